@@ -1,0 +1,1 @@
+//! Lowers the typed program to MLIR with acc operations.

@@ -1,0 +1,1 @@
+//! Turns acc IR into runtime calls, kernels and objects.

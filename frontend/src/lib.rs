@@ -1,0 +1,1 @@
+//! Turns Fortran and OpenACC text into a checked, typed program.

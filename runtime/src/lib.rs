@@ -1,0 +1,1 @@
+//! The OpenACC runtime that is linked into users' programs.
