@@ -1,0 +1,69 @@
+macro_rules! codes {
+    ($(#[doc = $summary:literal] $variant:ident = $name:literal,)*) => {
+        /// The stable name of a kind of diagnostic. Scripts match on these, so a name never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code {
+            $(#[doc = $summary] $variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+
+            pub fn summary(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $summary.trim_ascii(),)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    // Any stage.
+    /// The code may be valid, but accc cannot compile it.
+    Unsupported = "unsupported",
+    /// The code goes past one of accc's stated limits.
+    Limit = "limit",
+    /// A remark on what was parallelised or copied.
+    Info = "info",
+
+    // Text and syntax.
+    /// A preprocessor line or a use of a macro is wrong.
+    Preprocessor = "preprocessor",
+    /// An included file cannot be read.
+    Include = "include",
+    /// The text is not a Fortran statement.
+    Syntax = "syntax",
+    /// A construct is never ended, or an end does not match what it closes.
+    UnbalancedBlock = "unbalanced-block",
+    /// A statement or directive stands where it is not allowed.
+    Misplaced = "misplaced",
+    /// An OpenACC directive or clause is misspelt or malformed.
+    DirectiveSyntax = "directive-syntax",
+
+    // Names and types.
+    /// A name is used but not declared.
+    Undeclared = "undeclared",
+    /// A declaration is wrong, or conflicts with another.
+    Declaration = "declaration",
+    /// An operand or value has the wrong type, kind or rank.
+    TypeMismatch = "type-mismatch",
+    /// The arguments of a call do not fit the procedure.
+    Argument = "argument",
+    /// A constant is needed, or its value cannot be computed.
+    Constant = "constant",
+    /// A module is missing, or its file cannot be used.
+    Module = "module",
+
+    // OpenACC's rules.
+    /// A clause is not allowed here, is repeated, or is missing.
+    Clause = "clause",
+    /// Regions or loops are nested in a way that OpenACC forbids.
+    Nesting = "nesting",
+}

@@ -1,0 +1,99 @@
+//! The syntax tree: what was written, before any name is resolved. Names are in lower case.
+//!
+//! Coarrays, parameterised derived types, `entry`, `assign` and `pause` are refused by the parser and have no node.
+
+mod acc;
+mod declaration;
+mod expression;
+mod statement;
+
+pub use acc::*;
+pub use declaration::*;
+pub use expression::*;
+pub use statement::*;
+
+use crate::source::Span;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Label {
+    pub value: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct File {
+    pub units: Vec<Unit>,
+    /// `routine(name)` directives between program units. One without a name is moved into the procedure that follows.
+    pub directives: Vec<Directive>,
+}
+
+/// A program unit, a contained procedure or an interface body.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub kind: UnitKind,
+    /// Missing only from a main program or block data.
+    pub name: Option<Name>,
+    pub declarations: Vec<Declaration>,
+    /// A statement function looks like an assignment, so it starts the body; the declarations after it are in
+    /// `declarations` all the same.
+    pub body: Block,
+    pub contains: Vec<Unit>,
+    /// The first statement.
+    pub span: Span,
+    /// The `end` statement. A label on it is a last `continue` in `body`.
+    pub end: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum UnitKind {
+    Program,
+    Module,
+    Submodule {
+        ancestor: Name,
+        parent: Option<Name>,
+    },
+    BlockData,
+    Subroutine(Heading),
+    Function(Heading),
+    /// `module procedure name`, whose heading is in its interface.
+    ModuleProcedure,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heading {
+    pub prefixes: Vec<Prefix>,
+    pub result_type: Option<TypeSpec>,
+    pub dummies: Vec<Dummy>,
+    pub result: Option<Name>,
+    pub bind: Option<Bind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefix {
+    Elemental,
+    Impure,
+    Module,
+    NonRecursive,
+    Pure,
+    Recursive,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dummy {
+    Name(Name),
+    /// `*`
+    AlternateReturn(Span),
+}
+
+/// `bind(c, name=...)`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bind {
+    pub name: Option<Expr>,
+    pub span: Span,
+}

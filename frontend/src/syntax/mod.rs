@@ -1,0 +1,3 @@
+//! From statements to the owned syntax tree.
+
+pub mod ast;
