@@ -1,0 +1,150 @@
+//! The typed tree: one source file, checked, with every name resolved and every conversion explicit.
+//!
+//! One exception to the last rule: a value used as a subscript, bound, length, unit, status or
+//! `dim` keeps whatever integer kind it was written with, and a condition or mask its logical kind.
+
+pub mod acc;
+mod entity;
+mod expr;
+mod intrinsic;
+mod io;
+mod layout;
+mod stmt;
+mod types;
+mod value;
+mod walk;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+pub use entity::*;
+pub use expr::*;
+pub use intrinsic::*;
+pub use io::*;
+pub use layout::*;
+pub use stmt::*;
+pub use types::*;
+pub use value::*;
+pub use walk::*;
+
+/// What one source file defines, and what it imports from modules.
+#[derive(Debug, Default)]
+pub struct Program {
+    pub variables: PrimaryMap<VarId, Variable>,
+    pub procedures: PrimaryMap<ProcId, Procedure>,
+    pub types: PrimaryMap<TypeId, DerivedType>,
+    pub blocks: PrimaryMap<BlockId, StorageBlock>,
+    /// Immutable once made, and possibly shared between parents. Some belong to no statement.
+    pub exprs: PrimaryMap<ExprId, Expr>,
+    /// The main program, if this file has it.
+    pub main: Option<ProcId>,
+}
+
+macro_rules! arenas {
+    ($($handle:ident $prefix:literal => $field:ident: $item:ty,)*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $handle(u32);
+        entity_impl!($handle, $prefix);
+
+        impl Index<$handle> for Program {
+            type Output = $item;
+            fn index(&self, id: $handle) -> &$item {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$handle> for Program {
+            fn index_mut(&mut self, id: $handle) -> &mut $item {
+                &mut self.$field[id]
+            }
+        }
+    )*};
+}
+
+arenas! {
+    VarId "var" => variables: Variable,
+    ProcId "proc" => procedures: Procedure,
+    TypeId "type" => types: DerivedType,
+    BlockId "block" => blocks: StorageBlock,
+    ExprId "expr" => exprs: Expr,
+}
+
+impl Program {
+    pub fn add_expr(&mut self, kind: ExprKind, ty: Type, rank: u8, span: crate::source::Span) -> ExprId {
+        self.exprs.push(Expr { kind, ty, rank, span })
+    }
+
+    /// The value of an expression that folded.
+    pub fn constant(&self, expr: ExprId) -> Option<&Value> {
+        match &self[expr].kind {
+            ExprKind::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The value of a scalar integer expression that folded.
+    pub fn integer(&self, expr: ExprId) -> Option<i64> {
+        match self.constant(expr)? {
+            Value::Integer(value) => i64::try_from(*value).ok(),
+            _ => None,
+        }
+    }
+
+    pub fn designator(&self, expr: ExprId) -> Option<&Designator> {
+        match &self[expr].kind {
+            ExprKind::Designator(designator) => Some(designator),
+            _ => None,
+        }
+    }
+
+    /// The variable that an expression names, with no subscript or component.
+    pub fn whole_variable(&self, expr: ExprId) -> Option<VarId> {
+        self.designator(expr).filter(|it| it.steps.is_empty()).map(|it| it.base)
+    }
+
+    /// The declaration of the variable or component that a designator ends with, if no subscript follows it.
+    pub fn whole_entity(&self, designator: &Designator) -> Option<&Entity> {
+        match designator.steps.last() {
+            None => Some(&self[designator.base].entity),
+            Some(&Step::Component { of, index }) => Some(&self[of].components[index].entity),
+            Some(_) => None,
+        }
+    }
+
+    /// The lower bound and extent of each dimension, if all are constants. Empty for a scalar.
+    pub fn constant_bounds(&self, shape: &Shape) -> Option<Vec<(i64, i64)>> {
+        match shape {
+            Shape::Scalar => Some(Vec::new()),
+            Shape::Explicit(dimensions) => dimensions
+                .iter()
+                .map(|bounds| {
+                    let (lower, upper) = (self.integer(bounds.lower)?, self.integer(bounds.upper)?);
+                    Some((lower, upper.saturating_sub(lower).saturating_add(1).max(0)))
+                })
+                .collect(),
+            _ => None,
+        }
+    }
+
+    /// The number of elements, if it is a constant. 1 for a scalar.
+    pub fn constant_size(&self, shape: &Shape) -> Option<u64> {
+        self.constant_bounds(shape)?
+            .iter()
+            .try_fold(1u64, |size, &(_, extent)| size.checked_mul(extent as u64))
+    }
+
+    /// Whether `ty` is `ancestor` or an extension of it.
+    pub fn extends(&self, ty: TypeId, ancestor: TypeId) -> bool {
+        std::iter::successors(Some(ty), |&it| self[it].parent).any(|it| it == ancestor)
+    }
+
+    /// The interface that a call goes through.
+    pub fn interface(&self, call: &Call) -> &Procedure {
+        match call.callee {
+            Callee::Direct(interface)
+            | Callee::Indirect { interface, .. }
+            | Callee::Dispatch { interface, .. } => &self[interface],
+        }
+    }
+}
