@@ -1,0 +1,59 @@
+//! Finds the vendors' math libraries and the linker that device code needs.
+
+use accc_ir::Error;
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// Where LLVM 22 was when accc was built.
+pub const LLVM_PREFIX: &str = env!("ACCC_LLVM_PREFIX");
+
+fn from_environment(names: &[&str]) -> impl Iterator<Item = PathBuf> {
+    names.iter().filter_map(env::var_os).map(PathBuf::from)
+}
+
+/// Where `make build` unpacks NVIDIA's files.
+fn own_cuda_folder() -> Option<PathBuf> {
+    let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
+    Some(data?.join("accc/cuda"))
+}
+
+/// NVIDIA's math library. `ACCC_CUDA_HOME`, if set, is the only place looked in.
+pub fn libdevice() -> Result<PathBuf, Error> {
+    let roots: Vec<PathBuf> = match env::var_os("ACCC_CUDA_HOME") {
+        Some(root) => vec![root.into()],
+        None => from_environment(&["CUDA_HOME", "CUDA_PATH"])
+            .chain(own_cuda_folder())
+            .chain(["/usr/local/cuda", "/usr/lib/cuda"].map(PathBuf::from))
+            .collect(),
+    };
+    roots.iter().map(|root| root.join("nvvm/libdevice/libdevice.10.bc")).find(|file| file.is_file()).ok_or_else(|| {
+        Error::new(
+            "NVIDIA code needs nvvm/libdevice/libdevice.10.bc, which was not found: set CUDA_HOME to a CUDA toolkit, or \
+             run `pip install --target DIR nvidia-cuda-nvcc-cu12` and set ACCC_CUDA_HOME to DIR/nvidia/cuda_nvcc",
+        )
+    })
+}
+
+/// The folder of AMD's device libraries, `ocml.bc` among them.
+pub fn amd_device_libraries() -> Result<PathBuf, Error> {
+    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    from_environment(&["ROCM_PATH"])
+        .chain(["/opt/rocm", &multiarch].map(PathBuf::from))
+        .map(|root| root.join("amdgcn/bitcode"))
+        .find(|folder| folder.join("ocml.bc").is_file())
+        .ok_or_else(|| {
+            Error::new(
+                "AMD code needs amdgcn/bitcode/ocml.bc, which was not found: run `apt-get install rocm-device-libs`, \
+                 or set ROCM_PATH",
+            )
+        })
+}
+
+pub fn lld() -> Result<PathBuf, Error> {
+    let path = Path::new(LLVM_PREFIX).join("bin/ld.lld");
+    if path.is_file() {
+        Ok(path)
+    } else {
+        Err(Error::new(format!("{} was not found: run `apt-get install lld-22`", path.display())))
+    }
+}
