@@ -1,1 +1,29 @@
 //! The OpenACC runtime that is linked into users' programs.
+//!
+//! It has no Rust interface: generated code calls [`entry`], and users call [`api`].
+//! Pointers that arrive there are trusted to be what `accc_abi` says, and static records to outlive the program.
+
+mod accelerator;
+mod api;
+mod control;
+mod cpu;
+mod descriptor;
+mod device;
+mod emu;
+mod entry;
+mod error;
+mod fortran_runtime;
+mod gpu;
+mod log;
+mod program;
+mod records;
+mod section;
+mod selection;
+mod settings;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic ends the program, so nobody sees what it left half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,340 @@
+//! What data clauses do.
+//!
+//! The clauses of one directive act together, whatever their order: overlapping data gets one mapping, each clause makes
+//! its own copies, and pointers are attached after their parents are mapped and detached before those are copied back.
+
+use std::ops::Range;
+
+use accc_abi::Action;
+use accc_abi::clause_flags::{FINALIZE, IF_PRESENT, IMPLICIT, STRUCTURED, ZERO};
+use smallvec::SmallVec;
+
+use super::present::{Lifetime, Mapping};
+use super::{Context, Pointer, Queue, Use};
+use crate::device::Direction;
+use crate::error::{Error, Result, error};
+use crate::program::Declaration;
+use crate::section::Section;
+
+pub(crate) struct Clause {
+    pub(crate) action: Action,
+    pub(crate) flags: i64,
+    pub(crate) section: Section,
+    pub(crate) pointer: Option<Pointer>,
+    /// Set on entry, and read at a structured exit.
+    pub(crate) entered: Entered,
+    /// Set on entry: where the section's base is on the device.
+    pub(crate) device: usize,
+}
+
+/// What the entry of a clause has counted.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Entered {
+    /// The start of the mapping.
+    pub(crate) mapping: Option<usize>,
+    pub(crate) attached: bool,
+}
+
+impl Clause {
+    pub(crate) fn new(action: Action, flags: i64, section: Section, pointer: Option<Pointer>) -> Self {
+        Self { action, flags, device: section.base, section, pointer, entered: Entered::default() }
+    }
+
+    fn has(&self, flag: i64) -> bool {
+        self.flags & flag != 0
+    }
+
+    fn allocates(&self) -> bool {
+        matches!(self.action, Action::Copy | Action::CopyIn | Action::CopyOut | Action::Create)
+    }
+
+    fn copies_in(&self) -> bool {
+        matches!(self.action, Action::Copy | Action::CopyIn)
+    }
+}
+
+impl Context {
+    pub(crate) fn enter(&mut self, queue: Queue, clauses: &mut [Clause]) -> Result {
+        self.on_queue(queue, |context| {
+            let created = context.map_absent(queue, clauses)?;
+            let mut shifts = SmallVec::<[Option<usize>; 16]>::new();
+            for clause in clauses.iter_mut() {
+                shifts.push(context.enter_one(queue, clause, &created)?);
+            }
+            for (clause, shift) in clauses.iter_mut().zip(shifts) {
+                let Some(shift) = shift else { continue };
+                clause.device = clause.section.base.wrapping_add(shift);
+                if let Some(pointer) = clause.pointer.filter(|_| clause.action != Action::UseDevice) {
+                    clause.entered.attached = context.attach(queue, pointer, shift)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the starts of the new mappings, in rising order.
+    fn map_absent(&mut self, queue: Queue, clauses: &[Clause]) -> Result<Vec<usize>> {
+        let mut absent: Vec<(Range<usize>, &Clause)> = (clauses.iter().filter(|clause| clause.allocates()))
+            .filter_map(|clause| Some((clause.section.span()?, clause)))
+            .filter(|(span, _)| self.table.overlapping(span).next().is_none())
+            .collect();
+        absent.sort_by_key(|(span, _)| span.start);
+        let mut groups: Vec<(Range<usize>, Vec<&Clause>)> = Vec::new();
+        for (span, clause) in absent {
+            match groups.last_mut() {
+                Some((union, members)) if span.start < union.end => {
+                    union.end = union.end.max(span.end);
+                    members.push(clause);
+                }
+                _ => groups.push((span, vec![clause])),
+            }
+        }
+        for (span, members) in &groups {
+            let is_zeroed = members.iter().any(|clause| clause.has(ZERO));
+            // `enter data create async` queues nothing, so other queues use its data without waiting.
+            let is_ordered = is_zeroed || members.iter().any(|it| it.copies_in() || it.has(STRUCTURED));
+            let sections = members.iter().map(|clause| clause.section.clone()).collect();
+            let first_use = if is_ordered { Use::Queue(queue) } else { Use::Anyone };
+            let device = self.map(span.clone(), sections, first_use, Lifetime::Counted)?;
+            if is_zeroed {
+                self.zero(queue, device, span.len())?;
+            }
+        }
+        Ok(groups.into_iter().map(|(span, _)| span.start).collect())
+    }
+
+    fn map(
+        &mut self,
+        span: Range<usize>,
+        sections: Vec<Section>,
+        first_use: Use,
+        lifetime: Lifetime,
+    ) -> Result<usize> {
+        let Some(device) = self.try_allocate(sections[0].name, span.len(), first_use)? else {
+            let error = self.out_of_memory(&format_args!("'{}'", sections[0].variable()), span.len());
+            return Err(error.note(format!("needed:  {}", sections[0])));
+        };
+        self.table.insert(Mapping { lifetime, ..Mapping::new(span, device, self.place, sections) });
+        Ok(device)
+    }
+
+    /// Returns what moves the clause's addresses to the device, or `None` if its data stays on the host.
+    fn enter_one(&mut self, queue: Queue, clause: &mut Clause, created: &[usize]) -> Result<Option<usize>> {
+        if clause.action == Action::Attach
+            && let Some(pointer) = clause.pointer
+        {
+            clause.section = pointer.target(clause.section.name);
+        }
+        let section = &clause.section;
+        let Some(span) = section.span() else {
+            let inside = self.table.containing(section.first_element()).filter(|_| section.base != 0);
+            return Ok(Some(inside.map_or(0, Mapping::shift)));
+        };
+        let takes_part = clause.has(IMPLICIT) || matches!(clause.action, Action::Attach | Action::UseDevice);
+        let Some(mapping) = self.find(section, &span, takes_part)? else {
+            let may_be_absent =
+                matches!(clause.action, Action::NoCreate | Action::Attach) || clause.has(IF_PRESENT);
+            return if may_be_absent { Ok(None) } else { Err(self.not_present(section)) };
+        };
+        let (start, shift) = (mapping.host.start, mapping.shift());
+        if matches!(clause.action, Action::Attach | Action::UseDevice) {
+            return Ok(Some(shift));
+        }
+        if clause.copies_in() && created.binary_search(&start).is_ok() {
+            let planes = self.planes_within(section, start);
+            self.transfer(queue, Direction::ToDevice, &planes, shift)?;
+        }
+        if let Some(mapping) = self.table.containing_mut(start) {
+            *if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic } += 1;
+        }
+        clause.entered.mapping = Some(start);
+        Ok(Some(shift))
+    }
+
+    /// The mapping that holds `section`, or with `takes_part` the only one that holds some of it.
+    fn find(&self, section: &Section, span: &Range<usize>, takes_part: bool) -> Result<Option<&Mapping>> {
+        let mut overlapping = self.table.overlapping(span);
+        let Some(mapping) = overlapping.next() else { return Ok(None) };
+        let shares_data = || {
+            mapping.holds(span.start)
+                || mapping.holds(span.end - 1)
+                || section.holds(mapping.host.start)
+                || section.holds(mapping.host.end - 1)
+        };
+        if mapping.covers(span) || takes_part && overlapping.next().is_none() && shares_data() {
+            return Ok(Some(mapping));
+        }
+        let error = error!("'{}' is partially present on {}", section.variable(), self.title)
+            .note(format!("needed:  {section}"));
+        let mappings: Vec<_> = self.table.overlapping(span).take(4).collect();
+        Err(mappings.iter().rev().fold(error, |error, mapping| error.note(format!("present: {mapping}"))))
+    }
+
+    fn not_present(&self, section: &Section) -> Error {
+        error!("'{}' is not present on {}", section.variable(), self.title)
+            .note(format!("needed:  {section}"))
+    }
+
+    /// An implicit clause may name more than its mapping holds; what was mapped is then all there is to copy.
+    fn planes_within(&self, section: &Section, start: usize) -> Vec<crate::section::Plane> {
+        let Some(mapping) = self.table.containing(start) else { return Vec::new() };
+        if section.span().is_some_and(|span| mapping.covers(&span)) {
+            return mapping.planes_to_copy(section);
+        }
+        mapping.origin.sections.iter().flat_map(|section| mapping.planes_to_copy(section)).collect()
+    }
+
+    pub(crate) fn exit(&mut self, queue: Queue, clauses: &[Clause]) -> Result {
+        self.on_queue(queue, |context| {
+            let mut released = SmallVec::<[(usize, &Clause); 16]>::new();
+            for clause in clauses {
+                if let Some(pointer) =
+                    clause.pointer.filter(|_| clause.entered.attached || !clause.has(STRUCTURED))
+                {
+                    context.detach(queue, pointer, clause.has(FINALIZE))?;
+                }
+                released.extend(context.count_down(clause)?.map(|start| (start, clause)));
+            }
+            released.retain(|(start, _)| context.table.containing(*start).is_some_and(Mapping::is_unused));
+            for &(start, clause) in &released {
+                if matches!(clause.action, Action::Copy | Action::CopyOut) {
+                    context.copy_section(queue, Direction::ToHost, &clause.section, start)?;
+                }
+            }
+            for (start, _) in released {
+                if let Some(mapping) = context.table.remove(start) {
+                    context.free_data(mapping.device, queue)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the start of the clause's mapping.
+    fn count_down(&mut self, clause: &Clause) -> Result<Option<usize>> {
+        let start = match clause.section.span() {
+            _ if clause.has(STRUCTURED) => clause.entered.mapping,
+            Some(span) if !matches!(clause.action, Action::Detach | Action::UseDevice) => {
+                // Deleting a whole array of which a part was mapped is common, and loses nothing.
+                let takes_part = clause.has(IMPLICIT) || clause.action == Action::Delete;
+                self.find(&clause.section, &span, takes_part)?.map(|mapping| mapping.host.start)
+            }
+            _ => None,
+        };
+        let Some(mapping) = start.and_then(|start| self.table.containing_mut(start)) else { return Ok(None) };
+        let count = if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic };
+        *count = if clause.has(FINALIZE) { 0 } else { count.saturating_sub(1) };
+        Ok(Some(mapping.host.start))
+    }
+
+    fn copy_section(
+        &mut self,
+        queue: Queue,
+        direction: Direction,
+        section: &Section,
+        start: usize,
+    ) -> Result {
+        let planes = self.planes_within(section, start);
+        let shift = self.table.containing(start).map_or(0, Mapping::shift);
+        self.transfer(queue, direction, &planes, shift)
+    }
+
+    pub(crate) fn update(&mut self, queue: Queue, clauses: &[Clause]) -> Result {
+        self.on_queue(queue, |context| {
+            for clause in clauses {
+                let section = &clause.section;
+                let Some(span) = section.span() else { continue };
+                let start = match context.find(section, &span, false)? {
+                    Some(mapping) => mapping.host.start,
+                    None if clause.has(IF_PRESENT) => continue,
+                    None => return Err(context.not_present(section)),
+                };
+                let direction =
+                    if clause.action == Action::UpdateHost { Direction::ToHost } else { Direction::ToDevice };
+                context.copy_section(queue, direction, section, start)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Several objects may declare the same data, such as a common block.
+    pub(super) fn declare(&mut self, declaration: &Declaration) -> Result {
+        let section = &declaration.section;
+        let Some(span) = section.span() else { return Ok(()) };
+        if self.find(section, &span, false)?.is_some() {
+            if let Some(mapping) = self.table.containing_mut(span.start) {
+                mapping.lifetime = Lifetime::Permanent;
+            }
+            return Ok(());
+        }
+        let device = self.map(span.clone(), vec![section.clone()], Use::Anyone, Lifetime::Permanent)?;
+        self.on_queue(Queue::Sync, |context| match &declaration.initial_value {
+            Some(bytes) => context.upload(Queue::Sync, device, bytes),
+            None if declaration.copy_in => {
+                context.copy_section(Queue::Sync, Direction::ToDevice, section, span.start)
+            }
+            None => Ok(()),
+        })
+    }
+
+    /// Where the section's base is on the device. It must be present.
+    pub(crate) fn locate(&self, section: &Section) -> Result<usize> {
+        let Some(span) = section.span() else { return Ok(0) };
+        let mapping = self.find(section, &span, false)?.ok_or_else(|| self.not_present(section))?;
+        Ok(section.base.wrapping_add(mapping.shift()))
+    }
+
+    /// An empty section is present if its first element would be.
+    pub(crate) fn is_present(&self, section: &Section) -> bool {
+        let first = section.first_element();
+        let span = section.span().unwrap_or(first..first.saturating_add(1));
+        self.table.containing(span.start).is_some_and(|mapping| mapping.covers(&span))
+    }
+
+    pub(crate) fn device_address(&self, host: usize) -> Option<usize> {
+        self.table.containing(host).map(|mapping| host.wrapping_add(mapping.shift()))
+    }
+
+    pub(crate) fn host_address(&self, device: usize) -> Option<usize> {
+        self.table.host_address(device)
+    }
+
+    pub(crate) fn map_user_memory(&mut self, section: Section, device: usize) -> Result {
+        let Some(span) = section.span().filter(|_| device != 0) else {
+            return Err(error!("the host and device addresses must not be null, nor the size 0"));
+        };
+        if let Some(mapping) = self.table.overlapping(&span).next() {
+            return Err(
+                error!("the data is already present on {}", self.title).note(format!("present: {mapping}"))
+            );
+        }
+        let mapping = Mapping::new(span, device, self.place, vec![section]);
+        self.table.insert(Mapping { lifetime: Lifetime::Borrowed, ..mapping });
+        Ok(())
+    }
+
+    pub(crate) fn unmap_user_memory(&mut self, host: usize) -> Result {
+        match self
+            .table
+            .containing(host)
+            .filter(|it| it.host.start == host && it.lifetime == Lifetime::Borrowed)
+        {
+            None => return Err(error!("the address was not mapped by acc_map_data")),
+            Some(mapping) if mapping.structured > 0 => {
+                return Err(error!("a data region still uses the data").note(format!("present: {mapping}")));
+            }
+            Some(_) => self.table.remove(host),
+        };
+        Ok(())
+    }
+
+    pub(crate) fn free_user_memory(&mut self, device: usize) -> Result {
+        if !self.pools.is_lent(device) {
+            return Err(error!(
+                "the address did not come from acc_malloc on {}, or is already freed",
+                self.title
+            ));
+        }
+        self.on_queue(Queue::Sync, |context| context.free_data(device, Queue::Sync))
+    }
+}

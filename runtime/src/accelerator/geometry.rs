@@ -1,0 +1,103 @@
+//! How many gangs, workers and lanes a launch gets, and where its private storage goes.
+
+use accc_abi::levels::{GANG, GANG_LOOP_HAS_LANES, GANG_LOOP_HAS_WORKERS, VECTOR, WORKER};
+use accc_abi::{COPY_ALIGNMENT, DeviceKernel, Launch, MAX_BLOCK_THREADS, Owner};
+use smallvec::SmallVec;
+
+use crate::device::{Grid, Limits};
+use crate::error::{Result, error};
+use crate::records::{copy_bytes, list};
+
+const DEFAULT_THREADS: usize = 128;
+const MAX_THREADS: usize = MAX_BLOCK_THREADS as usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Shared { offset: usize },
+    Global { bytes: usize },
+}
+
+pub(crate) struct Plan {
+    pub(crate) grid: Grid,
+    /// One for each of the kernel's `storage`.
+    pub(crate) storage: SmallVec<[Placement; 4]>,
+}
+
+fn positive(number: i64) -> Option<usize> {
+    usize::try_from(number).ok().filter(|&number| number > 0)
+}
+
+/// Workers and lanes.
+fn block_shape(levels: i64, launch: &Launch, warp: usize) -> (usize, usize) {
+    let whole_warps = |threads: usize| threads.min(MAX_THREADS).next_multiple_of(warp);
+    match (levels & WORKER != 0, levels & VECTOR != 0) {
+        (false, false) => (1, 1),
+        (true, false) => (whole_warps(positive(launch.workers).unwrap_or(DEFAULT_THREADS)), 1),
+        (true, true) => {
+            (positive(launch.workers).unwrap_or(DEFAULT_THREADS / warp).min(MAX_THREADS / warp), warp)
+        }
+        (false, true) => {
+            // With a single gang, the block is all the parallelism there is.
+            let most = if levels & GANG == 0 { MAX_THREADS } else { DEFAULT_THREADS };
+            let useful = match positive(launch.vector_iterations) {
+                Some(iterations) if levels & GANG_LOOP_HAS_LANES == 0 => iterations.min(most),
+                _ => most,
+            };
+            (1, whole_warps(positive(launch.vector_length).unwrap_or(useful)))
+        }
+    }
+}
+
+pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Result<Plan> {
+    let (workers, lanes) = block_shape(kernel.levels, launch, limits.warp_size);
+    let arguments = list(launch.arguments, launch.argument_count);
+    let storage = list(kernel.storage, kernel.storage_count);
+
+    let mut shared_bytes = (kernel.shared_bytes as usize).next_multiple_of(COPY_ALIGNMENT as usize);
+    if shared_bytes > limits.shared_bytes {
+        let limit = limits.shared_bytes;
+        return Err(error!(
+            "this region needs {shared_bytes} bytes of shared memory; the device has {limit}"
+        ));
+    }
+    let mut global_per_gang = 0usize;
+    let mut placements: SmallVec<[Placement; 4]> = SmallVec::new();
+    for storage in storage {
+        let (copies, may_share) = match storage.owner {
+            Owner::Partials => (1, false),
+            Owner::Gang => (1, true),
+            Owner::Worker => (workers, true),
+            Owner::Lane => (workers * lanes, false),
+        };
+        let bytes = copy_bytes(storage, arguments).saturating_mul(copies);
+        if may_share && bytes <= limits.shared_bytes - shared_bytes {
+            placements.push(Placement::Shared { offset: shared_bytes });
+            shared_bytes += bytes;
+        } else {
+            placements.push(Placement::Global { bytes });
+            global_per_gang = global_per_gang.saturating_add(bytes);
+        }
+    }
+
+    let gangs = match positive(launch.gangs) {
+        Some(gangs) => gangs,
+        None if kernel.levels & GANG == 0 => 1,
+        None => {
+            let share = |level, threads| if kernel.levels & level != 0 { threads } else { 1 };
+            let per_gang = share(GANG_LOOP_HAS_WORKERS, workers) * share(GANG_LOOP_HAS_LANES, lanes);
+            let resident = (limits.resident_threads / (workers * lanes).max(2 * limits.warp_size)).max(1);
+            // Gangs with memory of their own are dear: `finish` folds their partial results in one block.
+            let most = if global_per_gang > 0 { resident } else { resident * limits.waves };
+            let needed =
+                usize::try_from(launch.gang_iterations).map_or(resident * 2, |it| it.div_ceil(per_gang));
+            let affordable = (limits.memory_bytes / 16).min(1 << 30) / global_per_gang.max(1);
+            needed.min(most).min(affordable).max(1)
+        }
+    };
+    for placement in &mut placements {
+        if let Placement::Global { bytes } = placement {
+            *bytes = bytes.saturating_mul(gangs);
+        }
+    }
+    Ok(Plan { grid: Grid { gangs, workers, lanes, shared_bytes }, storage: placements })
+}

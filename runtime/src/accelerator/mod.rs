@@ -1,0 +1,105 @@
+//! OpenACC's model of a device with its own memory, on top of any [`Device`].
+//!
+//! One lock guards all the state of a device. A synchronous data action holds it until its copies have arrived, so that
+//! no other thread finds data present that is still on its way. Waits for kernels and queues do not hold it.
+//! No thread holds the locks of two devices.
+
+mod attach;
+mod clauses;
+mod geometry;
+mod launch;
+mod pool;
+mod present;
+mod queues;
+mod transfer;
+
+use std::sync::{Arc, Mutex};
+
+pub(crate) use attach::Pointer;
+pub(crate) use clauses::{Clause, Entered};
+#[cfg(test)]
+pub(crate) use geometry::{Placement, plan};
+pub(crate) use pool::Use;
+pub(crate) use queues::Queue;
+
+use crate::device::{Card, Device, Memory};
+use crate::error::Result;
+use crate::records::Place;
+use crate::{lock, program};
+
+type Opener = Box<dyn Fn() -> Result<Arc<dyn Device>> + Send + Sync>;
+
+/// A device that is opened when it is first needed, and again after a shutdown.
+pub(crate) struct Accelerator {
+    /// `nvidia device 0`.
+    title: String,
+    pub(crate) card: Card,
+    open: Opener,
+    context: Mutex<Option<Context>>,
+}
+
+/// An open device.
+pub(crate) struct Context {
+    title: String,
+    device: Arc<dyn Device>,
+    queues: queues::Queues,
+    pools: pool::Pools,
+    table: present::Table,
+    code: launch::Code,
+    /// How many of the program's declarations are mapped.
+    declared: usize,
+    /// Who the current action is for.
+    place: Place,
+}
+
+impl Accelerator {
+    pub(crate) fn new(title: String, card: Card, open: Opener) -> Self {
+        Self { title, card, open, context: Mutex::new(None) }
+    }
+
+    pub(crate) fn with<T>(&self, place: Place, action: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
+        let mut slot = lock(&self.context);
+        let context = match &mut *slot {
+            Some(context) => context,
+            None => slot.insert(Context {
+                title: self.title.clone(),
+                device: (self.open)()?,
+                queues: Default::default(),
+                pools: Default::default(),
+                table: Default::default(),
+                code: Default::default(),
+                declared: 0,
+                place,
+            }),
+        };
+        while let Some(declaration) = program::declaration(context.declared) {
+            context.place = declaration.place;
+            context.declare(declaration).map_err(|error| error.at(declaration.place))?;
+            context.declared += 1;
+        }
+        context.place = place;
+        action(context)
+    }
+
+    fn if_open<T>(&self, action: impl FnOnce(&mut Context) -> T) -> Option<T> {
+        lock(&self.context).as_mut().map(action)
+    }
+
+    /// Ends the queued work, and gives back all that the device holds.
+    pub(crate) fn shut_down(&self) -> Result {
+        let mut slot = lock(&self.context);
+        let Some(mut context) = slot.take() else { return Ok(()) };
+        context.drain_all()?;
+        context.pools.release_all(&*context.device)?;
+        context.code.unload(&*context.device)?;
+        context.queues.destroy(&*context.device)?;
+        context.device.close()
+    }
+}
+
+impl Context {
+    /// Memory that waits in the pool is free to the program.
+    pub(crate) fn free_bytes(&self) -> Result<usize> {
+        Ok(self.device.free_bytes()? + self.pools.spare_bytes(Memory::Device))
+    }
+}

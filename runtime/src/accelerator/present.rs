@@ -1,0 +1,120 @@
+//! The present table: which host bytes have a copy on the device.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use super::attach::Attachment;
+use crate::records::Place;
+use crate::section::Section;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lifetime {
+    Counted,
+    /// `declare` data, which stays for as long as the device is open.
+    Permanent,
+    /// The user's own device memory, from `acc_map_data` until `acc_unmap_data`.
+    Borrowed,
+}
+
+pub(super) struct Mapping {
+    pub(super) host: Range<usize>,
+    pub(super) device: usize,
+    pub(super) lifetime: Lifetime,
+    pub(super) structured: u64,
+    pub(super) dynamic: u64,
+    /// The pointers in it, by host address.
+    pub(super) attachments: BTreeMap<usize, Attachment>,
+    pub(super) origin: Box<Origin>,
+}
+
+/// The clauses that made a mapping.
+pub(super) struct Origin {
+    pub(super) place: Place,
+    /// Never empty. They overlap.
+    pub(super) sections: Vec<Section>,
+    pub(super) has_gaps: bool,
+}
+
+impl Mapping {
+    pub(super) fn new(host: Range<usize>, device: usize, place: Place, sections: Vec<Section>) -> Self {
+        let has_gaps = sections.iter().any(Section::has_gaps);
+        Self {
+            host,
+            device,
+            lifetime: Lifetime::Counted,
+            structured: 0,
+            dynamic: 0,
+            attachments: BTreeMap::new(),
+            origin: Box::new(Origin { place, sections, has_gaps }),
+        }
+    }
+
+    /// What turns a host address into a device address, with wrap-around.
+    pub(super) fn shift(&self) -> usize {
+        self.device.wrapping_sub(self.host.start)
+    }
+
+    pub(super) fn is_unused(&self) -> bool {
+        self.lifetime == Lifetime::Counted && self.structured == 0 && self.dynamic == 0
+    }
+
+    /// False between the elements of a strided subarray, where the device has room but no data.
+    pub(super) fn holds(&self, address: usize) -> bool {
+        self.host.contains(&address)
+            && (!self.origin.has_gaps || self.origin.sections.iter().any(|section| section.holds(address)))
+    }
+
+    pub(super) fn covers(&self, span: &Range<usize>) -> bool {
+        self.holds(span.start) && self.holds(span.end - 1)
+    }
+}
+
+impl fmt::Display for Mapping {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.origin.sections.iter().try_for_each(|section| write!(formatter, "{section}, "))?;
+        match self.origin.place {
+            Place::Source(_) => write!(formatter, "mapped at {}", self.origin.place),
+            Place::Routine(name) => write!(formatter, "mapped by {name}"),
+        }
+    }
+}
+
+/// Mappings by their first host address. They do not overlap.
+#[derive(Default)]
+pub(super) struct Table(BTreeMap<usize, Mapping>);
+
+impl Table {
+    /// From the highest address down.
+    pub(super) fn overlapping(&self, span: &Range<usize>) -> impl Iterator<Item = &Mapping> + use<'_> {
+        let start = span.start;
+        self.0.range(..span.end).rev().map(|(_, mapping)| mapping).take_while(move |it| it.host.end > start)
+    }
+
+    pub(super) fn containing(&self, address: usize) -> Option<&Mapping> {
+        self.overlapping(&(address..address.saturating_add(1))).next()
+    }
+
+    pub(super) fn containing_mut(&mut self, address: usize) -> Option<&mut Mapping> {
+        self.0.range_mut(..=address).next_back().map(|(_, it)| it).filter(|it| it.host.contains(&address))
+    }
+
+    pub(super) fn host_address(&self, device: usize) -> Option<usize> {
+        let mapping = self.0.values().find(|it| (it.device..it.device + it.host.len()).contains(&device))?;
+        Some(device.wrapping_sub(mapping.shift()))
+    }
+
+    pub(super) fn insert(&mut self, mapping: Mapping) {
+        self.0.insert(mapping.host.start, mapping);
+    }
+
+    pub(super) fn remove(&mut self, start: usize) -> Option<Mapping> {
+        self.0.remove(&start)
+    }
+
+    pub(super) fn largest(&self, count: usize) -> impl Iterator<Item = &Mapping> {
+        let mut mappings: Vec<_> = self.0.values().collect();
+        mappings.sort_by_key(|mapping| std::cmp::Reverse(mapping.host.len()));
+        mappings.into_iter().take(count)
+    }
+}

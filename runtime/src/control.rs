@@ -1,0 +1,69 @@
+//! `init`, `shutdown`, `set` and `wait`, for the directives and the routines alike.
+
+use accc_abi::{UNSPECIFIED, device_type};
+use smallvec::SmallVec;
+
+use crate::accelerator::Queue;
+use crate::cpu;
+use crate::error::Result;
+use crate::records::Place;
+use crate::selection::{self, Choice, Kind, current};
+
+/// Without a type, and for `device_type(*)`, the current one.
+fn kind_of(code: i64) -> Result<Kind> {
+    match code {
+        UNSPECIFIED | device_type::ALL | device_type::NONE => Ok(current().kind),
+        _ => Kind::of(code),
+    }
+}
+
+pub(crate) fn device(code: i64, number: i64) -> Result<Choice> {
+    let kind = kind_of(code)?;
+    if number == UNSPECIFIED { Choice::last_of(kind) } else { Choice::numbered(kind, number) }
+}
+
+/// Opens only the chosen device: a context on every card would take memory from the other ranks of a job.
+pub(crate) fn init(place: Place, code: i64, number: i64) -> Result {
+    let choice = device(code, number)?;
+    choice.select();
+    if choice.kind == Kind::Multicore {
+        cpu::team();
+    }
+    choice.accelerator.map_or(Ok(()), |accelerator| accelerator.with(place, |_| Ok(())))
+}
+
+pub(crate) fn shut_down(code: i64, number: i64) -> Result {
+    if code == device_type::ALL && number == UNSPECIFIED {
+        return selection::known_accelerators().try_for_each(|accelerator| accelerator.shut_down());
+    }
+    let Choice { kind, number: chosen, .. } = device(code, number)?;
+    let mut numbers = if number == UNSPECIFIED { 0..kind.count() } else { chosen..chosen + 1 };
+    numbers.try_for_each(|number| Choice::new(kind, number)?.accelerator.map_or(Ok(()), |it| it.shut_down()))
+}
+
+/// Those of the numbers that name async queues.
+pub(crate) fn async_queues(numbers: &[i64]) -> Result<SmallVec<[Queue; 16]>> {
+    numbers
+        .iter()
+        .map(|&number| selection::queue(number))
+        .filter(|it| !matches!(it, Ok(Queue::Sync)))
+        .collect()
+}
+
+/// `queue` of `waiter` waits for `queues` of `source`, or for all of them.
+pub(crate) fn wait(
+    place: Place,
+    waiter: Choice,
+    queue: i64,
+    source: Choice,
+    queues: Option<&[i64]>,
+) -> Result {
+    let Some((waiter, source)) = waiter.accelerator.zip(source.accelerator) else { return Ok(()) };
+    let queues = queues.map(async_queues).transpose()?;
+    waiter.wait_on(place, selection::queue(queue)?, source, queues.as_deref())
+}
+
+pub(crate) fn test(device: Choice, queues: Option<&[i64]>) -> Result<bool> {
+    let Some(accelerator) = device.accelerator else { return Ok(true) };
+    accelerator.test(queues.map(async_queues).transpose()?.as_deref())
+}

@@ -1,0 +1,106 @@
+//! The emulated device's memory, and which of it is in use.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::device::Memory;
+use crate::error::{Result, error};
+use crate::records::Text;
+
+/// A NaN as a real of either kind, and huge as an integer.
+pub(super) const POISON: u32 = 0x7ff7_a5a5;
+/// Unused bytes around each block, so that an access just outside one is not inside the next.
+const MARGIN: usize = 256;
+
+pub(super) fn poison(address: usize, bytes: usize) {
+    unsafe { std::slice::from_raw_parts_mut(address as *mut u32, bytes.div_ceil(4)) }.fill(POISON);
+}
+
+struct Block {
+    size: usize,
+    /// The latest loan: how many bytes, and to what.
+    bytes: usize,
+    name: Text,
+    is_live: bool,
+}
+
+pub(super) struct Heap {
+    free_bytes: usize,
+    blocks: BTreeMap<usize, Block>,
+}
+
+impl Heap {
+    pub(super) fn new(free_bytes: usize) -> Self {
+        Self { free_bytes, blocks: BTreeMap::new() }
+    }
+
+    pub(super) fn free_bytes(&self) -> usize {
+        self.free_bytes
+    }
+
+    pub(super) fn allocate(&mut self, memory: Memory, size: usize) -> Option<usize> {
+        let left =
+            if memory == Memory::Device { self.free_bytes.checked_sub(size)? } else { self.free_bytes };
+        let start =
+            unsafe { libc::aligned_alloc(MARGIN, size.next_multiple_of(MARGIN) + 2 * MARGIN) } as usize;
+        if start == 0 {
+            return None;
+        }
+        self.free_bytes = left;
+        if memory == Memory::Device {
+            let name = Text::new(std::ptr::null());
+            self.blocks.insert(start + MARGIN, Block { size, bytes: 0, name, is_live: false });
+        }
+        Some(start + MARGIN)
+    }
+
+    pub(super) fn free(&mut self, memory: Memory, address: usize) -> Result {
+        if memory == Memory::Device {
+            let block = self.blocks.remove(&address);
+            self.free_bytes +=
+                block.ok_or_else(|| error!("{address:#x} is freed, but is not allocated"))?.size;
+        }
+        unsafe { libc::free((address - MARGIN) as *mut _) };
+        Ok(())
+    }
+
+    pub(super) fn lend(&mut self, address: usize, bytes: usize, name: Text) {
+        if let Some(block) = self.blocks.get_mut(&address) {
+            *block = Block { size: block.size, bytes, name, is_live: true };
+            poison(address, bytes);
+        }
+    }
+
+    pub(super) fn reclaim(&mut self, address: usize) {
+        self.blocks.entry(address).and_modify(|block| block.is_live = false);
+    }
+
+    /// The live data that holds all these bytes.
+    pub(super) fn live_range(&self, address: usize, bytes: usize) -> Option<Range<usize>> {
+        let (&start, block) = self.blocks.range(..=address).next_back()?;
+        (block.is_live && address.checked_add(bytes)? <= start + block.bytes)
+            .then_some(start..start + block.bytes)
+    }
+
+    /// Why `address` is not in live data, in words that follow "reads".
+    pub(super) fn describe(&self, address: usize) -> String {
+        let nearest = self.blocks.range(..=address.saturating_add(MARGIN)).next_back();
+        match nearest.filter(|&(&start, block)| address < start + block.size + MARGIN) {
+            Some((_, Block { is_live: false, name, .. })) => {
+                format!("the device's copy of '{name}', which is deleted")
+            }
+            Some((&start, Block { name, bytes, .. })) => {
+                let offset = address.wrapping_sub(start) as isize;
+                format!("outside the device's copy of '{name}': at byte {offset} of {bytes}")
+            }
+            None => format!("{address:#x}, which is a host address or outside all device data"),
+        }
+    }
+
+    pub(super) fn check_copy(&self, address: usize, bytes: usize) -> Result {
+        match self.live_range(address, bytes) {
+            Some(_) => Ok(()),
+            None => Err(error!("a copy of {bytes} bytes reaches {}", self.describe(address))),
+        }
+    }
+}

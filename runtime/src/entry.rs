@@ -1,0 +1,204 @@
+//! What generated code calls. `accc_abi` describes each function.
+
+use accc_abi::clause_flags::STRUCTURED;
+use accc_abi::{DataClause, Image, Kernel, Launch, Site, UNSPECIFIED};
+
+use crate::accelerator::{Accelerator, Clause, Entered, Pointer, Use};
+use crate::descriptor::Descriptor;
+use crate::error::{Result, error, or_exit};
+use crate::records::{Place, Text, list};
+use crate::section::Section;
+use crate::selection::{self, Choice, Kind, current, queue};
+use crate::{control, cpu, program};
+
+/// `DataClause::state`: the device, because a region may end while another is current, and what the entry counted there.
+mod state {
+    use super::{Choice, Entered, Kind};
+
+    /// The mapping is kept as its distance below the clause's base, which is signed and small.
+    const MAPPING_SHIFT: u32 = 16;
+    const NUMBER_SHIFT: u32 = 4;
+    const KIND_SHIFT: u32 = 2;
+    const MAPPED: i64 = 1;
+    const ATTACHED: i64 = 2;
+
+    pub(super) fn pack(device: Choice, base: usize, entered: Entered) -> i64 {
+        let mapping =
+            entered.mapping.map_or(0, |start| (base.wrapping_sub(start) as i64) << MAPPING_SHIFT | MAPPED);
+        let attached = if entered.attached { ATTACHED } else { 0 };
+        mapping | (device.number as i64) << NUMBER_SHIFT | (device.kind as i64 + 1) << KIND_SHIFT | attached
+    }
+
+    pub(super) fn entered(state: i64, base: usize) -> Entered {
+        let start = base.wrapping_sub((state >> MAPPING_SHIFT) as usize);
+        Entered { mapping: (state & MAPPED != 0).then_some(start), attached: state & ATTACHED != 0 }
+    }
+
+    pub(super) fn device(state: i64) -> Option<Choice> {
+        let kind = (state as usize >> KIND_SHIFT & 3).checked_sub(1)?;
+        Choice::new(Kind::BY_PREFERENCE[kind], usize::from(state as u16 >> NUMBER_SHIFT)).ok()
+    }
+}
+
+fn clause_of(record: &DataClause) -> Clause {
+    let pointer =
+        (!record.descriptor.is_null()).then(|| Pointer::Fortran(Descriptor(record.descriptor.cast())));
+    Clause::new(record.action, record.flags, Section::of(record), pointer)
+}
+
+/// For calls that say `offload`.
+fn accelerator() -> Result<&'static Accelerator> {
+    current()
+        .accelerator
+        .ok_or_else(|| error!("the device was changed to the host in the middle of a construct"))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_offloading() -> i64 {
+    current().accelerator.is_some().into()
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn accc_data_enter(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
+    let (place, device) = (Place::of(site), current());
+    let mut clauses: Vec<_> = list(records, count).iter().map(clause_of).collect();
+    if let Some(accelerator) = device.accelerator {
+        or_exit(place, || accelerator.with(place, |context| context.enter(queue(on)?, &mut clauses)));
+    }
+    for (index, clause) in clauses.iter().enumerate() {
+        let record = unsafe { &mut *records.add(index) };
+        record.device = clause.device as *mut u8;
+        record.state =
+            device.accelerator.map_or(0, |_| state::pack(device, record.base as usize, clause.entered));
+    }
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn accc_data_exit(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
+    let (place, records) = (Place::of(site), list(records, count));
+    let device = match records.first() {
+        Some(record) if record.flags & STRUCTURED != 0 => state::device(record.state),
+        _ => Some(current()),
+    };
+    let Some(accelerator) = device.and_then(|device| device.accelerator) else { return };
+    let with_entry = |record: &DataClause| match record.flags & STRUCTURED {
+        0 => clause_of(record),
+        _ => Clause { entered: state::entered(record.state, record.base as usize), ..clause_of(record) },
+    };
+    let clauses: Vec<_> = records.iter().map(with_entry).collect();
+    or_exit(place, || accelerator.with(place, |context| context.exit(queue(on)?, &clauses)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_update(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
+    let Some(accelerator) = current().accelerator else { return };
+    let (place, clauses) = (Place::of(site), list(records, count).iter().map(clause_of).collect::<Vec<_>>());
+    or_exit(place, || accelerator.with(place, |context| context.update(queue(on)?, &clauses)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_declare(site: *const Site, records: *const DataClause, count: i64) {
+    list(records, count).iter().for_each(|record| program::declare(Place::of(site), record));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_register_image(image: &'static Image) {
+    program::add_image(image);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_register_targets(targets: i64) {
+    program::add_targets(targets);
+}
+
+#[unsafe(no_mangle)]
+pub(crate) extern "C" fn accc_launch(kernel: &Kernel, launch: &Launch) {
+    let launched = if launch.offload == 0 {
+        let is_shared = cpu::is_worth_sharing(kernel, launch) && current().kind == Kind::Multicore;
+        cpu::launch(is_shared.then(cpu::team), kernel, launch)
+    } else {
+        offload(kernel, launch)
+    };
+    or_exit(Place::of(kernel.site), || launched);
+}
+
+#[inline(never)]
+fn offload(kernel: &Kernel, launch: &Launch) -> Result {
+    let output = accelerator()?.launch(queue(launch.queue)?, kernel, launch)?;
+    output.map_or(Ok(()), |output| output.replay(Place::of(kernel.site)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_wait(site: *const Site, device_number: i64, queues: *const i64, count: i64, on: i64) {
+    let (place, waiter) = (Place::of(site), current());
+    if waiter.accelerator.is_some() {
+        let queues = (count > 0).then(|| list(queues, count));
+        or_exit(place, || {
+            control::wait(place, waiter, on, control::device(UNSPECIFIED, device_number)?, queues)
+        });
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_init(site: *const Site, device_type: i64, device_number: i64) {
+    or_exit(Place::of(site), || control::init(Place::of(site), device_type, device_number));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_shutdown(site: *const Site, device_type: i64, device_number: i64) {
+    or_exit(Place::of(site), || control::shut_down(device_type, device_number));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_set(site: *const Site, device_type: i64, device_number: i64, default_async: i64) {
+    or_exit(Place::of(site), || {
+        control::device(device_type, device_number)?.select();
+        if default_async == UNSPECIFIED { Ok(()) } else { selection::set_default_queue(default_async) }
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_scratch(
+    site: *const Site,
+    offload: i64,
+    initial: *const u8,
+    bytes: i64,
+    on: i64,
+) -> usize {
+    let (place, size) = (Place::of(site), bytes.max(0) as usize);
+    let initial = if initial.is_null() { &[] } else { list(initial, bytes) };
+    or_exit(place, || {
+        if offload != 0 {
+            let (name, queue) = (Text::new(c"a value that the region captures".as_ptr()), queue(on)?);
+            return accelerator()?.with(place, |context| {
+                let scratch = context.allocate(name, size, Use::Queue(queue))?;
+                context.upload(queue, scratch, initial).map(|()| scratch)
+            });
+        }
+        let scratch = unsafe { libc::malloc(size.max(1)) }.cast::<u8>();
+        if scratch.is_null() {
+            return Err(error!("out of memory: no room for a value that the region captures ({size} bytes)"));
+        }
+        unsafe { scratch.copy_from_nonoverlapping(initial.as_ptr(), initial.len()) };
+        Ok(scratch as usize)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_scratch_free(offload: i64, scratch: usize, on: i64) {
+    if offload == 0 {
+        return unsafe { libc::free(scratch as *mut _) };
+    }
+    let place = Place::of(std::ptr::null());
+    or_exit(place, || accelerator()?.with(place, |context| context.free(scratch, queue(on)?)));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_fetch(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, on: i64) {
+    let (place, size) = (Place::of(site), bytes.max(0) as usize);
+    if offload == 0 {
+        return unsafe { to.copy_from(from, size) };
+    }
+    let to = if size == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(to, size) } };
+    or_exit(place, || accelerator()?.fetch(place, queue(on)?, to, from as usize));
+}

@@ -1,0 +1,233 @@
+//! NVIDIA and AMD cards.
+
+mod cards;
+mod driver;
+
+use std::ffi::{CString, c_int, c_uint, c_void};
+
+use accc_abi::{DeviceKernel, Image, ImageKind};
+pub(crate) use cards::{accelerators, find_driver};
+pub(crate) use driver::{Driver, Vendor};
+use smallvec::SmallVec;
+
+use self::driver::{Common, CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, call};
+use crate::device::{
+    Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage, Stream, Transfer,
+};
+use crate::error::{Result, error};
+use crate::program;
+use crate::records::{Place, Static, Text, list};
+
+/// Below the largest pitch of either vendor.
+const PITCH_LIMIT: usize = 1 << 30;
+
+struct Gpu {
+    driver: &'static Driver,
+    number: c_int,
+    handle: c_int,
+    /// CUDA's primary context, which libraries such as cuBLAS share.
+    context: usize,
+    limits: Limits,
+}
+
+impl Gpu {
+    fn open(driver: &'static Driver, number: c_int, handle: c_int, limits: Limits) -> Result<Self> {
+        let mut gpu = Self { driver, number, handle, context: 0, limits };
+        if let Particular::Cuda(cuda) = &driver.particular {
+            call!(driver, cuda.retain_context(&mut gpu.context, handle))?;
+            // The default heap of 8 MB is too small for automatic arrays, and cannot grow once a kernel has used it.
+            if program::images().iter().any(|image| calls_malloc(image)) {
+                const HEAP_SIZE: c_int = 2;
+                gpu.bind()?;
+                call!(driver, cuda.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)))?;
+            }
+        }
+        Ok(gpu)
+    }
+
+    /// Before every call: the thread may be new, or the program may have chosen another device through the driver.
+    fn bind(&self) -> Result<&'static Common> {
+        match &self.driver.particular {
+            Particular::Cuda(cuda) => call!(self.driver, cuda.set_context(self.context))?,
+            Particular::Hip(hip) => call!(self.driver, hip.set_device(self.number))?,
+        }
+        Ok(&self.driver.common)
+    }
+
+    fn copy_rows(&self, stream: Stream, transfer: Transfer) -> Result {
+        let Transfer { direction, to, to_pitch, from, from_pitch, width, rows } = transfer;
+        match &self.driver.particular {
+            Particular::Cuda(cuda) => {
+                let from = CudaRowsEnd::new(direction == Direction::ToDevice, from, from_pitch);
+                let to = CudaRowsEnd::new(direction == Direction::ToHost, to, to_pitch);
+                call!(self.driver, cuda.copy_rows(&CudaRows { from, to, width, rows }, stream))
+            }
+            Particular::Hip(hip) => {
+                let kind = match direction {
+                    Direction::ToDevice => 1,
+                    Direction::ToHost => 2,
+                    Direction::WithinDevice => 3,
+                };
+                call!(self.driver, hip.copy_rows(to, to_pitch, from, from_pitch, width, rows, kind, stream))
+            }
+        }
+    }
+}
+
+fn calls_malloc(image: &Image) -> bool {
+    image.kind == ImageKind::Ptx
+        && list(image.code, image.code_bytes).windows(7).any(|text| text == b" malloc")
+}
+
+impl Device for Gpu {
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn free_bytes(&self) -> Result<usize> {
+        let (api, mut free, mut total) = (self.bind()?, 0, 0);
+        call!(self.driver, api.memory_info(&mut free, &mut total)).map(|()| free)
+    }
+
+    fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>> {
+        let (api, mut address) = (self.bind()?, 0);
+        let (name, status) = match memory {
+            Memory::Device => (api.allocate.name, unsafe { (api.allocate.function)(&mut address, bytes) }),
+            Memory::Pinned => {
+                (api.allocate_pinned.name, unsafe { (api.allocate_pinned.function)(&mut address, bytes, 0) })
+            }
+        };
+        if status == OUT_OF_MEMORY {
+            Ok(None)
+        } else {
+            self.driver.check(name, status).map(|()| Some(address))
+        }
+    }
+
+    fn free(&self, memory: Memory, address: usize) -> Result {
+        let api = self.bind()?;
+        match memory {
+            Memory::Device => call!(self.driver, api.free(address)),
+            Memory::Pinned => call!(self.driver, api.free_pinned(address)),
+        }
+    }
+
+    fn copy(&self, stream: Stream, transfer: Transfer) -> Result {
+        let api = self.bind()?;
+        if transfer.rows > 1 && transfer.to_pitch.max(transfer.from_pitch) <= PITCH_LIMIT {
+            return self.copy_rows(stream, transfer);
+        }
+        transfer.each_row().try_for_each(|(to, from)| match transfer.direction {
+            Direction::ToDevice => call!(self.driver, api.to_device(to, from, transfer.width, stream)),
+            Direction::ToHost => call!(self.driver, api.to_host(to, from, transfer.width, stream)),
+            Direction::WithinDevice => {
+                call!(self.driver, api.within_device(to, from, transfer.width, stream))
+            }
+        })
+    }
+
+    fn zero(&self, stream: Stream, address: usize, bytes: usize) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.set(address, 0, bytes, stream))
+    }
+
+    fn call(&self, stream: Stream, work: HostWork) -> Result {
+        extern "C" fn run(work: *mut c_void) {
+            (unsafe { Box::from_raw(work.cast::<HostWork>()) })();
+        }
+        let api = self.bind()?;
+        call!(self.driver, api.call_host(stream, run, Box::into_raw(Box::new(work)).cast()))
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        // Not the non-blocking kind, so that library calls on the default stream stay in order with ours.
+        let (api, mut stream) = (self.bind()?, Stream(0));
+        call!(self.driver, api.create_stream(&mut stream, 0)).map(|()| stream)
+    }
+
+    fn destroy_stream(&self, stream: Stream) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.destroy_stream(stream))
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.synchronize(stream))
+    }
+
+    fn is_idle(&self, stream: Stream) -> Result<bool> {
+        let api = self.bind()?;
+        let status = unsafe { (api.query.function)(stream) };
+        if status == NOT_READY { Ok(false) } else { self.driver.check(api.query.name, status).map(|()| true) }
+    }
+
+    fn record(&self, stream: Stream) -> Result<Event> {
+        const DISABLE_TIMING: c_uint = 2;
+        let (api, mut event) = (self.bind()?, Event(0));
+        call!(self.driver, api.create_event(&mut event, DISABLE_TIMING))?;
+        call!(self.driver, api.record(event, stream)).map(|()| event)
+    }
+
+    fn await_event(&self, stream: Stream, event: Event) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.await_event(stream, event, 0))
+    }
+
+    fn destroy_event(&self, event: Event) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.destroy_event(event))
+    }
+
+    fn load(&self, image: Static<Image>) -> Result<Module> {
+        const ERROR_LOG_AND_ITS_SIZE: [c_int; 2] = [5, 6];
+        let (api, mut module) = (self.bind()?, Module(0));
+        let mut log = vec![0u8; 4096];
+        let (mut options, mut values) = (ERROR_LOG_AND_ITS_SIZE, [log.as_mut_ptr() as usize, log.len() - 1]);
+        let count = if image.kind == ImageKind::Ptx { 2 } else { 0 };
+        let loaded = call!(
+            self.driver,
+            api.load(&mut module, image.code, count, options.as_mut_ptr(), values.as_mut_ptr())
+        );
+        loaded.map(|()| module).map_err(|error| {
+            let error = error.note(format!("while loading the code for {}", Text::new(image.architecture)));
+            cards::text_in(&log).lines().fold(error, |error, line| error.note(line))
+        })
+    }
+
+    fn unload(&self, module: Module) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.unload(module))
+    }
+
+    fn function(&self, module: Module, kernel: Static<DeviceKernel>, stage: Stage) -> Result<Function> {
+        let suffix = if stage == Stage::Finish { "_finish" } else { "" };
+        let name = CString::new(format!("{}{suffix}", Text::new(kernel.name))).unwrap_or_default();
+        let (api, mut function) = (self.bind()?, Function(0));
+        call!(self.driver, api.function(&mut function, module, name.as_ptr())).map(|()| function)
+    }
+
+    fn launch(&self, stream: Stream, _: Place, function: Function, grid: Grid, parameters: &[u64]) -> Result {
+        let most_gangs = match self.driver.particular {
+            Particular::Cuda(_) => i32::MAX as usize,
+            Particular::Hip(_) => u32::MAX as usize / (grid.workers * grid.lanes),
+        };
+        if grid.gangs > most_gangs {
+            return Err(error!("{} gangs are asked for; this device takes at most {most_gangs}", grid.gangs));
+        }
+        let [gangs, lanes, workers, shared] =
+            [grid.gangs, grid.lanes, grid.workers, grid.shared_bytes].map(|number| number as c_uint);
+        let addresses: SmallVec<[*const u64; 64]> = parameters.iter().map(std::ptr::from_ref).collect();
+        let (api, addresses, no_extras) = (self.bind()?, addresses.as_ptr(), std::ptr::null());
+        call!(
+            self.driver,
+            api.launch(function, gangs, 1, 1, lanes, workers, 1, shared, stream, addresses, no_extras)
+        )
+    }
+
+    fn close(&self) -> Result {
+        match &self.driver.particular {
+            Particular::Cuda(cuda) => call!(self.driver, cuda.release_context(self.handle)),
+            Particular::Hip(_) => Ok(()),
+        }
+    }
+}

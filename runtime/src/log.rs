@@ -1,0 +1,118 @@
+//! Carries out on the host the output and stops that a kernel recorded.
+
+use std::ffi::c_int;
+
+use accc_abi::{LogKind, LogRecord};
+
+use crate::descriptor::Vector;
+use crate::error::{Result, error};
+use crate::fortran_runtime::{self as fortran, Cookie};
+use crate::records::Place;
+
+pub(crate) struct Output {
+    pub(crate) records: Vec<u8>,
+    pub(crate) overflowed: bool,
+}
+
+struct Record<'a> {
+    kind: LogKind,
+    thread: i64,
+    value: i64,
+    payload: &'a [u8],
+}
+
+/// Stops at the first record that was never written.
+fn parse(mut bytes: &[u8]) -> Vec<Record<'_>> {
+    use LogKind::*;
+    const KINDS: [LogKind; 10] =
+        [BeginOutput, Integer, Real, Complex, Logical, Text, EndOutput, Stop, ErrorStop, Fault];
+    let next = || {
+        let (header, rest) = bytes.split_at_checked(size_of::<LogRecord>())?;
+        let [kind, thread, value, length] =
+            std::array::from_fn(|index| i64::from_ne_bytes(header.as_chunks().0[index]));
+        let kind = KINDS.into_iter().find(|&known| known as i64 == kind)?;
+        let payload = rest.get(..usize::try_from(length).ok()?)?;
+        bytes = rest.get(payload.len().next_multiple_of(8)..).unwrap_or_default();
+        Some(Record { kind, thread, value, payload })
+    };
+    std::iter::from_fn(next).collect()
+}
+
+impl Output {
+    /// Prints thread by thread, so that the order does not vary from run to run. Does not return after a stop.
+    pub(crate) fn replay(&self, place: Place) -> Result {
+        let mut records = parse(&self.records);
+        records.sort_by_key(|record| record.thread);
+        for thread in records.chunk_by(|one, other| one.thread == other.thread) {
+            // A function in an output list may print too; its statement ends first.
+            let mut open: Vec<Vec<&Record>> = Vec::new();
+            for record in thread {
+                match record.kind {
+                    LogKind::BeginOutput => open.push(vec![record]),
+                    LogKind::EndOutput => open.pop().map_or(Ok(()), |statement| print(place, &statement))?,
+                    LogKind::Stop | LogKind::ErrorStop | LogKind::Fault => {}
+                    _ => open.last_mut().into_iter().for_each(|statement| statement.push(record)),
+                }
+            }
+        }
+        let first = |kind| records.iter().find(|record| record.kind == kind);
+        if let Some(fault) = first(LogKind::Fault) {
+            return Err(error!("{}", String::from_utf8_lossy(fault.payload)));
+        }
+        if let Some(Record { kind, value, payload, .. }) = first(LogKind::ErrorStop).or(first(LogKind::Stop))
+        {
+            let is_error = *kind == LogKind::ErrorStop;
+            match payload {
+                [] => unsafe { fortran::stop(*value as c_int, is_error, false) },
+                text => unsafe { fortran::stop_with_text(text.as_ptr(), text.len(), is_error, false) },
+            }
+        }
+        if self.overflowed {
+            return Err(error!("this compute region printed more than the device's buffer holds")
+                .note("the rest is lost; set ACCC_OUTPUT_MB to the megabytes that it needs"));
+        }
+        Ok(())
+    }
+}
+
+fn print(place: Place, statement: &[&Record]) -> Result {
+    let Some((begin, items)) = statement.split_first() else { return Ok(()) };
+    let (file, line) = match place {
+        Place::Source(site) => (site.file, site.line as c_int),
+        Place::Routine(_) => (std::ptr::null(), 0),
+    };
+    let unit = begin.value as c_int;
+    let cookie = match begin.payload {
+        [] => unsafe { fortran::begin_list_output(unit, file, line) },
+        format => unsafe {
+            fortran::begin_formatted_output(format.as_ptr(), format.len(), std::ptr::null(), unit, file, line)
+        },
+    };
+    let printed = items.iter().try_for_each(|item| print_item(cookie, item));
+    unsafe { fortran::end_statement(cookie) };
+    printed
+}
+
+fn print_item(cookie: Cookie, item: &Record) -> Result {
+    let size = item.value.max(0) as usize;
+    // The codes of ISO_Fortran_binding.h.
+    let type_code = match (item.kind, size) {
+        (LogKind::Integer, 1 | 2 | 4 | 8 | 16) => 7 + size.ilog2() as i8,
+        (LogKind::Real, 4) => 27,
+        (LogKind::Real, 8) => 28,
+        (LogKind::Complex, 8) => 34,
+        (LogKind::Complex, 16) => 35,
+        (LogKind::Text, _) => 40,
+        (LogKind::Logical, 1..) => {
+            for value in item.payload.chunks(size) {
+                unsafe { fortran::output_logical(cookie, value.iter().any(|&byte| byte != 0)) };
+            }
+            return Ok(());
+        }
+        (kind, _) => return Err(error!("device code cannot print {kind:?} values of {size} bytes")),
+    };
+    let count = item.payload.len().checked_div(size).unwrap_or(1);
+    let values = Vector::new(type_code, size, item.payload.as_ptr(), count);
+    unsafe { fortran::output_descriptor(cookie, (&raw const values).cast()) };
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! What the program's constructors have registered: its targets, its device code and its `declare` data.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+
+use accc_abi::{Action, DataClause, Image};
+
+use crate::lock;
+use crate::records::{Place, Static, list};
+use crate::section::Section;
+
+static TARGETS: AtomicI64 = AtomicI64::new(0);
+static IMAGES: Mutex<Vec<Static<Image>>> = Mutex::new(Vec::new());
+static DECLARATIONS: Mutex<Vec<&'static Declaration>> = Mutex::new(Vec::new());
+static DECLARATION_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+/// Up to this size, `declare create` data starts on the device with its initial value, as it does with compilers that
+/// make it a device global. Descriptors depend on that.
+const INITIAL_VALUE_LIMIT: usize = 64 << 10;
+
+pub(crate) struct Declaration {
+    pub(crate) place: Place,
+    pub(crate) section: Section,
+    pub(crate) copy_in: bool,
+    pub(crate) initial_value: Option<Vec<u8>>,
+}
+
+pub(crate) fn add_targets(targets: i64) {
+    TARGETS.fetch_or(targets, Ordering::Relaxed);
+}
+
+pub(crate) fn targets() -> i64 {
+    TARGETS.load(Ordering::Relaxed)
+}
+
+pub(crate) fn add_image(image: &'static Image) {
+    lock(&IMAGES).push(Static(image));
+}
+
+pub(crate) fn images() -> Vec<Static<Image>> {
+    lock(&IMAGES).clone()
+}
+
+pub(crate) fn declare(place: Place, clause: &DataClause) {
+    let section = Section::of(clause);
+    let Some(span) = section.span() else { return };
+    let copy_in = matches!(clause.action, Action::Copy | Action::CopyIn);
+    let initial_value = (!copy_in && span.len() <= INITIAL_VALUE_LIMIT)
+        .then(|| list(span.start as *const u8, span.len() as i64).to_vec());
+    let mut declarations = lock(&DECLARATIONS);
+    declarations.push(Box::leak(Box::new(Declaration { place, section, copy_in, initial_value })));
+    DECLARATION_COUNT.store(declarations.len(), Ordering::Release);
+}
+
+/// A shared library may add declarations while a device is open.
+pub(crate) fn declaration(index: usize) -> Option<&'static Declaration> {
+    (index < DECLARATION_COUNT.load(Ordering::Acquire)).then(|| lock(&DECLARATIONS)[index])
+}
