@@ -12,8 +12,12 @@ pub struct Span {
 }
 
 impl Span {
-    pub(crate) fn new(start: u32, end: u32) -> Span {
+    fn new(start: u32, end: u32) -> Span {
         Span { start, end }
+    }
+
+    pub(super) fn bytes(self) -> impl Iterator<Item = Span> {
+        (self.start..self.end).map(|start| Span { start, end: start + 1 })
     }
 
     /// The smallest span that covers both.

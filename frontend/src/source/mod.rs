@@ -1,5 +1,115 @@
 //! From files to statements: preprocessing, includes, both source forms, and the map back to the user's text.
 
+mod condition;
+mod lines;
+mod macros;
 mod map;
+mod preprocessor;
+mod text;
 
+use std::path::{Path, PathBuf};
+
+pub(crate) use lines::Line;
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
+pub(crate) use text::{Text, is_name_byte};
+
+use crate::diagnostic::Diagnostic;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Free,
+    Fixed,
+}
+
+#[derive(Clone, Debug)]
+pub enum MacroOption {
+    /// `NAME`, `NAME=body` or `NAME(parameters)=body`.
+    Define(String),
+    Undefine(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// By default, from the file's extension.
+    pub form: Option<Form>,
+    /// By default, for an extension in capitals.
+    pub preprocess: Option<bool>,
+    pub macros: Vec<MacroOption>,
+    pub include_folders: Vec<PathBuf>,
+    /// Names and texts of the files that can be included though they are in no folder.
+    pub builtin_includes: Vec<(&'static str, &'static str)>,
+    pub fixed_line_length: usize,
+    /// Whether `!$acc` lines are directives or comments.
+    pub openacc: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            form: None,
+            preprocess: None,
+            macros: Vec::new(),
+            include_folders: Vec::new(),
+            builtin_includes: Vec::new(),
+            fixed_line_length: 72,
+            openacc: true,
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn form_of(&self, name: &str) -> Form {
+        let fixed =
+            matches!(extension(name).to_ascii_lowercase().as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
+        self.form.unwrap_or(if fixed { Form::Fixed } else { Form::Free })
+    }
+
+    fn preprocesses(&self, name: &str) -> bool {
+        self.preprocess.unwrap_or(extension(name).starts_with('F') || extension(name) == "fpp")
+    }
+}
+
+fn extension(name: &str) -> &str {
+    Path::new(name).extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+/// Bytes that are not UTF-8 are harmless in comments, and refused elsewhere.
+pub fn read(path: &Path) -> std::io::Result<String> {
+    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+}
+
+/// A file after preprocessing and inclusion.
+pub struct Preprocessed {
+    pub(crate) lines: Vec<Text>,
+    pub sources: SourceMap,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Preprocessed {
+    /// What `-E` prints. With `markers`, a `# LINE "FILE"` line says where the text goes on from.
+    pub fn text(&self, markers: bool) -> String {
+        let mut output = String::new();
+        let mut expected = ("", 0);
+        for line in self.lines.iter().filter(|line| !line.is_empty()) {
+            let Location { file, line: number, .. } = self.sources.location(line.span(0..1));
+            if file == expected.0 && (expected.1..expected.1 + 8).contains(&number) {
+                output += &"\n".repeat((number - expected.1) as usize);
+            } else if markers {
+                output += &format!("# {number} {file:?}\n");
+            }
+            output += line.as_str();
+            output.push('\n');
+            expected = (file, number + 1);
+        }
+        output
+    }
+}
+
+pub fn preprocess(name: &str, text: &str, options: &Options) -> Preprocessed {
+    preprocessor::run(name, text, options)
+}
+
+/// One statement or directive a line, without comments and continuation marks.
+pub(crate) fn statements(file: &mut Preprocessed, form: Form, options: &Options) -> Vec<Line> {
+    lines::join(std::mem::take(&mut file.lines), form, options, &mut file.diagnostics)
+}

@@ -1,3 +1,52 @@
 //! From statements to the owned syntax tree.
+//!
+//! Fortran reserves no word, so `scan` first tells each statement's keywords from its names. tree-sitter then parses
+//! one statement at a time (`grammar`), `convert` makes the owned nodes, and `nest` puts statements into their blocks.
+//! An error therefore never spreads past its statement, and an unended block is reported where it opens.
+
+#[macro_use]
+mod keywords;
 
 pub mod ast;
+mod convert;
+mod directive;
+mod grammar;
+mod nest;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{self, Options, SourceMap, Span};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// A tree and its errors. What could not be parsed is left out of the tree.
+pub struct Parsed {
+    pub file: ast::File,
+    pub sources: SourceMap,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn parse_file(path: &Path, options: &Options) -> std::io::Result<Parsed> {
+    Ok(parse_text(&path.to_string_lossy(), &source::read(path)?, options))
+}
+
+/// The extension of `name` decides the source form and preprocessing, and includes are looked for beside it.
+pub fn parse_text(name: &str, text: &str, options: &Options) -> Parsed {
+    let form = options.form_of(name);
+    let mut preprocessed = source::preprocess(name, text, options);
+    // After a failed include or conditional, the errors in what remains would mislead.
+    let complete = !preprocessed.diagnostics.iter().any(Diagnostic::is_error);
+    let lines = if complete { source::statements(&mut preprocessed, form, options) } else { Vec::new() };
+    let source::Preprocessed { sources, mut diagnostics, .. } = preprocessed;
+    let file = nest::file(lines, form, &mut diagnostics);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    Parsed { file, sources, diagnostics }
+}
+
+fn error(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Code::Syntax, span, message)
+}

@@ -1,0 +1,245 @@
+//! Joins the physical lines of either source form into statements and directives.
+
+use super::{Form, Options, Span, Text, is_name_byte};
+use crate::diagnostic::{Code, Diagnostic};
+
+const SENTINEL_LENGTH: usize = "!$acc".len();
+/// Where a statement starts in a line of fixed form.
+const FIXED_MARGIN: usize = 6;
+
+/// A statement with its label, or a directive without its sentinel.
+pub(crate) struct Line {
+    pub text: Text,
+    pub is_directive: bool,
+}
+
+pub(super) enum Start {
+    Comment,
+    /// The position after the sentinel.
+    Directive(usize),
+    Code,
+}
+
+/// What a physical line is, judging by its first characters.
+pub(super) fn classify(line: &Text, form: Form) -> Start {
+    let first = line.skip_blanks(0);
+    let is_comment = match (line.byte(first), form) {
+        (None, _) => return Start::Comment,
+        (Some(b'!'), _) => form == Form::Free || line.as_str()[..first] != *"     ",
+        (Some(b'c' | b'C' | b'*' | b'd' | b'D'), Form::Fixed) => first == 0,
+        _ => false,
+    };
+    let end = first + SENTINEL_LENGTH;
+    let sentinel_ends = !line.byte(end).is_some_and(is_name_byte) || (form == Form::Fixed && first == 0);
+    match is_comment {
+        true if line.has(first + 1, "$acc") && sentinel_ends => Start::Directive(end),
+        true => Start::Comment,
+        false => Start::Code,
+    }
+}
+
+/// Where the comment starts, or else the length. `quote` is the quote that is open, before and after.
+pub(super) fn code_end(line: &Text, from: usize, quote: &mut Option<u8>) -> usize {
+    for (at, &byte) in line.bytes().iter().enumerate().skip(from) {
+        match (*quote, byte) {
+            (None, b'!') => return at,
+            (None, b'\'' | b'"') => *quote = Some(byte),
+            (Some(open), _) if open == byte => *quote = None,
+            _ => {}
+        }
+    }
+    line.len()
+}
+
+pub(super) fn join(
+    lines: Vec<Text>,
+    form: Form,
+    options: &Options,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Line> {
+    let mut joiner =
+        Joiner { form, finished: Vec::new(), current: None, quote: None, ampersand: None, errors };
+    for line in lines {
+        let (from, is_directive) = match classify(&line, form) {
+            Start::Directive(end) if options.openacc => (end, true),
+            Start::Code => (0, false),
+            _ => continue,
+        };
+        match form {
+            Form::Free => joiner.free(&line, from, is_directive),
+            Form::Fixed => joiner.fixed(line, from, is_directive, options.fixed_line_length),
+        }
+    }
+    if let Some(ampersand) = joiner.ampersand {
+        joiner.errors.push(Diagnostic::error(Code::Syntax, ampersand, "no line continues this one"));
+    }
+    joiner.finish();
+    joiner.finished
+}
+
+struct Joiner<'a> {
+    form: Form,
+    finished: Vec<Line>,
+    current: Option<Line>,
+    quote: Option<u8>,
+    /// The `&` that ended the last line of free form.
+    ampersand: Option<Span>,
+    errors: &'a mut Vec<Diagnostic>,
+}
+
+impl Joiner<'_> {
+    fn free(&mut self, line: &Text, mut from: usize, is_directive: bool) {
+        if let (Some(ampersand), Some(current)) = (self.ampersand, &self.current)
+            && current.is_directive != is_directive
+        {
+            if is_directive {
+                let message = "a directive cannot stand inside a continued statement";
+                return self.errors.push(Diagnostic::error(
+                    Code::Misplaced,
+                    line.trim().whole_span(),
+                    message,
+                ));
+            }
+            let error =
+                Diagnostic::error(Code::DirectiveSyntax, ampersand, "no line continues this directive");
+            self.errors.push(error.with_help("each line of a directive starts with `!$acc`"));
+            self.finish();
+        }
+        let first = line.skip_blanks(from);
+        let mut separator = 0;
+        match (self.ampersand.take(), line.byte(first)) {
+            (Some(_), Some(b'&')) => from = first + 1,
+            (Some(_), _) => (from, separator) = (first, usize::from(self.quote.is_none() && first > 0)),
+            (None, _) => {}
+        }
+        let mut end = code_end(line, from, &mut self.quote);
+        if line.has(end, "!$acc ") && !is_directive {
+            let message = "this is a comment: a directive needs a line of its own";
+            self.errors.push(Diagnostic::warning(
+                Code::Misplaced,
+                line.span(end..end + SENTINEL_LENGTH),
+                message,
+            ));
+        }
+        if let Some(before) = line.as_str()[from..end].trim_ascii_end().strip_suffix('&') {
+            end = from + before.len();
+            self.ampersand = Some(line.span(end..end + 1));
+        }
+        let text = &mut self.current.get_or_insert(Line { text: Text::default(), is_directive }).text;
+        text.append_blanks(separator);
+        text.append_part(line, from..end);
+        if self.ampersand.is_none() {
+            self.finish();
+        }
+    }
+
+    fn fixed(&mut self, mut line: Text, from: usize, is_directive: bool, width: usize) {
+        let (label_end, start, continues) = fixed_fields(&line, from);
+        let room = width.saturating_sub(FIXED_MARGIN);
+        line.truncate(line.as_str().floor_char_boundary(start.saturating_add(room)));
+        if !continues && line.as_str().trim_ascii().is_empty() {
+            return;
+        }
+        let label = line.slice(from..label_end).retain(|character| character != ' ');
+        if !label.bytes().iter().all(u8::is_ascii_digit) {
+            let error = Diagnostic::error(
+                Code::Syntax,
+                label.whole_span(),
+                "only a label may stand in columns 1 to 5",
+            );
+            return self
+                .errors
+                .push(error.with_help("this file is read as fixed form; `-ffree-form` changes that"));
+        }
+        if !continues {
+            self.finish();
+            self.current = Some(Line { text: label, is_directive });
+        }
+        let Some(current) = self.current.as_mut().filter(|current| current.is_directive == is_directive)
+        else {
+            let span = line.trim().whole_span();
+            return self.errors.push(Diagnostic::error(
+                Code::Syntax,
+                span,
+                "this line has nothing to continue",
+            ));
+        };
+        let end = code_end(&line, start, &mut self.quote);
+        current.text.append_part(&line, start..end);
+        // A line is padded to its full width, which shows in a continued string and separates the words of a directive.
+        let padding = room.saturating_sub(end - start);
+        let pads_string = self.quote.is_some() && width != usize::MAX;
+        current.text.append_blanks(if pads_string {
+            padding
+        } else {
+            padding.min(usize::from(is_directive))
+        });
+    }
+
+    fn finish(&mut self) {
+        (self.quote, self.ampersand) = (None, None);
+        let Some(Line { text, is_directive }) = self.current.take() else { return };
+        if is_directive {
+            return self.finished.push(Line { text: text.trim(), is_directive });
+        }
+        let (mut start, mut at) = (0, 0);
+        while start < text.len() {
+            match text.byte(at) {
+                Some(b'\'' | b'"') => at = text.skip_quoted(at).unwrap_or(text.len()),
+                Some(b';') | None => {
+                    self.push_statement(text.slice(start..at).trim());
+                    at += 1;
+                    start = at;
+                }
+                Some(_) => at += 1,
+            }
+        }
+    }
+
+    fn push_statement(&mut self, mut text: Text) {
+        if self.form == Form::Fixed {
+            let squeezed = without_blanks(&text);
+            let after_label = squeezed.skip_while(0, |byte| byte.is_ascii_digit());
+            // Blanks count in the Hollerith text of a format.
+            if !(after_label > 0 && squeezed.has(after_label, "format(") && squeezed.as_str().ends_with(')'))
+            {
+                text = squeezed;
+            }
+        }
+        if !text.is_empty() {
+            self.finished.push(Line { text, is_directive: false });
+        }
+    }
+}
+
+/// Where the label ends, where the statement starts, and whether the line continues the one before.
+fn fixed_fields(line: &Text, from: usize) -> (usize, usize, bool) {
+    if from > SENTINEL_LENGTH {
+        let mark = line.skip_blanks(from);
+        let continues = line.byte(mark) == Some(b'&');
+        return (from, if continues { mark + 1 } else { from }, continues);
+    }
+    if let Some(tab) = line.bytes().iter().take(FIXED_MARGIN).position(|&byte| byte == b'\t') {
+        let continues = matches!(line.byte(tab + 1), Some(b'1'..=b'9'));
+        return (tab, tab + 1 + usize::from(continues), continues);
+    }
+    let column = |index: usize| line.as_str().char_indices().nth(index).map_or(line.len(), |(at, _)| at);
+    let mark = column(FIXED_MARGIN - 1);
+    let label_end = line.as_str()[from..mark].find('!').map_or(mark, |at| from + at);
+    if label_end < mark {
+        return (label_end, label_end, false);
+    }
+    (mark, column(FIXED_MARGIN), !matches!(line.byte(mark), None | Some(b' ' | b'0')))
+}
+
+fn without_blanks(text: &Text) -> Text {
+    let mut quote = None;
+    text.retain(|character| {
+        match (quote, character) {
+            (None, '\'' | '"') => quote = Some(character),
+            (Some(open), _) if open == character => quote = None,
+            _ => {}
+        }
+        quote.is_some() || !character.is_ascii_whitespace()
+    })
+}

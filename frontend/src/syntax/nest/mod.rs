@@ -1,0 +1,222 @@
+//! Puts statements into their constructs and units, and reports those that do not balance.
+
+mod block;
+mod specification;
+mod unit;
+
+use std::collections::VecDeque;
+
+use super::ast::{DirectiveKind, File, Label, Name};
+use super::grammar::Grammar;
+use super::scan::{self, Construct, Form, Opens, Scanned};
+use super::{Result, directive};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{self, Line, Span};
+
+const MAX_BLOCK_DEPTH: usize = 200;
+
+pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagnostic>) -> File {
+    let mut grammar = Grammar::new();
+    let (mut statements, mut previous) = (VecDeque::<Scanned>::new(), None);
+    for line in lines {
+        if line.is_directive {
+            statements.push_back(directive::parse(&line.text, &mut grammar, errors));
+        } else {
+            let previous_form = previous.map(|index: usize| &statements[index].form);
+            let scanned = scan::statement(&line.text, form == source::Form::Fixed, previous_form);
+            previous = Some(statements.len());
+            statements.push_back(scanned);
+        }
+    }
+    Nester {
+        grammar,
+        statements,
+        open: Vec::new(),
+        unended: Vec::new(),
+        last_label: None,
+        gave_up: false,
+        errors,
+    }
+    .file()
+}
+
+/// A block that has been opened and not yet ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Open {
+    Fortran(Construct),
+    Select(Opens),
+    Region(DirectiveKind),
+}
+
+impl Open {
+    fn is_ended_by(self, form: &Form) -> bool {
+        match (self, form) {
+            (Open::Fortran(open), Form::End(ended)) => ended.map_or(open.is_unit(), |ended| ended == open),
+            (Open::Select(_), Form::End(ended)) => *ended == Some(Construct::Select),
+            (Open::Region(open), Form::EndDirective(ended)) => open == *ended,
+            _ => false,
+        }
+    }
+
+    fn is_divided_by(self, form: &Form) -> bool {
+        match (self, form) {
+            (Open::Fortran(open), Form::Contains) => open.is_unit() || open == Construct::Type,
+            (Open::Fortran(open), Form::Unit(_)) => open.is_unit() || open == Construct::Interface,
+            (Open::Fortran(open), Form::End(Some(ended))) => open.is_unit() && ended.is_unit(),
+            (Open::Fortran(Construct::If), Form::ElseIf | Form::Else)
+            | (Open::Fortran(Construct::Where), Form::ElseWhere)
+            | (Open::Select(Opens::SelectCase), Form::Case)
+            | (Open::Select(Opens::SelectType), Form::TypeIs | Form::ClassIs)
+            | (Open::Select(Opens::SelectRank), Form::Rank) => true,
+            (Open::Select(open), Form::Default(of)) => open == *of,
+            _ => false,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Open::Fortran(construct) => construct.name(),
+            Open::Select(_) => Construct::Select.name(),
+            Open::Region(kind) => kind.name(),
+        }
+    }
+}
+
+struct Nester<'a> {
+    grammar: Grammar,
+    statements: VecDeque<Scanned>,
+    open: Vec<Open>,
+    /// Blocks reported as never ended. If an end turns up later, it is the same mistake.
+    unended: Vec<Open>,
+    /// Of the statement taken last; it may end several `do` loops.
+    last_label: Option<Label>,
+    gave_up: bool,
+    errors: &'a mut Vec<Diagnostic>,
+}
+
+impl Nester<'_> {
+    fn peek(&self) -> Option<&Form> {
+        self.statements.front().map(|scanned| &scanned.form)
+    }
+
+    fn take(&mut self) -> Option<Scanned> {
+        let scanned = self.statements.pop_front()?;
+        self.last_label = scanned.label;
+        self.errors.extend(scanned.fault.clone());
+        Some(scanned)
+    }
+
+    fn take_if(&mut self, wanted: impl Fn(&Form) -> bool) -> Option<Scanned> {
+        if self.peek().is_some_and(wanted) { self.take() } else { None }
+    }
+
+    /// The next statement that belongs inside the innermost block. Ends that match no open block are reported.
+    fn take_inner(&mut self) -> Option<Scanned> {
+        loop {
+            let form = self.peek()?;
+            if self.open.iter().any(|open| open.is_ended_by(form) || open.is_divided_by(form)) {
+                return None;
+            }
+            let scanned = self.take()?;
+            match scanned.form {
+                Form::Unknown => {}
+                Form::Declaration(_) | Form::Simple(_) | Form::Open(_) | Form::Directive(_) => {
+                    return Some(scanned);
+                }
+                _ => self.stray(&scanned),
+            }
+        }
+    }
+
+    fn stray(&mut self, scanned: &Scanned) {
+        if let Some(index) = self.unended.iter().rposition(|open| open.is_ended_by(&scanned.form)) {
+            self.unended.remove(index);
+            return;
+        }
+        let message = match &scanned.form {
+            form if self.unended.iter().any(|open| open.is_divided_by(form)) => return,
+            Form::End(Some(construct)) => format!("this `end {construct}` has no `{construct}` to end"),
+            Form::EndDirective(kind) => format!("this `end {kind}` has no `{kind}` to end"),
+            _ => "this statement belongs to no open construct".to_owned(),
+        };
+        self.errors.push(Diagnostic::error(Code::UnbalancedBlock, scanned.span, message));
+    }
+
+    fn misplaced(&mut self, span: Span, message: impl Into<String>) {
+        self.errors.push(Diagnostic::error(Code::Misplaced, span, message));
+    }
+
+    /// Converts a statement, unless it already has a fault.
+    fn convert<T>(
+        &mut self,
+        scanned: &Scanned,
+        convert: impl FnOnce(&mut Grammar, &Scanned) -> Result<T>,
+    ) -> Option<T> {
+        if scanned.fault.is_some() {
+            return None;
+        }
+        convert(&mut self.grammar, scanned).map_err(|fault| self.errors.push(fault)).ok()
+    }
+
+    fn enter(&mut self, open: Open, span: Span) {
+        self.open.push(open);
+        if self.open.len() > MAX_BLOCK_DEPTH && !self.gave_up {
+            self.errors.push(Diagnostic::error(
+                Code::Limit,
+                span,
+                format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep"),
+            ));
+            self.statements.clear();
+            self.gave_up = true;
+        }
+    }
+
+    /// Takes the statement that ends the innermost block, which `opener` opened.
+    fn leave(&mut self, opener: &Scanned) -> Option<Scanned> {
+        let open = self.open.pop()?;
+        if let Some(end) = self.take_if(|form| open.is_ended_by(form)) {
+            let must_repeat_name = matches!(opener.form, Form::Open(_));
+            match (&opener.name, &end.name) {
+                (Some(name), None) if must_repeat_name => {
+                    let message = format!("this `end {}` must repeat the name `{}`", open.name(), name.text);
+                    let error = Diagnostic::error(Code::UnbalancedBlock, end.span, message)
+                        .with_label(name.span, "given here");
+                    self.errors.push(error.with_fix(end.span.after(), format!(" {}", name.text)));
+                }
+                _ => self.check_name(opener, end.name.as_ref()),
+            }
+            return Some(end);
+        }
+        let sentinel = if matches!(open, Open::Region(_)) { "!$acc " } else { "" };
+        self.report_unended(open, opener, format!("this `{0}` has no `{sentinel}end {0}`", open.name()));
+        None
+    }
+
+    fn report_unended(&mut self, open: Open, opener: &Scanned, message: String) {
+        let mut error = Diagnostic::error(Code::UnbalancedBlock, opener.span, message);
+        if let Some(next) = self.statements.front() {
+            error = error.with_label(next.span, "it must end before this");
+        }
+        self.unended.push(open);
+        if !self.gave_up && opener.fault.is_none() {
+            self.errors.push(error);
+        }
+    }
+
+    fn check_name(&mut self, opener: &Scanned, repeated: Option<&Name>) {
+        let Some(repeated) = repeated.filter(|_| opener.fault.is_none()) else { return };
+        let error = |message| Diagnostic::error(Code::UnbalancedBlock, repeated.span, message);
+        match &opener.name {
+            Some(name) if name.text == repeated.text => {}
+            Some(name) => self.errors.push(
+                error(format!("expected the name `{}`, found `{}`", name.text, repeated.text))
+                    .with_label(name.span, "given here")
+                    .with_fix(repeated.span, &name.text),
+            ),
+            None => self.errors.push(
+                error(format!("`{}` names nothing that is open", repeated.text))
+                    .with_label(opener.span, "this has no name"),
+            ),
+        }
+    }
+}
