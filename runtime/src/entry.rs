@@ -59,7 +59,7 @@ extern "C" fn accc_offloading() -> i64 {
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn accc_data_enter(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
+extern "C" fn accc_data_enter(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
     let (place, device) = (Place::of(site), current());
     let mut clauses: Vec<_> = list(records, count).iter().map(clause_of).collect();
     if let Some(accelerator) = device.accelerator {
@@ -74,7 +74,7 @@ pub(crate) extern "C" fn accc_data_enter(site: *const Site, records: *mut DataCl
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn accc_data_exit(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
+extern "C" fn accc_data_exit(site: *const Site, records: *mut DataClause, count: i64, on: i64) {
     let (place, records) = (Place::of(site), list(records, count));
     let device = match records.first() {
         Some(record) if record.flags & STRUCTURED != 0 => state::device(record.state),
@@ -112,7 +112,7 @@ extern "C" fn accc_register_targets(targets: i64) {
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn accc_launch(kernel: &Kernel, launch: &Launch) {
+extern "C" fn accc_launch(kernel: &Kernel, launch: &Launch) {
     let launched = if launch.offload == 0 {
         let is_shared = cpu::is_worth_sharing(kernel, launch) && current().kind == Kind::Multicore;
         cpu::launch(is_shared.then(cpu::team), kernel, launch)

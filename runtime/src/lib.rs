@@ -20,6 +20,8 @@ mod records;
 mod section;
 mod selection;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

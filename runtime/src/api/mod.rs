@@ -5,7 +5,7 @@
 macro_rules! routines {
     ($(fn $name:ident($place:pat $(, $argument:ident: $type:ty)*) -> $result:ty $body:block)*) => {$(
         #[unsafe(no_mangle)]
-        pub(crate) extern "C" fn $name($($argument: $type),*) -> $result {
+        extern "C" fn $name($($argument: $type),*) -> $result {
             let place = $crate::records::Place::Routine(stringify!($name));
             let $place = place;
             $(let $argument = i64::from($argument);)*
