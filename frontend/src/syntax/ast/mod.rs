@@ -31,6 +31,8 @@ pub struct File {
     pub units: Vec<Unit>,
     /// `routine(name)` directives between program units. One without a name is moved into the procedure that follows.
     pub directives: Vec<Directive>,
+    /// Every module that a `use` statement names, however deep it stands.
+    pub used_modules: Vec<Name>,
 }
 
 /// A program unit, a contained procedure or an interface body.

@@ -7,8 +7,9 @@ mod unit;
 use std::collections::VecDeque;
 
 use super::ast::{DirectiveKind, File, Label, Name};
+use super::convert::names;
 use super::grammar::Grammar;
-use super::scan::{self, Construct, Form, Opens, Scanned};
+use super::scan::{self, Construct, Declares, Form, Opens, Scanned};
 use super::{Result, directive};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{self, Line, Span};
@@ -28,16 +29,10 @@ pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagno
             statements.push_back(scanned);
         }
     }
-    Nester {
-        grammar,
-        statements,
-        open: Vec::new(),
-        unended: Vec::new(),
-        last_label: None,
-        gave_up: false,
-        errors,
-    }
-    .file()
+    let uses = statements.iter().filter(|scanned| matches!(scanned.form, Form::Declaration(Declares::Use { .. })));
+    let used_modules = uses.flat_map(|scanned| names(&scanned.tokens).into_iter().next()).collect();
+    let mut nester = Nester { grammar, statements, open: Vec::new(), unended: Vec::new(), last_label: None, gave_up: false, errors };
+    File { used_modules, ..nester.file() }
 }
 
 /// A block that has been opened and not yet ended.

@@ -56,7 +56,7 @@ impl Nester<'_> {
             units.push(unit);
         }
         self.finish_units(&mut units);
-        File { units: units.units, directives: units.named_routines }
+        File { units: units.units, directives: units.named_routines, used_modules: Vec::new() }
     }
 
     pub(super) fn take_routine(&mut self, units: &mut Units) -> bool {
