@@ -34,7 +34,7 @@ typedef struct Work {
 struct Object {
   Object *next;
   Kind kind;
-  int card, parameters, most_threads;
+  int card, is_timed, parameters, most_threads;
   char *data;
   size_t bytes;
   Work *first, *last;
@@ -198,12 +198,17 @@ API(cuStreamQuery, hipStreamQuery)(Object *stream) {
   ENTER_CARD; REQUIRE(is_ours(stream, STREAM));
   return !stream->first ? 0 : run(stream, stream->done + 1) ? BROKEN_RULE : NOT_READY;
 }
-API(cuEventCreate, hipEventCreateWithFlags)(Object **event, unsigned flags) { ENTER_CARD; REQUIRE(flags <= 3); *event = make(EVENT); return 0; }
+API(cuEventCreate, hipEventCreateWithFlags)(Object **event, unsigned flags) { ENTER_CARD; REQUIRE(flags <= 3); (*event = make(EVENT))->is_timed = !(flags & 2); return 0; }
 API(cuEventDestroy_v2, hipEventDestroy)(Object *event) { ENTER_CARD; REQUIRE(is_ours(event, EVENT)); return forget(event); }
 API(cuEventRecord, hipEventRecord)(Object *event, Object *stream) {
   ENTER_CARD; REQUIRE(is_ours(event, EVENT) && is_ours(stream, STREAM));
   event->owner = stream, event->queued = stream->queued;
   return 0;
+}
+API(cuEventElapsedTime, hipEventElapsedTime)(float *milliseconds, Object *start, Object *end) {
+  ENTER_CARD; REQUIRE(is_ours(start, EVENT) && is_ours(end, EVENT) && start->is_timed && end->is_timed);
+  *milliseconds = 1;
+  return start->owner->done < start->queued || end->owner->done < end->queued ? NOT_READY : 0;
 }
 API(cuStreamWaitEvent, hipStreamWaitEvent)(Object *stream, Object *event, unsigned flags) {
   ENTER_CARD; REQUIRE(exists(event, EVENT) && event->owner && flags == 0);

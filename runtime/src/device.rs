@@ -1,5 +1,7 @@
 //! The one interface of every device with memory of its own.
 
+use std::time::Duration;
+
 use accc_abi::{DeviceKernel, Image};
 
 use crate::error::Result;
@@ -12,7 +14,7 @@ macro_rules! handles {
         pub(crate) struct $name(pub(crate) usize);
     )*};
 }
-handles!(Stream, Event, Module, Function);
+handles!(Stream, Event, Stamp, Module, Function);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
@@ -114,6 +116,12 @@ pub(crate) trait Device: Send + Sync {
     fn await_event(&self, stream: Stream, event: Event) -> Result;
     /// Streams that wait for it still do.
     fn destroy_event(&self, event: Event) -> Result;
+
+    /// Reads the device's clock when the stream gets there.
+    fn stamp(&self, stream: Stream) -> Result<Stamp>;
+    /// The streams must have passed both.
+    fn time_between(&self, earlier: Stamp, later: Stamp) -> Result<Duration>;
+    fn destroy_stamp(&self, stamp: Stamp) -> Result;
 
     fn load(&self, image: Static<Image>) -> Result<Module>;
     fn unload(&self, module: Module) -> Result;

@@ -6,6 +6,7 @@ use accc_abi::{DataClause, Image, Kernel, Launch, Site, UNSPECIFIED};
 use crate::accelerator::{Accelerator, Clause, Entered, Pointer, Use};
 use crate::descriptor::Descriptor;
 use crate::error::{Result, error, or_exit};
+use crate::profile::{self, Activity, Span};
 use crate::records::{Place, Text, list};
 use crate::section::Section;
 use crate::selection::{self, Choice, Kind, current, queue};
@@ -109,17 +110,35 @@ extern "C" fn accc_register_image(image: &'static Image) {
 #[unsafe(no_mangle)]
 extern "C" fn accc_register_targets(targets: i64) {
     program::add_targets(targets);
+    if targets != 0 {
+        profile::start();
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_launch(kernel: &Kernel, launch: &Launch) {
-    let launched = if launch.offload == 0 {
-        let is_shared = cpu::is_worth_sharing(kernel, launch) && current().kind == Kind::Multicore;
-        cpu::launch(is_shared.then(cpu::team), kernel, launch)
-    } else {
-        offload(kernel, launch)
+    let launched = match launch.offload {
+        0 if profile::is_on() => time_on_cpu(kernel, launch),
+        0 => run_on_cpu(kernel, launch),
+        _ => offload(kernel, launch),
     };
     or_exit(Place::of(kernel.site), || launched);
+}
+
+#[inline(always)]
+fn run_on_cpu(kernel: &Kernel, launch: &Launch) -> Result {
+    let is_shared = cpu::is_worth_sharing(kernel, launch) && current().kind == Kind::Multicore;
+    cpu::launch(is_shared.then(cpu::team), kernel, launch)
+}
+
+#[cold]
+fn time_on_cpu(kernel: &Kernel, launch: &Launch) -> Result {
+    let kind = if current().kind == Kind::Multicore { Kind::Multicore } else { Kind::Host };
+    let (place, queue, start) = (Place::of(kernel.site), queue(launch.queue)?, profile::now());
+    run_on_cpu(kernel, launch)?;
+    let duration = profile::now() - start;
+    profile::record(&Span { place, activity: Activity::Kernel, device: kind.name(), queue, start, duration });
+    Ok(())
 }
 
 #[inline(never)]

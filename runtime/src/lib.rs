@@ -15,6 +15,7 @@ mod error;
 mod fortran_runtime;
 mod gpu;
 mod log;
+mod profile;
 mod program;
 mod records;
 mod section;

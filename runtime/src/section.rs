@@ -39,6 +39,11 @@ impl Plane {
         self.start + (self.rows - 1) * self.pitch + self.width
     }
 
+    /// From the lowest byte of the planes to the highest.
+    pub(crate) fn span(planes: &[Self]) -> Option<Range<usize>> {
+        Some(planes.iter().map(|plane| plane.start).min()?..planes.iter().map(|plane| plane.end()).max()?)
+    }
+
     pub(crate) fn runs(self) -> impl Iterator<Item = Range<usize>> {
         (0..self.rows).map(move |row| self.start + row * self.pitch).map(move |at| at..at + self.width)
     }

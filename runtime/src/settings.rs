@@ -12,6 +12,8 @@ pub(crate) struct Settings {
     pub(crate) device_number: Option<usize>,
     pub(crate) cores: Option<usize>,
     pub(crate) log_bytes: usize,
+    pub(crate) profile: bool,
+    pub(crate) trace: Option<String>,
     pub(crate) emu: EmuSettings,
 }
 
@@ -60,6 +62,8 @@ impl Settings {
             device_number: number("ACC_DEVICE_NUM", 0..=1023)?,
             cores: number("ACC_NUM_CORES", 1..=4096)?,
             log_bytes: number("ACCC_OUTPUT_MB", 1..=4096)?.unwrap_or(16) * MIB,
+            profile: number("ACCC_PROFILE", 0..=1)? == Some(1),
+            trace: text("ACCC_TRACE"),
             emu: EmuSettings {
                 warp_size,
                 seed: number("ACCC_EMU_SEED", 0..=usize::MAX)?.unwrap_or(0) as u64,

@@ -14,7 +14,7 @@ use super::{Context, Pointer, Queue, Use};
 use crate::device::Direction;
 use crate::error::{Error, Result, error};
 use crate::program::Declaration;
-use crate::section::Section;
+use crate::section::{Plane, Section};
 
 pub(crate) struct Clause {
     pub(crate) action: Action,
@@ -141,8 +141,7 @@ impl Context {
             return Ok(Some(shift));
         }
         if clause.copies_in() && created.binary_search(&start).is_ok() {
-            let planes = self.planes_within(section, start);
-            self.transfer(queue, Direction::ToDevice, &planes, shift)?;
+            self.copy_section(queue, Direction::ToDevice, section, start)?;
         }
         if let Some(mapping) = self.table.containing_mut(start) {
             *if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic } += 1;
@@ -176,7 +175,7 @@ impl Context {
     }
 
     /// An implicit clause may name more than its mapping holds; what was mapped is then all there is to copy.
-    fn planes_within(&self, section: &Section, start: usize) -> Vec<crate::section::Plane> {
+    fn planes_within(&self, section: &Section, start: usize) -> Vec<Plane> {
         let Some(mapping) = self.table.containing(start) else { return Vec::new() };
         if section.span().is_some_and(|span| mapping.covers(&span)) {
             return mapping.planes_to_copy(section);
@@ -236,7 +235,7 @@ impl Context {
     ) -> Result {
         let planes = self.planes_within(section, start);
         let shift = self.table.containing(start).map_or(0, Mapping::shift);
-        self.transfer(queue, direction, &planes, shift)
+        self.transfer(queue, direction, section.name, &planes, shift)
     }
 
     pub(crate) fn update(&mut self, queue: Queue, clauses: &[Clause]) -> Result {

@@ -11,6 +11,7 @@ use super::{Accelerator, Context, Queue, Use};
 use crate::device::{Architecture, Device, Function, Grid, Module, Stage};
 use crate::error::{Result, error};
 use crate::log::Output;
+use crate::profile::Activity;
 use crate::program::{self, Declaration};
 use crate::records::{Place, Static, Text, list};
 use crate::section::Section;
@@ -125,12 +126,13 @@ impl Context {
 
         let stream = self.issue(queue)?;
         self.queues.note_kernel(queue, self.place);
-        self.device.launch(stream, self.place, loaded.main, plan.grid, &parameters)?;
-        if let Some(finish) = loaded.finish {
+        self.timed(queue, Activity::Kernel, |Self { device, place, .. }| {
+            device.launch(stream, *place, loaded.main, plan.grid, &parameters)?;
+            let Some(finish) = loaded.finish else { return Ok(()) };
             let shared_bytes = description.shared_bytes as usize;
             let grid = Grid { gangs: 1, workers: 1, lanes: FINISH_LANES as usize, shared_bytes };
-            self.device.launch(stream, self.place, finish, grid, &parameters)?;
-        }
+            device.launch(stream, *place, finish, grid, &parameters)
+        })?;
         scratch.into_iter().try_for_each(|address| self.free(address, queue))?;
         Ok(log)
     }

@@ -11,6 +11,7 @@ mod launch;
 mod pool;
 mod present;
 mod queues;
+mod timing;
 mod transfer;
 
 use std::sync::{Arc, Mutex};
@@ -46,6 +47,7 @@ pub(crate) struct Context {
     pools: pool::Pools,
     table: present::Table,
     code: launch::Code,
+    timing: timing::Timing,
     /// How many of the program's declarations are mapped.
     declared: usize,
     /// Who the current action is for.
@@ -68,6 +70,7 @@ impl Accelerator {
                 pools: Default::default(),
                 table: Default::default(),
                 code: Default::default(),
+                timing: Default::default(),
                 declared: 0,
                 place,
             }),
@@ -92,6 +95,7 @@ impl Accelerator {
         context.drain_all()?;
         context.pools.release_all(&*context.device)?;
         context.code.unload(&*context.device)?;
+        context.timing.destroy(&*context.device)?;
         context.queues.destroy(&*context.device)?;
         context.device.close()
     }

@@ -68,10 +68,6 @@ impl Queues {
         self.0[&ticket.queue].completed >= ticket.issued
     }
 
-    fn pass(&mut self, ticket: Ticket) {
-        self.0.entry(ticket.queue).and_modify(|it| it.completed = it.completed.max(ticket.issued));
-    }
-
     pub(super) fn note_kernel(&mut self, queue: Queue, place: Place) {
         self.0.entry(queue).and_modify(|progress| progress.last_kernel = Some(place));
     }
@@ -82,7 +78,7 @@ impl Queues {
 }
 
 /// A wait that needs no lock.
-pub(super) struct Wait {
+struct Wait {
     device: Arc<dyn Device>,
     stream: Stream,
     ticket: Ticket,
@@ -125,7 +121,12 @@ impl Context {
         Ok(stream)
     }
 
-    pub(super) fn wait_for(&self, ticket: Ticket) -> Wait {
+    fn pass(&mut self, ticket: Ticket) -> Result {
+        self.queues.0.entry(ticket.queue).and_modify(|it| it.completed = it.completed.max(ticket.issued));
+        self.read_times(ticket.queue)
+    }
+
+    fn wait_for(&self, ticket: Ticket) -> Wait {
         let Progress { stream, last_kernel, .. } = self.queues.0[&ticket.queue];
         Wait { device: self.device.clone(), stream, ticket, last_kernel }
     }
@@ -133,7 +134,7 @@ impl Context {
     pub(super) fn drain(&mut self, queue: Queue) -> Result {
         if let Some(ticket) = self.queues.ticket(queue) {
             self.wait_for(ticket).block()?;
-            self.queues.pass(ticket);
+            self.pass(ticket)?;
         }
         Ok(())
     }
@@ -163,7 +164,7 @@ impl Context {
         let wait = self.wait_for(ticket);
         let is_idle = self.device.is_idle(wait.stream).map_err(|error| wait.blame(error))?;
         if is_idle {
-            self.queues.pass(ticket);
+            self.pass(ticket)?;
         }
         Ok(is_idle)
     }
@@ -176,14 +177,13 @@ impl Context {
 
 /// In these, `None` for `queues` means all of them. A device that is not open has nothing to wait for.
 impl Accelerator {
-    pub(super) fn block(&self, wait: &Wait) -> Result {
+    fn block(&self, wait: &Wait) -> Result {
         wait.block()?;
-        self.if_open(|context| {
-            if Arc::ptr_eq(&context.device, &wait.device) {
-                context.queues.pass(wait.ticket);
-            }
-        });
-        Ok(())
+        // Another thread may have shut the device down meanwhile.
+        let pass = |context: &mut Context| {
+            Arc::ptr_eq(&context.device, &wait.device).then(|| context.pass(wait.ticket))
+        };
+        self.if_open(pass).flatten().unwrap_or(Ok(()))
     }
 
     /// The host waits.

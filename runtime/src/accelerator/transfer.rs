@@ -10,7 +10,8 @@ use super::{Accelerator, Context, Queue, Use};
 use crate::device::{Direction, Transfer};
 use crate::error::Result;
 use crate::lock;
-use crate::records::Place;
+use crate::profile::{self, Activity};
+use crate::records::{Place, Text};
 use crate::section::Plane;
 
 const BUFFER_BYTES: usize = 8 << 20;
@@ -19,6 +20,10 @@ const BUFFER_BYTES: usize = 8 << 20;
 static AWAITED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 /// Past this the host waits for its queue, which keeps the list quick to search.
 const AWAITED_LIMIT: usize = 4096;
+
+fn is_awaited(span: &Range<usize>) -> bool {
+    lock(&AWAITED).iter().any(|awaited| awaited.start < span.end && span.start < awaited.end)
+}
 
 /// Planes that share one pinned buffer, in which they lie packed.
 #[derive(Default)]
@@ -54,8 +59,7 @@ impl Batch {
     }
 
     fn span(&self) -> Range<usize> {
-        let (starts, ends) = (self.planes.iter().map(|it| it.start), self.planes.iter().map(|it| it.end()));
-        starts.min().unwrap_or(0)..ends.max().unwrap_or(0)
+        Plane::span(&self.planes).unwrap_or(0..0)
     }
 
     /// From the buffer to the planes moved by `shift`, or back.
@@ -102,9 +106,37 @@ impl Context {
         &mut self,
         queue: Queue,
         direction: Direction,
+        name: Text,
         planes: &[Plane],
         shift: usize,
     ) -> Result {
+        let bytes = planes.iter().map(|plane| plane.bytes()).sum();
+        self.timed(queue, Activity::Copy { direction, name, bytes }, |it| {
+            it.copy_planes(queue, direction, planes, shift)
+        })?;
+        if profile::is_on() { self.look_for_repeat(queue, direction, name, planes.to_vec()) } else { Ok(()) }
+    }
+
+    fn look_for_repeat(
+        &mut self,
+        queue: Queue,
+        direction: Direction,
+        name: Text,
+        planes: Vec<Plane>,
+    ) -> Result {
+        let is_on_host =
+            direction == Direction::ToDevice && !Plane::span(&planes).is_some_and(|it| is_awaited(&it));
+        let (place, device) = (self.place, self.title.clone());
+        let compare = move || profile::compare(place, &device, direction, name, &planes);
+        if is_on_host {
+            compare();
+            return Ok(());
+        }
+        let stream = self.issue(queue)?;
+        self.device.call(stream, Box::new(compare))
+    }
+
+    fn copy_planes(&mut self, queue: Queue, direction: Direction, planes: &[Plane], shift: usize) -> Result {
         if queue == Queue::Sync {
             let direct = |&plane: &Plane| between(direction, plane, shift, plane.start, plane.pitch);
             return planes.iter().map(direct).try_for_each(|transfer| self.copy(queue, transfer));
@@ -138,8 +170,7 @@ impl Context {
     /// Reads the host's data now, which forgives a program that changes or frees it too early. Only data that a queued
     /// copy has yet to deliver is read in the queue's order.
     fn queue_upload(&mut self, queue: Queue, batch: Batch, shift: usize) -> Result {
-        let span = batch.span();
-        if !lock(&AWAITED).iter().any(|awaited| awaited.start < span.end && span.start < awaited.end) {
+        if !is_awaited(&batch.span()) {
             return self.capture(queue, &batch, shift);
         }
         let buffer = self.allocate_pinned(batch.bytes, Use::Queue(queue))?;

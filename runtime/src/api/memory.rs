@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use accc_abi::{SYNC, UNSPECIFIED};
 
-use super::data::{bytes_at, export, size};
+use super::data::{bytes_at, data_name, export, size};
 use crate::accelerator::{Context, Use};
 use crate::control;
 use crate::descriptor::Descriptor;
@@ -76,6 +76,7 @@ fn copy(routine: &'static str, direction: Direction, to: usize, from: usize, byt
             _ => context.transfer(
                 queue,
                 direction,
+                data_name(),
                 &[Plane::contiguous(host..host + bytes)],
                 device.wrapping_sub(host),
             ),

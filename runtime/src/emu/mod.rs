@@ -5,7 +5,8 @@ mod kernel;
 mod lane;
 mod streams;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
 use accc_abi::{DeviceKernel, Image, LaneFunction};
 pub(crate) use lane::is_in_kernel;
@@ -20,7 +21,7 @@ use self::streams::streams;
 use crate::accelerator::Accelerator;
 use crate::device::{
     Architecture, Card, Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage,
-    Stream, Transfer, Watcher,
+    Stamp, Stream, Transfer, Watcher,
 };
 use crate::error::{Result, error};
 use crate::lock;
@@ -146,6 +147,25 @@ impl Device for Emu {
 
     fn destroy_event(&self, event: Event) -> Result {
         streams().destroy_event(event);
+        Ok(())
+    }
+
+    /// A stamp is a counted reference to the time, which the stream fills in.
+    fn stamp(&self, stream: Stream) -> Result<Stamp> {
+        let time = Arc::new(OnceLock::<Instant>::new());
+        let stamp = Stamp(Arc::into_raw(time.clone()) as usize);
+        self.call(stream, Box::new(move || _ = time.set(Instant::now()))).map(|()| stamp)
+    }
+
+    fn time_between(&self, earlier: Stamp, later: Stamp) -> Result<Duration> {
+        let time = |stamp: Stamp| unsafe { &*(stamp.0 as *const OnceLock<Instant>) }.get();
+        let (earlier, later) =
+            time(earlier).zip(time(later)).ok_or_else(|| error!("the work is not over yet"))?;
+        Ok(*later - *earlier)
+    }
+
+    fn destroy_stamp(&self, stamp: Stamp) -> Result {
+        drop(unsafe { Arc::from_raw(stamp.0 as *const OnceLock<Instant>) });
         Ok(())
     }
 

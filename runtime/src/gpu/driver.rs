@@ -69,6 +69,7 @@ table!(Common {
     create_event(*mut Event, c_uint) -> Status = ["cuEventCreate", "hipEventCreateWithFlags"];
     destroy_event(Event) -> Status = ["cuEventDestroy_v2", "hipEventDestroy"];
     record(Event, Stream) -> Status = ["cuEventRecord", "hipEventRecord"];
+    milliseconds_between(*mut f32, Event, Event) -> Status = ["cuEventElapsedTime", "hipEventElapsedTime"];
     await_event(Stream, Event, c_uint) -> Status = ["cuStreamWaitEvent", "hipStreamWaitEvent"];
     load(*mut Module, *const u8, c_uint, *mut c_int, *mut usize) -> Status =
         ["cuModuleLoadDataEx", "hipModuleLoadDataEx"];

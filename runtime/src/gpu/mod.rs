@@ -4,6 +4,7 @@ mod cards;
 mod driver;
 
 use std::ffi::{CString, c_int, c_uint, c_void};
+use std::time::Duration;
 
 use accc_abi::{DeviceKernel, Image, ImageKind};
 pub(crate) use cards::{accelerators, find_driver};
@@ -12,7 +13,8 @@ use smallvec::SmallVec;
 
 use self::driver::{Common, CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, call};
 use crate::device::{
-    Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage, Stream, Transfer,
+    Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage, Stamp, Stream,
+    Transfer,
 };
 use crate::error::{Result, error};
 use crate::program;
@@ -52,6 +54,12 @@ impl Gpu {
             Particular::Hip(hip) => call!(self.driver, hip.set_device(self.number))?,
         }
         Ok(&self.driver.common)
+    }
+
+    fn record_with(&self, stream: Stream, flags: c_uint) -> Result<Event> {
+        let (api, mut event) = (self.bind()?, Event(0));
+        call!(self.driver, api.create_event(&mut event, flags))?;
+        call!(self.driver, api.record(event, stream)).map(|()| event)
     }
 
     fn copy_rows(&self, stream: Stream, transfer: Transfer) -> Result {
@@ -163,9 +171,7 @@ impl Device for Gpu {
 
     fn record(&self, stream: Stream) -> Result<Event> {
         const DISABLE_TIMING: c_uint = 2;
-        let (api, mut event) = (self.bind()?, Event(0));
-        call!(self.driver, api.create_event(&mut event, DISABLE_TIMING))?;
-        call!(self.driver, api.record(event, stream)).map(|()| event)
+        self.record_with(stream, DISABLE_TIMING)
     }
 
     fn await_event(&self, stream: Stream, event: Event) -> Result {
@@ -176,6 +182,20 @@ impl Device for Gpu {
     fn destroy_event(&self, event: Event) -> Result {
         let api = self.bind()?;
         call!(self.driver, api.destroy_event(event))
+    }
+
+    fn stamp(&self, stream: Stream) -> Result<Stamp> {
+        self.record_with(stream, 0).map(|event| Stamp(event.0))
+    }
+
+    fn time_between(&self, earlier: Stamp, later: Stamp) -> Result<Duration> {
+        let (api, mut milliseconds) = (self.bind()?, 0.0);
+        call!(self.driver, api.milliseconds_between(&mut milliseconds, Event(earlier.0), Event(later.0)))?;
+        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
+    }
+
+    fn destroy_stamp(&self, stamp: Stamp) -> Result {
+        self.destroy_event(Event(stamp.0))
     }
 
     fn load(&self, image: Static<Image>) -> Result<Module> {

@@ -7,6 +7,7 @@ mod emu;
 mod geometry;
 mod model;
 mod output;
+mod profile;
 mod sections;
 mod settings;
 
