@@ -180,7 +180,9 @@ impl Joiner<'_> {
         (self.quote, self.ampersand) = (None, None);
         let Some(Line { text, is_directive }) = self.current.take() else { return };
         if is_directive {
-            return self.finished.push(Line { text: text.trim(), is_directive });
+            return self
+                .finished
+                .extend(Some(Line { text: text.trim(), is_directive }).filter(|line| !line.text.is_empty()));
         }
         let (mut start, mut at) = (0, 0);
         while start < text.len() {

@@ -103,6 +103,7 @@ impl Reader<'_> {
         let mut conditionals = Vec::<Conditional>::new();
         while let Some(line) = lines.next().filter(|_| !self.stopped) {
             let first = line.skip_blanks(0);
+            let whole = line.span(first..line.len());
             let is_continuation_mark = self.form == Form::Fixed && line.as_str().starts_with("     #");
             let result = if line.byte(first) == Some(b'#') && !is_continuation_mark {
                 self.directive(line.slice(first..line.len()), &mut lines, &mut conditionals, name, depth)
@@ -111,7 +112,11 @@ impl Reader<'_> {
             } else {
                 Ok(())
             };
-            if let Err(error) = result {
+            if let Err(mut error) = result {
+                // Text that is missing has no span of its own.
+                if error.span.is_nowhere() {
+                    error.span = whole;
+                }
                 self.stopped |= error.code == Code::Limit;
                 self.output.diagnostics.push(error);
             }

@@ -115,7 +115,9 @@ impl Grammar {
         if let Some(shape) = self.known.get(&text) {
             return Ok(Tree { shape: shape.clone(), tokens });
         }
-        if let Some(fault) = misplaced_operator(tokens) {
+        if let Some(fault) =
+            misplaced_operator(tokens, matches!(frame.rule, "data_statement" | "variable_declaration"))
+        {
             return Err(fault);
         }
         let malformed = || error(span, "this statement is malformed");
@@ -176,15 +178,14 @@ fn first_error(mut node: tree_sitter::Node) -> usize {
 }
 
 /// The grammar would look for the missing operand in the next line.
-fn misplaced_operator(tokens: &[Token]) -> Option<Diagnostic> {
+fn misplaced_operator(tokens: &[Token], slash_ends_values: bool) -> Option<Diagnostic> {
     tokens.iter().enumerate().find_map(|(index, token)| {
         let follows_operand =
             index > 0 && (tokens[index - 1].is_operand() || tokens[index - 1].spelling == ")");
         let needs_operand = match token.spelling {
             "=" | "=>" | "%" => true,
             "*" => token.is_operator() && follows_operand,
-            // It may close the values of `data`.
-            "/" => false,
+            "/" => token.is_operator() && !slash_ends_values,
             _ => token.is_operator(),
         };
         let lacks_operand =
@@ -198,6 +199,6 @@ fn adjacent_operands(tokens: &[Token]) -> Option<Diagnostic> {
         .windows(2)
         .find(|pair| (pair[0].is_operand() || pair[0].spelling == ")") && pair[1].is_operand());
     let missing = pair.map(|pair| error(pair[1].span, "expected an operator or `,` before this"));
-    let last = tokens.last().filter(|last| matches!(last.spelling, "," | "/") && !last.span.is_nowhere());
+    let last = tokens.last().filter(|last| last.spelling == "," && !last.span.is_nowhere());
     missing.or_else(|| last.map(|last| error(last.span, "expected an expression after this")))
 }

@@ -29,9 +29,18 @@ pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagno
             statements.push_back(scanned);
         }
     }
-    let uses = statements.iter().filter(|scanned| matches!(scanned.form, Form::Declaration(Declares::Use { .. })));
+    let uses =
+        statements.iter().filter(|scanned| matches!(scanned.form, Form::Declaration(Declares::Use { .. })));
     let used_modules = uses.flat_map(|scanned| names(&scanned.tokens).into_iter().next()).collect();
-    let mut nester = Nester { grammar, statements, open: Vec::new(), unended: Vec::new(), last_label: None, gave_up: false, errors };
+    let mut nester = Nester {
+        grammar,
+        statements,
+        open: Vec::new(),
+        unended: Vec::new(),
+        last_label: None,
+        gave_up: false,
+        errors,
+    };
     File { used_modules, ..nester.file() }
 }
 

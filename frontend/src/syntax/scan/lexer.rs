@@ -242,12 +242,25 @@ impl<'a> Lexer<'a> {
             match byte {
                 _ if stops.contains(&byte) => break,
                 b')' | b']' => break,
+                b'i' | b'I' if self.depth > 0 && self.sees_typed_index() => {
+                    return Err(Diagnostic::unsupported(
+                        self.text.span(start..start + "integer".len()),
+                        "a type for the index of an implied do",
+                    ));
+                }
                 b'/' if self.text.has(self.text.skip_blanks(start + 1), ")") => break,
                 b'(' | b'[' => self.brackets()?,
                 _ => self.token(byte, start)?,
             }
         }
         Ok(())
+    }
+
+    fn sees_typed_index(&mut self) -> bool {
+        let start = self.at;
+        let found = self.keyword("integer") && self.sees("::");
+        self.at = start;
+        found
     }
 
     pub fn parentheses(&mut self) -> Result<()> {

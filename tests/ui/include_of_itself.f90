@@ -1,0 +1,1 @@
+include 'include_of_itself.f90' ! <- nested
