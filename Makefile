@@ -1,0 +1,59 @@
+# `make build`, `make run` and `make test` first install what is missing, on Debian 12 with Rust.
+
+BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev \
+	python3-pip rocm-device-libs zlib1g-dev
+TEST_PACKAGES := cmake libopenmpi-dev mlir-22-tools openmpi-bin
+# NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
+NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
+PREFIX ?= /usr/local
+SAMPLE ?= samples/jacobi.f90
+
+.PHONY: build run test install table setup test-setup clean
+
+build: setup
+	cargo build --release --locked
+
+run: build
+	target/release/accc run -Minfo $(SAMPLE)
+
+test: test-setup
+	cargo test --workspace --locked
+
+# Installs what `make build` built, and describes it to CMake, if that is here.
+install:
+	install -D target/release/accc "$(DESTDIR)$(PREFIX)/bin/accc"
+	@modules=$$(cmake --system-information 2>/dev/null | sed -n 's/^CMAKE_ROOT "\(.*\)"$$/\1\/Modules/p'); \
+	[ -z "$$modules" ] || install -v -D -m 644 -t "$(DESTDIR)$$modules/Platform" cmake/Platform/Linux-accc.cmake || \
+	  echo "Pass -DCMAKE_MODULE_PATH=$(CURDIR)/cmake to CMake instead."
+
+# Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
+table: setup
+	cargo test --locked --test suite -- --table "$(FOLDER)" $(FLAGS)
+
+define install_packages
+	@missing=; for package in $(1); do \
+	  dpkg-query -W -f='$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || missing="$$missing $$package"; \
+	done; \
+	if [ -n "$$missing" ]; then \
+	  command -v apt-get >/dev/null || { echo "Install your system's equivalents of$$missing, and run cargo yourself." >&2; exit 1; }; \
+	  echo "Installing$$missing"; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	  $$sudo apt-get update -q && \
+	  $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; \
+	fi
+endef
+
+setup:
+	$(call install_packages,$(BUILD_PACKAGES))
+	@data="$${XDG_DATA_HOME:-$$HOME/.local/share}/accc"; \
+	if [ ! -f "$$data/cuda/nvvm/libdevice/libdevice.10.bc" ]; then \
+	  echo "Unpacking $(NVIDIA_WHEEL) in $$data/cuda"; \
+	  mkdir -p "$$data" && wheel=$$(mktemp -d "$$data/wheel.XXXXXX") && trap 'rm -rf "$$wheel"' EXIT && \
+	  python3 -m pip install --quiet --no-deps --target "$$wheel" $(NVIDIA_WHEEL) && \
+	  mv -T "$$wheel/nvidia/cuda_nvcc" "$$data/cuda"; \
+	fi
+
+test-setup: setup
+	$(call install_packages,$(TEST_PACKAGES))
+
+clean:
+	cargo clean

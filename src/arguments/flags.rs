@@ -1,0 +1,266 @@
+//! What each flag means. One that cannot change a program's results is accepted; any other unknown one is refused.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use accc_backend::Output;
+use accc_frontend::diagnostic::Format;
+use accc_frontend::source::{Form, MacroOption};
+
+use super::{Goal, Input, Reader, usage};
+use crate::failure::Result;
+
+/// Flags with an operand, which may be joined to them. Each comes before any that it starts with.
+const WITH_OPERAND: &[&str] = &[
+    "-o",
+    "-I",
+    "-isystem",
+    "-J",
+    "-module-dir",
+    "-module",
+    "-D",
+    "-U",
+    "-L",
+    "-l",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-Xlinker",
+];
+
+const FOR_THE_LINKER: &[&str] =
+    &["-shared", "-rdynamic", "-pie", "-no-pie", "-s", "-pthread", "-static-libgcc", "-Wl,*"];
+
+/// They tune, warn, or ask for what accc does anyway. A last `*` stands for any text.
+const WITHOUT_EFFECT: &[&str] = &[
+    "-W*",
+    "-std=*",
+    "-pedantic*",
+    "-fdiagnostics-*",
+    "-fmax-errors=*",
+    "-fmessage-length=*",
+    "-Minform=*",
+    "-Mstandard",
+    "-Mlist",
+    "-fPIC",
+    "-fpic",
+    "-fPIE",
+    "-fpie",
+    "-m64",
+    "-pipe",
+    "-mtune=*",
+    "-mprefer-vector-width=*",
+    "-static-libgfortran",
+    "-funroll-*",
+    "-fno-unroll-loops",
+    "-ftree-vectorize",
+    "-fno-tree-vectorize",
+    "-fpeel-loops",
+    "-fprefetch-loop-arrays",
+    "-finline-*",
+    "-fno-inline*",
+    "-flto*",
+    "-fno-lto",
+    "-fomit-frame-pointer",
+    "-fno-omit-frame-pointer",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fstack-protector*",
+    "-fstack-arrays",
+    "-fno-stack-arrays",
+    "-fmax-stack-var-size=*",
+    "-frecursive",
+    "-fautomatic",
+    "-frealloc-lhs",
+    "-fopt-info*",
+    "-fbacktrace",
+    "-fno-backtrace",
+    "-traceback",
+    "-ffp-contract=fast",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffree-line-length-*",
+    "-fallow-argument-mismatch",
+    "-fallow-invalid-boz",
+    "-fall-intrinsics",
+    "-fcray-pointer",
+    "-fdollar-ok",
+    "-funderscoring",
+    "-fno-second-underscore",
+    "-fno-backslash",
+    "-Mbackslash",
+    "-fno-openmp",
+    "-nomp",
+    "-fcheck=no-*",
+    "-Mnobounds",
+    "-Mipa*",
+    "-Minline*",
+    "-Mvect*",
+    "-Munroll*",
+    "-Mcache_align",
+    "-Mrecursive",
+    "-Mlarge_arrays",
+    "-Mstack_arrays",
+    "-Mallocatable=03",
+    "-Kieee",
+];
+
+fn is_among(flag: &str, patterns: &[&str]) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| pattern.strip_suffix('*').map_or(flag == *pattern, |start| flag.starts_with(start)))
+}
+
+impl Reader {
+    pub(super) fn flag(&mut self, word: &OsStr) -> Result<()> {
+        let flag = word.to_string_lossy();
+        if is_among(&flag, FOR_THE_LINKER) {
+            self.settings.inputs.push(Input::LinkerOption(word.to_owned()));
+            return Ok(());
+        }
+        if let Some(name) = WITH_OPERAND.iter().find(|name| flag.starts_with(*name)) {
+            let operand = match &word.as_bytes()[name.len()..] {
+                [] => self
+                    .words
+                    .next()
+                    .filter(|next| !next.is_empty())
+                    .ok_or_else(|| usage(format!("`{name}` needs a value after it")))?,
+                joined => OsStr::from_bytes(joined).to_owned(),
+            };
+            self.flag_with_operand(name, operand);
+            return Ok(());
+        }
+        let known = match flag.split_once('=') {
+            Some((name, value)) => self.flag_with_value(name, value)?,
+            None => self.switch(&flag)? || self.source_switch(&flag),
+        };
+        if known || (is_among(&flag, WITHOUT_EFFECT) && !flag.starts_with("-Wp,")) {
+            return Ok(());
+        }
+        Err(usage(match flag.as_ref() {
+            "-fopenmp" | "-mp" | "-qopenmp" => {
+                format!("`{flag}` is not supported: accc reads OpenMP directives as comments")
+            }
+            _ => format!("`{flag}` is not supported; `accc --help` lists the main options"),
+        }))
+    }
+
+    fn flag_with_operand(&mut self, name: &str, operand: OsString) {
+        let settings = &mut self.settings;
+        let text = operand.to_string_lossy().into_owned();
+        match name {
+            "-o" => settings.output = Some(operand.into()),
+            "-I" | "-isystem" => settings.source.include_folders.push(operand.into()),
+            "-J" | "-module" | "-module-dir" => settings.module_folder = Some(operand.into()),
+            "-D" => settings.source.macros.push(MacroOption::Define(text)),
+            "-U" => settings.source.macros.push(MacroOption::Undefine(text)),
+            "-MF" => self.dependencies.file = Some(operand.into()),
+            "-MT" | "-MQ" => self.dependencies.target = Some(text),
+            _ => settings.inputs.extend([name.into(), operand].map(Input::LinkerOption)),
+        }
+    }
+
+    fn flag_with_value(&mut self, name: &str, value: &str) -> Result<bool> {
+        let one_of = |choices: &str| usage(format!("`{name}=` takes {choices}, not `{value}`"));
+        match name {
+            "-acc" => {
+                self.settings.source.openacc = true;
+                self.targets.devices(value)?;
+            }
+            "-stdpar" => {
+                self.settings.language.stdpar = true;
+                self.targets.devices(value)?;
+            }
+            "-gpu" => self.targets.gpus(value)?,
+            "-march" | "-mcpu" | "-tp" => {
+                self.settings.backend.cpu = Some(if value == "host" { "native" } else { value }.to_owned())
+            }
+            "-Minfo" => self.settings.remarks = true,
+            "--emit" => self.aim_at(match value {
+                "acc" => Goal::AccIr,
+                "gpu" => Goal::Compile(Output::Gpu),
+                "llvm" => Goal::Compile(Output::Llvm),
+                "ptx" => Goal::Compile(Output::Ptx),
+                "amdgcn" => Goal::Compile(Output::Amdgcn),
+                _ => return Err(one_of("acc, gpu, llvm, ptx or amdgcn")),
+            })?,
+            "--error-format" => match value {
+                "human" => {}
+                "short" => self.settings.format = Format::Short,
+                "json" => self.settings.format = Format::Json,
+                _ => return Err(one_of("human, short or json")),
+            },
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn switch(&mut self, flag: &str) -> Result<bool> {
+        let settings = &mut self.settings;
+        match flag {
+            "-E" => self.aim_at(Goal::Preprocess)?,
+            "-fsyntax-only" => self.aim_at(Goal::Check)?,
+            "-S" => self.aim_at(Goal::Compile(Output::Assembly))?,
+            "-c" => self.aim_at(Goal::Compile(Output::Object))?,
+            "-O0" => self.optimisation = Some(0),
+            "-O" | "-O1" | "-Og" => self.optimisation = Some(1),
+            "-O2" | "-Os" => self.optimisation = Some(2),
+            "-O3" | "-O4" | "-fast" | "-fastsse" => self.optimisation = Some(3),
+            "-Ofast" => (self.optimisation, settings.backend.fast_math) = (Some(3), true),
+            "-ffast-math" | "-Mfprelaxed" => settings.backend.fast_math = true,
+            "-fno-fast-math" => settings.backend.fast_math = false,
+            "-g0" => settings.backend.line_tables = false,
+            _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
+                settings.backend.line_tables = true
+            }
+            "-Minfo" => settings.remarks = true,
+            "-w" => settings.warnings = false,
+            "-Werror" => settings.warnings_are_errors = true,
+            "-Wno-error" => settings.warnings_are_errors = false,
+            "-v" => settings.verbose = true,
+            "-P" => settings.line_markers = false,
+            "-MD" | "-MMD" => self.lists_dependencies = true,
+            "-MP" => self.dependencies.phony = true,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The switches that change how the source is read.
+    fn source_switch(&mut self, flag: &str) -> bool {
+        let (source, language) = (&mut self.settings.source, &mut self.settings.language);
+        match flag {
+            "-acc" | "-fopenacc" => source.openacc = true,
+            "-noacc" | "-fno-openacc" => source.openacc = false,
+            "-stdpar" => language.stdpar = true,
+            "-cpp" | "-Mpreprocess" => source.preprocess = Some(true),
+            "-nocpp" | "-fpreprocessed" => source.preprocess = Some(false),
+            "-ffixed-form" | "-Mfixed" => source.form = Some(Form::Fixed),
+            "-ffree-form" | "-Mfree" => source.form = Some(Form::Free),
+            "-Mextend" => source.fixed_line_length = 132,
+            "-fdefault-real-8" => language.default_real_8 = true,
+            "-fdefault-double-8" => language.default_double_8 = true,
+            "-r8" | "-Mr8" => (language.default_real_8, language.default_double_8) = (true, true),
+            "-fdefault-integer-8" | "-i8" => language.default_integer_8 = true,
+            "-fimplicit-none" | "-Mdclchk" => language.implicit_none = true,
+            _ => match flag.strip_prefix("-ffixed-line-length-").map(|length| (length, length.parse())) {
+                Some(("none" | "0", _)) => source.fixed_line_length = usize::MAX,
+                Some((_, Ok(length @ 7..=65_535))) => source.fixed_line_length = length,
+                _ => return false,
+            },
+        }
+        true
+    }
+
+    /// As with gfortran, `-c` gives way to a flag that stops earlier.
+    fn aim_at(&mut self, goal: Goal) -> Result<()> {
+        let object = Goal::Compile(Output::Object);
+        match &self.settings.goal {
+            Goal::Run(_) => return Err(usage("`accc run` cannot stop before it has linked")),
+            earlier if *earlier == Goal::Link || *earlier == object => self.settings.goal = goal,
+            earlier if *earlier == goal || goal == object => {}
+            _ => return Err(usage("only one of `-E`, `-S`, `-fsyntax-only` and `--emit` may be given")),
+        }
+        Ok(())
+    }
+}

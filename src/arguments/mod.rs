@@ -1,0 +1,219 @@
+//! The command line. It follows gfortran and nvfortran, whose single-dash words no parsing library reads.
+
+mod flags;
+mod targets;
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use crate::pending as sema;
+use accc_backend::Output;
+use accc_frontend::diagnostic::Format;
+use accc_frontend::source;
+
+use crate::failure::{Failure, Result};
+
+const FORTRAN_EXTENSIONS: &[&str] = &["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"];
+
+pub enum Command {
+    Print(String),
+    Doctor,
+    Build(Box<Settings>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Goal {
+    Preprocess,
+    Check,
+    AccIr,
+    Compile(Output),
+    Link,
+    /// With the program's arguments.
+    Run(Vec<OsString>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Input {
+    /// Fortran or acc IR.
+    Source(PathBuf),
+    /// An object or a library.
+    Binary(PathBuf),
+    LinkerOption(OsString),
+}
+
+#[derive(Default)]
+pub struct Dependencies {
+    pub file: Option<PathBuf>,
+    pub target: Option<String>,
+    pub phony: bool,
+}
+
+pub struct Settings {
+    pub goal: Goal,
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub module_folder: Option<PathBuf>,
+    pub dependencies: Option<Dependencies>,
+    pub source: source::Options,
+    pub language: sema::Options,
+    pub backend: accc_backend::Options,
+    pub format: Format,
+    pub warnings: bool,
+    pub warnings_are_errors: bool,
+    pub remarks: bool,
+    pub line_markers: bool,
+    pub verbose: bool,
+}
+
+impl Settings {
+    /// More would have nothing to do: the work divides by files, and then by devices.
+    pub fn most_threads(&self) -> usize {
+        self.inputs.iter().filter_map(Input::source).count().max(self.backend.targets.gpus.len() + 2)
+    }
+}
+
+impl Input {
+    fn named(path: PathBuf) -> Result<Input> {
+        let is_shared_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
+        match extension(&path).as_str() {
+            _ if is_fortran(&path) || Input::is_acc_ir(&path) => Ok(Input::Source(path)),
+            extension if matches!(extension, "o" | "obj" | "a" | "so") || is_shared_library => {
+                Ok(Input::Binary(path))
+            }
+            "c" | "cc" | "cpp" => Err(usage(format!(
+                "`{}` is not Fortran: compile it with `cc -c`, and name its object",
+                path.display()
+            ))),
+            _ => Err(usage(format!(
+                "`{}` is no kind of file that accc reads; `accc --help` lists them",
+                path.display()
+            ))),
+        }
+    }
+
+    pub fn is_acc_ir(path: &Path) -> bool {
+        extension(path) == "mlir"
+    }
+
+    pub fn source(&self) -> Option<&Path> {
+        if let Input::Source(path) = self { Some(path) } else { None }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Input::Source(path) | Input::Binary(path) = self { Some(path) } else { None }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+fn is_fortran(path: &Path) -> bool {
+    FORTRAN_EXTENSIONS.contains(&extension(path).as_str())
+}
+
+fn usage(message: impl Into<String>) -> Failure {
+    Failure::Usage(message.into())
+}
+
+/// What the flags have said so far. Some settings depend on several flags, and are decided last.
+struct Reader {
+    words: std::vec::IntoIter<OsString>,
+    settings: Settings,
+    optimisation: Option<u8>,
+    targets: targets::Request,
+    dependencies: Dependencies,
+    lists_dependencies: bool,
+}
+
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
+    let mut words: Vec<_> = words.into_iter().collect();
+    let version = format!("accc {}\n", env!("CARGO_PKG_VERSION"));
+    let mut goal = Goal::Link;
+    match words.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>().as_slice() {
+        [] => return Err(usage("no input files; `accc --help` shows how to use accc")),
+        ["doctor"] => return Ok(Command::Doctor),
+        ["-v"] => return Ok(Command::Print(version)),
+        ["run", rest @ ..] => {
+            let end = 1 + rest.iter().position(|word| *word == "--").unwrap_or(rest.len());
+            goal = Goal::Run(words.drain(end..).skip(1).collect());
+            words.remove(0);
+        }
+        _ => {}
+    }
+    let mut reader = Reader::new(words, goal);
+    while let Some(word) = reader.words.next() {
+        match word.to_str() {
+            Some("--help" | "-help" | "-h") => {
+                return Ok(Command::Print(include_str!("help.txt").to_owned()));
+            }
+            Some("--version" | "-V") => return Ok(Command::Print(version)),
+            Some("-dumpversion") => return Ok(Command::Print(format!("{}\n", env!("CARGO_PKG_VERSION")))),
+            _ if word.as_encoded_bytes().starts_with(b"-") => reader.flag(&word)?,
+            _ => reader.settings.inputs.push(Input::named(word.into())?),
+        }
+    }
+    reader.finish().map(|settings| Command::Build(Box::new(settings)))
+}
+
+impl Reader {
+    fn new(words: Vec<OsString>, goal: Goal) -> Reader {
+        let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        let builtin_includes = vec![("openacc_lib.h", sema::OPENACC_LIB)];
+        let settings = Settings {
+            goal,
+            inputs: Vec::new(),
+            output: None,
+            module_folder: None,
+            dependencies: None,
+            source: source::Options { builtin_includes, ..Default::default() },
+            language: sema::Options::default(),
+            backend: accc_backend::Options::default(),
+            format: Format::Human { colour },
+            warnings: true,
+            warnings_are_errors: false,
+            remarks: false,
+            line_markers: true,
+            verbose: false,
+        };
+        Reader {
+            words: words.into_iter(),
+            settings,
+            optimisation: None,
+            targets: targets::Request::default(),
+            dependencies: Dependencies::default(),
+            lists_dependencies: false,
+        }
+    }
+
+    fn finish(self) -> Result<Settings> {
+        let mut settings = self.settings;
+        let sources = settings.inputs.iter().filter_map(Input::source).count();
+        let links = matches!(settings.goal, Goal::Link | Goal::Run(_));
+        if settings.inputs.iter().all(|input| input.path().is_none()) || (sources == 0 && !links) {
+            return Err(usage("no input files"));
+        }
+        match (&settings.output, &settings.goal) {
+            (Some(_), Goal::Run(_)) => return Err(usage("`accc run` keeps no output, so it takes no `-o`")),
+            (Some(_), _) if sources > 1 && !links => {
+                return Err(usage("`-o` names one file, but each source has its own output"));
+            }
+            (Some(output), goal) if *goal != Goal::Preprocess && is_fortran(output) => {
+                return Err(usage(format!(
+                    "the output `{}` has the name of a Fortran source",
+                    output.display()
+                )));
+            }
+            (_, Goal::Run(_)) => settings.backend.cpu = settings.backend.cpu.or(Some("native".to_owned())),
+            _ => {}
+        }
+        settings.backend.optimisation =
+            self.optimisation.unwrap_or(if settings.backend.line_tables { 0 } else { 2 });
+        settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
+        if settings.source.openacc {
+            settings.backend.targets = self.targets.resolve(crate::machine::gpus)?;
+        }
+        Ok(settings)
+    }
+}

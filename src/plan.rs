@@ -1,0 +1,230 @@
+//! Takes the inputs of one command through the stages that it asks for.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use crate::pending as sema;
+use accc_backend::{Module, Output};
+use accc_frontend::diagnostic::{Diagnostic, Severity};
+use accc_frontend::source::{self, SourceMap};
+use accc_frontend::syntax::{self, Parsed};
+use accc_frontend::tree;
+use rayon::prelude::*;
+
+use crate::arguments::{Goal, Input, Settings};
+use crate::failure::{Failure, Result, now_compiling, tell};
+use crate::{dependencies, link, order, output};
+
+/// An input, ready for the back end.
+enum Checked {
+    Fortran(Box<tree::Program>, SourceMap),
+    AccIr,
+}
+
+pub fn run(settings: &Settings) -> Result<ExitCode> {
+    let scratch = output::scratch_folder()?;
+    let plan = Plan { settings, scratch: scratch.path() };
+    let sources: Vec<_> = settings.inputs.iter().filter_map(Input::source).collect();
+    for path in settings.inputs.iter().filter_map(Input::path) {
+        fs::metadata(path).map_err(Failure::cannot("read", path))?;
+        output::refuse_overwriting(&plan.destination(path), settings.inputs.iter().filter_map(Input::path))?;
+    }
+    if settings.goal == Goal::Preprocess {
+        return plan.preprocess(&sources).map(|()| ExitCode::SUCCESS);
+    }
+    let checked = plan.check(&sources)?;
+    if settings.goal == Goal::Check {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let compiled: Vec<_> =
+        sources.par_iter().zip(checked).map(|(path, checked)| plan.compile(path, checked)).collect();
+    let compiled = plan.all(compiled)?;
+    if !matches!(settings.goal, Goal::Link | Goal::Run(_)) {
+        sources
+            .iter()
+            .zip(compiled)
+            .try_for_each(|(path, bytes)| output::write(&plan.destination(path), &bytes))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let linked = link::link(plan.link_operands(compiled)?, settings, plan.scratch)?;
+    if let Goal::Run(arguments) = &settings.goal {
+        return execute(&linked, arguments);
+    }
+    let bytes = fs::read(&linked).map_err(Failure::cannot("read", &linked))?;
+    output::write_executable(&plan.destination(&linked), &bytes).map(|()| ExitCode::SUCCESS)
+}
+
+struct Plan<'a> {
+    settings: &'a Settings,
+    scratch: &'a Path,
+}
+
+impl Plan<'_> {
+    /// Where the result of compiling `source` goes; `-` is standard output.
+    fn destination(&self, source: &Path) -> PathBuf {
+        let named_after_source =
+            |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
+        self.settings.output.clone().unwrap_or_else(|| match self.settings.goal {
+            Goal::Link => "a.out".into(),
+            Goal::Compile(Output::Object) => named_after_source("o"),
+            Goal::Compile(Output::Assembly) => named_after_source("s"),
+            _ => "-".into(),
+        })
+    }
+
+    /// Reports every failure, not only the first.
+    fn all<T>(&self, results: Vec<Result<T>>) -> Result<Vec<T>> {
+        let count = results.len();
+        let reported =
+            results.into_iter().map(|result| result.map_err(|failure| failure.report(self.settings.format)));
+        let values: Vec<_> = reported.flatten().collect();
+        if values.len() == count { Ok(values) } else { Err(Failure::Reported) }
+    }
+
+    fn report(&self, diagnostics: &[Diagnostic], sources: &SourceMap) -> Result<()> {
+        let (mut text, mut failed) = (String::new(), false);
+        for diagnostic in diagnostics {
+            let mut diagnostic = diagnostic.clone();
+            match diagnostic.severity {
+                Severity::Remark if !self.settings.remarks => continue,
+                Severity::Warning if !self.settings.warnings => continue,
+                Severity::Warning if self.settings.warnings_are_errors => {
+                    diagnostic.severity = Severity::Error
+                }
+                _ => {}
+            }
+            failed |= diagnostic.is_error();
+            text += &diagnostic.render(sources, self.settings.format);
+        }
+        tell(&text);
+        if failed { Err(Failure::Reported) } else { Ok(()) }
+    }
+
+    fn preprocess(&self, sources: &[&Path]) -> Result<()> {
+        for path in sources {
+            let text = source::read(path).map_err(Failure::cannot("read", path))?;
+            let file = source::preprocess(&path.to_string_lossy(), &text, &self.settings.source);
+            self.report(&file.diagnostics, &file.sources)?;
+            self.note_inputs(path, &file.sources, &[])?;
+            output::write(&self.destination(path), file.text(self.settings.line_markers).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Protects the files that compiling `path` read, and lists them for make if that is asked for.
+    fn note_inputs(&self, path: &Path, sources: &SourceMap, modules: &[PathBuf]) -> Result<()> {
+        let included = sources.files().iter().map(|file| Path::new(&file.name));
+        let inputs: Vec<_> = included.chain(modules.iter().map(PathBuf::as_path)).collect();
+        let destination = self.destination(path);
+        output::refuse_overwriting(&destination, inputs.iter().copied())?;
+        self.settings
+            .dependencies
+            .as_ref()
+            .map_or(Ok(()), |options| dependencies::write(options, &destination, &inputs))
+    }
+
+    /// Runs the front end, and writes module files. A file is not analysed if one that it needs has errors.
+    fn check(&self, sources: &[&Path]) -> Result<Vec<Checked>> {
+        let fortran: Vec<_> =
+            sources.iter().copied().enumerate().filter(|(_, path)| !Input::is_acc_ir(path)).collect();
+        let parse = |&(_, path): &(usize, &Path)| {
+            now_compiling(path);
+            syntax::parse_file(path, &self.settings.source).map_err(Failure::cannot("read", path))
+        };
+        let parsed = self.all(fortran.par_iter().map(parse).collect())?;
+        let needs = order::needs(&parsed.iter().collect::<Vec<_>>());
+        let order = order::sorted(&needs).map_err(|(first, second)| {
+            let [first, second] = [first, second].map(|file| fortran[file].1.display());
+            Failure::new(format!("`{first}` and `{second}` each need a module of the other"))
+        })?;
+        let mut parsed: Vec<_> = parsed.into_iter().map(Some).collect();
+        let mut checked: Vec<_> =
+            sources.iter().map(|path| Input::is_acc_ir(path).then_some(Checked::AccIr)).collect();
+        for file in order {
+            let (position, path) = fortran[file];
+            let Some(parsed) = parsed[file].take() else { continue };
+            let result = if needs[file].iter().all(|&needed| checked[fortran[needed].0].is_some()) {
+                self.analyse(path, parsed)
+            } else {
+                self.report(&parsed.diagnostics, &parsed.sources).and(Err(Failure::Reported))
+            };
+            checked[position] = match result {
+                Err(Failure::Reported) => None,
+                result => Some(result?),
+            };
+        }
+        checked.into_iter().collect::<Option<_>>().ok_or(Failure::Reported)
+    }
+
+    fn analyse(&self, path: &Path, parsed: Parsed) -> Result<Checked> {
+        now_compiling(path);
+        let usual_folder =
+            if matches!(self.settings.goal, Goal::Run(_)) { self.scratch } else { Path::new(".") };
+        let module_folder = self.settings.module_folder.as_deref().unwrap_or(usual_folder);
+        let first_folders =
+            [module_folder, Path::new("."), path.parent().unwrap_or(usual_folder)].map(Path::to_owned);
+        let module_paths =
+            first_folders.into_iter().chain(self.settings.source.include_folders.iter().cloned()).collect();
+        let analysis =
+            sema::analyse(parsed, &sema::Options { module_paths, ..self.settings.language.clone() });
+        self.report(&analysis.diagnostics, &analysis.sources)?;
+        let program = analysis.program.ok_or(Failure::Reported)?;
+        self.note_inputs(path, &analysis.sources, &analysis.used)?;
+        for module in &analysis.modules {
+            module.write(module_folder).map_err(Failure::cannot("write a module file in", module_folder))?;
+        }
+        Ok(Checked::Fortran(Box::new(program), analysis.sources))
+    }
+
+    /// A module cannot leave its thread, so it is made and compiled in one step.
+    fn compile(&self, path: &Path, checked: Checked) -> Result<Vec<u8>> {
+        now_compiling(path);
+        let module = self.lower(path, checked)?;
+        match self.settings.goal {
+            Goal::AccIr => Ok(module.to_text(true).into_bytes()),
+            Goal::Compile(stage) => Ok(accc_backend::compile(module, &self.settings.backend, stage)?),
+            _ => Ok(accc_backend::compile(module, &self.settings.backend, Output::Object)?),
+        }
+    }
+
+    fn lower(&self, path: &Path, checked: Checked) -> Result<Module> {
+        let Checked::Fortran(program, sources) = checked else {
+            let text = fs::read(path).map_err(Failure::cannot("read", path))?;
+            return Ok(accc_backend::read_acc_ir(&text, &path.to_string_lossy())?);
+        };
+        crate::pending::lower(&program, &sources)
+            .or_else(|errors| self.report(&errors, &sources).and(Err(Failure::Reported)))
+    }
+
+    /// `objects` has one entry for each source among the inputs.
+    fn link_operands(&self, objects: Vec<Vec<u8>>) -> Result<Vec<OsString>> {
+        let mut objects = objects.into_iter();
+        let operand = |(position, input): (usize, &Input)| match input {
+            Input::Source(source) => {
+                // The linker's messages show this name.
+                let path = self
+                    .scratch
+                    .join(format!("{position}-{}.o", source.file_stem().unwrap_or_default().display()));
+                fs::write(&path, objects.next().unwrap_or_default())
+                    .map_err(Failure::cannot("write", &path))?;
+                Ok(path.into())
+            }
+            Input::Binary(path) => Ok(Path::new(".").join(path).into()),
+            Input::LinkerOption(option) => Ok(option.clone()),
+        };
+        self.settings.inputs.iter().enumerate().map(operand).collect()
+    }
+}
+
+/// The exit status is the program's, as a shell would give it.
+fn execute(program: &Path, arguments: &[OsString]) -> Result<ExitCode> {
+    let status = Command::new(program).args(arguments).status().map_err(Failure::cannot("run", program))?;
+    if let Some(signal) = status.signal() {
+        let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
+        tell(&format!("accc: the program was ended by {name}\n"));
+    }
+    Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+}

@@ -1,0 +1,29 @@
+//! Every test that runs the accc command. Adding a file to one of these folders adds its tests:
+//!
+//! | Folder | A file there |
+//! |---|---|
+//! | `samples/` | prints `ok` last on every device, and its GPU code assembles |
+//! | `tests/language/` | prints `ok` last on the host |
+//! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |
+//! | `tests/ir/` | lowers to the acc operations of its snapshot |
+
+mod command_line;
+mod programs;
+mod snapshots;
+mod support;
+mod table;
+
+use std::process::ExitCode;
+
+use libtest_mimic::Arguments;
+
+fn main() -> ExitCode {
+    if let [_, mode, folder, flags @ ..] = std::env::args().collect::<Vec<_>>().as_slice()
+        && mode == "--table"
+    {
+        return table::print(folder.as_ref(), flags);
+    }
+    let trials =
+        [programs::trials(), snapshots::trials(), command_line::trials()].into_iter().flatten().collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

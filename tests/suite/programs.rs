@@ -1,0 +1,145 @@
+//! Programs that check their own results.
+//!
+//! Comments in a program adjust its tests: `! flags: ...` adds options, `! devices: ...` names the only devices on
+//! which it is right, and `! ranks: N` builds it with `mpif90` and starts it with `mpirun`.
+
+use libtest_mimic::Trial;
+
+use crate::support::{ACCC, Folder, Outcome, Program, outcome, project, trial};
+
+pub const CPU_DEVICES: &str = "-acc=host,multicore,emu";
+const NVIDIA_GPUS: [&str; 2] = ["sm_80", "sm_90"];
+const AMD_GPUS: &str = "-gpu=gfx90a,gfx942,gfx1100";
+const EMU_SEEDS: [&str; 3] = ["1", "2", "3"];
+
+#[derive(Clone, Copy)]
+pub struct Device {
+    pub name: &'static str,
+    pub warp: Option<&'static str>,
+}
+
+pub const DEVICES: [Device; 4] = [
+    Device { name: "host", warp: None },
+    Device { name: "multicore", warp: None },
+    Device { name: "emu", warp: Some("32") },
+    Device { name: "emu", warp: Some("64") },
+];
+
+type Test = fn(&Program);
+
+pub fn trials() -> Vec<Trial> {
+    let samples: &[(&str, Test)] = &[
+        ("O0", |program| runs_everywhere(program, "-O0")),
+        ("O3", |program| runs_everywhere(program, "-O3")),
+        ("nvidia", assembles_for_nvidia),
+        ("amd", |program| drop(build(program, &["-O3", "-acc=gpu", AMD_GPUS]))),
+        ("acc_ir", survives_the_round_trip),
+    ];
+    let language: &[(&str, Test)] =
+        &[("O0", |program| runs_on_host(program, "-O0")), ("O3", |program| runs_on_host(program, "-O3"))];
+    let mut trials = Vec::new();
+    for (group, folder, tests) in [("samples", "samples", samples), ("language", "tests/language", language)]
+    {
+        for program in Program::all_in(&project(folder)) {
+            for &(name, test) in tests {
+                let program = program.clone();
+                trials.push(trial(format!("{group}::{}::{name}", program.name), move || test(&program)));
+            }
+        }
+    }
+    trials
+}
+
+/// Runs accc with the program's own flags, and not yet its files.
+fn compiler(folder: &Folder, program: &Program) -> std::process::Command {
+    let mut command = folder.command(if program.setting("ranks").is_empty() { ACCC } else { "mpif90" });
+    command.env("OMPI_FC", ACCC).args(program.setting("flags"));
+    command
+}
+
+pub fn try_build(program: &Program, flags: &[&str]) -> (Folder, Outcome) {
+    let folder = Folder::with(&[]);
+    let built = outcome(compiler(&folder, program).args(flags).args(&program.files).args(["-o", "program"]));
+    (folder, built)
+}
+
+fn build(program: &Program, flags: &[&str]) -> Folder {
+    let (folder, built) = try_build(program, flags);
+    built.expect_success();
+    folder
+}
+
+pub fn run(folder: &Folder, program: &Program, device: Device, seed: &str) -> Outcome {
+    let mut command = folder.command("env");
+    if let [ranks] = program.setting("ranks").as_slice() {
+        // Shared memory and loopback only, whoever runs the tests and on however few cores.
+        let local = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --allow-run-as-root --oversubscribe";
+        command.args(["mpirun", "-n", ranks]).args(local.split(' '));
+    }
+    command
+        .env("ACC_DEVICE_TYPE", device.name)
+        .envs(device.warp.map(|warp| ("ACCC_EMU_WARP", warp)))
+        .env("ACCC_EMU_SEED", seed);
+    outcome(command.arg("./program"))
+}
+
+fn devices(program: &Program) -> Vec<Device> {
+    let only = program.setting("devices");
+    let chosen: Vec<_> =
+        DEVICES.into_iter().filter(|device| only.is_empty() || only.contains(&device.name)).collect();
+    assert!(!chosen.is_empty(), "`! devices:` names no device");
+    chosen
+}
+
+fn runs_everywhere(program: &Program, level: &str) {
+    let folder = build(program, &[level, CPU_DEVICES]);
+    for device in devices(program) {
+        for seed in &EMU_SEEDS[..if device.warp.is_some() { EMU_SEEDS.len() } else { 1 }] {
+            run(&folder, program, device, seed).expect_ok();
+        }
+    }
+}
+
+fn runs_on_host(program: &Program, level: &str) {
+    run(&build(program, &[level, "-acc=host"]), program, DEVICES[0], EMU_SEEDS[0]).expect_ok();
+}
+
+/// The PTX is taken from the executable, where the device routines of all the files have been linked.
+fn assembles_for_nvidia(program: &Program) {
+    let libdevice = accc_backend::toolkit::libdevice().unwrap();
+    let ptxas = libdevice.ancestors().nth(3).unwrap().join("bin/ptxas");
+    for gpu in NVIDIA_GPUS {
+        let folder = build(program, &["-O3", "-acc=gpu", &format!("-gpu={gpu}")]);
+        let executable = std::fs::read(folder.path("program")).unwrap();
+        let texts = executable.split(|&byte| byte == 0).map(String::from_utf8_lossy);
+        let images: Vec<_> = texts.filter(|text| text.contains(&format!("\n.target {gpu}"))).collect();
+        let launches = ["parallel", "kernels", "serial"]
+            .iter()
+            .any(|word| program.text.to_lowercase().contains(&format!("$acc {word}")));
+        assert!(
+            !launches || images.iter().any(|ptx| ptx.contains(".entry")),
+            "the executable holds no kernel for {gpu}"
+        );
+        for ptx in images {
+            folder.write("kernels.ptx", &ptx[ptx.find(".version").unwrap()..]);
+            outcome(folder.command(&ptxas).args([&format!("-arch={gpu}"), "kernels.ptx"])).expect_success();
+        }
+    }
+}
+
+fn survives_the_round_trip(program: &Program) {
+    let direct = build(program, &["-O0", CPU_DEVICES]);
+    let mut files = Vec::new();
+    for (number, source) in program.files.iter().enumerate() {
+        let file = format!("{number}.mlir");
+        outcome(compiler(&direct, program).args(["--emit=acc", "-o", &file]).arg(source)).expect_success();
+        direct.run(&format!("mlir-opt-22 {file}")).expect_success();
+        files.push(direct.path(&file));
+    }
+    let from_ir = build(&Program { files, ..program.clone() }, &["-O0", CPU_DEVICES]);
+    for device in devices(program) {
+        let [expected, found] =
+            [&direct, &from_ir].map(|folder| run(folder, program, device, EMU_SEEDS[0]).expect_ok());
+        assert_eq!(expected, found, "on {}", device.name);
+    }
+}
