@@ -55,6 +55,10 @@ impl Diagnostic {
                 None => {}
             }
         }
+        let location = sources.location(self.span);
+        if location.file != file.name {
+            help.push(format!("this text was generated from {}:{}", location.file, location.line));
+        }
         help.extend(self.help.clone());
         let mut diagnostic = MietteDiagnostic::new(&self.message)
             .with_code(format!("{}[{}]", self.severity.name(), self.code.name()))

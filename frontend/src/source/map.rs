@@ -64,6 +64,15 @@ pub struct SourceFile {
     /// Files lie end to end in one space of offsets, which is what keeps a span small.
     base: u32,
     line_starts: Vec<u32>,
+    markers: Vec<LineMarker>,
+}
+
+/// From `# LINE "FILE"`, by which generated text says where it came from.
+#[derive(Debug)]
+struct LineMarker {
+    own_line: u32,
+    next_line: u32,
+    file: String,
 }
 
 impl SourceFile {
@@ -72,10 +81,22 @@ impl SourceFile {
         Span::new(self.base + bytes.start as u32, self.base + bytes.end as u32)
     }
 
+    fn line(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start as usize <= offset)
+    }
+
     fn location(&self, offset: usize) -> Location<'_> {
-        let line = self.line_starts.partition_point(|&start| start as usize <= offset);
+        let line = self.line(offset);
         let before = self.text.get(self.line_starts[line - 1] as usize..offset).unwrap_or_default();
-        Location { file: &self.name, line: line as u32, column: before.chars().count() as u32 + 1 }
+        let (line, column) = (line as u32, before.chars().count() as u32 + 1);
+        match self.markers[..self.markers.partition_point(|marker| marker.own_line < line)].last() {
+            Some(marker) => Location {
+                file: &marker.file,
+                line: marker.next_line.saturating_add(line - marker.own_line - 1),
+                column,
+            },
+            None => Location { file: &self.name, line, column },
+        }
     }
 }
 
@@ -104,8 +125,17 @@ impl SourceMap {
         let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 1);
         let breaks = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(SourceFile { name, text, base, line_starts });
+        self.files.push(SourceFile { name, text, base, line_starts, markers: Vec::new() });
         FileId(self.files.len() - 1)
+    }
+
+    /// Numbers the lines after `marker` from `next_line`, as lines of `file` if that is given.
+    pub(super) fn renumber(&mut self, marker: Span, next_line: u32, file: Option<&str>) {
+        let file = file.unwrap_or(self.location(marker).file).to_owned();
+        if let Some(own) = self.files.iter_mut().rfind(|own| own.base <= marker.start) {
+            let own_line = own.line((marker.start - own.base) as usize) as u32;
+            own.markers.push(LineMarker { own_line, next_line, file });
+        }
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

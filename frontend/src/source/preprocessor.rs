@@ -213,7 +213,13 @@ impl Reader<'_> {
         let end = word_end(&line, start);
         let (word, span) = (&line.as_str()[start..end], line.span(0..end));
         let operand = line.slice(end..line.len()).trim();
+        let live = conditionals.last().is_none_or(|conditional| conditional.live);
         if word == "line" || word.bytes().all(|byte| byte.is_ascii_digit()) {
+            let marker = line.as_str()[start..].trim_start_matches("line");
+            let number = marker.split_whitespace().next().and_then(|number| number.parse().ok());
+            if let Some(number) = number.filter(|_| live) {
+                self.output.sources.renumber(span, number, marker.split('"').nth(1));
+            }
             return Ok(());
         }
         if !self.preprocess {
@@ -221,7 +227,6 @@ impl Reader<'_> {
             let error = error(span, "this file is not preprocessed");
             return Err(error.with_help("pass `-cpp`, or write the file's extension in capitals"));
         }
-        let live = conditionals.last().is_none_or(|conditional| conditional.live);
         match word {
             "if" | "ifdef" | "ifndef" => {
                 conditionals.push(Conditional { span, live: false, settled: !live, in_else: false });

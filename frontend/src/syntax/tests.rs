@@ -215,6 +215,15 @@ fn spans_point_through_continuations_and_macros() {
 }
 
 #[test]
+fn line_markers_lead_back_to_the_original() {
+    let parsed = parse("generated.f90", "# 40 \"model.F90\"\nx = 1\nx = +\n#line 7\nx = +\nend");
+    assert_eq!(
+        errors(&parsed).lines().map(|line| line.split(": ").next().unwrap()).collect::<Vec<_>>(),
+        ["model.F90:41:5", "model.F90:7:5"]
+    );
+}
+
+#[test]
 fn going_past_a_limit_is_one_clear_error() {
     let doubling: String = (0..40).map(|level| format!("#define M{level} M{0} M{0}\n", level + 1)).collect();
     let texts = [

@@ -202,7 +202,7 @@ impl Nester<'_> {
                 return body;
             }
         }
-        let next_label = self.statements.front().and_then(|next| next.label).map(|label| label.value);
+        let next_label = self.next.as_ref().and_then(|next| next.label).map(|label| label.value);
         match last {
             Some(last) if next_label != Some(last) => {
                 self.open.pop();
@@ -282,7 +282,7 @@ impl Nester<'_> {
                     directive.span,
                     format!("`{}` must be followed by {what}", directive.kind),
                 );
-                if let Some(next) = self.statements.front() {
+                if let Some(next) = self.next.as_ref() {
                     error = error.with_label(next.span, "found this");
                 }
                 self.errors.push(error);

@@ -4,8 +4,6 @@ mod block;
 mod specification;
 mod unit;
 
-use std::collections::VecDeque;
-
 use super::ast::{DirectiveKind, File, Label, Name};
 use super::convert::names;
 use super::grammar::Grammar;
@@ -17,31 +15,21 @@ use crate::source::{self, Line, Span};
 const MAX_BLOCK_DEPTH: usize = 200;
 
 pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagnostic>) -> File {
-    let mut grammar = Grammar::new();
-    let (mut statements, mut previous) = (VecDeque::<Scanned>::new(), None);
-    for line in lines {
-        if line.is_directive {
-            statements.push_back(directive::parse(&line.text, &mut grammar, errors));
-        } else {
-            let previous_form = previous.map(|index: usize| &statements[index].form);
-            let scanned = scan::statement(&line.text, form == source::Form::Fixed, previous_form);
-            previous = Some(statements.len());
-            statements.push_back(scanned);
-        }
-    }
-    let uses =
-        statements.iter().filter(|scanned| matches!(scanned.form, Form::Declaration(Declares::Use { .. })));
-    let used_modules = uses.flat_map(|scanned| names(&scanned.tokens).into_iter().next()).collect();
     let mut nester = Nester {
-        grammar,
-        statements,
+        grammar: Grammar::new(),
+        lines: lines.into_iter(),
+        fixed_form: form == source::Form::Fixed,
+        next: None,
+        last_form: None,
+        used_modules: Vec::new(),
         open: Vec::new(),
         unended: Vec::new(),
         last_label: None,
         gave_up: false,
         errors,
     };
-    File { used_modules, ..nester.file() }
+    nester.scan_next();
+    nester.file()
 }
 
 /// A block that has been opened and not yet ended.
@@ -88,7 +76,12 @@ impl Open {
 
 struct Nester<'a> {
     grammar: Grammar,
-    statements: VecDeque<Scanned>,
+    lines: std::vec::IntoIter<Line>,
+    fixed_form: bool,
+    next: Option<Scanned>,
+    /// Of the last line scanned that was not a directive.
+    last_form: Option<Form>,
+    used_modules: Vec<Name>,
     open: Vec<Open>,
     /// Blocks reported as never ended. If an end turns up later, it is the same mistake.
     unended: Vec<Open>,
@@ -99,12 +92,27 @@ struct Nester<'a> {
 }
 
 impl Nester<'_> {
+    fn scan_next(&mut self) {
+        self.next = self.lines.next().map(|line| {
+            if line.is_directive {
+                return directive::parse(&line.text, &mut self.grammar, self.errors);
+            }
+            let scanned = scan::statement(&line.text, self.fixed_form, self.last_form.as_ref());
+            if matches!(scanned.form, Form::Declaration(Declares::Use { .. })) {
+                self.used_modules.extend(names(&scanned.tokens).into_iter().next());
+            }
+            self.last_form = Some(scanned.form.clone());
+            scanned
+        });
+    }
+
     fn peek(&self) -> Option<&Form> {
-        self.statements.front().map(|scanned| &scanned.form)
+        self.next.as_ref().map(|scanned| &scanned.form)
     }
 
     fn take(&mut self) -> Option<Scanned> {
-        let scanned = self.statements.pop_front()?;
+        let scanned = self.next.take()?;
+        self.scan_next();
         self.last_label = scanned.label;
         self.errors.extend(scanned.fault.clone());
         Some(scanned)
@@ -170,7 +178,7 @@ impl Nester<'_> {
                 span,
                 format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep"),
             ));
-            self.statements.clear();
+            self.next = None;
             self.gave_up = true;
         }
     }
@@ -198,7 +206,7 @@ impl Nester<'_> {
 
     fn report_unended(&mut self, open: Open, opener: &Scanned, message: String) {
         let mut error = Diagnostic::error(Code::UnbalancedBlock, opener.span, message);
-        if let Some(next) = self.statements.front() {
+        if let Some(next) = self.next.as_ref() {
             error = error.with_label(next.span, "it must end before this");
         }
         self.unended.push(open);

@@ -32,7 +32,7 @@ impl Units {
 impl Nester<'_> {
     pub(super) fn file(&mut self) -> File {
         let mut units = Units::default();
-        while let Some(next) = self.statements.front() {
+        while let Some(next) = self.next.as_ref() {
             let span = next.span;
             if self.take_routine(&mut units) {
                 continue;
@@ -56,7 +56,11 @@ impl Nester<'_> {
             units.push(unit);
         }
         self.finish_units(&mut units);
-        File { units: units.units, directives: units.named_routines, used_modules: Vec::new() }
+        File {
+            units: units.units,
+            directives: units.named_routines,
+            used_modules: std::mem::take(&mut self.used_modules),
+        }
     }
 
     pub(super) fn take_routine(&mut self, units: &mut Units) -> bool {
@@ -129,7 +133,7 @@ impl Nester<'_> {
 
     /// A procedure directly after a module's declarations is taken as a forgotten `contains`.
     fn lacks_contains(&mut self, construct: Construct) -> bool {
-        let Some(next) = self.statements.front().filter(|_| construct == Construct::Module) else {
+        let Some(next) = self.next.as_ref().filter(|_| construct == Construct::Module) else {
             return false;
         };
         let lacks = matches!(next.form, Form::Unit(Construct::Subroutine | Construct::Function));
