@@ -16,10 +16,10 @@ pub(crate) use trace::Trace;
 use crate::accelerator::Queue;
 use crate::device::Direction;
 use crate::error::{Result, or_exit};
+use crate::lock;
 use crate::records::{Place, Text, list};
 use crate::section::Plane;
 use crate::settings::settings;
-use crate::{fortran_runtime, lock};
 
 /// Past this many remembered copies the memory starts afresh.
 const FINGERPRINT_LIMIT: usize = 1 << 20;
@@ -79,9 +79,8 @@ fn open() -> Result {
     Ok(())
 }
 
-/// The drivers may be gone by now, so work that nobody waited for stays out of the report.
+/// The Fortran runtime and the drivers are gone by now, so work that nobody waited for stays out of the report.
 extern "C" fn finish() {
-    fortran_runtime::flush();
     let mut recorder = lock(&RECORDER);
     let mut report = recorder.summary.take().map_or(String::new(), |summary| summary.report(now()));
     if let Some(Err(cause)) = recorder.trace.take().map(Trace::finish) {
