@@ -1,8 +1,10 @@
 //! The present table: which host bytes have a copy on the device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::attach::Attachment;
 use crate::records::Place;
@@ -21,6 +23,7 @@ pub(super) struct Mapping {
     pub(super) host: Range<usize>,
     pub(super) device: usize,
     pub(super) lifetime: Lifetime,
+    pub(super) has_gaps: bool,
     pub(super) structured: u64,
     pub(super) dynamic: u64,
     /// The pointers in it, by host address.
@@ -33,7 +36,6 @@ pub(super) struct Origin {
     pub(super) place: Place,
     /// Never empty. They overlap.
     pub(super) sections: Vec<Section>,
-    pub(super) has_gaps: bool,
 }
 
 impl Mapping {
@@ -43,10 +45,11 @@ impl Mapping {
             host,
             device,
             lifetime: Lifetime::Counted,
+            has_gaps,
             structured: 0,
             dynamic: 0,
             attachments: BTreeMap::new(),
-            origin: Box::new(Origin { place, sections, has_gaps }),
+            origin: Box::new(Origin { place, sections }),
         }
     }
 
@@ -62,7 +65,7 @@ impl Mapping {
     /// False between the elements of a strided subarray, where the device has room but no data.
     pub(super) fn holds(&self, address: usize) -> bool {
         self.host.contains(&address)
-            && (!self.origin.has_gaps || self.origin.sections.iter().any(|section| section.holds(address)))
+            && (!self.has_gaps || self.origin.sections.iter().any(|section| section.holds(address)))
     }
 
     pub(super) fn covers(&self, span: &Range<usize>) -> bool {
@@ -81,14 +84,22 @@ impl fmt::Display for Mapping {
 }
 
 /// Mappings by their first host address. They do not overlap.
+///
+/// Most look-ups name a whole variable, and so the start of a mapping. The hash map finds those in constant time.
 #[derive(Default)]
-pub(super) struct Table(BTreeMap<usize, Mapping>);
+pub(super) struct Table {
+    mappings: FxHashMap<usize, Mapping>,
+    starts: BTreeSet<usize>,
+}
 
 impl Table {
     /// From the highest address down.
     pub(super) fn overlapping(&self, span: &Range<usize>) -> impl Iterator<Item = &Mapping> + use<'_> {
-        let start = span.start;
-        self.0.range(..span.end).rev().map(|(_, mapping)| mapping).take_while(move |it| it.host.end > start)
+        let Range { start, end } = *span;
+        let holder = self.mappings.get(&start).filter(|mapping| mapping.host.end >= end);
+        let others =
+            holder.is_none().then(|| self.starts.range(..end).rev().map(|start| &self.mappings[start]));
+        holder.into_iter().chain(others.into_iter().flatten().take_while(move |it| it.host.end > start))
     }
 
     pub(super) fn containing(&self, address: usize) -> Option<&Mapping> {
@@ -96,25 +107,29 @@ impl Table {
     }
 
     pub(super) fn containing_mut(&mut self, address: usize) -> Option<&mut Mapping> {
-        self.0.range_mut(..=address).next_back().map(|(_, it)| it).filter(|it| it.host.contains(&address))
+        let start = self.containing(address)?.host.start;
+        self.mappings.get_mut(&start)
     }
 
     pub(super) fn host_address(&self, device: usize) -> Option<usize> {
-        let mapping = self.0.values().find(|it| (it.device..it.device + it.host.len()).contains(&device))?;
+        let mapping =
+            self.mappings.values().find(|it| (it.device..it.device + it.host.len()).contains(&device))?;
         Some(device.wrapping_sub(mapping.shift()))
     }
 
     pub(super) fn insert(&mut self, mapping: Mapping) {
-        self.0.insert(mapping.host.start, mapping);
+        self.starts.insert(mapping.host.start);
+        self.mappings.insert(mapping.host.start, mapping);
     }
 
     pub(super) fn remove(&mut self, start: usize) -> Option<Mapping> {
-        self.0.remove(&start)
+        self.starts.remove(&start);
+        self.mappings.remove(&start)
     }
 
     pub(super) fn largest(&self, count: usize) -> impl Iterator<Item = &Mapping> {
-        let mut mappings: Vec<_> = self.0.values().collect();
-        mappings.sort_by_key(|mapping| std::cmp::Reverse(mapping.host.len()));
+        let mut mappings: Vec<_> = self.mappings.values().collect();
+        mappings.sort_by_key(|mapping| (std::cmp::Reverse(mapping.host.len()), mapping.host.start));
         mappings.into_iter().take(count)
     }
 }
