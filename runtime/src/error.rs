@@ -68,6 +68,10 @@ impl fmt::Debug for Error {
     }
 }
 
+pub(crate) fn warn(message: &str) {
+    let _ = std::io::stderr().write_all(format!("accc: warning: {message}\n").as_bytes());
+}
+
 /// Does the work of an entry point, whose caller has no way to handle a failure.
 #[inline]
 pub(crate) fn or_exit<T>(place: Place, work: impl FnOnce() -> Result<T>) -> T {

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use accc_abi::{DEFAULT_QUEUE, ImageKind, SYNC, device_type, targets};
 
 use crate::accelerator::{Accelerator, Queue};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, warn};
 use crate::gpu::{self, Vendor};
 use crate::settings::{Wanted, settings};
 use crate::{emu, program};
@@ -60,8 +60,7 @@ impl Kind {
 
     fn survey(self) -> &'static Survey {
         SURVEYS[self as usize].get_or_init(|| {
-            Survey::take(self)
-                .unwrap_or_else(|cause| Survey { devices: Vec::new(), obstacle: cause.into_message() })
+            Survey::take(self).unwrap_or_else(|cause| Survey::empty(cause.into_message(), false))
         })
     }
 
@@ -76,9 +75,15 @@ struct Survey {
     devices: Vec<Accelerator>,
     /// Why there are none.
     obstacle: String,
+    /// A card is there, but the program cannot use it.
+    is_near_miss: bool,
 }
 
 impl Survey {
+    fn empty(obstacle: String, is_near_miss: bool) -> Self {
+        Self { devices: Vec::new(), obstacle, is_near_miss }
+    }
+
     /// A driver is only loaded into a program that has code for it.
     fn take(kind: Kind) -> Result<Self> {
         let (image_kind, target, vendor, option) = match kind {
@@ -102,10 +107,13 @@ impl Survey {
         };
         let Some(first) = devices.first() else { return Err(error!("the driver finds no card")) };
         if needs_no_image || devices.iter().any(has_code) {
-            return Ok(Self { devices, obstacle: String::new() });
+            return Ok(Self { devices, ..Self::empty(String::new(), false) });
         }
         let architecture = &first.card.architecture;
-        Err(error!("this program has no code for {architecture}: build it with -gpu={architecture}"))
+        Ok(Self::empty(
+            format!("this program has no code for {architecture}: build it with -gpu={architecture}"),
+            true,
+        ))
     }
 }
 
@@ -118,7 +126,10 @@ fn first_accelerator() -> Option<Kind> {
 }
 
 fn no_accelerator() -> Error {
-    error!("no device other than the host is available")
+    let error = error!("no device other than the host is available");
+    [Kind::Nvidia, Kind::Radeon]
+        .iter()
+        .fold(error, |error, kind| error.note(format!("{}: {}", kind.name(), kind.survey().obstacle)))
 }
 
 /// The devices that have been looked at so far.
@@ -198,16 +209,26 @@ fn choose() -> Result<Choice> {
         }
         Some(Wanted::Kind(kind)) => kind,
         Some(Wanted::NotHost) => first_accelerator().ok_or_else(no_accelerator)?,
-        None => first_accelerator().unwrap_or(if has_multicore { Kind::Multicore } else { Kind::Host }),
+        None => match first_accelerator() {
+            Some(kind) => kind,
+            None if built_for & (targets::MULTICORE | targets::HOST) == 0 => {
+                return Err(
+                    no_accelerator().note("to run on one core all the same, set ACC_DEVICE_TYPE=host")
+                );
+            }
+            None => {
+                for survey in SURVEYS.iter().filter_map(OnceLock::get).filter(|survey| survey.is_near_miss) {
+                    warn(&format!("running on the CPU, because {}", survey.obstacle));
+                }
+                if has_multicore { Kind::Multicore } else { Kind::Host }
+            }
+        },
     };
-    Choice::numbered(kind, -1)
+    Choice::numbered(kind, -1).map_err(|error| error.note("ACC_DEVICE_TYPE or ACC_DEVICE_NUM asks for it"))
 }
 
 fn initial() -> Choice {
-    static INITIAL: LazyLock<Choice> = LazyLock::new(|| {
-        let cause = "ACC_DEVICE_TYPE and ACC_DEVICE_NUM choose the device";
-        choose().unwrap_or_else(|error| error.note(cause).exit())
-    });
+    static INITIAL: LazyLock<Choice> = LazyLock::new(|| choose().unwrap_or_else(|error| error.exit()));
     *INITIAL
 }
 

@@ -15,7 +15,7 @@ pub(crate) use trace::Trace;
 
 use crate::accelerator::Queue;
 use crate::device::Direction;
-use crate::error::{Result, or_exit};
+use crate::error::{Result, or_exit, warn};
 use crate::lock;
 use crate::records::{Place, Text, list};
 use crate::section::Plane;
@@ -82,9 +82,9 @@ fn open() -> Result {
 /// The Fortran runtime and the drivers are gone by now, so work that nobody waited for stays out of the report.
 extern "C" fn finish() {
     let mut recorder = lock(&RECORDER);
-    let mut report = recorder.summary.take().map_or(String::new(), |summary| summary.report(now()));
+    let report = recorder.summary.take().map_or(String::new(), |summary| summary.report(now()));
     if let Some(Err(cause)) = recorder.trace.take().map(Trace::finish) {
-        report += &format!("accc: warning: the file of ACCC_TRACE is incomplete: {cause}\n");
+        warn(&format!("the file of ACCC_TRACE is incomplete: {cause}"));
     }
     let _ = std::io::stderr().write_all(report.as_bytes());
 }
