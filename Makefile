@@ -5,10 +5,11 @@ BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libmlir-22-dev libpolly-22
 TEST_PACKAGES := cmake libopenmpi-dev mlir-22-tools openmpi-bin
 # NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
 NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
+GPU ?= sm_80,sm_90
 PREFIX ?= /usr/local
 SAMPLE ?= samples/jacobi.f90
 
-.PHONY: build run test install table setup test-setup clean
+.PHONY: build run test install table gpu-kit setup test-setup clean
 
 build: setup
 	cargo build --release --locked
@@ -29,6 +30,10 @@ install:
 # Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
 table: setup
 	cargo test --locked --test suite -- --table "$(FOLDER)" $(FLAGS)
+
+# For a machine with a GPU: docs/gpu-kit.md. For AMD cards: make gpu-kit GPU=gfx90a,gfx942
+gpu-kit: build
+	benches/gpu-kit/pack --accc target/release/accc --gpu $(GPU) target/accc-gpu-kit.tar.gz
 
 define install_packages
 	@missing=; for package in $(1); do \

@@ -9,6 +9,7 @@
 
 mod command_line;
 mod programs;
+mod runtime;
 mod snapshots;
 mod support;
 mod table;
@@ -24,6 +25,6 @@ fn main() -> ExitCode {
         return table::print(folder.as_ref(), flags);
     }
     let trials =
-        [programs::trials(), snapshots::trials(), command_line::trials()].into_iter().flatten().collect();
+        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
