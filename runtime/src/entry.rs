@@ -1,7 +1,7 @@
 //! What generated code calls. `accc_abi` describes each function.
 
 use accc_abi::clause_flags::STRUCTURED;
-use accc_abi::{DataClause, Image, Kernel, Launch, Site, UNSPECIFIED};
+use accc_abi::{Action, DataClause, Image, Kernel, Launch, Site, UNSPECIFIED};
 
 use crate::accelerator::{Accelerator, Clause, Entered, Pointer, Use};
 use crate::descriptor::Descriptor;
@@ -42,8 +42,10 @@ mod state {
 }
 
 fn clause_of(record: &DataClause) -> Clause {
-    let pointer =
-        (!record.descriptor.is_null()).then(|| Pointer::Fortran(Descriptor(record.descriptor.cast())));
+    let is_the_variable =
+        matches!(record.action, Action::Attach | Action::Detach) && record.descriptor.is_null();
+    let descriptor = if is_the_variable { record.base } else { record.descriptor };
+    let pointer = (!descriptor.is_null()).then(|| Pointer::Fortran(Descriptor(descriptor.cast())));
     Clause::new(record.action, record.flags, Section::of(record), pointer)
 }
 

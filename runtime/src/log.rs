@@ -57,7 +57,8 @@ impl Output {
         }
         let first = |kind| records.iter().find(|record| record.kind == kind);
         if let Some(fault) = first(LogKind::Fault) {
-            return Err(error!("{}", String::from_utf8_lossy(fault.payload)));
+            let error = error!("{}", String::from_utf8_lossy(fault.payload));
+            return Err(if fault.value > 0 { error.note(format!("at line {}", fault.value)) } else { error });
         }
         if let Some(Record { kind, value, payload, .. }) = first(LogKind::ErrorStop).or(first(LogKind::Stop))
         {

@@ -95,6 +95,7 @@ pub enum Action {
     /// Where the data is not present, `device` is the host's address.
     NoCreate,
     Delete,
+    /// For these two, `base` may be the descriptor in place of `descriptor`.
     Attach,
     Detach,
     UseDevice,
@@ -343,6 +344,6 @@ pub enum LogKind {
     /// `value` is the code, the payload the message if there is one.
     Stop,
     ErrorStop,
-    /// A failure in generated code, such as an exhausted heap. The payload says what and where.
+    /// A failure in generated code, such as an exhausted heap. The payload says what; `value` is its line, or 0.
     Fault,
 }
