@@ -1,25 +1,147 @@
 //! Turns acc IR into runtime calls, kernels and objects.
-#![allow(dead_code)]
 
+mod data;
+mod gpu;
+mod kernel;
+mod multicore;
 mod options;
+mod rewrite;
+mod target;
 pub mod toolkit;
 
 pub use accc_ir::{Error, Module};
 pub use options::{Gpu, Options, Output, Targets};
+
+use accc_ir::Attribute;
+use gpu::carry;
+use object::{Object, ObjectSection};
+use rayon::prelude::*;
+use rewrite::symbols;
+use std::collections::BTreeSet;
 use std::path::Path;
+use target::{Target, host};
+
+/// The latest `accc.format` of the acc IR.
+const FORMAT: i64 = 1;
 
 /// Reads a file that `--emit=acc` wrote.
 pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
-    Module::parse(text, file)
+    let module = Module::parse(text, file)?;
+    match module.op().attribute("accc.format").and_then(Attribute::as_int) {
+        Some(1..=FORMAT) => Ok(module),
+        Some(format) => {
+            Err(Error::new(format!("{file} has acc IR of format {format}; this accc reads up to {FORMAT}")))
+        }
+        None => Err(Error::new(format!("{file} is not accc's acc IR: its module has no `accc.format`"))),
+    }
 }
 
 /// Compiles one module, on the thread that made it. An object is position-independent and carries its device IR.
-pub fn compile(_module: Module, _options: &Options, _output: Output) -> Result<Vec<u8>, Error> {
-    Err(Error::new("code generation is not supported yet"))
+pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
+    module.verify()?;
+    let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
+    let has_device_code = shows_device_code || options.targets.need_device_code();
+    host::relax_arithmetic(&module, options);
+    register_targets(&module, &options.targets);
+    outline_kernels(&module, has_device_code)?;
+    let device_ir = has_device_code.then(|| carry::extract(&module)).flatten();
+    if shows_device_code {
+        return device_text(device_ir.as_deref(), options, output);
+    }
+
+    multicore::lower(&module);
+    let machine = host::machine(options)?;
+    let llvm = host::optimised(&module, options, &machine)?;
+    if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {
+        llvm.embed(carry::SECTION, &carry::frame(&device_ir, options))?;
+    }
+    match output {
+        Output::Llvm => Ok(llvm.to_text().into_bytes()),
+        Output::Assembly => llvm.to_assembly(),
+        _ => llvm.to_object(),
+    }
+}
+
+/// Only code that uses OpenACC makes a program link the runtime.
+fn register_targets(module: &Module, targets: &Targets) {
+    let uses_openacc = |op: accc_ir::Op| {
+        op.name().starts_with("acc.")
+            || ["acc_", "accc_"].iter().any(|prefix| symbols::name(op).starts_with(prefix))
+    };
+    if targets.bits() != 0 && module.op().walk().into_iter().any(uses_openacc) {
+        rewrite::records::constructor(module, module.op().location(), |b| {
+            module.call(b, "accc_register_targets", &[b.i64(targets.bits())], None);
+        });
+    }
+}
+
+/// Leaves no directive: only calls to the runtime, kernels, and the parallel loops of device routines.
+fn outline_kernels(module: &Module, has_device_code: bool) -> Result<(), Error> {
+    kernel::routines::record(module);
+    data::lower_module_data(module, has_device_code)?;
+    let has_directives =
+        |function: &accc_ir::Op| function.walk().into_iter().any(|op| op.name().starts_with("acc."));
+    let functions: Vec<_> = symbols::functions(module).into_iter().filter(has_directives).collect();
+    // A region's analysis looks into the routines that it calls, so they come into normal form first.
+    for &function in &functions {
+        kernel::loops::drop_cache_hints(function);
+        kernel::atomics::lower(module, function)?;
+        kernel::loops::normalise(module, function)?;
+    }
+    for function in functions {
+        data::lower(module, function, has_device_code)?;
+        kernel::privates::keep_off_the_stack(module, function);
+    }
+    module.op().body().ops().into_iter().for_each(data::remove_leftovers);
+    module
+        .op()
+        .body()
+        .ops()
+        .into_iter()
+        .filter(|op| op.name().ends_with(".recipe"))
+        .for_each(accc_ir::Op::erase);
+    Ok(())
+}
+
+fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
+    let fits = |gpu: &&Gpu| {
+        matches!(
+            (output, gpu),
+            (Output::Gpu, _) | (Output::Ptx, Gpu::Nvidia(_)) | (Output::Amdgcn, Gpu::Amd(_))
+        )
+    };
+    let default = if output == Output::Amdgcn { Gpu::Amd("gfx942".to_owned()) } else { Gpu::Nvidia(90) };
+    let gpu = options.targets.gpus.iter().find(fits).unwrap_or(&default);
+    let program = Target::Gpu(gpu.clone()).lower(device_ir.into_iter())?;
+    if output == Output::Gpu {
+        Ok(program.container.to_text(false).into_bytes())
+    } else {
+        target::assembly(gpu, &program)
+    }
 }
 
 /// Generates the device code for the IR that a linked executable or shared library carries, for the targets of
-/// `options` and of its objects. If there is any, the result is one more object, with which to link again.
-pub fn device_object(_linked: &Path, _options: &Options) -> Result<Option<Vec<u8>>, Error> {
-    Err(Error::new("device code generation is not supported yet"))
+/// `options` and of its objects. The results are more objects, with which to link again.
+pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, Error> {
+    let unreadable =
+        |error: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {error}", linked.display()));
+    let bytes = std::fs::read(linked).map_err(|error| unreadable(&error))?;
+    let file = object::File::parse(&*bytes).map_err(|error| unreadable(&error))?;
+    let section = file
+        .section_by_name(carry::SECTION)
+        .map(|section| section.data())
+        .transpose()
+        .map_err(|error| unreadable(&error))?;
+    let units = carry::units(section.unwrap_or_default())?;
+
+    // A program that only calls the API still needs an image for each of its devices.
+    let uses_openacc = !units.is_empty() || file.symbol_by_name("accc_register_targets").is_some();
+    let all_options = || units.iter().map(|unit| &unit.options).chain([options]);
+    let targets: BTreeSet<Target> = all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
+    let optimisation = all_options().map(|options| options.optimisation).max().unwrap_or_default();
+    let bytecode: Vec<&[u8]> = units.iter().map(|unit| unit.bytecode).collect();
+    targets
+        .into_par_iter()
+        .map(|target| target.object(target.lower(bytecode.iter().copied())?, optimisation))
+        .collect()
 }

@@ -29,7 +29,8 @@ impl Targets {
 
     pub(crate) fn bits(&self) -> i64 {
         use accc_abi::targets::{EMU, GPU, HOST, MULTICORE};
-        let chosen = [(self.host, HOST), (self.multicore, MULTICORE), (self.emu, EMU), (!self.gpus.is_empty(), GPU)];
+        let chosen =
+            [(self.host, HOST), (self.multicore, MULTICORE), (self.emu, EMU), (!self.gpus.is_empty(), GPU)];
         chosen.into_iter().filter_map(|(on, bit)| on.then_some(bit)).sum()
     }
 }
@@ -43,19 +44,25 @@ pub enum Gpu {
 }
 
 const NVIDIA_CAPABILITIES: [u32; 9] = [70, 75, 80, 86, 87, 89, 90, 100, 120];
-const AMD_CHIPS: [&str; 8] = ["gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1101", "gfx1102"];
+const AMD_CHIPS: [&str; 8] =
+    ["gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1101", "gfx1102"];
 
 impl Gpu {
     /// Reads `sm_90`, `cc90` or `gfx942`.
     pub fn named(name: &str) -> Option<Gpu> {
         match name.strip_prefix("sm_").or(name.strip_prefix("cc")) {
-            Some(number) => number.parse().ok().filter(|number| NVIDIA_CAPABILITIES.contains(number)).map(Gpu::Nvidia),
+            Some(number) => {
+                number.parse().ok().filter(|number| NVIDIA_CAPABILITIES.contains(number)).map(Gpu::Nvidia)
+            }
             None => AMD_CHIPS.contains(&name).then(|| Gpu::Amd(name.to_owned())),
         }
     }
 
     pub fn all() -> impl Iterator<Item = Gpu> {
-        NVIDIA_CAPABILITIES.map(Gpu::Nvidia).into_iter().chain(AMD_CHIPS.map(|chip| Gpu::Amd(chip.to_owned())))
+        NVIDIA_CAPABILITIES
+            .map(Gpu::Nvidia)
+            .into_iter()
+            .chain(AMD_CHIPS.map(|chip| Gpu::Amd(chip.to_owned())))
     }
 }
 

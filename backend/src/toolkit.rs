@@ -13,7 +13,9 @@ fn from_environment(names: &[&str]) -> impl Iterator<Item = PathBuf> {
 
 /// Where `make build` unpacks NVIDIA's files.
 fn own_cuda_folder() -> Option<PathBuf> {
-    let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
+    let data = env::var_os("XDG_DATA_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".local/share")));
     Some(data?.join("accc/cuda"))
 }
 

@@ -30,6 +30,16 @@ impl Attribute {
         })
     }
 
+    /// A new access group, and the loop annotation that calls the accesses in it independent.
+    pub fn fresh_access_group() -> (Attribute, Attribute) {
+        // A `distinct` is the same only within one text, and new with each parse.
+        let group = "#llvm.access_group<id = distinct[0]<>>";
+        let text = format!("[{group}, #llvm.loop_annotation<parallelAccesses = {group}>]");
+        let pair = Attribute::parse(&text).elements();
+        PARSED.with_borrow_mut(|parsed| parsed.remove(&text));
+        (pair[0], pair[1])
+    }
+
     pub fn unit() -> Attribute {
         Attribute(unsafe { mlirUnitAttrGet(raw_context()) })
     }

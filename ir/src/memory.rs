@@ -110,6 +110,19 @@ impl Builder {
         self.op("memref.store").operands(&[value, view]).operands(&self.view_indices(indices)).build();
     }
 
+    /// The address of the element that a `memref.load` with these operands reads, if `view` is a view.
+    pub fn element_address(self, view: Value, indices: &[Value]) -> Option<Value> {
+        let (element, _, strides) = view.ty().as_memref()?;
+        let mut dynamic = view.definition()?.group("strides").into_iter();
+        let mut offset = self.i64(0);
+        for (stride, &index) in strides.into_iter().zip(indices) {
+            let stride =
+                stride.map(|known| self.i64(known)).or_else(|| Some(self.to_i64(dynamic.next()?)))?;
+            offset = self.add(offset, self.mul(self.to_i64(index), stride));
+        }
+        Some(self.element(element, view.view_base()?, offset))
+    }
+
     fn view_indices(self, indices: &[Value]) -> Vec<Value> {
         indices.iter().rev().map(|&index| self.convert(index, Type::index())).collect()
     }

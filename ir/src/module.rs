@@ -67,6 +67,8 @@ pub enum Linkage {
     Weak,
     /// Zeroed storage whose largest definition wins.
     Common,
+    /// A declaration whose address is null if nothing defines it.
+    ExternalWeak,
 }
 
 impl Linkage {
@@ -76,6 +78,7 @@ impl Linkage {
             Linkage::Internal => "#llvm.linkage<internal>",
             Linkage::LinkOnce => "#llvm.linkage<linkonce_odr>",
             Linkage::Weak => "#llvm.linkage<weak>",
+            Linkage::ExternalWeak => "#llvm.linkage<extern_weak>",
             Linkage::Common => "#llvm.linkage<common>",
         })
     }
@@ -138,7 +141,11 @@ impl Module {
     }
 
     pub fn symbol(&self, name: &str) -> Option<Op> {
-        self.symbols.borrow().get(name).copied().filter(|op| op.block() == Some(self.op.body()))
+        self.symbols
+            .borrow()
+            .get(name)
+            .copied()
+            .filter(|op| op.block() == Some(self.op.body()) && op.text("sym_name") == Some(name))
     }
 
     /// `stem`, or `stem` with a number, whichever is not a symbol yet.

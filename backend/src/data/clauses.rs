@@ -1,0 +1,241 @@
+//! Data clauses as the runtime's records.
+
+use super::{Directive, dependents_before};
+use crate::rewrite::records::{site, stack_words, store_words, word_address};
+use accc_abi::{Action, DataClause, clause_flags};
+use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+use std::collections::HashSet;
+use std::mem::offset_of;
+
+pub(super) const CLAUSE_WORDS: usize = size_of::<DataClause>() / 8;
+pub(super) const DEVICE_WORD: usize = offset_of!(DataClause, device) / 8;
+
+/// One data entry operation.
+#[derive(Clone, Copy)]
+pub(super) struct Clause {
+    entry: Op,
+    action: Action,
+    flags: i64,
+    element: Type,
+}
+
+fn is_true(op: Op, attribute: &str) -> bool {
+    op.attribute(attribute).and_then(Attribute::as_int) == Some(1)
+}
+
+fn kind(entry: Op) -> String {
+    entry.attribute("dataClause").map_or_else(|| entry.name().replace('.', "_"), Attribute::keyword)
+}
+
+impl Clause {
+    /// `None` for `deviceptr`, which asks nothing of the runtime.
+    pub(super) fn read(entry: Op, directive: Op) -> Result<Option<Clause>, Error> {
+        let kind = kind(entry);
+        let action = match kind.as_str() {
+            "acc_copy" | "acc_reduction" => Action::Copy,
+            "acc_copyin" | "acc_copyin_readonly" => Action::CopyIn,
+            "acc_copyout" | "acc_copyout_zero" => Action::CopyOut,
+            "acc_create" | "acc_create_zero" | "acc_declare_device_resident" => Action::Create,
+            "acc_present" => Action::Present,
+            "acc_no_create" | "acc_nocreate" => Action::NoCreate,
+            "acc_delete" => Action::Delete,
+            "acc_attach" => Action::Attach,
+            "acc_detach" => Action::Detach,
+            "acc_use_device" => Action::UseDevice,
+            "acc_update_device" => Action::UpdateDevice,
+            "acc_update_host" | "acc_update_self" => Action::UpdateHost,
+            // Linked data comes with the clause that names it later.
+            "acc_deviceptr" | "acc_declare_link" => return Ok(None),
+            _ => return Err(Error::at(entry.location(), format!("`{kind}` is not a data clause"))),
+        };
+        let element = entry
+            .attribute("varType")
+            .and_then(Attribute::as_type)
+            .filter(|_| entry.operand(0).ty().is_ptr());
+        let element = element
+            .ok_or_else(|| Error::at(entry.location(), "a data clause needs a pointer and a varType"))?;
+        for bounds in entry.group("bounds") {
+            let is_complete =
+                |bounds: Op| ["lower", "extent", "stride"].iter().all(|part| bounds.optional(part).is_some());
+            if !bounds
+                .defined_by("acc.bounds")
+                .is_some_and(|bounds| is_complete(bounds) && is_true(bounds, "strideInBytes"))
+            {
+                return Err(Error::at(
+                    entry.location(),
+                    "bounds need a lower bound, an extent and a stride in bytes",
+                ));
+            }
+        }
+        let modifiers =
+            entry.attribute("modifiers").map(|modifiers| modifiers.to_string()).unwrap_or_default();
+        let facts = [
+            (
+                clause_flags::STRUCTURED,
+                !matches!(directive.name(), "acc.enter_data" | "acc.exit_data" | "acc.update"),
+            ),
+            (clause_flags::IMPLICIT, is_true(entry, "implicit")),
+            (clause_flags::FINALIZE, directive.has("finalize")),
+            (clause_flags::IF_PRESENT, directive.has("ifPresent")),
+            (clause_flags::ZERO, kind.ends_with("_zero") || modifiers.contains("zero")),
+        ];
+        let flags = facts.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).sum();
+        Ok(Some(Clause { entry, action, flags, element }))
+    }
+
+    /// A look-up that finds the scalar of `entry` if it is present.
+    pub(super) fn look_up(entry: Op, element: Type) -> Clause {
+        Clause { entry, action: Action::UseDevice, flags: clause_flags::IF_PRESENT, element }
+    }
+
+    fn host_address(self) -> Value {
+        self.entry.operand(0)
+    }
+
+    /// Its record; `place` gives the address of the words of its dimensions.
+    pub(super) fn words(
+        self,
+        module: &Module,
+        b: Builder,
+        place: impl FnOnce(Vec<Value>) -> Value,
+    ) -> [Value; CLAUSE_WORDS] {
+        let bounds: Vec<Op> = self.entry.group("bounds").into_iter().filter_map(Value::definition).collect();
+        let part =
+            |bounds: Op, name: &str| bounds.optional(name).map_or_else(|| b.i64(0), |value| b.to_i64(value));
+        let dimensions = bounds
+            .iter()
+            .flat_map(|&bounds| ["lower", "extent", "stride", "start"].map(|name| part(bounds, name)));
+        [
+            b.i64(self.action as i64),
+            b.i64(self.flags),
+            module.c_string(b, self.entry.text("name").unwrap_or("a variable")),
+            self.host_address(),
+            b.i64(self.element.size() as i64),
+            b.i64(bounds.len() as i64),
+            if bounds.is_empty() { b.null() } else { place(dimensions.collect()) },
+            self.entry.optional("var_ptr_ptr").unwrap_or_else(|| b.null()),
+            b.null(),
+            b.i64(0),
+        ]
+    }
+}
+
+/// Fills `records`, which `frame` reaches, and hands them to the runtime.
+pub(super) fn submit(
+    module: &Module,
+    b: Builder,
+    frame: Builder,
+    entry_point: &str,
+    clauses: &[Clause],
+    queue: Value,
+) -> Value {
+    let records = stack_words(frame, CLAUSE_WORDS * clauses.len());
+    for (index, clause) in clauses.iter().enumerate() {
+        let words = clause.words(module, b, |dimensions| {
+            let room = stack_words(frame, dimensions.len());
+            store_words(b, room, &dimensions);
+            room
+        });
+        store_words(b, word_address(b, records, CLAUSE_WORDS * index), &words);
+    }
+    module.call(b, entry_point, &[site(module, b), records, b.i64(clauses.len() as i64), queue], None);
+    records
+}
+
+/// The data clauses of one directive.
+pub(super) struct Clauses {
+    pub(super) list: Vec<Clause>,
+    /// Where [`Clauses::enter`] left their records.
+    records: Option<Value>,
+}
+
+impl Clauses {
+    pub(super) fn read(directive: &Directive) -> Result<Clauses, Error> {
+        Clauses::of(directive.op)
+    }
+
+    pub(super) fn of(directive: Op) -> Result<Clauses, Error> {
+        let operands =
+            if directive.is("acc.declare_enter") { directive.operands() } else { directive.group("data") };
+        let mut list = Vec::new();
+        for operand in operands {
+            let entry = operand.definition().filter(|entry| entry.optional("var").is_some());
+            let entry = entry.ok_or_else(|| {
+                Error::at(directive.location(), "a data operand must come from a data clause")
+            })?;
+            match Clause::read(entry, directive)? {
+                Some(clause) => list.push(clause),
+                None => operand.replace_uses(entry.operand(0)),
+            }
+        }
+        Ok(Clauses { list, records: None })
+    }
+
+    pub(super) fn take_read_only_scalars(&mut self) -> Vec<(Op, Type)> {
+        let is_by_value = |clause: &mut Clause| {
+            let entry = clause.entry;
+            let is_scalar = entry.group("bounds").is_empty() && clause.element.as_array().is_none();
+            is_scalar && is_true(entry, "implicit") && kind(entry) == "acc_copyin_readonly"
+        };
+        self.list.extract_if(.., is_by_value).map(|clause| (clause.entry, clause.element)).collect()
+    }
+
+    fn is_idle(&self, directive: &Directive) -> bool {
+        self.list.is_empty() || directive.offload.as_int() == Some(0)
+    }
+
+    /// Carries out a directive that is no construct.
+    pub(super) fn perform(&self, module: &Module, directive: &Directive, entry_point: &str) {
+        let frame = Builder::before(directive.op);
+        if !self.is_idle(directive) {
+            frame.when(directive.offload, |b| {
+                _ = submit(module, b, frame, entry_point, &self.list, directive.queue)
+            });
+        }
+    }
+
+    /// Enters a construct, and gives its clauses' users the device's addresses. Returns those that nothing aliases.
+    pub(super) fn enter(&mut self, module: &Module, directive: &Directive) -> HashSet<Value> {
+        let frame = Builder::before(directive.op);
+        let results: Vec<Value> = self.list.iter().map(|clause| clause.entry.result()).collect();
+        let early_users = dependents_before(directive.op, &results);
+        let on_host: Vec<Value> = self.list.iter().map(|clause| clause.host_address()).collect();
+        let addresses = if self.is_idle(directive) {
+            // Each clause gets a value of its own, which no other code can share or see through.
+            on_host.iter().map(|&address| opaque(frame, address)).collect()
+        } else {
+            let enter = |b: Builder| {
+                let records = submit(module, b, frame, "accc_data_enter", &self.list, directive.queue);
+                self.records = Some(records);
+                let device =
+                    |index| b.load(Type::ptr(), word_address(b, records, CLAUSE_WORDS * index + DEVICE_WORD));
+                (0..on_host.len()).map(device).collect()
+            };
+            frame.choose(directive.offload, enter, |_| on_host.clone())
+        };
+        for user in early_users {
+            frame.insert(user);
+        }
+        results.iter().zip(&addresses).for_each(|(result, &address)| result.replace_uses(address));
+        let promised =
+            self.list.iter().zip(addresses).filter(|(clause, _)| clause.entry.has("accc.distinct"));
+        promised.map(|(_, address)| address).collect()
+    }
+
+    pub(super) fn exit(&self, module: &Module, b: Builder, directive: &Directive) {
+        let Some(records) = self.records else { return };
+        b.when(directive.offload, |b| {
+            let b = b.located(directive.op.location());
+            module.call(
+                b,
+                "accc_data_exit",
+                &[site(module, b), records, b.i64(self.list.len() as i64), directive.queue],
+                None,
+            );
+        });
+    }
+}
+
+fn opaque(b: Builder, address: Value) -> Value {
+    b.apply("llvm.freeze", &[address])
+}

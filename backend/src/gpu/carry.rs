@@ -1,0 +1,127 @@
+//! The device IR that an object carries: taking it out of a module, framing it, and joining it at the final link.
+
+use crate::Options;
+use crate::kernel::{Kernel, routines};
+use crate::rewrite::symbols;
+use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+/// The linker joins the objects' sections of this name end to end.
+pub(crate) const SECTION: &str = ".accc.device";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    options: Options,
+    /// Of the MLIR bytecode that follows.
+    bytes: usize,
+}
+
+/// One object's share.
+pub(crate) struct Unit<'a> {
+    pub(crate) options: Options,
+    pub(crate) bytecode: &'a [u8],
+}
+
+/// The module's kernels and device routines with all that they use, as bytecode; `None` if it has neither.
+pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
+    let kernels = Kernel::entry_points(module).into_iter();
+    let routines = symbols::functions(module).into_iter().filter(|&function| routines::is_routine(function));
+    let mut roots: Vec<Op> = kernels.chain(routines).collect();
+    let declarations = module.op().body().ops().into_iter();
+    roots.extend(
+        declarations
+            .filter_map(|function| module.symbol(routines::bound_name(function)?))
+            .filter(|&op| symbols::is_defined(op) && !routines::is_routine(op)),
+    );
+    if roots.is_empty() {
+        return None;
+    }
+    let device = Module::new(Location::unknown());
+    for symbol in symbols::reachable(module, &roots) {
+        let copy = device.add(symbol.duplicate());
+        if symbols::is_variable(symbol) {
+            // The table of device code, in another object, names the host's copy.
+            if symbols::is_internal(symbol) {
+                symbol.set_attribute("linkage", Linkage::External.attribute());
+            }
+            copy.remove_attribute("value");
+            copy.blocks().into_iter().for_each(|block| block.erase());
+            copy.set_attribute("linkage", Linkage::External.attribute());
+        }
+    }
+    Some(device.to_bytecode())
+}
+
+/// A line of JSON, then the bytecode.
+pub(crate) fn frame(bytecode: &[u8], options: &Options) -> Vec<u8> {
+    let header = Header { format: FORMAT, options: options.clone(), bytes: bytecode.len() };
+    [serde_json::to_vec(&header).expect("options are plain data"), vec![b'\n'], bytecode.to_vec()].concat()
+}
+
+pub(crate) fn units(mut section: &[u8]) -> Result<Vec<Unit<'_>>, Error> {
+    let mut units = Vec::new();
+    while !section.is_empty() {
+        let unit = section.iter().position(|&byte| byte == b'\n').and_then(|end| {
+            let header = serde_json::from_slice::<Header>(&section[..end])
+                .ok()
+                .filter(|header| header.format == FORMAT)?;
+            let bytecode;
+            (bytecode, section) = section[end + 1..].split_at_checked(header.bytes)?;
+            Some(Unit { options: header.options, bytecode })
+        });
+        units.push(unit.ok_or_else(|| {
+            Error::new("an object's device code is damaged, or from a later accc: compile it again")
+        })?);
+    }
+    Ok(units)
+}
+
+pub(crate) fn link<'a>(units: impl Iterator<Item = &'a [u8]>) -> Result<Module, Error> {
+    Builder::load_device_dialects();
+    let program = Module::new(Location::unknown());
+    for (number, bytecode) in units.enumerate() {
+        let unit = Module::parse(bytecode, "device code")?;
+        keep_internals_apart(&unit, number);
+        for symbol in unit.op().body().ops() {
+            let (kept, dropped) = match program.symbol(symbols::name(symbol)) {
+                Some(known) if says_more(known) >= says_more(symbol) => (known, Some(symbol)),
+                known => (symbol, known),
+            };
+            for (name, value) in
+                dropped.into_iter().flat_map(Op::attributes).filter(|(name, _)| name.starts_with("accc."))
+            {
+                kept.set_attribute(name, value);
+            }
+            program.add(kept);
+        }
+    }
+    Ok(program)
+}
+
+/// A definition says more than a declaration, and a larger declaration of a variable more than a smaller.
+fn says_more(symbol: Op) -> (bool, u64) {
+    (
+        symbols::is_defined(symbol),
+        symbol.attribute("global_type").and_then(Attribute::as_type).map_or(0, Type::size),
+    )
+}
+
+fn keep_internals_apart(unit: &Module, number: usize) {
+    let entries = Kernel::entry_points(unit);
+    let mut renamed = HashMap::new();
+    for symbol in unit
+        .op()
+        .body()
+        .ops()
+        .into_iter()
+        .filter(|symbol| symbols::is_internal(*symbol) && !entries.contains(symbol))
+    {
+        let name = format!("{}.in{number}", symbols::name(symbol));
+        renamed.insert(symbols::name(symbol), Attribute::symbol(&name));
+        symbol.set_attribute("sym_name", Attribute::string(name));
+    }
+    symbols::redirect(unit.op(), |name| renamed.get(name).copied());
+}

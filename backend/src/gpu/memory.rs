@@ -1,0 +1,170 @@
+//! Where private data lives: in each thread, in shared memory, or in storage that the runtime supplies.
+
+use super::teams::{Block, Team};
+use crate::kernel::privates::move_to_heap;
+use crate::kernel::{Share, Size, Storage, copy_address};
+use crate::rewrite::effects::{accesses, is_load, is_store};
+use accc_abi::{COPY_ALIGNMENT, MAX_BLOCK_THREADS, Owner, SHARED_OFFSET_LIMIT};
+use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
+
+/// A GPU reserves local memory for every thread that it could run, so large arrays go elsewhere.
+const LARGEST_IN_THREAD: i64 = 4 << 10;
+/// Of shared memory, what a kernel takes without asking the runtime.
+const SHARED_BUDGET: i64 = 16 << 10;
+/// On an `llvm.alloca` that belongs to a finer team than the code around it.
+const OWNER: &str = "accc.owner";
+
+pub(super) struct Memory {
+    block: Block,
+    pub(super) arguments: Vec<Value>,
+    shared: Value,
+    pub(super) shared_bytes: i64,
+    pub(super) storage: Vec<Storage>,
+    /// One for each of `storage`.
+    pub(super) parameters: Vec<Value>,
+    /// The teams that have memory in common, which one iteration hands to the next.
+    sharing: Vec<Team>,
+}
+
+/// The copies of one array that a gang's workers, or lanes, have.
+#[derive(Clone, Copy)]
+pub(super) struct Copies {
+    first: Value,
+    bytes: Value,
+}
+
+impl Copies {
+    pub(super) fn address(self, b: Builder, index_in_gang: Value) -> Value {
+        copy_address(b, self.first, self.bytes, index_in_gang)
+    }
+}
+
+impl Memory {
+    pub(super) fn new(block: &Block, arguments: &[Value], partials: Vec<Storage>) -> Memory {
+        let b = block.start;
+        let all = b
+            .op("gpu.dynamic_shared_memory")
+            .value(Type::parse("memref<?xi8, #gpu.address_space<workgroup>>"));
+        let number = b.to_i64(b.cast("memref.extract_aligned_pointer_as_index", all, Type::index()));
+        let shared =
+            b.cast("llvm.addrspacecast", b.cast("llvm.inttoptr", number, Type::ptr_in(3)), Type::ptr());
+        let parameters = partials.iter().map(|_| block.function.body().add_argument(Type::ptr())).collect();
+        Memory {
+            block: *block,
+            arguments: arguments.to_vec(),
+            shared,
+            shared_bytes: 0,
+            storage: partials,
+            parameters,
+            sharing: Vec::new(),
+        }
+    }
+
+    /// The address of `bytes` more of the block's shared memory.
+    pub(super) fn reserve_shared(&mut self, bytes: i64) -> Value {
+        let address = self.block.start.offset_by(self.shared, self.shared_bytes);
+        self.shared_bytes += (bytes as u64).next_multiple_of(COPY_ALIGNMENT as u64) as i64;
+        address
+    }
+
+    pub(super) fn note_sharing(&mut self, team: Team) {
+        self.sharing.push(team);
+    }
+
+    pub(super) fn is_shared_by(&self, team: Team) -> bool {
+        self.sharing.contains(&team)
+    }
+
+    pub(super) fn most_warps(&self) -> i64 {
+        MAX_BLOCK_THREADS / self.block.warp_size
+    }
+
+    /// Memory that the whole block can reach, in one copy for each team of the kind `team`.
+    pub(super) fn copies(&mut self, team: Team, size: Size) -> Copies {
+        let b = self.block.start;
+        let bytes = size.value(b, &self.arguments);
+        self.note_sharing(team);
+        if let (Size::Fixed(each), Team::Gang | Team::Worker) = (size, team) {
+            let count = if team == Team::Gang { 1 } else { self.most_warps() };
+            let total = count * (each as u64).next_multiple_of(COPY_ALIGNMENT as u64) as i64;
+            if self.shared_bytes + total <= SHARED_BUDGET {
+                return Copies { first: self.reserve_shared(total), bytes };
+            }
+        }
+        let owner = match team {
+            Team::Gang => Owner::Gang,
+            Team::Worker => Owner::Worker,
+            Team::Lane => Owner::Lane,
+        };
+        let parameter = self.block.function.body().add_argument(Type::ptr());
+        self.storage.push(Storage { owner, size });
+        self.parameters.push(parameter);
+        let mut first =
+            copy_address(b, parameter, bytes, b.mul(self.block.gang, self.in_gang(b, team).count));
+        if team != Team::Lane {
+            let offset = b.address_to_int(parameter);
+            let is_shared = b.compare(IntTest::UnsignedLt, offset, b.i64(SHARED_OFFSET_LIMIT));
+            first = b.select(is_shared, b.offset(self.shared, offset), first);
+        }
+        Copies { first, bytes }
+    }
+
+    pub(super) fn in_gang(&self, b: Builder, team: Team) -> Share {
+        self.block.share(b, Team::Gang, team)
+    }
+
+    /// A scalar of each team of the kind `owner`, made at `b`.
+    pub(super) fn scalar_of(b: Builder, owner: Team, ty: Type) -> Value {
+        let slot = b.alloca(ty);
+        slot.definition()
+            .into_iter()
+            .for_each(|alloca| alloca.set_attribute(OWNER, Attribute::i64(owner as i64)));
+        slot
+    }
+
+    /// Afterwards every `llvm.alloca` is a thread's own; one that a team's code uses is a scalar that all its threads
+    /// keep equal.
+    pub(super) fn place_private_data(&mut self, module: &Module) -> Result<(), Error> {
+        for alloca in self.block.function.find_all("llvm.alloca") {
+            let named = alloca.attribute(OWNER).and_then(Attribute::as_int);
+            let team = named.map_or_else(
+                || self.block.team_of(alloca),
+                |team| [Team::Gang, Team::Worker, Team::Lane][team as usize],
+            );
+            let Some(size) = Size::of_alloca(alloca, &self.arguments) else {
+                move_to_heap(module, alloca);
+                continue;
+            };
+            let stays = match team {
+                Team::Lane => matches!(size, Size::Fixed(..=LARGEST_IN_THREAD)),
+                _ => self.can_be_replicated(module, alloca, team),
+            };
+            if !stays {
+                let b = self.block.start;
+                let address = self.copies(team, size).address(b, self.in_gang(b, team).index);
+                alloca.replace_with(&[address]);
+            }
+        }
+        Ok(())
+    }
+
+    fn can_be_replicated(&self, module: &Module, alloca: Op, team: Team) -> bool {
+        let ty = scalar_type(alloca);
+        let is_whole = |op: Op| match () {
+            () if is_load(op) => op.operand(0) == alloca.result() && Some(op.result().ty()) == ty,
+            () if is_store(op) => op.operand(1) == alloca.result() && Some(op.operand(0).ty()) == ty,
+            () => op.is("llvm.call"),
+        };
+        ty.is_some()
+            && accesses(module, alloca.result()).is_some_and(|found| {
+                found.readers.iter().chain(&found.writers).all(|&op| is_whole(op))
+                    && found.writers.iter().all(|&writer| self.block.team_of(writer) <= team)
+            })
+    }
+}
+
+/// The type of an `llvm.alloca` that holds one small value.
+pub(super) fn scalar_type(alloca: Op) -> Option<Type> {
+    let ty = alloca.attribute("elem_type")?.as_type()?;
+    (alloca.operand(0).as_int() == Some(1) && ty.as_array().is_none() && ty.size() <= 16).then_some(ty)
+}

@@ -1,0 +1,182 @@
+//! Kernels in the gpu dialect, the same for NVIDIA, AMD and the emulator: a gang is a block, a worker is a row of
+//! threads along y, and a vector lane is a thread along x.
+
+mod barriers;
+pub(crate) mod carry;
+mod globals;
+mod inline;
+mod loops;
+mod memory;
+mod reductions;
+pub(crate) mod services;
+mod single_lane;
+mod teams;
+
+pub(crate) use barriers::{ONLY_SHARED_MEMORY, WARP_BARRIER};
+pub(crate) use globals::Global;
+pub(crate) use single_lane::lower_warp_regions;
+
+use crate::kernel::{Kernel, Levels, Nest, Storage, bind_gangs};
+use crate::rewrite::forward::forward_stores;
+use crate::rewrite::motion::{hoist_allocas, remove_dead_code};
+use crate::rewrite::symbols;
+use accc_abi::kernel_flags;
+use accc_ir::{Attribute, Builder, Error, Location, Module, Op, Type, Value};
+use memory::Memory;
+use teams::Block;
+
+/// What the lowering needs to know of a GPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Hardware {
+    pub(crate) warp_size: i64,
+    /// Its `acc_device_t`.
+    pub(crate) device_type: i64,
+}
+
+/// A `gpu.module`, and what the runtime must know of its kernels.
+pub(crate) struct DeviceProgram {
+    pub(crate) container: Module,
+    pub(crate) code: Module,
+    pub(crate) kernels: Vec<DeviceKernel>,
+}
+
+pub(crate) struct DeviceKernel {
+    pub(crate) name: String,
+    pub(crate) levels: i64,
+    pub(crate) flags: i64,
+    pub(crate) shared_bytes: i64,
+    pub(crate) storage: Vec<Storage>,
+    pub(crate) globals: Vec<Global>,
+}
+
+/// A function on its way to become an entry point, with the parameters that it has gained.
+struct Entry {
+    function: Op,
+    arguments: Vec<Value>,
+    gangs: Value,
+    memory: Memory,
+    levels: i64,
+}
+
+/// Lowers the linked device IR of a program.
+pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram, Error> {
+    let kernels = Kernel::all(module);
+    let roots = Kernel::entry_points(module);
+    services::resolve_calls(module, &roots, hardware)?;
+    for &function in &roots {
+        inline::inline_parallel_routines(module, function)?;
+    }
+    let mut lowered = Vec::new();
+    for kernel in kernels {
+        let finish =
+            kernel.finish(module).map(|finish| spread(module, kernel, finish, hardware)).transpose()?;
+        lowered.push((spread(module, kernel, kernel.0, hardware)?, finish));
+    }
+    let needs = globals::pass_as_parameters(module, &roots)?;
+
+    let container = Module::new(Location::unknown());
+    container.op().set_attribute("gpu.container_module", Attribute::unit());
+    let code = container
+        .builder(Location::unknown())
+        .op("gpu.module")
+        .attribute("sym_name", Attribute::string("kernels"));
+    let code = container.add(code.regions(1).build());
+    code.region(0).add_block(&[]);
+    let code = Module::of(code);
+    for symbol in symbols::reachable(module, &roots).into_iter().filter(|symbol| !roots.contains(symbol)) {
+        if symbols::is_defined(symbol) {
+            symbol.set_attribute("linkage", accc_ir::Linkage::Internal.attribute());
+        }
+        if symbol.is("llvm.func") && symbols::is_defined(symbol) {
+            hoist_allocas(symbol);
+        }
+        code.add(symbol);
+    }
+    let kernels =
+        lowered.into_iter().map(|(main, finish)| define_kernel(&code, main, finish, &needs)).collect();
+    Ok(DeviceProgram { container, code, kernels })
+}
+
+/// Spreads `function`, a kernel or its finish, over the threads of a grid.
+fn spread(module: &Module, kernel: Kernel, function: Op, hardware: Hardware) -> Result<Entry, Error> {
+    forward_stores(module, function);
+    remove_dead_code(function);
+    let arguments = function.body().arguments();
+    let block = Block::new(function, hardware.warp_size)?;
+    let levels = Levels::bits(&Nest::inside(function).into_iter().map(Nest::levels).collect::<Vec<_>>());
+    let gangs = function.body().add_argument(Type::i64());
+    let mut memory = Memory::new(&block, &arguments, kernel.partials());
+    let position = bind_gangs(function, block.start, block.gang, gangs, &memory.parameters);
+
+    reductions::lower(&block, &mut memory)?;
+    memory.place_private_data(module)?;
+    single_lane::confine_side_effects(module, &block, &mut memory);
+    barriers::remove_needless(&block, &memory);
+    loops::lower(&block, position);
+    hoist_allocas(function);
+    remove_dead_code(function);
+    Ok(Entry { function, arguments, gangs, memory, levels })
+}
+
+fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &globals::Needs) -> DeviceKernel {
+    let name = symbols::name(main.function).to_owned();
+    let (globals, log) = needs.of(main.function);
+    let synchronises = main.function.walk().into_iter().any(barriers::synchronises);
+    let facts = [
+        (kernel_flags::SYNCHRONISES, synchronises),
+        (kernel_flags::HAS_FINISH, finish.is_some()),
+        (kernel_flags::USES_LOG, log.is_some()),
+    ];
+    let kernel = DeviceKernel {
+        name,
+        levels: main.levels,
+        flags: facts.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).sum(),
+        shared_bytes: main
+            .memory
+            .shared_bytes
+            .max(finish.as_ref().map_or(0, |finish| finish.memory.shared_bytes)),
+        storage: main.memory.storage.clone(),
+        globals: globals.iter().map(|(global, _)| global.clone()).collect(),
+    };
+    let addresses: Vec<Value> = globals.into_iter().map(|(_, address)| address).collect();
+    if let Some(finish) = finish {
+        // It takes the kernel's parameters, though it uses only some.
+        let unused = |count: usize| {
+            (0..count).map(|_| finish.function.body().add_argument(Type::ptr())).collect::<Vec<_>>()
+        };
+        let others = unused(main.memory.storage.len() - finish.memory.storage.len() + addresses.len());
+        define_entry(code, &finish, &others, unused(log.iter().len()).pop());
+    }
+    define_entry(code, &main, &addresses, log);
+    kernel
+}
+
+/// A `gpu.func` with the entry's body, and its parameters in the runtime's order.
+fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Value>) {
+    let old =
+        [&entry.arguments[..], &entry.memory.parameters, globals, &[entry.gangs], log.as_slice()].concat();
+    let types: Vec<Type> = old.iter().map(|parameter| parameter.ty()).collect();
+    let mut promises = entry.function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
+    promises.resize(types.len(), Attribute::dictionary(&[]));
+    let signature = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+    let function = code
+        .builder(entry.function.location())
+        .op("gpu.func")
+        .attribute("sym_name", Attribute::string(symbols::name(entry.function)))
+        .attribute("function_type", Attribute::of_type(Type::parse(&format!("({signature}) -> ()"))))
+        .attribute("arg_attrs", Attribute::array(&promises))
+        .attribute("gpu.kernel", Attribute::unit())
+        .regions(1)
+        .build();
+    let body = code.add(function).region(0).add_block(&types);
+    old.into_iter().zip(body.arguments()).for_each(|(old, new)| old.replace_uses(new));
+    let b: Builder = body.builder(function.location());
+    entry
+        .function
+        .body()
+        .ops()
+        .into_iter()
+        .filter(|op| !op.is("llvm.return"))
+        .for_each(|op| _ = b.insert(op));
+    b.op("gpu.return").build();
+}

@@ -1,0 +1,133 @@
+//! What operations do to memory.
+
+use accc_ir::{Module, Op, Value};
+
+/// Whether it computes its results from its operands alone.
+pub(crate) fn is_pure(op: Op) -> bool {
+    let name = op.name();
+    ["arith.", "math.", "llvm.mlir."].iter().any(|prefix| name.starts_with(prefix))
+        || derives_address(op)
+        || matches!(name, "llvm.ptrtoint" | "llvm.inttoptr" | "llvm.icmp" | "llvm.bitcast")
+        || matches!(name, "gpu.thread_id" | "gpu.block_dim" | "gpu.block_id" | "gpu.grid_dim")
+        || matches!(name, "gpu.dynamic_shared_memory" | "memref.extract_aligned_pointer_as_index")
+}
+
+/// Whether its result may point into what an operand points into.
+fn derives_address(op: Op) -> bool {
+    matches!(
+        op.name(),
+        "llvm.getelementptr"
+            | "llvm.addrspacecast"
+            | "llvm.insertvalue"
+            | "llvm.extractvalue"
+            | "llvm.select"
+            | "arith.select"
+            | "builtin.unrealized_conversion_cast"
+            | "memref.reinterpret_cast"
+            | "memref.subview"
+    )
+}
+
+/// Neither atomic nor volatile.
+fn is_plain(op: Op) -> bool {
+    !op.has("volatile_") && op.attribute("ordering").and_then(|ordering| ordering.as_int()).unwrap_or(0) == 0
+}
+
+pub(crate) fn is_load(op: Op) -> bool {
+    matches!(op.name(), "llvm.load" | "memref.load") && is_plain(op)
+}
+
+pub(crate) fn is_store(op: Op) -> bool {
+    matches!(op.name(), "llvm.store" | "memref.store") && is_plain(op)
+}
+
+pub(crate) fn is_terminator(op: Op) -> bool {
+    op.block().and_then(|block| block.terminator()) == Some(op)
+}
+
+/// What one operation does by itself, whatever its regions hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    None,
+    Reads(Value),
+    Writes(Value),
+    Any,
+}
+
+pub(crate) fn effect(op: Op) -> Effect {
+    if is_load(op) {
+        Effect::Reads(op.operand(0))
+    } else if is_store(op) {
+        Effect::Writes(op.operand(1))
+    } else if is_pure(op)
+        || op.is("llvm.alloca")
+        || op.is("acc.loop")
+        || op.name().starts_with("scf.")
+        || is_terminator(op)
+    {
+        Effect::None
+    } else {
+        Effect::Any
+    }
+}
+
+/// The pointer that `address`, or a view, is an offset from.
+pub(crate) fn root(address: Value) -> Value {
+    let offset =
+        address.definition().filter(|op| matches!(op.name(), "llvm.getelementptr" | "llvm.addrspacecast"));
+    offset.map(|op| op.operand(0)).or_else(|| address.view_base()).map_or(address, root)
+}
+
+/// Who may read and write through a pointer.
+#[derive(Default)]
+pub(crate) struct Accesses {
+    pub(crate) readers: Vec<Op>,
+    pub(crate) writers: Vec<Op>,
+}
+
+/// `None` if the pointer goes where it cannot be followed.
+pub(crate) fn accesses(module: &Module, pointer: Value) -> Option<Accesses> {
+    const DEEPEST_CALL: u32 = 4;
+    let mut found = Accesses::default();
+    follow(module, pointer, DEEPEST_CALL, &mut found)?;
+    Some(found)
+}
+
+fn follow(module: &Module, pointer: Value, calls_left: u32, found: &mut Accesses) -> Option<()> {
+    for (user, position) in pointer.uses() {
+        match (user.name(), position) {
+            ("llvm.icmp", _) => {}
+            ("llvm.load" | "memref.load", _) | ("llvm.intr.memcpy" | "llvm.intr.memmove", 1) => {
+                found.readers.push(user)
+            }
+            ("llvm.store" | "memref.store", 1)
+            | ("llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", 0) => {
+                found.writers.push(user);
+            }
+            ("llvm.atomicrmw" | "llvm.cmpxchg", 0) => {
+                found.readers.push(user);
+                found.writers.push(user);
+            }
+            ("llvm.call", _) => {
+                found.readers.push(user);
+                if callee_writes(module, user, position, calls_left)? {
+                    found.writers.push(user);
+                }
+            }
+            _ if derives_address(user) => follow(module, user.result(), calls_left, found)?,
+            _ => return None,
+        }
+    }
+    Some(())
+}
+
+fn callee_writes(module: &Module, call: Op, position: usize, calls_left: u32) -> Option<bool> {
+    let name = call.text("callee")?;
+    let Some(entry) = module.symbol(name)?.region(0).entry() else {
+        // The compiler's own functions keep no pointer.
+        return name.starts_with("accc.").then_some(true);
+    };
+    let mut inside = Accesses::default();
+    follow(module, *entry.arguments().get(position)?, calls_left.checked_sub(1)?, &mut inside)?;
+    Some(!inside.writers.is_empty())
+}

@@ -1,0 +1,8 @@
+//! Analyses and small transformations that know nothing of OpenACC.
+
+pub(crate) mod effects;
+pub(crate) mod forward;
+pub(crate) mod motion;
+pub(crate) mod records;
+pub(crate) mod symbols;
+pub(crate) mod words;

@@ -1,0 +1,199 @@
+//! Moving and copying code across the boundary of a region.
+
+use super::effects::{is_load, is_pure};
+use accc_ir::{Block, Builder, Op, Value};
+use std::collections::HashMap;
+
+/// Computes, at some other position, values that pure operations inside a scope compute.
+pub(crate) struct Recomputer {
+    scope: Op,
+    at: Builder,
+    done: HashMap<Value, Option<Value>>,
+}
+
+impl Recomputer {
+    pub(crate) fn new(scope: Op, at: Builder) -> Recomputer {
+        Recomputer { scope, at, done: HashMap::new() }
+    }
+
+    /// `None` if the value depends on memory or on a loop inside the scope.
+    pub(crate) fn value(&mut self, value: Value) -> Option<Value> {
+        self.value_or(value, &mut |_| None)
+    }
+
+    /// Asks `impure` for the values inside the scope that cannot be computed again.
+    pub(crate) fn value_or(
+        &mut self,
+        value: Value,
+        impure: &mut dyn FnMut(Value) -> Option<Value>,
+    ) -> Option<Value> {
+        if !value.is_defined_inside(self.scope) {
+            return Some(value);
+        }
+        if let Some(&known) = self.done.get(&value) {
+            return known;
+        }
+        let outcome = match value.definition().filter(|&op| is_pure(op) && op.results().len() == 1) {
+            Some(op) => self.copy(op, impure),
+            None => impure(value),
+        };
+        self.done.insert(value, outcome);
+        outcome
+    }
+
+    fn copy(&mut self, op: Op, impure: &mut dyn FnMut(Value) -> Option<Value>) -> Option<Value> {
+        let mut operands: Vec<Value> =
+            op.operands().into_iter().map(|operand| self.value_or(operand, impure)).collect::<Option<_>>()?;
+        let divides = matches!(
+            op.name(),
+            "arith.divsi" | "arith.divui" | "arith.remsi" | "arith.remui" | "arith.floordivsi"
+        );
+        if divides && operands[1].as_int().is_none_or(|divisor| divisor == 0) {
+            // The original may stand under a condition that the copy leaves behind.
+            let (b, divisor) = (self.at, operands[1]);
+            operands[1] = b.select(b.is_zero(divisor), b.int(divisor.ty(), 1), divisor);
+        }
+        let copy = self.at.insert(op.duplicate());
+        copy.set_operands(&operands);
+        Some(copy.result())
+    }
+}
+
+/// Moves consecutive operations into a new `scf.execute_region` in their place. Uses of their results outside it
+/// are left for [`export`] to mend.
+pub(crate) fn enclose(ops: &[Op]) -> Op {
+    let (region, block) = Builder::before(ops[0]).open_region(&[]);
+    let inside = block.builder(region.location());
+    for &op in ops {
+        inside.insert(op);
+    }
+    inside.scf_yield(&[]);
+    region
+}
+
+/// Mends the uses outside `region` of values that its body defines: pure values are computed again at `after`, and
+/// `carry` brings the others there.
+pub(crate) fn export(region: Op, after: Builder, mut carry: impl FnMut(Value) -> Value) {
+    let mut outside = Recomputer::new(region, after);
+    for value in region.body().ops().into_iter().flat_map(Op::results) {
+        if value.users().into_iter().any(|user| !region.contains(user))
+            && let Some(copy) = outside.value_or(value, &mut |impure| Some(carry(impure)))
+        {
+            value.replace_uses_if(copy, |user| !region.contains(user));
+        }
+    }
+}
+
+/// Copies the definitions of captured values to the start of `region`'s body, for as long as `wanted` says so.
+pub(crate) fn sink(region: Op, wanted: impl Fn(Op) -> bool) {
+    fn copy(
+        value: Value,
+        at: Builder,
+        wanted: &dyn Fn(Op) -> bool,
+        done: &mut HashMap<Value, Value>,
+    ) -> Value {
+        if let Some(&known) = done.get(&value) {
+            return known;
+        }
+        let Some(op) = value.definition().filter(|&op| op.results().len() == 1 && wanted(op)) else {
+            return value;
+        };
+        let operands: Vec<Value> =
+            op.operands().into_iter().map(|operand| copy(operand, at, wanted, done)).collect();
+        let duplicate = at.insert(op.duplicate());
+        duplicate.set_operands(&operands);
+        done.insert(value, duplicate.result());
+        duplicate.result()
+    }
+    let users = region.walk();
+    let captures = region.captures();
+    let at = Builder::at_start(region.body(), region.location());
+    let mut done = HashMap::new();
+    for value in captures {
+        copy(value, at, &wanted, &mut done);
+    }
+    substitute(&users, &done);
+}
+
+pub(crate) fn substitute(ops: &[Op], replacements: &HashMap<Value, Value>) {
+    for op in ops {
+        for (position, operand) in op.operands().into_iter().enumerate() {
+            if let Some(&new) = replacements.get(&operand) {
+                op.set_operand(position, new);
+            }
+        }
+    }
+}
+
+/// Moves all of a block's operations but its terminator to `at`, with `arguments` for the block's own.
+pub(crate) fn splice(block: Block, arguments: &[Value], at: Builder) {
+    block.bind_arguments(arguments);
+    let terminator = block.terminator();
+    for op in block.ops().into_iter().filter(|&op| Some(op) != terminator) {
+        at.insert(op);
+    }
+}
+
+/// Moves the first region of `op` to `at`, as straight code or as an `scf.execute_region`. Terminators that leave the
+/// region give the results.
+pub(crate) fn inline_body(op: Op, arguments: &[Value], at: Builder) -> Vec<Value> {
+    let blocks = op.region(0).blocks();
+    let exits: Vec<Op> = blocks
+        .iter()
+        .filter_map(|block| block.terminator())
+        .filter(|end| end.successors().is_empty() && !end.is("llvm.unreachable"))
+        .collect();
+    if let ([block], [exit]) = (&blocks[..], &exits[..]) {
+        splice(*block, arguments, at);
+        return exit.operands();
+    }
+    blocks[0].bind_arguments(arguments);
+    let types: Vec<_> = match exits.first() {
+        Some(exit) => exit.operands().iter().map(|value| value.ty()).collect(),
+        None if op.is("llvm.func") => op.signature().1.into_iter().collect(),
+        None => Vec::new(),
+    };
+    let region = at.op("scf.execute_region").results(&types).regions(1).build();
+    blocks.into_iter().for_each(|block| region.region(0).append(block));
+    for exit in exits {
+        Builder::before(exit).scf_yield(&exit.operands());
+        exit.erase();
+    }
+    region.results()
+}
+
+/// Erases the pure operations and loads inside `scope` whose results nobody uses.
+pub(crate) fn remove_dead_code(scope: Op) {
+    for op in scope.walk().into_iter().skip(1).rev() {
+        if (is_pure(op) || is_load(op))
+            && !op.results().is_empty()
+            && op.results().into_iter().all(Value::is_unused)
+        {
+            op.erase();
+        }
+    }
+}
+
+/// The function that `op` stands in.
+pub(crate) fn function_of(op: Op) -> Op {
+    let is_function = |op: &Op| matches!(op.name(), "llvm.func" | "gpu.func");
+    std::iter::once(op).chain(op.ancestors()).find(is_function).expect("code stands in a function")
+}
+
+/// A builder at the start of the function around `b`, for stack memory that must not grow in loops.
+pub(crate) fn function_start(b: Builder) -> Builder {
+    Builder::at_start(function_of(b.block().parent().expect("the block is attached")).body(), b.location())
+}
+
+/// Moves stack memory of constant size to the start of `function`, where LLVM can turn it into registers.
+pub(crate) fn hoist_allocas(function: Op) {
+    let start = Builder::at_start(function.body(), function.location());
+    for alloca in
+        function.find_all("llvm.alloca").into_iter().filter(|op| op.block() != Some(function.body()))
+    {
+        if let Some(count) = alloca.operand(0).as_int() {
+            alloca.set_operand(0, start.i64(count));
+            start.insert(alloca);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! AMD code objects, through ROCDL.
+
+use super::{define_marker, rename_libm, scope_atomics, serialise};
+use crate::gpu::services::{ALLOCATE, EXIT, FREE};
+use crate::gpu::{DeviceProgram, ONLY_SHARED_MEMORY, WARP_BARRIER, lower_warp_regions};
+use crate::kernel::atomics::Native;
+use crate::rewrite::effects::{is_load, is_store, root};
+use crate::toolkit;
+use accc_abi::MAX_BLOCK_THREADS;
+use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+use std::os::unix::fs::symlink;
+
+/// The chips for graphics, from gfx10 on, run 32 lanes.
+pub(super) fn warp_size(chip: &str) -> i64 {
+    if chip.starts_with("gfx1") { 32 } else { 64 }
+}
+
+/// `format` is `bin` for a code object, or `isa` for its assembly.
+pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Result<Vec<u8>, Error> {
+    let code = &program.code;
+    lower_warp_regions(code);
+    define_markers(code);
+    rename_libm(code, |name, is_single| format!("__ocml_{name}_f{}", if is_single { 32 } else { 64 }));
+    scope_atomics(code, "agent");
+    for kernel in code.op().find_all("gpu.func") {
+        kernel
+            .set_attribute("rocdl.flat_work_group_size", Attribute::string(format!("1,{MAX_BLOCK_THREADS}")));
+        use_buffer_instructions(kernel, chip);
+    }
+    for op in code.op().walk() {
+        match op.name() {
+            "gpu.barrier" if op.has(ONLY_SHARED_MEMORY) => {
+                Builder::before(op).op("amdgpu.lds_barrier").build();
+                op.erase();
+            }
+            // hipMalloc's memory is coarse-grained, where the hardware's atomics work.
+            "llvm.atomicrmw" => op.set_attribute("rocdl.no_fine_grained_memory", Attribute::unit()),
+            "llvm.alloca" => use_private_address_space(op),
+            _ => {}
+        }
+    }
+
+    let toolkit = lay_out_toolkit()?;
+    let flags = if warp_size(chip) == 32 { ", flags = {no_wave64}" } else { "" };
+    let target = Attribute::parse(&format!(r#"#rocdl.target<O = 3, chip = "{chip}"{flags}>"#));
+    let options = format!("format={format} toolkit={}", super::quoted(toolkit.path()));
+    serialise(program, target, &format!("convert-gpu-to-rocdl{{chipset={chip}}}"), &options)
+}
+
+/// MLIR looks for the linker and the device libraries under one folder.
+fn lay_out_toolkit() -> Result<tempfile::TempDir, Error> {
+    let (linker, libraries) = (toolkit::lld()?, toolkit::amd_device_libraries()?);
+    let lay_out = || {
+        let folder = tempfile::tempdir()?;
+        for (place, name, original) in [("llvm/bin", "ld.lld", &linker), ("amdgcn", "bitcode", &libraries)] {
+            std::fs::create_dir_all(folder.path().join(place))?;
+            symlink(original, folder.path().join(place).join(name))?;
+        }
+        Ok(folder)
+    };
+    lay_out().map_err(|error: std::io::Error| Error::new(format!("cannot make a temporary folder: {error}")))
+}
+
+fn intrinsic(b: Builder, name: &str) {
+    let call = b.op("llvm.call_intrinsic").attribute("intrin", Attribute::string(name));
+    call.attribute("op_bundle_sizes", Attribute::dense_i32(&[]))
+        .attribute("operandSegmentSizes", Attribute::dense_i32(&[0, 0]))
+        .build();
+}
+
+fn define_markers(code: &Module) {
+    // A wavefront runs in step, so its barrier only has to hold the compiler and the caches to the order.
+    define_marker(code, WARP_BARRIER, |b, _| {
+        const ACQUIRE: i64 = 4;
+        const RELEASE: i64 = 5;
+        let fence = |ordering| {
+            b.op("llvm.fence")
+                .attribute("ordering", Attribute::i64(ordering))
+                .attribute("syncscope", Attribute::string("wavefront"))
+                .build()
+        };
+        fence(RELEASE);
+        intrinsic(b, "llvm.amdgcn.wave.barrier");
+        fence(ACQUIRE);
+        None
+    });
+    define_marker(code, EXIT, |b, _| {
+        intrinsic(b, "llvm.amdgcn.endpgm");
+        None
+    });
+    define_marker(code, ALLOCATE, |b, bytes| {
+        Some(b.int_to_address(code.call(b, "__ockl_dm_alloc", bytes, Some(Type::i64())).result()))
+    });
+    define_marker(code, FREE, |b, memory| {
+        code.call(b, "__ockl_dm_dealloc", &[b.address_to_int(memory[0])], None).results().pop()
+    });
+}
+
+fn use_private_address_space(alloca: Op) {
+    const PRIVATE: u32 = 5;
+    let b = Builder::before(alloca);
+    let private = alloca
+        .attributes()
+        .into_iter()
+        .fold(b.op("llvm.alloca"), |op, (name, value)| op.attribute(name, value));
+    let private = private.operands(&alloca.operands()).value(Type::ptr_in(PRIVATE));
+    alloca.replace_with(&[b.cast("llvm.addrspacecast", private, Type::ptr())]);
+}
+
+/// The elements of a view of global memory whose every offset fits 32 bits, and which all threads share.
+fn buffer_length(view: Value) -> Option<i64> {
+    let (element, sizes, strides) = view.ty().as_memref()?;
+    let span = sizes
+        .iter()
+        .zip(strides)
+        .try_fold(1, |span, (size, stride)| Some(span + ((*size)? - 1) * stride?))?;
+    // Old code declares a dummy array of any length as `a(1)`, and the hardware would cut accesses off there.
+    let is_believable = sizes.first()?.is_some_and(|outermost| outermost > 1) && !sizes.contains(&Some(0));
+    let is_parameter =
+        view.view_base()?.definition().is_none() && view.view_base()?.block()?.parent()?.is("gpu.func");
+    let fits = matches!(element.size(), 4 | 8) && span.checked_mul(element.size() as i64)? <= i32::MAX.into();
+    (is_believable && is_parameter && fits).then_some(span)
+}
+
+/// Buffer instructions take a 32-bit offset for each lane, in place of a 64-bit address.
+fn use_buffer_instructions(kernel: Op, chip: &str) {
+    let views: Vec<Value> = kernel.find_all("memref.reinterpret_cast").into_iter().map(Op::result).collect();
+    let buffers: Vec<(Value, i64)> =
+        views.into_iter().filter_map(|view| Some((view, buffer_length(view)?))).collect();
+    for &(view, _) in &buffers {
+        for access in view.users().into_iter().filter(|&op| is_load(op) || is_store(op)) {
+            let b = Builder::before(access);
+            let operands = access.operands();
+            let (value, indices) =
+                if is_load(access) { (None, &operands[1..]) } else { (Some(operands[0]), &operands[2..]) };
+            let op = match value {
+                Some(value) => b.op("amdgpu.raw_buffer_store").group("value", [value]),
+                None => b.op("amdgpu.raw_buffer_load").results(&[access.result().ty()]),
+            };
+            let indices: Vec<Value> = indices.iter().map(|&index| b.convert(index, Type::i32())).collect();
+            access.replace_with(&op.group("memref", [view]).group("indices", indices).build().results());
+        }
+    }
+    if matches!(chip, "gfx906" | "gfx1030") {
+        return;
+    }
+    for atomic in kernel.find_all("llvm.atomicrmw") {
+        let (address, value) = (atomic.operand(0), atomic.operand(1));
+        let is_plain_sum = atomic.attribute("bin_op") == Some(Attribute::i64(Native::FloatAdd as i64))
+            && atomic.result().is_unused();
+        let buffer = buffers.iter().find(|(view, _)| {
+            view.view_base() == Some(root(address))
+                && view.ty().as_memref().is_some_and(|(element, ..)| element == Type::f32())
+        });
+        if let Some(&(_, length)) = buffer.filter(|_| is_plain_sum && value.ty() == Type::f32()) {
+            let (b, base) = (Builder::before(atomic), root(address));
+            let offset = b.convert(b.sub(b.address_to_int(address), b.address_to_int(base)), Type::i32());
+            let flat = b.view(Type::f32(), base, &[b.i64(length)], &[b.i64(1)]);
+            let index = b.apply("arith.shrui", &[offset, b.i32(2)]);
+            b.op("amdgpu.raw_buffer_atomic_fadd")
+                .group("value", [value])
+                .group("memref", [flat])
+                .group("indices", [index])
+                .build();
+            atomic.erase();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Code for this machine's architecture.
+
+use super::vector_math;
+use crate::Options;
+use crate::multicore::INDEPENDENT;
+use crate::rewrite::effects::is_load;
+use accc_ir::{Attribute, Builder, Error, LlvmModule, Machine, Module, Op, Type};
+
+/// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
+const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
+
+pub(crate) fn machine(options: &Options) -> Result<Machine, Error> {
+    Machine::new(options.cpu.as_deref(), options.optimisation)
+}
+
+pub(super) fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
+    optimised(module, options, &machine(options)?)?.to_object()
+}
+
+/// `module` holds no acc or gpu operation any more.
+pub(crate) fn optimised<'a>(
+    module: &Module,
+    options: &Options,
+    machine: &'a Machine,
+) -> Result<LlvmModule<'a>, Error> {
+    if cfg!(debug_assertions) {
+        module.verify()?;
+    }
+    call_libm(module);
+    let vectorise = options.optimisation >= 2;
+    if vectorise {
+        module.run_passes("finalize-memref-to-llvm")?;
+        annotate_independent_loops(module);
+    }
+    let line_tables = if options.line_tables { ",ensure-debug-info-scope-on-llvm-func" } else { "" };
+    module
+        .run_passes(&format!("convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts{line_tables}"))?;
+
+    let llvm = LlvmModule::translate(module, machine)?;
+    llvm.mark_functions("nounwind", None);
+    llvm.mark_functions("probe-stack", Some("inline-asm"));
+    if vectorise && options.fast_math {
+        llvm.offer_vector_variants(&vector_math::variants(options.cpu.as_deref()))?;
+    }
+    llvm.optimise(&format!("default<O{}>", options.optimisation.min(3)), vectorise)?;
+    Ok(llvm)
+}
+
+fn call_libm(module: &Module) {
+    for op in module.op().walk() {
+        if let Some(name) = op.name().strip_prefix("math.").filter(|name| FROM_LIBM.contains(name)) {
+            let ty = op.result().ty();
+            let name = format!("{name}{}", if ty == Type::f32() { "f" } else { "" });
+            op.replace_with(&module.call(Builder::before(op), &name, &op.operands(), Some(ty)).results());
+        }
+    }
+}
+
+/// Tells LLVM's vectoriser what OpenACC told us. It has to wait until the accesses are in the llvm dialect.
+fn annotate_independent_loops(module: &Module) {
+    for op in module.op().find_all("scf.for").into_iter().filter(|op| op.has(INDEPENDENT)) {
+        let (group, annotation) = Attribute::fresh_access_group();
+        let address = |access: Op| access.operand(usize::from(!is_load(access)));
+        let accesses = op.walk().into_iter().filter(|op| matches!(op.name(), "llvm.load" | "llvm.store"));
+        for access in accesses.filter(|&access| address(access).defined_by("llvm.alloca").is_none()) {
+            access.set_attribute("access_groups", Attribute::array(&[group]));
+        }
+        op.set_attribute("loop_annotation", annotation);
+    }
+}
+
+/// Says how freely floating-point operations may be rewritten.
+pub(crate) fn relax_arithmetic(module: &Module, options: &Options) {
+    // Infinities stay meaningful: reductions start from them.
+    let flags = match options {
+        Options { fast_math: true, .. } => "#arith.fastmath<reassoc,nnan,nsz,arcp,contract,afn>",
+        Options { optimisation: 2.., .. } => "#arith.fastmath<contract>",
+        _ => return,
+    };
+    let flags = Attribute::parse(flags);
+    for op in module.op().walk().into_iter().filter(|op| op.has("fastmath") && !op.is("arith.cmpf")) {
+        op.set_attribute("fastmath", flags);
+    }
+}

@@ -1,0 +1,87 @@
+//! The tables by which the runtime finds device code.
+
+use crate::gpu::{DeviceKernel, Global};
+use crate::kernel::Kernel;
+use crate::rewrite::records::{constructor, static_record, word_address};
+use accc_abi::ImageKind;
+use accc_ir::{Builder, Linkage, Location, Module, Type, Value};
+use std::mem::offset_of;
+
+pub(super) struct Image {
+    pub(super) kind: ImageKind,
+    pub(super) architecture: String,
+    pub(super) warp_size: i64,
+    pub(super) code: Code,
+}
+
+pub(super) enum Code {
+    Bytes(Vec<u8>),
+    /// All that the linker puts in this section.
+    Section(&'static str),
+}
+
+fn external(module: &Module, b: Builder, symbol: &str, linkage: Linkage) -> Value {
+    if module.symbol(symbol).is_none() {
+        module.global(b.location(), symbol, Type::i8(), linkage, 1);
+    }
+    b.address_of(symbol)
+}
+
+pub(super) fn register(module: &Module, image: &Image, kernels: &[DeviceKernel]) {
+    constructor(module, Location::unknown(), |b| {
+        let record = static_record(module, b, "image", |b| {
+            let table =
+                |b: Builder| kernels.iter().flat_map(|kernel| kernel_words(module, b, kernel)).collect();
+            vec![
+                b.i64(image.kind as i64),
+                module.c_string(b, &image.architecture),
+                b.i64(image.warp_size),
+                b.null(),
+                b.i64(0),
+                static_record(module, b, "kernels", table),
+                b.i64(kernels.len() as i64),
+            ]
+        });
+        let (start, bytes) = match &image.code {
+            Code::Bytes(bytes) => (module.constant(b, bytes), b.i64(bytes.len() as i64)),
+            Code::Section(name) => {
+                // The optimiser may leave the section empty, and then the linker defines neither end.
+                let [start, stop] = ["start", "stop"]
+                    .map(|end| external(module, b, &format!("__{end}_{name}"), Linkage::ExternalWeak));
+                (start, b.sub(b.address_to_int(stop), b.address_to_int(start)))
+            }
+        };
+        b.store(start, word_address(b, record, offset_of!(accc_abi::Image, code) / 8));
+        b.store(bytes, word_address(b, record, offset_of!(accc_abi::Image, code_bytes) / 8));
+        module.call(b, "accc_register_image", &[record], None);
+    });
+}
+
+fn kernel_words(
+    module: &Module,
+    b: Builder,
+    kernel: &DeviceKernel,
+) -> [Value; size_of::<accc_abi::DeviceKernel>() / 8] {
+    let lane_function = |name: &str| module.symbol(name).map_or_else(|| b.null(), |_| b.address_of(name));
+    [
+        module.c_string(b, &kernel.name),
+        b.i64(kernel.levels),
+        b.i64(kernel.flags),
+        b.i64(kernel.shared_bytes),
+        static_record(module, b, "storage", |b| {
+            kernel.storage.iter().flat_map(|storage| storage.words(b)).collect()
+        }),
+        b.i64(kernel.storage.len() as i64),
+        static_record(module, b, "globals", |b| {
+            kernel.globals.iter().flat_map(|global| global_words(module, b, global)).collect()
+        }),
+        b.i64(kernel.globals.len() as i64),
+        lane_function(&kernel.name),
+        lane_function(&Kernel::finish_name(&kernel.name)),
+    ]
+}
+
+fn global_words(module: &Module, b: Builder, global: &Global) -> [Value; size_of::<accc_abi::Global>() / 8] {
+    let host = external(module, b, global.symbol, Linkage::External);
+    [module.c_string(b, global.name), host, b.i64(global.bytes), b.i64(global.copy_if_absent.into())]
+}

@@ -1,0 +1,132 @@
+//! Machine code for each kind of processor.
+
+mod amd;
+mod emu;
+pub(crate) mod host;
+mod image;
+mod nvidia;
+mod vector_math;
+
+use crate::gpu::{self, DeviceProgram, Hardware};
+use crate::{Gpu, Options};
+use accc_abi::{ImageKind, device_type};
+use accc_ir::{Attribute, Error, Location, Module, Op};
+
+/// One kind of device code.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Target {
+    Gpu(Gpu),
+    Emu { warp_size: i64 },
+}
+
+impl Target {
+    pub(crate) fn all_of(options: &Options) -> Vec<Target> {
+        let emulators =
+            [32, 64].into_iter().filter(|_| options.targets.emu).map(|warp_size| Target::Emu { warp_size });
+        options.targets.gpus.iter().cloned().map(Target::Gpu).chain(emulators).collect()
+    }
+
+    fn hardware(&self) -> Hardware {
+        match self {
+            Target::Gpu(Gpu::Nvidia(_)) => Hardware { warp_size: 32, device_type: device_type::NVIDIA },
+            Target::Gpu(Gpu::Amd(chip)) => {
+                Hardware { warp_size: amd::warp_size(chip), device_type: device_type::RADEON }
+            }
+            &Target::Emu { warp_size } => Hardware { warp_size, device_type: device_type::EMU },
+        }
+    }
+
+    /// The gpu dialect for these objects' device IR.
+    pub(crate) fn lower<'a>(&self, units: impl Iterator<Item = &'a [u8]>) -> Result<DeviceProgram, Error> {
+        let program = gpu::lower(&gpu::carry::link(units)?, self.hardware())?;
+        if cfg!(debug_assertions) {
+            program.container.verify()?;
+        }
+        Ok(program)
+    }
+
+    /// An object that registers the program's code with the runtime.
+    pub(crate) fn object(&self, program: DeviceProgram, optimisation: u8) -> Result<Vec<u8>, Error> {
+        let warp_size = self.hardware().warp_size;
+        let module = Module::new(Location::unknown());
+        let (kind, architecture, code) = match self {
+            Target::Emu { .. } => (ImageKind::Emu, "emu".to_owned(), emu::lower(&program, &module)),
+            Target::Gpu(gpu @ Gpu::Nvidia(_)) => (
+                ImageKind::Ptx,
+                gpu.to_string(),
+                image::Code::Bytes([assembly(gpu, &program)?, vec![0]].concat()),
+            ),
+            Target::Gpu(Gpu::Amd(chip)) => (
+                ImageKind::AmdCodeObject,
+                chip.clone(),
+                image::Code::Bytes(amd::generate(&program, chip, "bin")?),
+            ),
+        };
+        image::register(&module, &image::Image { kind, architecture, warp_size, code }, &program.kernels);
+        // The emulator is for checking: it needs no more speed than the first level gives.
+        host::object(&module, &Options { optimisation: optimisation.min(1), ..Options::default() })
+    }
+}
+
+pub(crate) fn assembly(gpu: &Gpu, program: &DeviceProgram) -> Result<Vec<u8>, Error> {
+    match gpu {
+        &Gpu::Nvidia(capability) => nvidia::generate(program, capability),
+        Gpu::Amd(chip) => amd::generate(program, chip, "isa"),
+    }
+}
+
+/// Replaces each call to the marker `name`, and removes its declaration.
+fn define_marker(
+    code: &Module,
+    name: &str,
+    mut body: impl FnMut(accc_ir::Builder, &[accc_ir::Value]) -> Option<accc_ir::Value>,
+) {
+    for call in crate::kernel::calls_to(code.op(), name) {
+        call.replace_with(body(accc_ir::Builder::before(call), &call.operands()).as_slice());
+    }
+    code.symbol(name).into_iter().for_each(Op::erase);
+}
+
+/// Gives the functions of libm the names that a vendor's library has for them.
+fn rename_libm(code: &Module, vendor_name: impl Fn(&str, bool) -> String) {
+    for function in code.op().body().ops().into_iter().filter(|&op| !crate::rewrite::symbols::is_defined(op))
+    {
+        if let Some((name, is_single)) = gpu::services::libm_function(crate::rewrite::symbols::name(function))
+        {
+            crate::rewrite::symbols::rename(code, function, &vendor_name(name, is_single));
+        }
+    }
+}
+
+/// Atomics need order only among the threads of one device.
+fn scope_atomics(code: &Module, scope: &str) {
+    let is_atomic = |op: &Op| {
+        op.has("success_ordering") || op.attribute("ordering").and_then(Attribute::as_int).unwrap_or(0) != 0
+    };
+    for op in code.op().walk().into_iter().filter(is_atomic) {
+        op.set_attribute("syncscope", Attribute::string(scope));
+    }
+}
+
+/// Converts the program with `conversion`, and has LLVM compile it for the attribute `target`.
+fn serialise(
+    program: &DeviceProgram,
+    target: Attribute,
+    conversion: &str,
+    options: &str,
+) -> Result<Vec<u8>, Error> {
+    program.code.op().set_attribute("targets", Attribute::array(&[target]));
+    let passes = format!(
+        "gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts),gpu-module-to-binary{{{options}}}"
+    );
+    program.container.run_passes(&passes)?;
+    let objects =
+        program.container.op().find_all("gpu.binary").first().and_then(|binary| binary.attribute("objects"));
+    let code = objects.and_then(|objects| objects.elements().first()?.as_gpu_object());
+    code.map(<[u8]>::to_vec).ok_or_else(|| Error::new("MLIR produced no device code"))
+}
+
+/// As a string in MLIR's attribute syntax.
+fn quoted(path: &std::path::Path) -> String {
+    Attribute::string(path.as_os_str().as_encoded_bytes()).to_string()
+}

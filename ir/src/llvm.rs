@@ -1,0 +1,321 @@
+//! LLVM for this machine's architecture: from a module in the llvm dialect to optimised machine code.
+
+use crate::module::reporting;
+use crate::{Error, Module};
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMDiagnosticSeverity};
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::iter::successors;
+use std::ptr::null_mut;
+use std::sync::Once;
+
+/// # Safety
+/// `message` must be a text that LLVM allocated for the caller.
+unsafe fn take_message(message: *mut c_char) -> String {
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+fn c_text(text: &str) -> Result<CString, Error> {
+    CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL")))
+}
+
+/// A processor to generate position-independent code for.
+pub struct Machine {
+    raw: LLVMTargetMachineRef,
+}
+
+impl Machine {
+    /// `cpu` is an LLVM processor name or `native`; `optimisation` is 0 to 3.
+    pub fn new(cpu: Option<&str>, optimisation: u8) -> Result<Machine, Error> {
+        static INITIALISED: Once = Once::new();
+        INITIALISED.call_once(initialise_target);
+        let level = match optimisation {
+            0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
+            1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
+            2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+        };
+        unsafe {
+            let (cpu, features) = match cpu {
+                Some("native") => {
+                    (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
+                }
+                Some(name) => (name.to_owned(), String::new()),
+                None if cfg!(target_arch = "x86_64") => ("x86-64".to_owned(), String::new()),
+                None => ("generic".to_owned(), String::new()),
+            };
+            let triple = c_text(&take_message(LLVMGetDefaultTargetTriple()))?;
+            let (mut target, mut message) = (null_mut(), null_mut());
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(Error::new(take_message(message)));
+            }
+            let raw = LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                c_text(&cpu)?.as_ptr(),
+                c_text(&features)?.as_ptr(),
+                level,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelDefault,
+            );
+            Ok(Machine { raw })
+        }
+    }
+}
+
+fn initialise_target() {
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        {
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86Target();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86AsmPrinter();
+        }
+        #[cfg(target_arch = "aarch64")]
+        {
+            LLVMInitializeAArch64TargetInfo();
+            LLVMInitializeAArch64Target();
+            LLVMInitializeAArch64TargetMC();
+            LLVMInitializeAArch64AsmPrinter();
+        }
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        unsafe { LLVMDisposeTargetMachine(self.raw) }
+    }
+}
+
+/// A routine that computes a scalar function for a whole vector.
+pub struct VectorVariant {
+    /// As LLVM IR names it: `llvm.exp.f64`.
+    pub scalar: String,
+    pub vector: String,
+    pub lanes: u32,
+}
+
+/// LLVM IR, with a context of its own.
+pub struct LlvmModule<'a> {
+    context: LLVMContextRef,
+    raw: LLVMModuleRef,
+    machine: &'a Machine,
+    first_error: Box<RefCell<Option<String>>>,
+}
+
+/// Without a handler LLVM prints its remarks, and exits on an error.
+extern "C" fn keep_first_error(diagnostic: LLVMDiagnosticInfoRef, slot: *mut c_void) {
+    unsafe {
+        if LLVMGetDiagInfoSeverity(diagnostic) == LLVMDiagnosticSeverity::LLVMDSError {
+            let message = take_message(LLVMGetDiagInfoDescription(diagnostic));
+            (*slot.cast::<RefCell<Option<String>>>()).borrow_mut().get_or_insert(message);
+        }
+    }
+}
+
+impl<'a> LlvmModule<'a> {
+    pub fn translate(module: &Module, machine: &'a Machine) -> Result<LlvmModule<'a>, Error> {
+        unsafe {
+            // Alignments that the operations leave open are taken from the layout during the translation.
+            let layout = LLVMCreateTargetDataLayout(machine.raw);
+            let layout_text = take_message(LLVMCopyStringRepOfTargetData(layout));
+            LLVMDisposeTargetData(layout);
+            let triple = take_message(LLVMGetTargetMachineTriple(machine.raw));
+            module.op().set_attribute("llvm.data_layout", crate::Attribute::string(layout_text));
+            module.op().set_attribute("llvm.target_triple", crate::Attribute::string(triple));
+
+            let context = LLVMContextCreate();
+            let first_error = Box::new(RefCell::new(None));
+            LLVMContextSetDiagnosticHandler(
+                context,
+                Some(keep_first_error),
+                (&raw const *first_error).cast_mut().cast(),
+            );
+            let raw = reporting(|| {
+                let raw = mlir_sys::mlirTranslateModuleToLLVMIR(module.op().0, context.cast());
+                (!raw.is_null()).then_some(raw.cast())
+            })?;
+            Ok(LlvmModule { context, raw, machine, first_error })
+        }
+    }
+
+    fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        let live = |function: LLVMValueRef| (!function.is_null()).then_some(function);
+        unsafe {
+            successors(live(LLVMGetFirstFunction(self.raw)), move |&function| {
+                live(LLVMGetNextFunction(function))
+            })
+        }
+    }
+
+    fn string_attribute(&self, key: &str, value: &str) -> LLVMAttributeRef {
+        let (key_length, value_length) = (key.len() as u32, value.len() as u32);
+        unsafe {
+            LLVMCreateStringAttribute(
+                self.context,
+                key.as_ptr().cast(),
+                key_length,
+                value.as_ptr().cast(),
+                value_length,
+            )
+        }
+    }
+
+    /// Gives every defined function the attribute `key`, with a value or as one of LLVM's own keywords.
+    pub fn mark_functions(&self, key: &str, value: Option<&str>) {
+        unsafe {
+            let attribute = match value {
+                Some(value) => self.string_attribute(key, value),
+                None => LLVMCreateEnumAttribute(
+                    self.context,
+                    LLVMGetEnumAttributeKindForName(key.as_ptr().cast(), key.len()),
+                    0,
+                ),
+            };
+            for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
+        }
+    }
+
+    /// Tells the vectoriser of routines that it may call for the scalar functions in use.
+    pub fn offer_vector_variants(&self, variants: &[VectorVariant]) -> Result<(), Error> {
+        let mut declared = Vec::new();
+        for group in variants.chunk_by(|a, b| a.scalar == b.scalar) {
+            unsafe {
+                let scalar = LLVMGetNamedFunction(self.raw, c_text(&group[0].scalar)?.as_ptr());
+                if scalar.is_null() {
+                    continue;
+                }
+                let (element, arity) =
+                    (LLVMGetReturnType(LLVMGlobalGetValueType(scalar)), LLVMCountParams(scalar));
+                let mut mappings = Vec::new();
+                for VectorVariant { scalar, vector, lanes } in group {
+                    let ty = LLVMVectorType(element, *lanes);
+                    let signature = LLVMFunctionType(ty, vec![ty; arity as usize].as_mut_ptr(), arity, 0);
+                    let function = LLVMAddFunction(self.raw, c_text(vector)?.as_ptr(), signature);
+                    for keyword in ["memory", "nounwind", "willreturn"] {
+                        let kind = LLVMGetEnumAttributeKindForName(keyword.as_ptr().cast(), keyword.len());
+                        let attribute = LLVMCreateEnumAttribute(self.context, kind, 0);
+                        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+                    }
+                    declared.push(function);
+                    mappings
+                        .push(format!("_ZGV_LLVM_N{lanes}{}_{scalar}({vector})", "v".repeat(arity as usize)));
+                }
+                let attribute = self.string_attribute("vector-function-abi-variant", &mappings.join(","));
+                let mut next = LLVMGetFirstUse(scalar);
+                while !next.is_null() {
+                    let call = LLVMIsACallInst(LLVMGetUser(next));
+                    if !call.is_null() {
+                        LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, attribute);
+                    }
+                    next = LLVMGetNextUse(next);
+                }
+            }
+        }
+        // Unused declarations would be gone by the time the vectoriser runs.
+        self.retain(c"llvm.compiler.used", declared);
+        Ok(())
+    }
+
+    /// Adds `bytes` to a section that the linker keeps although nothing refers to it. Call it at most once.
+    pub fn embed(&self, section: &str, bytes: &[u8]) -> Result<(), Error> {
+        unsafe {
+            let contents = LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1);
+            let global = LLVMAddGlobal(self.raw, LLVMTypeOf(contents), c"embedded".as_ptr());
+            LLVMSetInitializer(global, contents);
+            LLVMSetGlobalConstant(global, 1);
+            LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMInternalLinkage);
+            LLVMSetAlignment(global, 1);
+            LLVMSetSection(global, c_text(section)?.as_ptr());
+            self.retain(c"llvm.used", vec![global]);
+        }
+        Ok(())
+    }
+
+    fn retain(&self, list: &CStr, mut globals: Vec<LLVMValueRef>) {
+        if globals.is_empty() {
+            return;
+        }
+        unsafe {
+            let array = LLVMConstArray2(LLVMTypeOf(globals[0]), globals.as_mut_ptr(), globals.len() as u64);
+            let global = LLVMAddGlobal(self.raw, LLVMTypeOf(array), list.as_ptr());
+            LLVMSetInitializer(global, array);
+            LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMAppendingLinkage);
+            LLVMSetSection(global, c"llvm.metadata".as_ptr());
+        }
+    }
+
+    /// Runs a pipeline such as `default<O2>`.
+    pub fn optimise(&self, pipeline: &str, vectorise: bool) -> Result<(), Error> {
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            LLVMPassBuilderOptionsSetLoopVectorization(options, vectorise.into());
+            LLVMPassBuilderOptionsSetLoopInterleaving(options, vectorise.into());
+            LLVMPassBuilderOptionsSetSLPVectorization(options, vectorise.into());
+            let error = LLVMRunPasses(self.raw, c_text(pipeline)?.as_ptr(), self.machine.raw, options);
+            LLVMDisposePassBuilderOptions(options);
+            if error.is_null() {
+                return Ok(());
+            }
+            let message = LLVMGetErrorMessage(error);
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            LLVMDisposeErrorMessage(message);
+            Err(Error::new(text))
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
+    }
+
+    pub fn to_object(&self) -> Result<Vec<u8>, Error> {
+        self.emit(LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn to_assembly(&self) -> Result<Vec<u8>, Error> {
+        self.emit(LLVMCodeGenFileType::LLVMAssemblyFile)
+    }
+
+    fn emit(&self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+        unsafe {
+            let (mut message, mut buffer) = (null_mut(), null_mut());
+            if LLVMTargetMachineEmitToMemoryBuffer(
+                self.machine.raw,
+                self.raw,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
+                return Err(Error::new(take_message(message)));
+            }
+            let bytes =
+                std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer))
+                    .to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            self.first_error.take().map_or(Ok(bytes), |message| Err(Error::new(message)))
+        }
+    }
+}
+
+impl Drop for LlvmModule<'_> {
+    fn drop(&mut self) {
+        unsafe {
+            LLVMDisposeModule(self.raw);
+            LLVMContextDispose(self.context);
+        }
+    }
+}
