@@ -35,7 +35,7 @@ pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) ->
     fs::write(&runtime, RUNTIME).map_err(Failure::cannot("write", &runtime))?;
     let mut remarks = run_linker(&operands, &runtime, &linked, settings)?;
     // Only the linker knows which members of archives are used, so the device IR is read from its result.
-    let images = Vec::from_iter(accc_backend::device_object(&linked, &settings.backend)?);
+    let images = accc_backend::device_objects(&linked, &settings.backend)?;
     for (number, image) in images.iter().enumerate() {
         let object = scratch.join(format!("device-{number}.o"));
         fs::write(&object, image).map_err(Failure::cannot("write", &object))?;
