@@ -154,7 +154,7 @@ fn supply(module: &Module, declaration: Op, user: Op, hardware: Hardware) -> Res
     service.b.ret(returned);
     declaration.region(0).append(body);
     // A name of the C library would be taken for that library's function.
-    if matches!(name, "malloc" | "free") {
+    if matches!(name, "malloc" | "aligned_alloc" | "free") {
         return Ok(symbols::rename(module, declaration, &format!("device.{name}")));
     }
     Ok(declaration)
@@ -199,7 +199,7 @@ impl Service<'_> {
             ("ReportFatalUserError", &[message, _, line]) => {
                 self.fail(b, line, (message, length_of(b, message)))
             }
-            ("malloc", &[bytes]) => {
+            ("malloc", &[bytes]) | ("aligned_alloc", &[_, bytes]) => {
                 const MESSAGE: &[u8] = b"the device's heap has no room for a temporary or automatic array";
                 let memory = module.call(b, ALLOCATE, &[b.max(bytes, b.i64(1))], Some(Type::ptr())).result();
                 b.when(b.is_zero(memory), |b| {

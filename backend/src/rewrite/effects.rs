@@ -5,7 +5,8 @@ use accc_ir::{Module, Op, Value};
 /// Whether it computes its results from its operands alone.
 pub(crate) fn is_pure(op: Op) -> bool {
     let name = op.name();
-    ["arith.", "math.", "llvm.mlir."].iter().any(|prefix| name.starts_with(prefix))
+    ["arith.", "math."].iter().any(|prefix| name.starts_with(prefix))
+        || (name.starts_with("llvm.mlir.") && !op.results().is_empty())
         || derives_address(op)
         || matches!(name, "llvm.ptrtoint" | "llvm.inttoptr" | "llvm.icmp" | "llvm.bitcast")
         || matches!(name, "gpu.thread_id" | "gpu.block_dim" | "gpu.block_id" | "gpu.grid_dim")

@@ -8,9 +8,11 @@ mod nvidia;
 mod vector_math;
 
 use crate::gpu::{self, DeviceProgram, Hardware};
+use crate::rewrite::motion::remove_dead_code;
+use crate::rewrite::symbols;
 use crate::{Gpu, Options};
 use accc_abi::{ImageKind, device_type};
-use accc_ir::{Attribute, Error, Location, Module, Op};
+use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type, Value};
 
 /// One kind of device code.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,21 +81,21 @@ pub(crate) fn assembly(gpu: &Gpu, program: &DeviceProgram) -> Result<Vec<u8>, Er
 fn define_marker(
     code: &Module,
     name: &str,
-    mut body: impl FnMut(accc_ir::Builder, &[accc_ir::Value]) -> Option<accc_ir::Value>,
+    mut body: impl FnMut(Builder, &[Value]) -> Option<Value>,
 ) {
     for call in crate::kernel::calls_to(code.op(), name) {
-        call.replace_with(body(accc_ir::Builder::before(call), &call.operands()).as_slice());
+        call.replace_with(body(Builder::before(call), &call.operands()).as_slice());
     }
     code.symbol(name).into_iter().for_each(Op::erase);
 }
 
 /// Gives the functions of libm the names that a vendor's library has for them.
 fn rename_libm(code: &Module, vendor_name: impl Fn(&str, bool) -> String) {
-    for function in code.op().body().ops().into_iter().filter(|&op| !crate::rewrite::symbols::is_defined(op))
+    for function in code.op().body().ops().into_iter().filter(|&op| !symbols::is_defined(op))
     {
-        if let Some((name, is_single)) = gpu::services::libm_function(crate::rewrite::symbols::name(function))
+        if let Some((name, is_single)) = gpu::services::libm_function(symbols::name(function))
         {
-            crate::rewrite::symbols::rename(code, function, &vendor_name(name, is_single));
+            symbols::rename(code, function, &vendor_name(name, is_single));
         }
     }
 }
@@ -108,6 +110,20 @@ fn scope_atomics(code: &Module, scope: &str) {
     }
 }
 
+/// The launch sizes shared memory only for an external symbol. MLIR's own lowering makes an internal one, which
+/// becomes a static array of one byte.
+fn name_shared_memory(code: &Module) {
+    const NAME: &str = "accc_shared";
+    const WORKGROUP: u32 = 3;
+    let global = code.global(Location::unknown(), NAME, Type::array(Type::i8(), 0), Linkage::External, 16);
+    global.set_attribute("addr_space", Attribute::i32(WORKGROUP as i32));
+    for op in code.op().find_all("llvm.inttoptr").into_iter().filter(|op| op.result().ty() == Type::ptr_in(WORKGROUP)) {
+        let address = Builder::before(op).op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(NAME));
+        op.replace_with(&[address.value(Type::ptr_in(WORKGROUP))]);
+    }
+    remove_dead_code(code.op());
+}
+
 /// Converts the program with `conversion`, and has LLVM compile it for the attribute `target`.
 fn serialise(
     program: &DeviceProgram,
@@ -115,6 +131,7 @@ fn serialise(
     conversion: &str,
     options: &str,
 ) -> Result<Vec<u8>, Error> {
+    name_shared_memory(&program.code);
     program.code.op().set_attribute("targets", Attribute::array(&[target]));
     let passes = format!(
         "gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts),gpu-module-to-binary{{{options}}}"
