@@ -49,7 +49,7 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
         return device_text(device_ir.as_deref(), options, output);
     }
 
-    multicore::lower(&module);
+    multicore::lower(&module, options.optimisation >= 2);
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;
     if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {

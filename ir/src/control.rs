@@ -25,6 +25,15 @@ impl Builder {
             .build()
     }
 
+    /// Calls an intrinsic of LLVM that takes and gives nothing.
+    pub fn call_intrinsic(self, name: &str) {
+        self.op("llvm.call_intrinsic")
+            .attribute("intrin", Attribute::string(name))
+            .attribute("op_bundle_sizes", Attribute::dense_i32(&[]))
+            .attribute("operandSegmentSizes", Attribute::dense_i32(&[0, 0]))
+            .build();
+    }
+
     pub fn ret(self, value: Option<Value>) {
         self.op("llvm.return").operands(value.as_slice()).build();
     }

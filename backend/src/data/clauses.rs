@@ -3,8 +3,7 @@
 use super::{Directive, dependents_before};
 use crate::rewrite::records::{site, stack_words, store_words, word_address};
 use accc_abi::{Action, DataClause, clause_flags};
-use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
-use std::collections::HashSet;
+use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
 use std::mem::offset_of;
 
 pub(super) const CLAUSE_WORDS: usize = size_of::<DataClause>() / 8;
@@ -100,11 +99,9 @@ impl Clause {
         place: impl FnOnce(Vec<Value>) -> Value,
     ) -> [Value; CLAUSE_WORDS] {
         let bounds: Vec<Op> = self.entry.group("bounds").into_iter().filter_map(Value::definition).collect();
-        let part =
-            |bounds: Op, name: &str| bounds.optional(name).map_or_else(|| b.i64(0), |value| b.to_i64(value));
         let dimensions = bounds
             .iter()
-            .flat_map(|&bounds| ["lower", "extent", "stride", "start"].map(|name| part(bounds, name)));
+            .flat_map(|&bounds| ["lower", "extent", "stride", "start"].map(|name| part(b, bounds, name)));
         [
             b.i64(self.action as i64),
             b.i64(self.flags),
@@ -140,6 +137,35 @@ pub(super) fn submit(
     }
     module.call(b, entry_point, &[site(module, b), records, b.i64(clauses.len() as i64), queue], None);
     records
+}
+
+/// Data that nothing else aliases within a construct, at its address on the device.
+#[derive(Clone, Copy)]
+pub(crate) struct Mapped {
+    pub(crate) address: Value,
+    pub(crate) element: Type,
+    entry: Op,
+}
+
+impl Mapped {
+    /// The offset and size in bytes of what the clause names; the size is 0 if that has gaps or runs backwards.
+    pub(crate) fn contiguous_part(self, b: Builder) -> (Value, Value) {
+        let (mut offset, mut bytes) = (b.i64(0), b.i64(self.element.size() as i64));
+        for bounds in self.entry.group("bounds").into_iter().filter_map(Value::definition) {
+            let [lower, extent, stride] = ["lower", "extent", "stride"].map(|name| part(b, bounds, name));
+            offset = b.add(offset, b.mul(lower, stride));
+            bytes = b.select(
+                b.compare(IntTest::Eq, stride, bytes),
+                b.mul(bytes, b.max(extent, b.i64(0))),
+                b.i64(0),
+            );
+        }
+        (offset, b.select(b.is_zero(self.address), b.i64(0), bytes))
+    }
+}
+
+fn part(b: Builder, bounds: Op, name: &str) -> Value {
+    bounds.optional(name).map_or_else(|| b.i64(0), |value| b.to_i64(value))
 }
 
 /// The data clauses of one directive.
@@ -195,7 +221,7 @@ impl Clauses {
     }
 
     /// Enters a construct, and gives its clauses' users the device's addresses. Returns those that nothing aliases.
-    pub(super) fn enter(&mut self, module: &Module, directive: &Directive) -> HashSet<Value> {
+    pub(super) fn enter(&mut self, module: &Module, directive: &Directive) -> Vec<Mapped> {
         let frame = Builder::before(directive.op);
         let results: Vec<Value> = self.list.iter().map(|clause| clause.entry.result()).collect();
         let early_users = dependents_before(directive.op, &results);
@@ -219,7 +245,9 @@ impl Clauses {
         results.iter().zip(&addresses).for_each(|(result, &address)| result.replace_uses(address));
         let promised =
             self.list.iter().zip(addresses).filter(|(clause, _)| clause.entry.has("accc.distinct"));
-        promised.map(|(_, address)| address).collect()
+        promised
+            .map(|(clause, address)| Mapped { address, element: clause.element, entry: clause.entry })
+            .collect()
     }
 
     pub(super) fn exit(&self, module: &Module, b: Builder, directive: &Directive) {

@@ -5,6 +5,7 @@ mod declare;
 mod directive;
 mod scratch;
 
+pub(crate) use clauses::Mapped;
 pub(crate) use declare::lower_module_data;
 pub(crate) use directive::Directive;
 pub(crate) use scratch::Scratch;
@@ -15,7 +16,6 @@ use crate::rewrite::records::site;
 use accc_abi::{UNSPECIFIED, device_type};
 use accc_ir::{Attribute, Builder, Error, Module, Op, Value};
 use clauses::Clauses;
-use std::collections::HashSet;
 
 /// Lowers every directive of `function`. Without `has_device_code` it is compiled for shared memory alone.
 pub(crate) fn lower(module: &Module, function: Op, has_device_code: bool) -> Result<(), Error> {
@@ -67,7 +67,7 @@ fn compute_construct(module: &Module, mut directive: Directive) -> Result<(), Er
     let op = directive.op;
     let mut clauses = Clauses::read(&directive)?;
     let scalars = clauses.take_read_only_scalars();
-    let distinct: HashSet<Value> = clauses.enter(module, &directive);
+    let distinct = clauses.enter(module, &directive);
     directive.read_scalars(module, scalars);
     compute::lower(module, &directive, distinct)?;
     clauses.exit(module, Builder::before(op), &directive);

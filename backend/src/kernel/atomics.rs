@@ -4,7 +4,7 @@ use crate::rewrite::motion::splice;
 use accc_ir::{Attribute, Builder, Error, Linkage, Module, Op, Type, Value};
 
 /// With the numbers of `llvm.atomicrmw`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Native {
     Exchange = 0,
     Add = 1,
@@ -17,6 +17,14 @@ pub(crate) enum Native {
     FloatAdd = 11,
     FloatMax = 13,
     FloatMin = 14,
+}
+
+impl Native {
+    /// The operation of an `llvm.atomicrmw`, if it is a sum.
+    pub(crate) fn of(op: Op) -> Option<Native> {
+        let number = op.attribute("bin_op").filter(|_| op.is("llvm.atomicrmw"))?.as_int()?;
+        [Native::Add, Native::Subtract, Native::FloatAdd].into_iter().find(|&known| known as i64 == number)
+    }
 }
 
 /// With the numbers of LLVM's atomic orderings.
@@ -173,26 +181,34 @@ fn locked(
     address: Value,
     compute: impl FnOnce(Builder, Value) -> Value,
 ) -> (Value, Value) {
+    let [old, new] = [b.alloca(ty), b.alloca(ty)];
+    under_lock(module, b, |b| {
+        let value = b.load(ty, address);
+        let result = compute(b, value);
+        for (value, place) in [(value, old), (result, new), (result, address)] {
+            b.store(value, place);
+        }
+    });
+    (b.load(ty, old), b.load(ty, new))
+}
+
+/// Runs `critical` while holding the program's one lock.
+pub(crate) fn under_lock(module: &Module, b: Builder, critical: impl FnOnce(Builder)) {
     const LOCK: &str = "accc_atomic_lock";
     if module.symbol(LOCK).is_none() {
         let lock = module.global(b.location(), LOCK, Type::i32(), Linkage::Weak, 4);
         lock.set_attribute("value", Attribute::i32(0));
         lock.set_attribute("accc.saved", Attribute::unit());
     }
-    let (attempts, attempt, again) = b.open_while(&[b.zero(ty), b.zero(ty)]);
+    let (_, attempt, again) = b.open_while(&[]);
     let inside = b.within(attempt);
     let lock = inside.address_of(LOCK);
     let taken = inside.is_zero(ordered(inside, Native::Exchange, lock, inside.i32(1), Ordering::Acquire));
     // The winner works and lets go inside the loop: lanes of a warp would wait for ever for one that has left it.
-    let critical = |b: Builder| {
-        let old = b.load(ty, address);
-        let new = compute(b, old);
-        b.store(new, address);
+    inside.when(taken, |b| {
+        critical(b);
         ordered(b, Native::Exchange, lock, b.i32(0), Ordering::Release);
-        vec![old, new]
-    };
-    let values = inside.choose(taken, critical, |_| attempt.arguments());
-    inside.loop_while(inside.not(taken), &values);
-    b.within(again).scf_yield(&again.arguments());
-    (attempts.results()[0], attempts.results()[1])
+    });
+    inside.loop_while(inside.not(taken), &[]);
+    b.within(again).scf_yield(&[]);
 }

@@ -5,16 +5,15 @@ use super::loops::LAUNCH_SIZES;
 use super::outline::outline;
 use super::privates::Private;
 use super::{Operator, Reduction, routines, split};
-use crate::data::{Directive, Scratch};
+use crate::data::{Directive, Mapped, Scratch};
 use crate::rewrite::effects::accesses;
 use crate::rewrite::forward::forward_stores;
 use crate::rewrite::motion::{inline_body, remove_dead_code};
-use accc_ir::{Builder, Error, Module, Op, Value};
-use std::collections::HashSet;
+use accc_ir::{Builder, Error, Module, Op};
 
 /// Emits the launches of a construct before it. Its data is on the device by then; `distinct` holds the addresses
 /// that nothing else aliases.
-pub(crate) fn lower(module: &Module, directive: &Directive, distinct: HashSet<Value>) -> Result<(), Error> {
+pub(crate) fn lower(module: &Module, directive: &Directive, distinct: Vec<Mapped>) -> Result<(), Error> {
     let construct = directive.op;
     let host = Builder::before(construct);
     let [gangs, workers, vector_length] = LAUNCH_SIZES

@@ -1,10 +1,9 @@
 //! The host's call that launches a kernel.
 
 use super::{Kernel, product};
-use crate::data::Directive;
+use crate::data::{Directive, Mapped};
 use crate::rewrite::records::stack_record;
 use accc_ir::{Builder, Module, Type, Value};
-use std::collections::HashSet;
 
 /// What a construct asks of each of its launches.
 #[derive(Clone)]
@@ -15,7 +14,7 @@ pub(super) struct Request<'a> {
     pub(super) workers: Option<Value>,
     pub(super) vector_length: Option<Value>,
     /// The addresses that nothing else aliases.
-    pub(super) distinct: HashSet<Value>,
+    pub(super) distinct: Vec<Mapped>,
 }
 
 pub(super) struct Hints {

@@ -16,10 +16,12 @@ pub(crate) mod privates;
 mod reduction;
 pub(crate) mod routines;
 mod split;
+mod tally;
 
 pub(crate) use nest::{Gangs, Levels, Nest, Share, divide_up, for_each_index, product};
 pub(crate) use outline::SIZE_ARGUMENT;
 pub(crate) use reduction::{Operator, Reduction};
+pub(crate) use tally::Tally;
 
 use accc_abi::{COPY_ALIGNMENT, Owner};
 use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
@@ -113,6 +115,21 @@ impl Kernel {
     const PARTIALS: &str = "accc.kernel";
     /// With gangs in several dimensions: the arguments that hold the first two sizes.
     const GANG_SHAPE: &str = "accc.gang_shape";
+
+    /// The arguments of each [`Tally`].
+    const TALLIES: &str = "accc.tallies";
+
+    fn set_tallies(self, arguments: &[i64]) {
+        self.0.set_attribute(Kernel::TALLIES, Attribute::dense_i64(arguments));
+    }
+
+    pub(crate) fn tallies(self) -> Vec<Tally<usize>> {
+        let arguments = self.0.attribute(Kernel::TALLIES).map(Attribute::numbers).unwrap_or_default();
+        arguments
+            .chunks(3)
+            .map(|at| Tally { array: at[0] as usize, offset: at[1] as usize, bytes: at[2] as usize })
+            .collect()
+    }
 
     pub(crate) fn all(module: &Module) -> Vec<Kernel> {
         module.op().body().ops().into_iter().filter(|op| op.has(Kernel::PARTIALS)).map(Kernel).collect()

@@ -4,7 +4,7 @@ use super::estimate::Estimator;
 use super::launch::{self, Hints, Request};
 use super::loops::LAUNCH_SIZES;
 use super::privates::move_to_heap;
-use super::{Kernel, Nest, Reduction, Size, partials, routines};
+use super::{Kernel, Nest, Reduction, Size, partials, routines, tally};
 use crate::rewrite::effects::is_pure;
 use crate::rewrite::motion::{Recomputer, function_of, sink, splice, substitute};
 use crate::rewrite::{symbols, words};
@@ -35,6 +35,8 @@ pub(super) fn outline(module: &Module, region: Op, request: &Request) -> Result<
         });
         captured.extend(region.captures());
     }
+    let tallies = tally::find(module, region, b, &request.distinct, hints.work);
+    captured.extend(tallies.iter().flat_map(|tally| [tally.offset, tally.bytes]));
     let run_time_sizes = partials.sizes.iter().chain(reduction_sizes.iter().map(|(_, size)| size));
     captured.extend(run_time_sizes.filter(|size| size.as_int().is_none()).chain(gang_shape));
     let mut seen = std::collections::HashSet::new();
@@ -52,6 +54,8 @@ pub(super) fn outline(module: &Module, region: Op, request: &Request) -> Result<
     let name = kernel_name(module, region);
     let function = define(module, &name, region, &captured, &arguments, request);
     let kernel = Kernel::new(function, &sizes, &gang_shape.iter().filter_map(position).collect::<Vec<_>>());
+    let tallied = tallies.iter().flat_map(|tally| [tally.array, tally.offset, tally.bytes]);
+    kernel.set_tallies(&tallied.filter_map(|value| position(&value)).collect::<Vec<_>>());
     if let Some(finish) = partials.finish {
         define(module, &Kernel::finish_name(&name), finish, &captured, &arguments, request);
     }
@@ -143,7 +147,8 @@ fn define(
 ) -> Op {
     let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
     let (function, entry) = module.define(region.location(), name, &types, None, Linkage::Internal);
-    let promises = |argument| match request.distinct.contains(argument) {
+    let promises = |&argument: &Value| match request.distinct.iter().any(|mapped| mapped.address == argument)
+    {
         true => Attribute::parse("{llvm.noalias}"),
         false => Attribute::dictionary(&[]),
     };

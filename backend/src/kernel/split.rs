@@ -20,7 +20,7 @@ pub(super) fn lower(
     splitter.split(region.body());
     splitter.place_stack_memory();
     let Splitter { pieces, mut temporaries, .. } = splitter;
-    temporaries.extend(&request.distinct);
+    temporaries.extend(request.distinct.iter().map(|mapped| mapped.address));
 
     let one_gang = Request { gangs: Vec::new(), ..request.clone() };
     for piece in pieces {

@@ -1,9 +1,11 @@
 //! A nest as one gang's sequential loops over its own contiguous share of the iterations.
 
+use super::streaming::Streaming;
+use super::strips;
 use crate::kernel::{Gangs, Nest, Share, for_each_index, marker, product};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
-use accc_ir::{Attribute, Builder, IntTest, Op, Value};
+use accc_ir::{Attribute, Builder, IntTest, Module, Op, Value};
 
 /// On an `scf.for`: no iteration touches what another writes.
 pub(crate) const INDEPENDENT: &str = "accc.independent";
@@ -11,46 +13,72 @@ pub(crate) const INDEPENDENT: &str = "accc.independent";
 /// Rows up to this length are not cut between gangs, so that their loop keeps its constant bounds.
 const LONGEST_WHOLE_ROW: i64 = 64;
 
-pub(super) fn lower(function: Op, gangs: Gangs) {
-    lower_kernel(function, gangs, &[]);
+/// What the rearranging of a kernel's loops goes by.
+pub(super) struct Tuning<'a> {
+    pub(super) module: &'a Module,
+    /// The pointers to data that is neither private nor a gang's own.
+    pub(super) shared: &'a [Value],
+    /// Those of them that nothing else aliases.
+    pub(super) distinct: &'a [Value],
 }
 
-/// `shared` holds the pointers to data that is neither private nor a gang's own.
-pub(super) fn lower_kernel(function: Op, gangs: Gangs, shared: &[Value]) {
-    for nest in Nest::inside(function) {
-        let is_independent = reaches_only(nest, shared);
-        lower_reductions(nest);
-        let b = Builder::before(nest.0);
+pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
+    // Inner nests go first, so that an outer one sees the loops that they become.
+    for nest in Nest::inside(function).into_iter().rev() {
         let chunk = nest.take_clause("static");
-        let (inside, indices) = open(b, &nest.counts(), gangs.share(b, nest.levels()), chunk);
+        let (b, after, counts) = (Builder::before(nest.0), Builder::after(nest.0), nest.counts());
+        let tuning =
+            tuning.filter(|tuning| nest.levels().divides_gang() && keeps_to_itself(nest, tuning.shared));
+        lower_reductions(nest);
+        let iterations =
+            Nest::around(nest.0).flat_map(Nest::counts).chain(counts.clone()).collect::<Vec<_>>();
+        let (iterations, start) = (product(b, &iterations), b.i64(0));
+        let (inside, indices) = open(b, &counts, gangs.share(b, nest.levels()), chunk);
         splice(nest.0.body(), &indices, inside);
-        if let Some(innermost) = inside.block().parent().filter(|_| is_independent) {
-            innermost.set_attribute(INDEPENDENT, Attribute::unit());
-        }
         nest.0.erase();
+        if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
+            let start = Builder::before(start.definition().expect("a constant is a result"));
+            tune(tuning, innermost, iterations, start, after);
+        }
     }
     crate::kernel::calls_to(function, marker::CLAUSE).into_iter().for_each(Op::erase);
 }
 
-/// Whether the body is free of loops and calls, and all that it writes is shared data or a private scalar. Private
-/// arrays are used again by the next iteration, which the promise of independence would hide from LLVM.
-fn reaches_only(nest: Nest, shared: &[Value]) -> bool {
-    let scalars: Vec<Value> =
+fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {
+    let is_innermost =
+        |op: Op| op.walk().into_iter().skip(1).all(|op| op.regions().is_empty() || op.is("scf.if"));
+    let rows = if is_innermost(row) {
+        if cfg!(target_arch = "x86_64") {
+            Streaming { module: tuning.module, distinct: tuning.distinct }
+                .apply(row, iterations, before, after);
+        }
+        vec![row]
+    } else {
+        strips::move_inside(row).unwrap_or_default()
+    };
+    for row in rows.into_iter().filter(|&row| is_innermost(row)) {
+        row.set_attribute(INDEPENDENT, Attribute::unit());
+    }
+}
+
+/// Whether the body is free of calls, and all that it writes is shared data or a scalar of its own. Private arrays
+/// are used again by the next iteration, which the promise of independence would hide from LLVM.
+fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
+    let sums: Vec<Value> =
         nest.reductions().into_iter().filter(|r| r.is_scalar()).map(|r| r.private()).collect();
-    let is_private_scalar = |address: Value| {
+    let is_own_scalar = |address: Value| {
         let is_plain = |(user, position): (Op, usize)| {
             matches!((user.name(), position), ("llvm.load", 0) | ("llvm.store", 1))
         };
-        (scalars.contains(&address) || address.defined_by("llvm.alloca").is_some())
-            && address.uses().into_iter().all(is_plain)
+        let is_own = sums.contains(&address)
+            || address.defined_by("llvm.alloca").is_some_and(|op| nest.0.contains(op));
+        is_own && address.uses().into_iter().all(is_plain)
     };
-    nest.levels().divides_gang()
-        && nest.0.walk().into_iter().skip(1).all(|op| match effect(op) {
-            Effect::None => op.regions().is_empty() || op.is("scf.if"),
-            Effect::Reads(_) => true,
-            Effect::Writes(address) => shared.contains(&root(address)) || is_private_scalar(address),
-            Effect::Any => op.results().iter().any(|result| scalars.contains(result)),
-        })
+    nest.0.walk().into_iter().skip(1).all(|op| match effect(op) {
+        Effect::None | Effect::Reads(_) => true,
+        Effect::Writes(address) => shared.contains(&root(address)) || is_own_scalar(address),
+        Effect::Any => op.results().iter().any(|result| sums.contains(result)),
+    })
 }
 
 /// A scalar gets a variable of its own, which LLVM can keep in a register; one thread can add into an array as it is.

@@ -1,11 +1,15 @@
 //! Kernels and device routines for CPU cores: a gang is a call on one thread, and its vector loops are SIMD.
 
 mod loops;
+mod shape;
+mod streaming;
+mod strips;
 mod subscripts;
+mod tallies;
 
 pub(crate) use loops::INDEPENDENT;
 
-use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, bind_gangs, copy_address, routines};
+use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
 use crate::rewrite::motion::hoist_allocas;
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
@@ -15,16 +19,21 @@ use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
 /// Private arrays above this many bytes come from the runtime, not from a thread's stack.
 const LARGEST_ON_STACK: i64 = 64 << 10;
 
-pub(crate) fn lower(module: &Module) {
+/// With `tune`, loops are rearranged for speed.
+pub(crate) fn lower(module: &Module, tune: bool) {
     for kernel in Kernel::all(module) {
-        lower_kernel(module, kernel);
+        lower_kernel(module, kernel, tune);
     }
     for function in symbols::functions(module) {
         let nests = Nest::inside(function);
         if !nests.is_empty() {
             let b = Builder::at_start(function.body(), function.location());
             let shares_with_caller = nests.iter().any(|nest| nest.levels().gang.is_some());
-            loops::lower(function, if shares_with_caller { current_gang(module, b) } else { only_gang(b) });
+            loops::lower(
+                function,
+                if shares_with_caller { current_gang(module, b) } else { only_gang(b) },
+                None,
+            );
         }
         hoist_allocas(function);
     }
@@ -52,15 +61,16 @@ fn current_gang(module: &Module, b: Builder) -> Gangs {
     Gangs { index: word(0), sizes: [1, 2, 3].map(|index| b.add(word(index), b.i64(1))) }
 }
 
-fn lower_kernel(module: &Module, kernel: Kernel) {
+fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
     let function = kernel.0;
     let calls_gang_routine = routines::calls_gang_routine(module, function);
     let mut levels: Vec<Levels> = Nest::inside(function).into_iter().map(Nest::levels).collect();
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
 
     let mut storage = kernel.partials();
-    let finish = kernel.finish(module).map(|finish| gang_function(module, finish, &mut storage, false));
-    let run = gang_function(module, function, &mut storage, calls_gang_routine);
+    let finish =
+        kernel.finish(module).map(|finish| gang_function(module, finish, &mut storage, false, false));
+    let run = gang_function(module, function, &mut storage, calls_gang_routine, tune);
 
     let b = accc_ir::Block::detached(&[]).builder(function.location());
     static_record(module, b, &kernel.record_name(), |b| {
@@ -83,7 +93,13 @@ fn lower_kernel(module: &Module, kernel: Kernel) {
 
 /// Lowers `function`, and returns the name of the runtime's `GangFunction` that calls it. The two stay apart so
 /// that what the arguments promise about aliasing reaches LLVM.
-fn gang_function(module: &Module, function: Op, storage: &mut Vec<Storage>, announce_gang: bool) -> String {
+fn gang_function(
+    module: &Module,
+    function: Op,
+    storage: &mut Vec<Storage>,
+    announce_gang: bool,
+    tune: bool,
+) -> String {
     let (entry, arguments) = (function.body(), function.body().arguments());
     let b = Builder::at_start(entry, function.location());
     let (gang, gangs) = (entry.add_argument(Type::i64()), entry.add_argument(Type::i64()));
@@ -96,20 +112,34 @@ fn gang_function(module: &Module, function: Op, storage: &mut Vec<Storage>, anno
         let end = Builder::before(entry.terminator().expect("a kernel returns"));
         store_words(end, record, &[end.i64(0); 4]);
     }
+    let mut own_copy = |size: Size| {
+        let first = entry.add_argument(Type::ptr());
+        storage.push(Storage { owner: Owner::Gang, size });
+        memory.push(first);
+        copy_address(b, first, size.value(b, &arguments), gang)
+    };
+    for Tally { array, offset, bytes } in Kernel(function).tallies().into_iter().filter(|_| tune) {
+        let tally = Tally { array: arguments[array], offset: arguments[offset], bytes: arguments[bytes] };
+        tallies::privatise(module, function, b, tally, own_copy(Size::Argument(bytes)));
+    }
     let mut private_arrays = Vec::new();
     for alloca in function.find_all("llvm.alloca") {
         let is_small = |size: &Size| matches!(size, Size::Fixed(..=LARGEST_ON_STACK));
         let Some(size) = Size::of_alloca(alloca, &arguments).filter(|size| !is_small(size)) else { continue };
-        let first = entry.add_argument(Type::ptr());
-        private_arrays.push((alloca, copy_address(b, first, size.value(b, &arguments), gang)));
-        storage.push(Storage { owner: Owner::Gang, size });
-        memory.push(first);
+        private_arrays.push((alloca, own_copy(size)));
     }
     private_arrays.into_iter().for_each(|(alloca, address)| alloca.replace_with(&[address]));
     subscripts::widen(function);
-    loops::lower_kernel(function, position, &arguments);
-
     let mut promises = function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
+    let promised =
+        arguments.iter().zip(&promises).filter(|(_, promise)| **promise != Attribute::dictionary(&[]));
+    let distinct: Vec<Value> = promised.map(|(&argument, _)| argument).collect();
+    loops::lower(
+        function,
+        position,
+        tune.then_some(&loops::Tuning { module, shared: &arguments, distinct: &distinct }),
+    );
+
     promises.resize(arguments.len() + 2, Attribute::dictionary(&[]));
     promises.resize(entry.arguments().len(), Attribute::parse("{llvm.noalias}"));
     let types: Vec<Type> = entry.arguments().into_iter().map(Value::ty).collect();

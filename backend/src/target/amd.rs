@@ -61,13 +61,6 @@ fn lay_out_toolkit() -> Result<tempfile::TempDir, Error> {
     lay_out().map_err(|error: std::io::Error| Error::new(format!("cannot make a temporary folder: {error}")))
 }
 
-fn intrinsic(b: Builder, name: &str) {
-    let call = b.op("llvm.call_intrinsic").attribute("intrin", Attribute::string(name));
-    call.attribute("op_bundle_sizes", Attribute::dense_i32(&[]))
-        .attribute("operandSegmentSizes", Attribute::dense_i32(&[0, 0]))
-        .build();
-}
-
 fn define_markers(code: &Module) {
     // A wavefront runs in step, so its barrier only has to hold the compiler and the caches to the order.
     define_marker(code, WARP_BARRIER, |b, _| {
@@ -80,12 +73,12 @@ fn define_markers(code: &Module) {
                 .build()
         };
         fence(RELEASE);
-        intrinsic(b, "llvm.amdgcn.wave.barrier");
+        b.call_intrinsic("llvm.amdgcn.wave.barrier");
         fence(ACQUIRE);
         None
     });
     define_marker(code, EXIT, |b, _| {
-        intrinsic(b, "llvm.amdgcn.endpgm");
+        b.call_intrinsic("llvm.amdgcn.endpgm");
         None
     });
     define_marker(code, ALLOCATE, |b, bytes| {
@@ -146,8 +139,7 @@ fn use_buffer_instructions(kernel: Op, chip: &str) {
     }
     for atomic in kernel.find_all("llvm.atomicrmw") {
         let (address, value) = (atomic.operand(0), atomic.operand(1));
-        let is_plain_sum = atomic.attribute("bin_op") == Some(Attribute::i64(Native::FloatAdd as i64))
-            && atomic.result().is_unused();
+        let is_plain_sum = Native::of(atomic) == Some(Native::FloatAdd) && atomic.result().is_unused();
         let buffer = buffers.iter().find(|(view, _)| {
             view.view_base() == Some(root(address))
                 && view.ty().as_memref().is_some_and(|(element, ..)| element == Type::f32())

@@ -2,9 +2,10 @@
 
 use super::vector_math;
 use crate::Options;
+use crate::kernel::calls_to;
 use crate::multicore::INDEPENDENT;
 use crate::rewrite::effects::is_load;
-use accc_ir::{Attribute, Builder, Error, LlvmModule, Machine, Module, Op, Type};
+use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location, Machine, Module, Op, Type};
 
 /// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
 const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
@@ -29,6 +30,7 @@ pub(crate) fn optimised<'a>(
     call_libm(module);
     let vectorise = options.optimisation >= 2;
     if vectorise {
+        ask_for_huge_pages(module);
         module.run_passes("finalize-memref-to-llvm")?;
         annotate_independent_loops(module);
     }
@@ -54,6 +56,32 @@ fn call_libm(module: &Module) {
             op.replace_with(&module.call(Builder::before(op), &name, &op.operands(), Some(ty)).results());
         }
     }
+}
+
+/// Sweeps over large arrays miss the TLB far less on huge pages, which Linux often gives only to those who ask.
+fn ask_for_huge_pages(module: &Module) {
+    const LEAST_BYTES: i64 = 4 << 20;
+    const PAGE: i64 = 4096;
+    const MADV_HUGEPAGE: i32 = 14;
+    const NAME: &str = "allocate.huge";
+    let calls = calls_to(module.op(), "aligned_alloc");
+    if calls.is_empty() {
+        return;
+    }
+    calls.iter().for_each(|call| call.set_attribute("callee", Attribute::symbol(NAME)));
+    let (function, entry) =
+        module.define(Location::unknown(), NAME, &[Type::i64(); 2], Some(Type::ptr()), Linkage::Internal);
+    function.set_attribute("no_inline", Attribute::unit());
+    function.set_attribute("res_attrs", Attribute::parse("[{llvm.noalias}]"));
+    let (b, bytes) = (entry.builder(Location::unknown()), entry.argument(1));
+    let memory = b.call("aligned_alloc", &entry.arguments(), Some(Type::ptr())).result();
+    b.when(b.and(b.compare(IntTest::Ge, bytes, b.i64(LEAST_BYTES)), b.is_not_zero(memory)), |b| {
+        let into_page = b.and(b.address_to_int(memory), b.i64(PAGE - 1));
+        let arguments =
+            [b.offset(memory, b.sub(b.i64(0), into_page)), b.add(bytes, into_page), b.i32(MADV_HUGEPAGE)];
+        module.call(b, "madvise", &arguments, Some(Type::i32()));
+    });
+    b.ret(Some(memory));
 }
 
 /// Tells LLVM's vectoriser what OpenACC told us. It has to wait until the accesses are in the llvm dialect.

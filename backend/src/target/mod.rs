@@ -78,11 +78,7 @@ pub(crate) fn assembly(gpu: &Gpu, program: &DeviceProgram) -> Result<Vec<u8>, Er
 }
 
 /// Replaces each call to the marker `name`, and removes its declaration.
-fn define_marker(
-    code: &Module,
-    name: &str,
-    mut body: impl FnMut(Builder, &[Value]) -> Option<Value>,
-) {
+fn define_marker(code: &Module, name: &str, mut body: impl FnMut(Builder, &[Value]) -> Option<Value>) {
     for call in crate::kernel::calls_to(code.op(), name) {
         call.replace_with(body(Builder::before(call), &call.operands()).as_slice());
     }
@@ -91,10 +87,8 @@ fn define_marker(
 
 /// Gives the functions of libm the names that a vendor's library has for them.
 fn rename_libm(code: &Module, vendor_name: impl Fn(&str, bool) -> String) {
-    for function in code.op().body().ops().into_iter().filter(|&op| !symbols::is_defined(op))
-    {
-        if let Some((name, is_single)) = gpu::services::libm_function(symbols::name(function))
-        {
+    for function in code.op().body().ops().into_iter().filter(|&op| !symbols::is_defined(op)) {
+        if let Some((name, is_single)) = gpu::services::libm_function(symbols::name(function)) {
             symbols::rename(code, function, &vendor_name(name, is_single));
         }
     }
@@ -117,8 +111,14 @@ fn name_shared_memory(code: &Module) {
     const WORKGROUP: u32 = 3;
     let global = code.global(Location::unknown(), NAME, Type::array(Type::i8(), 0), Linkage::External, 16);
     global.set_attribute("addr_space", Attribute::i32(WORKGROUP as i32));
-    for op in code.op().find_all("llvm.inttoptr").into_iter().filter(|op| op.result().ty() == Type::ptr_in(WORKGROUP)) {
-        let address = Builder::before(op).op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(NAME));
+    for op in code
+        .op()
+        .find_all("llvm.inttoptr")
+        .into_iter()
+        .filter(|op| op.result().ty() == Type::ptr_in(WORKGROUP))
+    {
+        let address =
+            Builder::before(op).op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(NAME));
         op.replace_with(&[address.value(Type::ptr_in(WORKGROUP))]);
     }
     remove_dead_code(code.op());

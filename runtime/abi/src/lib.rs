@@ -28,6 +28,8 @@
 //! accc_scratch_free(offload: i64, scratch: *mut u8, queue: i64)
 //! // Waits for `queue`, then reads device memory (host memory when `offload` is 0).
 //! accc_fetch(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64)
+//! // The size of the processor's last-level cache.
+//! accc_cache_bytes() -> i64
 //! ```
 //!
 //! Kernels built for the emulated GPU call these:
