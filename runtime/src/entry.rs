@@ -56,18 +56,6 @@ fn accelerator() -> Result<&'static Accelerator> {
         .ok_or_else(|| error!("the device was changed to the host in the middle of a construct"))
 }
 
-/// Where the C library does not know, no array counts as too large for the cache.
-#[unsafe(no_mangle)]
-extern "C" fn accc_cache_bytes() -> i64 {
-    static BYTES: std::sync::LazyLock<i64> = std::sync::LazyLock::new(|| {
-        // SAFETY: sysconf has no preconditions.
-        Some(unsafe { libc::sysconf(libc::_SC_LEVEL3_CACHE_SIZE) })
-            .filter(|&bytes| bytes > 0)
-            .unwrap_or(i64::MAX)
-    });
-    *BYTES
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn accc_offloading() -> i64 {
     current().accelerator.is_some().into()

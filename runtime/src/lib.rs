@@ -5,6 +5,7 @@
 
 mod accelerator;
 mod api;
+mod cache;
 mod control;
 mod cpu;
 mod descriptor;
