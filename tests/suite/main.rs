@@ -8,6 +8,7 @@
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
 mod command_line;
+mod gpu;
 mod programs;
 mod runtime;
 mod snapshots;
@@ -25,6 +26,6 @@ fn main() -> ExitCode {
         return table::print(folder.as_ref(), flags);
     }
     let trials =
-        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials()].into_iter().flatten().collect();
+        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

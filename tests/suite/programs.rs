@@ -104,10 +104,12 @@ fn runs_on_host(program: &Program, level: &str) {
     run(&build(program, &[level, "-acc=host"]), program, DEVICES[0], EMU_SEEDS[0]).expect_ok();
 }
 
+pub fn ptxas() -> std::path::PathBuf {
+    accc_backend::toolkit::libdevice().unwrap().ancestors().nth(3).unwrap().join("bin/ptxas")
+}
+
 /// The PTX is taken from the executable, where the device routines of all the files have been linked.
 fn assembles_for_nvidia(program: &Program) {
-    let libdevice = accc_backend::toolkit::libdevice().unwrap();
-    let ptxas = libdevice.ancestors().nth(3).unwrap().join("bin/ptxas");
     for gpu in NVIDIA_GPUS {
         let folder = build(program, &["-O3", "-acc=gpu", &format!("-gpu={gpu}")]);
         let executable = std::fs::read(folder.path("program")).unwrap();
@@ -122,7 +124,7 @@ fn assembles_for_nvidia(program: &Program) {
         );
         for ptx in images {
             folder.write("kernels.ptx", &ptx[ptx.find(".version").unwrap()..]);
-            outcome(folder.command(&ptxas).args([&format!("-arch={gpu}"), "kernels.ptx"])).expect_success();
+            outcome(folder.command(ptxas()).args([&format!("-arch={gpu}"), "kernels.ptx"])).expect_success();
         }
     }
 }
