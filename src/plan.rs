@@ -6,9 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use crate::pending as sema;
 use accc_backend::{Module, Output};
 use accc_frontend::diagnostic::{Diagnostic, Severity};
+use accc_frontend::sema;
 use accc_frontend::source::{self, SourceMap};
 use accc_frontend::syntax::{self, Parsed};
 use accc_frontend::tree;

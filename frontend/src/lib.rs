@@ -1,6 +1,8 @@
 //! Turns Fortran and OpenACC text into a checked, typed program.
 
+pub mod acc;
 pub mod diagnostic;
+pub mod sema;
 pub mod source;
 pub mod syntax;
 pub mod tree;

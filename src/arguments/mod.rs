@@ -7,9 +7,9 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use crate::pending as sema;
 use accc_backend::Output;
 use accc_frontend::diagnostic::Format;
+use accc_frontend::sema;
 use accc_frontend::source;
 
 use crate::failure::{Failure, Result};

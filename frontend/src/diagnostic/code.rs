@@ -58,6 +58,10 @@ codes! {
     Argument = "argument",
     /// A constant is needed, or its value cannot be computed.
     Constant = "constant",
+    /// Something is changed that may not be, or a pointer is given a wrong target.
+    Assignment = "assignment",
+    /// A statement label is missing, repeated, or out of reach.
+    Label = "label",
     /// A module is missing, or its file cannot be used.
     Module = "module",
 

@@ -4,10 +4,13 @@ use serde::{Deserialize, Serialize};
 
 /// A range of the user's own text. It has a meaning only in the [`SourceMap`] that made it.
 ///
-/// Text that came from a macro has the span of the macro's use. The default span is nowhere.
+/// Text that came from a macro has the span of the macro's use. The default span is nowhere, and so is one
+/// that is read from a module file.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
+    #[serde(skip)]
     start: u32,
+    #[serde(skip)]
     end: u32,
 }
 

@@ -137,6 +137,15 @@ pub enum Callee {
     },
 }
 
+impl Callee {
+    pub fn interface(self) -> ProcId {
+        let (Callee::Direct(interface)
+        | Callee::Indirect { interface, .. }
+        | Callee::Dispatch { interface, .. }) = self;
+        interface
+    }
+}
+
 /// An item of an array constructor or of an I/O list.
 #[derive(Clone, Debug)]
 pub enum Item {

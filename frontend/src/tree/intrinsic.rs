@@ -92,6 +92,23 @@ impl Intrinsic {
         self.written_parameters().filter(|parameter| parameter.types != "K")
     }
 
+    /// Where the tree holds the argument of this name.
+    pub fn position(self, keyword: &str) -> Option<usize> {
+        self.parameters().position(|parameter| parameter.keyword == keyword)
+    }
+
+    /// Whether the argument at this position is there for its type, shape or status, and its value is not read.
+    pub fn only_asks_about(self, position: usize) -> bool {
+        use Intrinsic::*;
+        match self {
+            Associated | ExtendsTypeOf | SameTypeAs => true,
+            Transfer => position == 1,
+            BitSize | CFunloc | CLoc | Digits | Epsilon | Huge | Kind | Maxexponent | Minexponent
+            | NewLine | Null | Precision | Radix | Range | Sizeof | Tiny => true,
+            _ => position == 0 && self.class() == IntrinsicClass::Inquiry,
+        }
+    }
+
     /// The arguments as a program writes them, `kind` included.
     pub(crate) fn written_parameters(self) -> impl Iterator<Item = Parameter> {
         self.signature().split(' ').filter_map(|text| {
@@ -272,6 +289,8 @@ intrinsics! {
         CAssociated "c_associated" "c_ptr_1:*0 c_ptr_2?:*0" Logical DEVICE,
         CFunloc "c_funloc" "x:*" Special HOST,
         CLoc "c_loc" "x:*" Special DEVICE,
+        CompilerOptions "compiler_options" "" Special DEVICE,
+        CompilerVersion "compiler_version" "" Special DEVICE,
         Dble "dble" "a:IRZ" Special DEVICE,
         Dcmplx "dcmplx" "x:IRZ y?:IR" Special DEVICE,
         Digits "digits" "x:IR" Integer DEVICE,

@@ -6,6 +6,7 @@
 pub mod acc;
 mod entity;
 mod expr;
+mod extent;
 mod intrinsic;
 mod io;
 mod layout;
@@ -20,6 +21,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 pub use entity::*;
 pub use expr::*;
+pub use extent::*;
 pub use intrinsic::*;
 pub use io::*;
 pub use layout::*;
@@ -141,10 +143,6 @@ impl Program {
 
     /// The interface that a call goes through.
     pub fn interface(&self, call: &Call) -> &Procedure {
-        match call.callee {
-            Callee::Direct(interface)
-            | Callee::Indirect { interface, .. }
-            | Callee::Dispatch { interface, .. } => &self[interface],
-        }
+        &self[call.callee.interface()]
     }
 }

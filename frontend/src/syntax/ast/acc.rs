@@ -1,9 +1,11 @@
 //! OpenACC directives. The parser checks the form of each clause, not whether its directive allows it.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Name};
 use crate::source::Span;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Directive {
     pub kind: DirectiveKind,
     /// The parentheses after `routine` (one name), `cache` (variables) or `wait` (as for the `wait` clause).
@@ -46,7 +48,7 @@ keywords! {
 /// | `async`, `self`, `worker`, `vector` | none, or one expression |
 /// | `num_gangs`, `wait`, `tile`, `gang` | expressions; `Star` in `tile` and after `static:` |
 /// | `default`, `device_type`, `bind` | `Name` expressions; `Star` in `device_type`; a string in `bind` |
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Clause {
     pub kind: ClauseKind,
     /// Of `reduction`, which always has one.
@@ -108,7 +110,7 @@ keywords! {
 }
 
 /// `[modifier:] value`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClauseArgument {
     /// `readonly` and `zero` are repeated on every variable of their list; `queues` is dropped.
     pub modifier: Option<Modifier>,
@@ -116,7 +118,7 @@ pub struct ClauseArgument {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ClauseValue {
     Expr(Expr),
     Star,

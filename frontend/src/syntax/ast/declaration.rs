@@ -1,13 +1,15 @@
+use serde::{Deserialize, Serialize};
+
 use super::{Bind, Directive, Expr, Name, Unit};
 use crate::source::Span;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Declaration {
     pub kind: DeclarationKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum DeclarationKind {
     Use(Use),
     /// No names: everything.
@@ -47,7 +49,7 @@ pub enum DeclarationKind {
     Directive(Directive),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Use {
     pub module: Name,
     /// `intrinsic` or `non_intrinsic`, if either is given.
@@ -57,7 +59,7 @@ pub struct Use {
 }
 
 /// `local => remote`; without a rename the two are the same.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UseItem {
     pub local: GenericName,
     pub remote: GenericName,
@@ -67,20 +69,20 @@ pub struct UseItem {
 /// Relational operators are always spelt as symbols: `operator(==)`, never `operator(.eq.)`.
 pub type GenericName = Name;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImplicitRule {
     pub type_spec: TypeSpec,
     pub letters: Vec<std::ops::RangeInclusive<char>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TypeSpec {
     pub kind: TypeKind,
     pub span: Span,
 }
 
 /// `real*8`, `complex*16` and `byte` arrive as the kinds 8, 8 and 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum TypeKind {
     Integer(Option<Expr>),
     Real(Option<Expr>),
@@ -101,7 +103,7 @@ pub enum TypeKind {
     AnyType,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Length {
     Expr(Expr),
     /// `*`
@@ -111,7 +113,7 @@ pub enum Length {
 }
 
 /// `type, attributes :: entities`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entities {
     pub type_spec: TypeSpec,
     pub attributes: Vec<Attribute>,
@@ -119,21 +121,21 @@ pub struct Entities {
 }
 
 /// `procedure(interface), attributes :: entities`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Procedures {
     pub interface: ProcedureInterface,
     pub attributes: Vec<Attribute>,
     pub entities: Vec<Entity>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ProcedureInterface {
     Implicit,
     Named(Name),
     Result(TypeSpec),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     pub name: Name,
     pub shape: Option<Shape>,
@@ -144,28 +146,28 @@ pub struct Entity {
 }
 
 /// The old `integer n /1/` arrives as a separate `data` declaration.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Initialiser {
     Value(Expr),
     /// `=> null()` or `=> target`
     Target(Expr),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     Dimensions(Vec<Dimension>),
     /// `(..)`
     AssumedRank,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dimension {
     pub lower: Option<Expr>,
     pub upper: UpperBound,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum UpperBound {
     Expr(Expr),
     /// `:` or `lower:`
@@ -174,13 +176,13 @@ pub enum UpperBound {
     Star,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     pub kind: AttributeKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AttributeKind {
     Abstract,
     Access(Access),
@@ -207,20 +209,20 @@ pub enum AttributeKind {
     Volatile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Public,
     Private,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Intent {
     In,
     Out,
     InOut,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DerivedType {
     pub name: Name,
     pub attributes: Vec<Attribute>,
@@ -232,7 +234,7 @@ pub struct DerivedType {
     pub bindings: Vec<Binding>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Binding {
     /// `procedure(interface), attributes :: name => target`, one for each name.
     Specific {
@@ -250,7 +252,7 @@ pub enum Binding {
 }
 
 /// An interface block, or a `generic` statement outside a type.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     pub generic: Option<GenericName>,
     pub is_abstract: bool,
@@ -261,7 +263,7 @@ pub struct Interface {
     pub directives: Vec<Directive>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommonBlock {
     /// None for blank common.
     pub name: Option<Name>,
@@ -269,14 +271,14 @@ pub struct CommonBlock {
 }
 
 /// `objects / values /`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataSet {
     pub objects: Vec<Expr>,
     pub values: Vec<DataValue>,
 }
 
 /// `repeat*value`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DataValue {
     pub repeat: Option<Expr>,
     pub value: Expr,

@@ -1,14 +1,16 @@
+use serde::{Deserialize, Serialize};
+
 use super::{Label, Name, TypeSpec};
 use crate::source::Span;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
 /// The `kind` of a literal is an `Integer` or a `Name`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ExprKind {
     /// Never negative: a sign is a `Unary`.
     Integer {
@@ -64,7 +66,7 @@ pub enum ExprKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Exponent {
     /// `e`, or none.
     E,
@@ -72,7 +74,7 @@ pub enum Exponent {
     Q,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnaryOperator {
     Plus,
     Minus,
@@ -81,7 +83,7 @@ pub enum UnaryOperator {
     Defined(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BinaryOperator {
     Add,
     Subtract,
@@ -105,14 +107,14 @@ pub enum BinaryOperator {
 }
 
 /// An actual argument, a subscript, or a specifier of an I/O or allocation statement.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Argument {
     pub keyword: Option<Name>,
     pub value: ArgumentValue,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ArgumentValue {
     Expr(Expr),
     Range(Box<Range>),
@@ -123,7 +125,7 @@ pub enum ArgumentValue {
 }
 
 /// `lower:upper:stride`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Range {
     pub lower: Option<Expr>,
     pub upper: Option<Expr>,
@@ -131,7 +133,7 @@ pub struct Range {
 }
 
 /// `variable = start, end, step`, or `variable = start:end:step` in `forall` and `do concurrent`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoopControl {
     pub variable: Name,
     pub start: Expr,

@@ -12,21 +12,23 @@ pub use declaration::*;
 pub use expression::*;
 pub use statement::*;
 
+use serde::{Deserialize, Serialize};
+
 use crate::source::Span;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Name {
     pub text: String,
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Label {
     pub value: u32,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct File {
     pub units: Vec<Unit>,
     /// `routine(name)` directives between program units. One without a name is moved into the procedure that follows.
@@ -36,7 +38,7 @@ pub struct File {
 }
 
 /// A program unit, a contained procedure or an interface body.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
     pub kind: UnitKind,
     /// Missing only from a main program or block data.
@@ -52,7 +54,7 @@ pub struct Unit {
     pub end: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum UnitKind {
     Program,
     Module,
@@ -67,7 +69,7 @@ pub enum UnitKind {
     ModuleProcedure,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Heading {
     pub prefixes: Vec<Prefix>,
     pub result_type: Option<TypeSpec>,
@@ -76,7 +78,7 @@ pub struct Heading {
     pub bind: Option<Bind>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Prefix {
     Elemental,
     Impure,
@@ -86,7 +88,7 @@ pub enum Prefix {
     Recursive,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dummy {
     Name(Name),
     /// `*`
@@ -94,7 +96,7 @@ pub enum Dummy {
 }
 
 /// `bind(c, name=...)`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bind {
     pub name: Option<Expr>,
     pub span: Span,

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use super::{Argument, Declaration, Directive, Expr, Label, LoopControl, Name, ReductionOperator, TypeSpec};
 use crate::source::Span;
 
@@ -5,7 +7,7 @@ pub type Block = Vec<Statement>;
 
 /// A label on the statement that closes a construct becomes a labelled `continue`: last in the body for `end do`
 /// (the innermost one, for a shared label), and just after the construct for the others.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Statement {
     pub label: Option<Label>,
     /// The name of a construct.
@@ -15,7 +17,7 @@ pub struct Statement {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum StatementKind {
     /// Or a statement function.
     Assignment {
@@ -111,19 +113,19 @@ pub enum StatementKind {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
     pub condition: Expr,
     pub body: Block,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Do {
     pub control: DoControl,
     pub body: Block,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum DoControl {
     Forever,
     While(Expr),
@@ -131,14 +133,14 @@ pub enum DoControl {
     Concurrent { header: ConcurrentHeader, locality: Vec<Locality> },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConcurrentHeader {
     pub index_type: Option<TypeSpec>,
     pub controls: Vec<LoopControl>,
     pub mask: Option<Expr>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Locality {
     Local(Vec<Name>),
     LocalInit(Vec<Name>),
@@ -147,7 +149,7 @@ pub enum Locality {
     DefaultNone,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     /// Each an `Expr` or a `Range` without a stride. None at all: `case default`.
     pub values: Vec<Argument>,
@@ -156,27 +158,27 @@ pub struct Case {
 }
 
 /// `[name =>] value`
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Selector {
     pub name: Option<Name>,
     pub value: Expr,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Guard<Test> {
     pub test: Test,
     pub body: Block,
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum TypeGuard {
     TypeIs(TypeSpec),
     ClassIs(Name),
     Default,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum RankGuard {
     Rank(Expr),
     /// `rank (*)`
@@ -186,14 +188,14 @@ pub enum RankGuard {
 
 /// `print f, x` arrives as `write(*, f) x`, `read f, x` as `read(*, f) x` and `rewind u` as `rewind(u)`.
 /// Specifiers are as written: the first two may lack a keyword. A label (`fmt`, `err`, `end`, `eor`) is an `Integer`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Io {
     pub verb: IoVerb,
     pub specifiers: Vec<Argument>,
     pub items: Vec<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum IoVerb {
     Read,
     Write,

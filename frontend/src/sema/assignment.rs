@@ -1,0 +1,232 @@
+//! Intrinsic, defined and pointer assignment.
+
+use super::{Checked, Sema};
+use crate::diagnostic::Code;
+use crate::source::Span;
+use crate::syntax::ast::{self, ArgumentValue};
+use crate::tree::{Bounds, ExprId, ExprKind, PointerBounds, Scope, Stmt, StmtKind, Type, TypeId};
+
+const ASSIGNMENT: &str = "assignment(=)";
+
+impl Sema<'_> {
+    pub(super) fn assignment(&mut self, target: ExprId, value: ExprId, span: Span) -> Checked<StmtKind> {
+        let (to, from) = (self.ty(target), self.ty(value));
+        let ranks_fit = self.rank(value) == 0 || self.rank(value) == self.rank(target);
+        let plain = to.kind().is_some() && super::operator::common_type(to, from).is_some() && ranks_fit;
+        if !plain && !matches!(to, Type::Procedure(_)) {
+            // The right side is passed as a value, in case it is part of the left.
+            let passed = match self.program.designator(value).zip(self.program.designator(target)) {
+                Some((right, left)) if right.base == left.base => {
+                    self.make(ExprKind::Parentheses(value), from, self.rank(value), self.span(value))
+                }
+                _ => value,
+            };
+            if let Some(call) = self.defined_operation(ASSIGNMENT, &[target, passed], span)? {
+                return Ok(StmtKind::Call(call));
+            }
+        }
+        self.require_value(target)?;
+        self.require_definable(target, false)?;
+        self.require_value(value)?;
+        if !ranks_fit
+            || !(self.converts(from, to) || matches!((to, from), (Type::Character(..), Type::Character(..))))
+        {
+            self.require_complete()?;
+            return self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("cannot assign {} to {}", self.describe(value), self.describe(target)),
+            );
+        }
+        if to.is_polymorphic() && !self.is_allocatable(target) {
+            return self.fail(
+                Code::Assignment,
+                self.span(target),
+                "a polymorphic variable must be allocatable to be assigned to",
+            );
+        }
+        let value = self.convert(value, to)?;
+        self.conform(&[target, value])?;
+        match to.derived() {
+            Some(id) if self.has_assigned_components(id, &mut Vec::new()) => {
+                self.assign_components(target, value, id, span)
+            }
+            _ => Ok(StmtKind::Assign { target, value }),
+        }
+    }
+
+    /// Whether some component, at any depth, has a defined assignment bound to its type.
+    fn has_assigned_components(&mut self, id: TypeId, visited: &mut Vec<TypeId>) -> bool {
+        visited.push(id);
+        let inner: Vec<_> = self.program[id]
+            .components
+            .iter()
+            .filter(|it| !it.pointer)
+            .filter_map(|it| it.ty.derived())
+            .collect();
+        inner.into_iter().any(|inner| {
+            self.assigns_itself(inner)
+                || (!visited.contains(&inner) && self.has_assigned_components(inner, visited))
+        })
+    }
+
+    fn assigns_itself(&mut self, id: TypeId) -> bool {
+        self.bindings_named(id, ASSIGNMENT).0.into_iter().any(|(slot, _)| {
+            let dummies = &self.program[self.program[id].bindings[slot].procedure].dummies;
+            dummies.iter().all(|&dummy| self.accepts(self.program[dummy].ty, Type::Derived(id)))
+        })
+    }
+
+    /// Intrinsic assignment, spelt out so that components' own assignments are called.
+    fn assign_components(
+        &mut self,
+        target: ExprId,
+        value: ExprId,
+        of: TypeId,
+        span: Span,
+    ) -> Checked<StmtKind> {
+        let components = self.program[of].components.clone();
+        let mut hard = self.rank(target) > 0
+            || self.is_allocatable(target)
+            || !self.program[of].finalizers.is_empty()
+            || self.program.designator(target).is_none();
+        for id in components.iter().filter(|it| it.allocatable).filter_map(|it| it.ty.derived()) {
+            hard |= self.assigns_itself(id) || self.has_assigned_components(id, &mut Vec::new());
+        }
+        if hard {
+            return self.refuse(span, "assigning an array, an allocatable or a finalisable object whose components have defined assignment");
+        }
+        self.evaluated_once(value, |sema, value| {
+            let statements = sema.each(components.iter().enumerate(), |sema, (index, component)| {
+                let step = crate::tree::Step::Component { of, index };
+                let parts = sema.each([target, value], |sema, whole| {
+                    sema.with_step(whole, step.clone(), component.ty, component.rank())
+                })?;
+                let kind = match component.ty.derived() {
+                    _ if component.pointer => StmtKind::PointerAssign {
+                        pointer: parts[0],
+                        target: parts[1],
+                        bounds: PointerBounds::OfTarget,
+                    },
+                    _ if component.allocatable => sema.copy_allocatable(parts[0], parts[1], span)?,
+                    Some(_) if let Some(call) = sema.bound_operation(ASSIGNMENT, &parts, span)? => {
+                        StmtKind::Call(call)
+                    }
+                    Some(inner) if sema.has_assigned_components(inner, &mut Vec::new()) => {
+                        sema.assign_components(parts[0], parts[1], inner, span)?
+                    }
+                    _ => StmtKind::Assign { target: parts[0], value: parts[1] },
+                };
+                Ok(Stmt { kind, span })
+            })?;
+            Ok(StmtKind::Block(Scope { variables: Vec::new(), statements }))
+        })
+    }
+
+    fn copy_allocatable(&mut self, target: ExprId, value: ExprId, span: Span) -> Checked<StmtKind> {
+        let actions = [
+            (value, StmtKind::Assign { target, value }),
+            (target, StmtKind::Deallocate { objects: vec![target], status: Default::default() }),
+        ];
+        let branches = self.each(actions, |sema, (object, kind)| {
+            let condition = sema.apply_intrinsic(crate::tree::Intrinsic::Allocated, &[object], span)?;
+            Ok(crate::tree::Branch { condition, body: vec![Stmt { kind, span }] })
+        })?;
+        Ok(StmtKind::If { branches, otherwise: Vec::new() })
+    }
+
+    pub(super) fn is_target(&self, id: ExprId) -> bool {
+        match self.program.designator(id) {
+            Some(designator) => self.program[designator.base].target || self.pointers_in(designator) > 0,
+            None => self.is_pointer(id),
+        }
+    }
+
+    pub(super) fn require_target(&mut self, id: ExprId) -> Checked<ExprId> {
+        if self.is_target(id) || matches!(self.ty(id), Type::Procedure(_)) {
+            return Ok(id);
+        }
+        self.fail(
+            Code::Assignment,
+            self.span(id),
+            "a pointer can point only at a pointer's target, or at a variable with the `target` attribute",
+        )
+    }
+
+    fn changed_pointer(&mut self, written: &ast::Expr) -> Checked<ExprId> {
+        let pointer = self.expr(written)?;
+        if !self.is_pointer(pointer) {
+            return self.fail(Code::Assignment, written.span, "this is not a pointer");
+        }
+        self.require_definable(pointer, true)
+    }
+
+    pub(super) fn pointer_assignment(
+        &mut self,
+        pointer: &ast::Expr,
+        target: &ast::Expr,
+    ) -> Checked<StmtKind> {
+        let (written, ranges) = match &pointer.kind {
+            ast::ExprKind::Apply { base, arguments } => (&**base, &arguments[..]),
+            _ => (pointer, &[][..]),
+        };
+        let (pointer, target) = (self.changed_pointer(written), self.expr(target));
+        let (pointer, target) = (pointer?, target?);
+        let (ty, rank) = (self.ty(pointer), self.rank(pointer));
+        if self.is_null(target) {
+            return Ok(self.disassociate(pointer));
+        }
+        let bounds = self.pointer_bounds(ranges, rank)?;
+        let ranks_fit = if matches!(bounds, PointerBounds::Remap(_)) {
+            self.rank(target) > 0
+        } else {
+            self.rank(target) == rank
+        };
+        let untyped =
+            self.ty(target) == Type::Unlimited && ty.derived().is_some_and(|id| self.program[id].sequence);
+        if !ranks_fit || !(self.type_fits(ty, self.ty(target), false) || untyped) {
+            return self.expected(target, &self.describe(pointer));
+        }
+        if self.is_assumed_size(target) {
+            self.require_value(target)?;
+        }
+        Ok(StmtKind::PointerAssign { pointer, target: self.require_target(target)?, bounds })
+    }
+
+    fn pointer_bounds(&mut self, ranges: &[ast::Argument], rank: u8) -> Checked<PointerBounds> {
+        let Some(first) = ranges.first() else { return Ok(PointerBounds::OfTarget) };
+        let remaps = matches!(&first.value, ArgumentValue::Range(range) if range.upper.is_some());
+        let pairs = self.each(ranges, |sema, argument| match &argument.value {
+            ArgumentValue::Range(range)
+                if let Some(lower) = &range.lower
+                    && range.stride.is_none()
+                    && range.upper.is_some() == remaps
+                    && ranges.len() == usize::from(rank) =>
+            {
+                Ok((sema.integer_expr(lower)?, sema.optional_integer(&range.upper)?))
+            }
+            _ => sema.fail(
+                Code::Syntax,
+                argument.span,
+                format!("expected {rank} bounds, all like `lower:` or all like `lower:upper`"),
+            ),
+        })?;
+        Ok(match pairs.iter().map(|&(lower, upper)| Some(Bounds { lower, upper: upper? })).collect() {
+            Some(bounds) => PointerBounds::Remap(bounds),
+            None => PointerBounds::Lower(pairs.iter().map(|&(lower, _)| lower).collect()),
+        })
+    }
+
+    fn disassociate(&mut self, pointer: ExprId) -> StmtKind {
+        let target = self.null(self.ty(pointer), self.rank(pointer), self.span(pointer));
+        StmtKind::PointerAssign { pointer, target, bounds: PointerBounds::OfTarget }
+    }
+
+    pub(super) fn nullify(&mut self, pointers: &[ast::Expr]) -> Checked<StmtKind> {
+        let statements = self.each(pointers, |sema, written| {
+            let pointer = sema.changed_pointer(written)?;
+            Ok(Stmt { kind: sema.disassociate(pointer), span: written.span })
+        })?;
+        Ok(StmtKind::Block(Scope { variables: Vec::new(), statements }))
+    }
+}

@@ -1,0 +1,196 @@
+//! `data` statements, which build up each variable's one initial value.
+
+use std::sync::Arc;
+
+use super::expr::MAX_ELEMENTS;
+use super::fold::{Access, Folder};
+use super::scope::Meaning;
+use super::{Checked, Sema};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+use crate::syntax::ast::{self, DeclarationKind};
+use crate::tree::{Entity, ExprId, Intrinsic, Length, Program, Storage, Type, Value, VarId, trip_count};
+
+/// One scalar that is to be initialised.
+struct Slot {
+    variable: VarId,
+    place: Vec<Access>,
+    ty: Type,
+    pointer: bool,
+    span: Span,
+}
+
+impl Sema<'_> {
+    pub(super) fn data_statements(&mut self) {
+        for declaration in self.here().late.clone() {
+            if let DeclarationKind::Data(sets) = &declaration.kind {
+                let _ = self.each(sets, |sema, set| sema.data_set(set, declaration.span));
+            }
+        }
+    }
+
+    fn data_set(&mut self, set: &ast::DataSet, span: Span) -> Checked<()> {
+        let mut slots = Vec::new();
+        self.slots(&set.objects, &mut slots)?;
+        let values = self.each(&set.values, |sema, it| {
+            let count = it.repeat.as_ref().map_or(Ok(1), |repeat| sema.constant_integer(repeat))?;
+            Ok((sema.expr(&it.value)?, count.max(0) as usize))
+        })?;
+        let given = values.iter().fold(0usize, |sum, (_, count)| sum.saturating_add(*count));
+        if given != slots.len() {
+            self.report(Diagnostic::warning(
+                Code::Declaration,
+                span,
+                format!("this gives {given} values to {} variables or elements", slots.len()),
+            ));
+        }
+        let mut last = None;
+        for (slot, expr) in
+            slots.iter().zip(values.iter().flat_map(|&(value, count)| std::iter::repeat_n(value, count)))
+        {
+            let value = match last.take() {
+                Some((key, value)) if key == (expr, slot.ty) => value,
+                _ => self.data_value(expr, slot)?,
+            };
+            let mut whole = self.program[slot.variable].initial.take().unwrap_or(Value::Undefined);
+            let stored = store(&self.program, &mut whole, &self.program[slot.variable], &slot.place, &value);
+            self.program[slot.variable].initial = Some(whole);
+            stored.map_or_else(|| self.check_constant_size(u64::MAX, slot.span), Ok)?;
+            last = Some(((expr, slot.ty), value));
+        }
+        Ok(())
+    }
+
+    fn data_value(&mut self, mut expr: ExprId, slot: &Slot) -> Checked<Value> {
+        if slot.pointer {
+            return super::fold::static_target(&self.program, expr)
+                .map_or_else(|| self.expected(expr, "`null()` or a saved target"), Ok);
+        }
+        if let (Type::Character(..), true, Some(layout)) =
+            (self.ty(expr), slot.ty.is_numeric(), self.program.layout(slot.ty))
+        {
+            // Old programs keep text in numbers.
+            let (text, zero) = (
+                self.coerce(expr, Type::Character(1, Length::Constant(layout.size)))?,
+                self.integer_constant(0, slot.span),
+            );
+            let mold = self.convert(zero, slot.ty)?;
+            expr = self.apply_intrinsic(Intrinsic::Transfer, &[text, mold], slot.span)?;
+        }
+        if self.rank(expr) > 0 {
+            return self.expected(expr, "a scalar");
+        }
+        let expr = self.coerce(expr, slot.ty)?;
+        self.constant_value(expr)
+    }
+
+    fn slots(&mut self, objects: &[ast::Expr], slots: &mut Vec<Slot>) -> Checked<()> {
+        for object in objects {
+            let ast::ExprKind::ImpliedDo { items, control } = &object.kind else {
+                self.object_slots(object, slots)?;
+                continue;
+            };
+            let (start, end) = (self.constant_integer(&control.start)?, self.constant_integer(&control.end)?);
+            let step = control.step.as_ref().map_or(Ok(1), |step| self.constant_integer(step))?;
+            let trips = trip_count(start, end, step).unwrap_or(i64::MAX);
+            self.check_constant_size(trips as u64, object.span)?;
+            self.in_construct(|sema| {
+                let symbol = sema.define(&control.variable, super::scope::State::Failed);
+                (0..trips).try_for_each(|turn| {
+                    let index = sema.integer_constant(start + turn * step, control.variable.span);
+                    sema.publish(symbol, Meaning::Value(index));
+                    sema.slots(items, slots)
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    fn object_slots(&mut self, object: &ast::Expr, slots: &mut Vec<Slot>) -> Checked<()> {
+        let (expr, span) = (self.expr(object)?, object.span);
+        let Some(designator) = self.program.designator(expr).cloned() else {
+            return self.expected(expr, "a variable");
+        };
+        self.check_constant_size(
+            self.program.known_size(expr).unwrap_or(0) as u64 + slots.len() as u64,
+            span,
+        )?;
+        let variable = &self.program[designator.base];
+        let places = Folder::new(&self.program, MAX_ELEMENTS).places(variable, &designator.steps);
+        let own = matches!(variable.storage, Storage::Local | Storage::Static { .. } | Storage::Block { .. })
+            && self.enclosing().any(|scope| self.at(scope).variables.contains(&designator.base));
+        let Some((places, _)) = places
+            .filter(|_| own && !self.is_allocatable(expr) && self.program.entity_layout(variable).is_some())
+        else {
+            return self.fail(
+                Code::Declaration,
+                span,
+                "`data` can initialise only a local variable of fixed size, within its bounds",
+            );
+        };
+        if variable.storage == Storage::Local {
+            self.program[designator.base].storage = self.static_storage(&variable.name);
+        }
+        let (ty, pointer) = (self.ty(expr), self.is_pointer(expr));
+        slots.extend(places.into_iter().map(|place| Slot {
+            variable: designator.base,
+            place,
+            ty,
+            pointer,
+            span,
+        }));
+        Ok(())
+    }
+}
+
+/// Puts `new` at a place within the value of `entity`. Fails if an array is too large to spell out.
+fn store(program: &Program, whole: &mut Value, entity: &Entity, place: &[Access], new: &Value) -> Option<()> {
+    let Some((access, rest)) = place.split_first() else {
+        whole.clone_from(new);
+        return Some(());
+    };
+    match (access, &mut *whole) {
+        (&Access::Element(index), Value::Array(array)) => {
+            return store(program, &mut Arc::make_mut(array).elements[index], entity, rest, new);
+        }
+        (&Access::Component(index), Value::Structure(parts)) => {
+            return store(
+                program,
+                &mut Arc::make_mut(parts)[index],
+                &program[entity.ty.derived()?].components[index],
+                rest,
+                new,
+            );
+        }
+        (Access::Substring(range), Value::Character(text)) if let Value::Character(new) = new => {
+            Arc::make_mut(text)[range.clone()].copy_from_slice(new);
+            return Some(());
+        }
+        (&Access::Part { imaginary }, Value::Complex(re, im)) if let Value::Real(new) = new => {
+            *(if imaginary { im } else { re }) = *new;
+            return Some(());
+        }
+        (Access::Element(_), fill) => {
+            let size = program.constant_size(&entity.shape).filter(|&size| size <= MAX_ELEMENTS as u64)?;
+            let fill = if *fill == Value::Undefined {
+                program.default_value(entity.ty).unwrap_or(Value::Undefined)
+            } else {
+                fill.clone()
+            };
+            *whole = Value::array(
+                program.constant_bounds(&entity.shape)?.iter().map(|it| it.1).collect(),
+                vec![fill; size as usize],
+            );
+        }
+        (Access::Component(_), _) => {
+            let blank = vec![Value::Undefined; program[entity.ty.derived()?].components.len()];
+            *whole = program.default_value(entity.ty).unwrap_or(Value::Structure(blank.into()));
+        }
+        (Access::Substring(_), Value::Undefined) => {
+            *whole = Value::Character(vec![b' '; program.layout(entity.ty)?.size as usize].into())
+        }
+        (Access::Part { .. }, Value::Undefined) => *whole = Value::Complex(0.0, 0.0),
+        _ => return None,
+    }
+    store(program, whole, entity, place, new)
+}

@@ -1,0 +1,336 @@
+//! Operators and elemental intrinsics on scalars.
+
+use std::cmp::Ordering;
+
+use num_complex::Complex64;
+
+use crate::tree::Intrinsic::{self, *};
+use crate::tree::Value::{Character, Complex, Integer, Logical, Real};
+use crate::tree::{BinaryOp, Comparison, Type, UnaryOp, Value};
+
+fn width(ty: Type) -> u32 {
+    8 * u32::from(ty.kind().unwrap_or(16))
+}
+
+/// The low bits of a pattern, as a signed number of this type.
+fn wrap(bits: u128, ty: Type) -> Value {
+    let spare = 128 - width(ty);
+    Integer((bits << spare) as i128 >> spare)
+}
+
+/// `None` if it does not fit.
+pub(in crate::sema) fn integer(value: i128, ty: Type) -> Option<Value> {
+    Some(wrap(value as u128, ty)).filter(|wrapped| *wrapped == Integer(value))
+}
+
+pub(in crate::sema) fn from_bits(bits: i128, ty: Type) -> Option<Value> {
+    match ty {
+        Type::Integer(_) => Some(wrap(bits as u128, ty)),
+        Type::Real(4) => Some(Real(f32::from_bits(bits as u32).into())),
+        Type::Real(8) => Some(Real(f64::from_bits(bits as u64))),
+        _ => None,
+    }
+}
+
+fn round(value: f64, ty: Type) -> f64 {
+    if ty.kind() == Some(4) { (value as f32).into() } else { value }
+}
+
+fn complex(value: Complex64, ty: Type) -> Value {
+    Complex(round(value.re, ty), round(value.im, ty))
+}
+
+pub(super) fn convert(value: &Value, ty: Type) -> Option<Value> {
+    match (value, ty) {
+        (&Integer(value), Type::Integer(_)) => integer(value, ty),
+        (&Integer(value), Type::Logical(_)) => Some(Logical(value != 0)),
+        // Going through the wider real would round twice.
+        (&Integer(value), Type::Real(4) | Type::Complex(4)) => convert(&Real((value as f32).into()), ty),
+        (&Integer(value), _) => convert(&Real(value as f64), ty),
+        (&Real(value) | &Complex(value, _), Type::Integer(_)) => {
+            integer((value.abs() < 1.7e38).then_some(value as i128)?, ty)
+        }
+        (&Real(value) | &Complex(value, _), Type::Real(_)) => Some(Real(round(value, ty))),
+        (&Real(re), Type::Complex(_)) => Some(complex(re.into(), ty)),
+        (&Complex(re, im), Type::Complex(_)) => Some(complex(Complex64::new(re, im), ty)),
+        (&Logical(value), Type::Integer(_)) => Some(Integer(value.into())),
+        (&Logical(value), _) => Some(Logical(value)),
+        _ => None,
+    }
+}
+
+pub(super) fn unary(op: UnaryOp, value: &Value, ty: Type) -> Option<Value> {
+    match (op, value) {
+        (UnaryOp::Not, Logical(value)) => Some(Logical(!value)),
+        (UnaryOp::Negate, Integer(value)) => integer(value.checked_neg()?, ty),
+        (UnaryOp::Negate, Real(value)) => Some(Real(-value)),
+        (UnaryOp::Negate, Complex(re, im)) => Some(Complex(-re, -im)),
+        _ => None,
+    }
+}
+
+fn arithmetic<T: num_complex::ComplexFloat>(op: BinaryOp, a: T, b: T) -> Option<T> {
+    match op {
+        BinaryOp::Add => Some(a + b),
+        BinaryOp::Subtract => Some(a - b),
+        BinaryOp::Multiply => Some(a * b),
+        BinaryOp::Divide => Some(a / b),
+        _ => None,
+    }
+}
+
+pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Option<Value> {
+    use BinaryOp::{Add, And, Concat, Divide, Eqv, Multiply, Neqv, Or, Power, Subtract};
+    let z = Complex64::new;
+    Some(match (op, left, right) {
+        (Add, Integer(a), Integer(b)) => integer(a.checked_add(*b)?, ty)?,
+        (Subtract, Integer(a), Integer(b)) => integer(a.checked_sub(*b)?, ty)?,
+        (Multiply, Integer(a), Integer(b)) => integer(a.checked_mul(*b)?, ty)?,
+        (Divide, Integer(a), Integer(b)) => integer(a.checked_div(*b)?, ty)?,
+        (Power, &Integer(a @ (1 | -1)), Integer(b)) => Integer(if b % 2 == 0 { 1 } else { a }),
+        (Power, &Integer(a), Integer(..0)) => (a != 0).then_some(Integer(0))?,
+        (Power, Integer(a), Integer(b)) => integer(a.checked_pow(u32::try_from(*b).ok()?)?, ty)?,
+        (Power, Real(a), Integer(b)) => Real(round(a.powf(*b as f64), ty)),
+        (Power, Real(a), Real(b)) => Real(round(a.powf(*b), ty)),
+        (Power, &Complex(re, im), Integer(b)) => complex(z(re, im).powi(i32::try_from(*b).ok()?), ty),
+        (Power, &Complex(a, b), &Complex(c, d)) => complex(z(a, b).powc(z(c, d)), ty),
+        (_, Real(a), Real(b)) => Real(round(arithmetic(op, *a, *b)?, ty)),
+        (_, &Complex(a, b), &Complex(c, d)) => complex(arithmetic(op, z(a, b), z(c, d))?, ty),
+        (And, Logical(a), Logical(b)) => Logical(a & b),
+        (Or, Logical(a), Logical(b)) => Logical(a | b),
+        (Eqv, Logical(a), Logical(b)) => Logical(a == b),
+        (Neqv, Logical(a), Logical(b)) => Logical(a != b),
+        (Concat, Character(a), Character(b)) if a.len() + b.len() <= 1 << 24 => {
+            Character([&a[..], b].concat().into())
+        }
+        _ => return None,
+    })
+}
+
+pub(in crate::sema) fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
+    let order = match (left, right) {
+        (Integer(a), Integer(b)) => a.partial_cmp(b),
+        (Real(a), Real(b)) => a.partial_cmp(b),
+        (Logical(a), Logical(b)) => a.partial_cmp(b),
+        (Complex(..), Complex(..)) => (left == right).then_some(Ordering::Equal),
+        (Character(a), Character(b)) => {
+            let length = a.len().max(b.len());
+            let padded = |text: &[u8]| {
+                text.iter().copied().chain(std::iter::repeat(b' ')).take(length).collect::<Vec<_>>()
+            };
+            padded(a).partial_cmp(&padded(b))
+        }
+        _ => return None,
+    };
+    Some(order.map_or(comparison == Comparison::Ne, |order| match comparison {
+        Comparison::Eq => order.is_eq(),
+        Comparison::Ne => order.is_ne(),
+        Comparison::Lt => order.is_lt(),
+        Comparison::Le => order.is_le(),
+        Comparison::Gt => order.is_gt(),
+        Comparison::Ge => order.is_ge(),
+    }))
+}
+
+/// `operand` is the type of the first argument, and `ty` that of the result.
+pub(super) fn intrinsic(
+    intrinsic: Intrinsic,
+    arguments: &[&Value],
+    operand: Type,
+    ty: Type,
+) -> Option<Value> {
+    match (intrinsic, arguments) {
+        (Merge, [when_true, when_false, Logical(mask)]) => {
+            Some((*if *mask { when_true } else { when_false }).clone())
+        }
+        (Max | Min, [first, rest @ ..]) => {
+            let better = if intrinsic == Max { Comparison::Gt } else { Comparison::Lt };
+            let best = rest.iter().try_fold(*first, |best, &next| {
+                Some(if compare(better, next, best)? { next } else { best })
+            })?;
+            let longest =
+                arguments.iter().map(|it| if let Character(text) = it { text.len() } else { 0 }).max()?;
+            Some(super::with_length(best, longest))
+        }
+        (BesselJn, [Integer(order), Real(x)]) => {
+            Some(Real(round(libm::jn(i32::try_from(*order).ok()?, *x), ty)))
+        }
+        (BesselYn, [Integer(order), Real(x)]) => {
+            Some(Real(round(libm::yn(i32::try_from(*order).ok()?, *x), ty)))
+        }
+        (_, [Integer(_), ..]) => {
+            let values = arguments.iter().map(|it| if let Integer(value) = it { Some(*value) } else { None });
+            of_integers(intrinsic, &values.collect::<Option<Vec<_>>>()?, operand, ty)
+        }
+        (Cmplx, [Real(re), Real(im)]) => Some(Complex(*re, *im)),
+        (_, [Real(x)]) => of_reals(intrinsic, *x, 0.0, operand, ty),
+        (_, [Real(x), Real(y)]) => of_reals(intrinsic, *x, *y, operand, ty),
+        (_, [Real(x), Integer(y)]) => of_reals(intrinsic, *x, *y as f64, operand, ty),
+        (_, [Complex(re, im)]) => of_complex(intrinsic, Complex64::new(*re, *im), ty),
+        (_, [Character(text), rest @ ..]) => of_string(intrinsic, text, rest, ty),
+        _ => None,
+    }
+}
+
+fn of_integers(intrinsic: Intrinsic, arguments: &[i128], operand: Type, ty: Type) -> Option<Value> {
+    let size = width(if matches!(intrinsic, Maskl | Maskr) { ty } else { operand });
+    let count = |value: i128| u32::try_from(value).ok().filter(|&count| count <= size);
+    let ones = |count: u32| u128::MAX.unbounded_shr(128 - count);
+    let bits = |value: i128| value as u128 & ones(size);
+    let bit = |position: i128| {
+        count(position).filter(|&position| position < size).map(|position| 1u128 << position)
+    };
+    let pattern = match (intrinsic, arguments) {
+        (Abs, &[a]) => return integer(a.checked_abs()?, ty),
+        (Achar, &[code]) => return Some(Character([u8::try_from(code).ok()?].into())),
+        (Dim, &[a, b]) => return integer(a.checked_sub(b)?.max(0), ty),
+        (Mod, &[a, p]) => a.checked_rem(p)? as u128,
+        (Modulo, &[a, p]) => a.checked_rem(p)?.checked_add(p)?.checked_rem(p)? as u128,
+        (Sign, &[a, b]) => return integer(a.checked_abs()? * if b < 0 { -1 } else { 1 }, ty),
+        (Bge, &[a, b]) => return Some(Logical(bits(a) >= bits(b))),
+        (Bgt, &[a, b]) => return Some(Logical(bits(a) > bits(b))),
+        (Ble, &[a, b]) => return Some(Logical(bits(a) <= bits(b))),
+        (Blt, &[a, b]) => return Some(Logical(bits(a) < bits(b))),
+        (Btest, &[i, position]) => return Some(Logical(bits(i) & bit(position)? != 0)),
+        (Iand, &[a, b]) => bits(a & b),
+        (Ior, &[a, b]) => bits(a | b),
+        (Ieor, &[a, b]) => bits(a ^ b),
+        (Not, &[i]) => bits(!i),
+        (Ibclr, &[i, position]) => bits(i) & !bit(position)?,
+        (Ibset, &[i, position]) => bits(i) | bit(position)?,
+        (Ibits, &[i, position, length]) => bits(i).unbounded_shr(count(position)?) & ones(count(length)?),
+        (Ishft, &[i, shift @ ..0]) => bits(i).unbounded_shr(count(shift.checked_neg()?)?),
+        (Ishft | Shiftl, &[i, shift]) => bits(i).unbounded_shl(count(shift)?),
+        (Shiftr, &[i, shift]) => bits(i).unbounded_shr(count(shift)?),
+        (Shifta, &[i, shift]) => i.unbounded_shr(count(shift)?) as u128,
+        (Ishftc, &[i, shift, ref rest @ ..]) => {
+            let field = rest.first().map_or(Some(size), |&field| count(field))?;
+            let (shift, low) = (shift.checked_rem_euclid(field.into())? as u32, bits(i) & ones(field));
+            bits(i) & !ones(field) | (low << shift | low.unbounded_shr(field - shift)) & ones(field)
+        }
+        (Dshiftl, &[i, j, shift]) => {
+            bits(i).unbounded_shl(count(shift)?) | bits(j).unbounded_shr(size - count(shift)?)
+        }
+        (Dshiftr, &[i, j, shift]) => {
+            bits(i).unbounded_shl(size - count(shift)?) | bits(j).unbounded_shr(count(shift)?)
+        }
+        (MergeBits, &[i, j, mask]) => bits(i & mask | j & !mask),
+        (Maskr, &[length]) => ones(count(length)?),
+        (Maskl, &[length]) => !ones(size - count(length)?),
+        (Leadz, &[i]) => (bits(i).leading_zeros() - (128 - size)).into(),
+        (Trailz, &[i]) => bits(i).trailing_zeros().min(size).into(),
+        (Popcnt, &[i]) => bits(i).count_ones().into(),
+        (Poppar, &[i]) => (bits(i).count_ones() % 2).into(),
+        _ => return None,
+    };
+    Some(wrap(pattern, ty))
+}
+
+fn of_reals(intrinsic: Intrinsic, x: f64, y: f64, operand: Type, ty: Type) -> Option<Value> {
+    let single = operand == Type::Real(4);
+    let (digits, tiny) = if single { (24, f32::MIN_POSITIVE.into()) } else { (53, f64::MIN_POSITIVE) };
+    let (fraction, exponent) = libm::frexp(x);
+    let result = match intrinsic {
+        Abs => x.abs(),
+        Acos => x.acos(),
+        Acosh => libm::acosh(x),
+        Aint => x.trunc(),
+        Anint | Nint => x.round(),
+        Asin => x.asin(),
+        Asinh => libm::asinh(x),
+        Atan => x.atan(),
+        Atan2 => x.atan2(y),
+        Atanh => libm::atanh(x),
+        BesselJ0 => libm::j0(x),
+        BesselJ1 => libm::j1(x),
+        BesselY0 => libm::y0(x),
+        BesselY1 => libm::y1(x),
+        Ceiling => x.ceil(),
+        Cos => x.cos(),
+        Cosh => x.cosh(),
+        Dim => (x - y).max(0.0),
+        Erf => libm::erf(x),
+        Erfc => libm::erfc(x),
+        ErfcScaled if x < 25.0 => (x * x).exp() * libm::erfc(x),
+        Exp => x.exp(),
+        Exponent => exponent.into(),
+        Floor => x.floor(),
+        Fraction => fraction,
+        Gamma => libm::tgamma(x),
+        Hypot => x.hypot(y),
+        Log => x.ln(),
+        Log10 => x.log10(),
+        LogGamma => libm::lgamma(x),
+        Mod => x % y,
+        Modulo if x % y != 0.0 && (x < 0.0) != (y < 0.0) => x % y + y,
+        Modulo => (x % y).copysign(y),
+        Nearest if single => libm::nextafterf(x as f32, f32::INFINITY.copysign(y as f32)).into(),
+        Nearest => libm::nextafter(x, f64::INFINITY.copysign(y)),
+        Rrspacing => libm::ldexp(fraction.abs(), digits),
+        Scale => libm::ldexp(x, y as i32),
+        SetExponent => libm::ldexp(fraction, y as i32),
+        Sign => x.copysign(y),
+        Sin => x.sin(),
+        Sinh => x.sinh(),
+        Spacing if x == 0.0 => tiny,
+        Spacing => libm::ldexp(1.0, exponent - digits).max(tiny),
+        Sqrt => x.sqrt(),
+        Tan => x.tan(),
+        Tanh => x.tanh(),
+        _ => return None,
+    };
+    convert(&Real((x.is_finite() && !result.is_nan()).then_some(result)?), ty)
+}
+
+fn of_complex(intrinsic: Intrinsic, z: Complex64, ty: Type) -> Option<Value> {
+    let result = match intrinsic {
+        Abs => return Some(Real(round(z.norm(), ty))),
+        Aimag => return Some(Real(z.im)),
+        Conjg => z.conj(),
+        Acos => z.acos(),
+        Acosh => z.acosh(),
+        Asin => z.asin(),
+        Asinh => z.asinh(),
+        Atan => z.atan(),
+        Atanh => z.atanh(),
+        Cos => z.cos(),
+        Cosh => z.cosh(),
+        Exp => z.exp(),
+        Log => z.ln(),
+        Sin => z.sin(),
+        Sinh => z.sinh(),
+        Sqrt => z.sqrt(),
+        Tan => z.tan(),
+        Tanh => z.tanh(),
+        _ => return None,
+    };
+    Some(complex(result, ty))
+}
+
+pub(super) fn trimmed(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)]
+}
+
+fn of_string(intrinsic: Intrinsic, text: &[u8], rest: &[&Value], ty: Type) -> Option<Value> {
+    let mut moved = text.to_vec();
+    let number = match (intrinsic, rest) {
+        (Adjustl | Adjustr, []) => {
+            match intrinsic {
+                Adjustl => moved.rotate_left(text.iter().take_while(|&&byte| byte == b' ').count()),
+                _ => moved.rotate_left(trimmed(text).len()),
+            }
+            return Some(Character(moved.into()));
+        }
+        (Iachar, []) => usize::from(*text.first()?),
+        (LenTrim, []) => trimmed(text).len(),
+        (Index | Scan | Verify, [Character(other), back @ ..]) => {
+            let mut hits = (0..=text.len()).filter(|&at| match intrinsic {
+                Index => text[at..].starts_with(other),
+                _ => text.get(at).is_some_and(|byte| other.contains(byte) == (intrinsic == Scan)),
+            });
+            if back == [&Logical(true)] { hits.next_back() } else { hits.next() }.map_or(0, |at| at + 1)
+        }
+        _ => return None,
+    };
+    integer(number as i128, ty)
+}

@@ -1,0 +1,283 @@
+//! Modules: analysing one, finding one, and `use`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::module_file::{self, Entry, ModuleFile, Search};
+use super::scope::{Origin, ScopeId, ScopeKind, State};
+use super::{Checked, Kinds, Reported, Sema};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+use crate::syntax::{self, ast};
+
+const BUILT_IN: &[(&str, &[&str])] = &[
+    ("iso_fortran_env", &[include_str!("builtin/iso_fortran_env.f90")]),
+    ("iso_c_binding", &[include_str!("builtin/iso_c_binding.f90")]),
+    ("ieee_arithmetic", &[include_str!("builtin/ieee_arithmetic.F90")]),
+    ("ieee_exceptions", &[include_str!("builtin/ieee_exceptions.f90")]),
+    ("ieee_features", &[include_str!("builtin/ieee_features.f90")]),
+    ("openacc", &["module openacc\n", super::OPENACC_LIB, "\nend module\n"]),
+    ("accc_extensions", &[include_str!("builtin/accc_extensions.f90")]),
+];
+
+#[derive(Default)]
+pub(super) struct Modules {
+    /// By name, which for a submodule is `ancestor@name`. An error while it is loading, or if it failed to.
+    loaded: HashMap<String, Checked<ScopeId>>,
+    built_in: HashMap<String, ScopeId>,
+    /// The encoded declarations of each module that is loaded, and the modules that it uses.
+    entries: HashMap<String, (Rc<str>, Vec<String>)>,
+    /// Copies that came inside the files of the modules that use them.
+    carried: HashMap<String, Rc<str>>,
+    /// The modules used by the unit that is being read.
+    needs: Vec<String>,
+    /// Where a fault in the text of a module file is reported.
+    pub(super) last_use: Span,
+    pub(super) defined: Vec<ModuleFile>,
+    pub(super) read: Vec<PathBuf>,
+}
+
+fn module_name(unit: &ast::Unit) -> Option<String> {
+    let name = &unit.name.as_ref()?.text;
+    match &unit.kind {
+        ast::UnitKind::Module => Some(name.clone()),
+        ast::UnitKind::Submodule { ancestor, .. } => Some(format!("{}@{name}", ancestor.text)),
+        _ => None,
+    }
+}
+
+impl<'a> Sema<'a> {
+    /// Analyses the declarations of a module, submodule or block data.
+    pub(super) fn module_scope(
+        &mut self,
+        unit: &'a ast::Unit,
+        origin: Origin,
+        kinds: Kinds,
+    ) -> Checked<ScopeId> {
+        let name = unit.name.as_ref().map_or("", |name| &name.text);
+        if origin == Origin::ThisFile {
+            self.modules.needs.clear();
+        }
+        let (outer, part) = match &unit.kind {
+            ast::UnitKind::Submodule { ancestor, parent } => {
+                let text = parent
+                    .iter()
+                    .fold(ancestor.text.clone(), |text, parent| format!("{text}@{}", parent.text));
+                (self.user_module(&ast::Name { text, span: ancestor.span })?, format!("S{name}"))
+            }
+            _ => (ScopeId::FILE, format!("M{name}")),
+        };
+        let scope = self.within(outer, |sema| sema.new_scope(ScopeKind::Module, &part));
+        self.within(scope, |sema| {
+            (sema.here_mut().origin, sema.here_mut().kinds) = (origin, kinds);
+            sema.collect_unit(unit);
+            sema.finish_declarations();
+        });
+        Ok(scope)
+    }
+
+    /// Makes a module of this file known to the units after it, and prepares its module file.
+    pub(super) fn export_module(&mut self, unit: &ast::Unit, scope: ScopeId) -> Checked<()> {
+        let Some(name) = module_name(unit) else { return Ok(()) };
+        if self.modules.defined.iter().any(|module| module.name() == name) {
+            return self.fail(Code::Module, unit.span, format!("module `{name}` is defined twice"));
+        }
+        let text = module_file::encode(unit, self.at(scope).kinds);
+        let modules = &mut self.modules;
+        modules.loaded.insert(name.clone(), Ok(scope));
+        modules.entries.insert(name.clone(), (text.into(), std::mem::take(&mut modules.needs)));
+        let (mut closure, mut pending) = (BTreeMap::new(), vec![&name]);
+        while let Some(next) = pending.pop() {
+            if let Some((text, needs)) = modules.entries.get(next)
+                && closure.insert(next.as_str(), &**text).is_none()
+            {
+                pending.extend(needs);
+            }
+        }
+        modules.defined.push(ModuleFile::new(&name, &closure));
+        Ok(())
+    }
+
+    pub(super) fn use_module(&mut self, statement: &'a ast::Use) {
+        let name = &statement.module;
+        let built_in = BUILT_IN.iter().any(|&(known, _)| known == name.text);
+        let intrinsic = statement.intrinsic.unwrap_or_else(|| built_in && !self.has_user_module(&name.text));
+        let module = if intrinsic { self.built_in_module(name) } else { self.user_module(name) };
+        let Ok(module) = module else {
+            self.here_mut().incomplete |= !statement.only;
+            statement.items.iter().for_each(|item| _ = self.define(&item.local, State::Failed));
+            return;
+        };
+        self.here_mut().incomplete |= self.at(module).incomplete;
+        for item in &statement.items {
+            if !self.import(module, &item.remote.text, &item.local.text) && !self.at(module).incomplete {
+                let scope = self.at(module);
+                let known = scope.names.keys().chain(scope.generics.keys()).map(String::as_str);
+                let remote = &item.remote.text;
+                let fault = if known.clone().any(|it| it == remote) { "is private to" } else { "is not in" };
+                let error = Diagnostic::error(
+                    Code::Module,
+                    item.remote.span,
+                    format!("`{remote}` {fault} module `{}`", name.text),
+                )
+                .with_suggestion(remote, known.filter(|it| scope.is_public(it)));
+                self.report(error);
+                self.define(&item.local, State::Failed);
+            }
+        }
+        if !statement.only {
+            let scope = self.at(module);
+            let renamed = |name: &str| statement.items.iter().any(|item| item.remote.text == name);
+            let all: Vec<_> =
+                scope.names.keys().chain(scope.generics.keys()).filter(|it| !renamed(it)).cloned().collect();
+            for name in all {
+                self.import(module, &name, &name);
+            }
+        }
+    }
+
+    /// Whether the module has such a name.
+    fn import(&mut self, module: ScopeId, remote: &str, local: &str) -> bool {
+        let from = self.at(module);
+        if !from.is_public(remote) {
+            return false;
+        }
+        let (symbol, specifics) = (from.names.get(remote).copied(), from.generics.get(remote).cloned());
+        // A type-bound operator comes with its type, yet may be listed.
+        let found = symbol.is_some() || specifics.is_some() || remote.contains('(');
+        if let Some(specifics) = specifics {
+            let known = self.here_mut().generics.entry(local.into()).or_default();
+            for specific in specifics {
+                if !known.iter().any(|it| std::ptr::eq(it.name, specific.name)) {
+                    known.push(specific);
+                }
+            }
+        }
+        let Some(symbol) = symbol else { return found };
+        match self.here().names.get(local).map(|&earlier| (earlier, self.symbol(earlier))) {
+            None => _ = self.here_mut().names.insert(local.into(), symbol),
+            Some((earlier, _)) if earlier == symbol => {}
+            Some((_, earlier))
+                if earlier.scope == self.scope && matches!(earlier.state, State::Declared(_)) =>
+            {
+                let message =
+                    format!("`{local}` is in the heading, but a `use` statement gives it a meaning too");
+                self.report(Diagnostic::error(Code::Declaration, earlier.name.span, message));
+            }
+            Some(_) => {
+                self.define(&ast::Name { text: local.into(), span: Span::default() }, State::Ambiguous);
+                // It is an error only if it is used.
+                self.here_mut().own.pop();
+            }
+        }
+        found
+    }
+
+    fn has_user_module(&self, name: &str) -> bool {
+        self.here().origin != Origin::BuiltIn
+            && (self.modules.loaded.contains_key(name)
+                || matches!(module_file::search(name, &self.options.module_paths), Search::Found(..)))
+    }
+
+    pub(super) fn built_in_module(&mut self, name: &ast::Name) -> Checked<ScopeId> {
+        if let Some(&scope) = self.modules.built_in.get(&name.text) {
+            return Ok(scope);
+        }
+        self.note_use(name);
+        let Some((_, text)) = BUILT_IN.iter().find(|&&(known, _)| known == name.text) else {
+            return self.fail(
+                Code::Module,
+                name.span,
+                format!("there is no intrinsic module `{}`", name.text),
+            );
+        };
+        let builtin_includes = vec![("accc_ieee_real.inc", include_str!("builtin/ieee_real.inc"))];
+        let options = crate::source::Options { builtin_includes, ..Default::default() };
+        let parsed = syntax::parse_text("built-in.F90", &text.concat(), &options);
+        let unit = parsed.file.units.first().and_then(module_file::without_spans);
+        let Some(unit) = unit.filter(|_| parsed.diagnostics.is_empty()) else {
+            let faults: Vec<_> = parsed
+                .diagnostics
+                .iter()
+                .map(|it| format!("{}: {}", parsed.sources.location(it.span), it.message))
+                .collect();
+            return self.fail(
+                Code::Module,
+                name.span,
+                format!("accc's own module `{}` is faulty: {faults:?}", name.text),
+            );
+        };
+        let scope =
+            self.module_scope(self.units.alloc(unit), Origin::BuiltIn, Kinds { integer: 4, real: 4 })?;
+        self.modules.built_in.insert(name.text.clone(), scope);
+        Ok(scope)
+    }
+
+    fn note_use(&mut self, name: &ast::Name) {
+        if !name.span.is_nowhere() {
+            self.modules.last_use = name.span;
+        }
+    }
+
+    fn user_module(&mut self, name: &ast::Name) -> Checked<ScopeId> {
+        self.modules.needs.push(name.text.clone());
+        match self.modules.loaded.get(&name.text) {
+            Some(Err(_)) if !self.diagnostics.iter().any(Diagnostic::is_error) => {
+                return self.fail(Code::Module, name.span, format!("module `{}` uses itself", name.text));
+            }
+            Some(&loaded) => return loaded,
+            None => self.note_use(name),
+        }
+        self.modules.loaded.insert(name.text.clone(), Err(Reported));
+        let text = self.read_module(name)?;
+        let Some(Entry { kinds, unit }) = module_file::decode(&text) else {
+            let error = Diagnostic::error(
+                Code::Module,
+                name.span,
+                format!("the file of module `{}` is damaged", name.text),
+            );
+            return Err(self.report(error.with_help("compile the module again")));
+        };
+        let outer_needs = std::mem::take(&mut self.modules.needs);
+        let scope = self.module_scope(self.units.alloc(unit), Origin::ModuleFile, kinds);
+        let needs = std::mem::replace(&mut self.modules.needs, outer_needs);
+        self.modules.entries.insert(name.text.clone(), (text, needs));
+        self.modules.loaded.insert(name.text.clone(), scope);
+        scope
+    }
+
+    fn read_module(&mut self, name: &ast::Name) -> Checked<Rc<str>> {
+        let carried = self.modules.carried.get(&name.text).cloned();
+        let error = |message| Diagnostic::error(Code::Module, name.span, message);
+        let (path, contents) = match (module_file::search(&name.text, &self.options.module_paths), carried) {
+            (Search::Found(path, contents), _) => (path, contents),
+            (_, Some(carried)) => return Ok(carried),
+            (Search::Unusable(path, why), None) => {
+                let message = format!("cannot use `{}`: {why}", path.display());
+                return Err(
+                    self.report(error(message).with_help("compile the module's source with this accc"))
+                );
+            }
+            (Search::Missing, None) => {
+                let missing = error(format!("cannot find module `{}`", name.text))
+                    .with_help("compile the file that defines it first, or give its folder with -I")
+                    .with_suggestion(&name.text, BUILT_IN.iter().map(|&(known, _)| known));
+                return Err(self.report(missing));
+            }
+        };
+        for (module, text) in module_file::entries(&contents) {
+            let modules = &mut self.modules;
+            let known = modules.entries.get(module).map(|(text, _)| text).or(modules.carried.get(module));
+            if known.is_some_and(|known| **known != *text) {
+                let message =
+                    format!("the modules used here were compiled with different versions of `{module}`");
+                let warning = Diagnostic::warning(Code::Module, self.modules.last_use, message);
+                self.report(warning.with_help(format!("compile again what uses `{module}`")));
+            }
+            self.modules.carried.insert(module.into(), text.into());
+        }
+        self.modules.read.push(path);
+        Ok(self.modules.carried.get(&name.text).cloned().unwrap_or_default())
+    }
+}

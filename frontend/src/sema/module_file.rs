@@ -1,0 +1,145 @@
+//! Module files.
+//!
+//! After a line that names the format, each line holds one module: its name, a blank, and its syntax tree as JSON,
+//! without statements or positions. Whoever uses the module analyses those declarations again, so a module file
+//! says exactly what the source says, directives included. The modules that it uses are in the file too.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Kinds;
+use crate::syntax::ast::{self, DeclarationKind};
+
+const MAGIC: &str = "accc module, format ";
+/// To be raised whenever the syntax tree changes.
+const FORMAT: &str = "1";
+
+#[derive(Clone, Debug)]
+pub struct ModuleFile {
+    name: String,
+    contents: String,
+}
+
+impl ModuleFile {
+    pub(super) fn new(name: &str, modules: &BTreeMap<&str, &str>) -> ModuleFile {
+        let lines: String = modules.iter().map(|(name, text)| format!("{name} {text}\n")).collect();
+        ModuleFile { name: name.into(), contents: format!("{MAGIC}{FORMAT}\n{lines}") }
+    }
+
+    /// `ancestor@name` for a submodule.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn file_name(&self) -> String {
+        file_name(&self.name)
+    }
+
+    /// Writes the file all at once; or not at all if it is up to date, so that nothing is rebuilt for it.
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        let path = folder.join(self.file_name());
+        if std::fs::read(&path).is_ok_and(|old| old == self.contents.as_bytes()) {
+            return Ok(());
+        }
+        let mut file =
+            tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
+        file.write_all(self.contents.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+fn file_name(module: &str) -> String {
+    format!("{module}.{}", if module.contains('@') { "smod" } else { "mod" })
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub(super) kinds: Kinds,
+    pub(super) unit: ast::Unit,
+}
+
+pub(super) fn encode(module: &ast::Unit, kinds: Kinds) -> String {
+    let mut unit = outline(module);
+    unit.contains = module.contains.iter().map(outline).collect();
+    for procedure in &mut unit.contains {
+        let name = procedure.name.as_ref().map(|name| &name.text);
+        let names_itself = |argument: &ast::ClauseArgument| match &argument.value {
+            ast::ClauseValue::Expr(ast::Expr { kind: ast::ExprKind::Name(named), .. }) => Some(named) == name,
+            _ => false,
+        };
+        procedure.declarations.retain(|declaration| match &declaration.kind {
+            DeclarationKind::Directive(it) => {
+                it.kind == ast::DirectiveKind::Routine && it.arguments.iter().all(names_itself)
+            }
+            _ => true,
+        });
+    }
+    serde_json::to_string(&Entry { kinds, unit }).expect("a syntax tree has nothing that JSON cannot hold")
+}
+
+/// A unit with only its heading and declarations.
+fn outline(unit: &ast::Unit) -> ast::Unit {
+    let declarations = unit.declarations.iter().filter(|it| !matches!(it.kind, DeclarationKind::Data(_)));
+    ast::Unit {
+        kind: unit.kind.clone(),
+        name: unit.name.clone(),
+        declarations: declarations.cloned().collect(),
+        body: Vec::new(),
+        contains: Vec::new(),
+        span: unit.span,
+        end: unit.end,
+    }
+}
+
+pub(super) fn decode<T: for<'de> Deserialize<'de>>(text: &str) -> Option<T> {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    // A long sum or concatenation is a deep tree.
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader).ok()
+}
+
+/// A copy of a unit from another file, whose positions would mean nothing in this one.
+pub(super) fn without_spans(unit: &ast::Unit) -> Option<ast::Unit> {
+    decode(&serde_json::to_string(unit).ok()?)
+}
+
+/// Each module in a file: its name and its encoded declarations.
+pub(super) fn entries(contents: &str) -> impl Iterator<Item = (&str, &str)> {
+    contents.lines().skip(1).filter_map(|line| line.split_once(' '))
+}
+
+pub(super) enum Search {
+    Found(PathBuf, String),
+    /// The first file of that name, and why it will not do.
+    Unusable(PathBuf, String),
+    Missing,
+}
+
+pub(super) fn search(module: &str, folders: &[PathBuf]) -> Search {
+    let mut outcome = Search::Missing;
+    for path in folders.iter().map(|folder| folder.join(file_name(module))) {
+        let why = match std::fs::read(&path) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                continue;
+            }
+            Err(error) => error.to_string(),
+            Ok(bytes) => {
+                let contents = String::from_utf8_lossy(&bytes);
+                match contents.lines().next().and_then(|line| line.strip_prefix(MAGIC)) {
+                    Some(FORMAT) => return Search::Found(path, contents.into_owned()),
+                    Some(_) => "another version of accc wrote it".into(),
+                    None => "another compiler wrote it".into(),
+                }
+            }
+        };
+        if matches!(outcome, Search::Missing) {
+            outcome = Search::Unusable(path, why);
+        }
+    }
+    outcome
+}
