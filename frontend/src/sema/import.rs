@@ -247,12 +247,38 @@ impl<'a> Sema<'a> {
         scope
     }
 
+    /// An MPI library's own `mpi.mod` is for the compiler that built it, but its `mpif.h` is for any.
+    fn mpi_module(&mut self, span: Span) -> Checked<Rc<str>> {
+        let options = crate::source::Options {
+            include_folders: self.options.module_paths.clone(),
+            ..Default::default()
+        };
+        let parsed = syntax::parse_text("mpi.f90", "module mpi\ninclude 'mpif.h'\nend module", &options);
+        match (parsed.file.units.first(), parsed.diagnostics.iter().find(|it| it.is_error())) {
+            (Some(unit), None) => Ok(module_file::encode(unit, self.at(ScopeId::FILE).kinds).into()),
+            (_, fault) => {
+                let cause = fault.map_or("", |fault| &fault.message);
+                let error = Diagnostic::error(
+                    Code::Module,
+                    span,
+                    format!("module `mpi` is made from `mpif.h`: {cause}"),
+                );
+                Err(self.report(
+                    error.with_help(
+                        "compile with `OMPI_FC=accc mpif90`, or give the folder of `mpif.h` with -I",
+                    ),
+                ))
+            }
+        }
+    }
+
     fn read_module(&mut self, name: &ast::Name) -> Checked<Rc<str>> {
         let carried = self.modules.carried.get(&name.text).cloned();
         let error = |message| Diagnostic::error(Code::Module, name.span, message);
         let (path, contents) = match (module_file::search(&name.text, &self.options.module_paths), carried) {
             (Search::Found(path, contents), _) => (path, contents),
             (_, Some(carried)) => return Ok(carried),
+            (_, None) if name.text == "mpi" => return self.mpi_module(name.span),
             (Search::Unusable(path, why), None) => {
                 let message = format!("cannot use `{}`: {why}", path.display());
                 return Err(
