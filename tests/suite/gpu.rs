@@ -7,7 +7,10 @@ use crate::support::{Folder, Program, outcome, project, trial};
 
 pub fn trials() -> Vec<Trial> {
     let tests: &[(&str, fn())] = &[
-        ("levels_become_warp_regions_shuffles_and_barriers", levels_become_warp_regions_shuffles_and_barriers),
+        (
+            "levels_become_warp_regions_shuffles_and_barriers",
+            levels_become_warp_regions_shuffles_and_barriers,
+        ),
         ("amd_code_uses_buffers_and_shuffles", amd_code_uses_buffers_and_shuffles),
         ("a_plain_loop_is_a_plain_kernel", a_plain_loop_is_a_plain_kernel),
         ("kernels_spread_over_blocks_and_lanes", kernels_spread_over_blocks_and_lanes),
@@ -18,8 +21,11 @@ pub fn trials() -> Vec<Trial> {
         ("a_missing_libdevice_says_how_to_get_it", a_missing_libdevice_says_how_to_get_it),
         ("a_file_without_device_code_refuses_a_device", a_file_without_device_code_refuses_a_device),
     ];
-    let benchmarks = Program::all_in(&project("benches")).into_iter().filter(|program| program.text.contains("\nprogram "));
-    let checks = benchmarks.map(|program| trial(format!("gpu::benchmark::{}", program.name), move || benchmark(&program)));
+    let benchmarks = Program::all_in(&project("benches"))
+        .into_iter()
+        .filter(|program| program.text.contains("\nprogram "));
+    let checks = benchmarks
+        .map(|program| trial(format!("gpu::benchmark::{}", program.name), move || benchmark(&program)));
     tests.iter().map(|&(name, test)| trial(format!("gpu::{name}"), test)).chain(checks).collect()
 }
 
@@ -86,9 +92,18 @@ fn expect_all(text: &str, parts: &[&str]) {
 }
 
 fn levels_become_warp_regions_shuffles_and_barriers() {
-    let parts = ["gpu.func", "gpu.block_id", "gpu.thread_id y", "gpu.warp_execute_on_lane_0", "gpu.shuffle xor", "gpu.barrier", "memref.load"];
+    let parts = [
+        "gpu.func",
+        "gpu.block_id",
+        "gpu.thread_id y",
+        "gpu.warp_execute_on_lane_0",
+        "gpu.shuffle xor",
+        "gpu.barrier",
+        "memref.load",
+    ];
     expect_all(&emitted(THREE_LEVELS, "--emit=gpu").replace("  ", " "), &parts);
-    let parts = ["shfl.sync.bfly", "shfl.sync.idx", "bar.sync", "bar.warp.sync", ".extern .shared", ".add.f32"];
+    let parts =
+        ["shfl.sync.bfly", "shfl.sync.idx", "bar.sync", "bar.warp.sync", ".extern .shared", ".add.f32"];
     expect_all(&emitted(THREE_LEVELS, "--emit=ptx"), &parts);
 }
 
@@ -96,7 +111,10 @@ fn amd_code_uses_buffers_and_shuffles() {
     for (chip, lanes) in [("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32)] {
         let code = emitted(THREE_LEVELS, &format!("--emit=amdgcn -gpu={chip}"));
         let width = format!(".wavefront_size: {lanes}");
-        expect_all(&code, &["buffer_load", "buffer_store", "buffer_atomic_add_f32", "ds_swizzle", "s_barrier", &width]);
+        expect_all(
+            &code,
+            &["buffer_load", "buffer_store", "buffer_atomic_add_f32", "ds_swizzle", "s_barrier", &width],
+        );
     }
 }
 
@@ -117,7 +135,8 @@ end subroutine
 fn a_plain_loop_is_a_plain_kernel() {
     let ptx = emitted(TRIAD, "--emit=ptx");
     expect_all(&ptx, &["%ctaid.x", "%tid.x", "st.global"]);
-    let loads: Vec<_> = ptx.lines().filter(|line| line.contains("ld.") && !line.contains("ld.param")).collect();
+    let loads: Vec<_> =
+        ptx.lines().filter(|line| line.contains("ld.") && !line.contains("ld.param")).collect();
     assert!(!loads.is_empty() && loads.iter().all(|load| load.contains("ld.global.nc")), "{ptx}");
     assert!(!ptx.contains("bar.") && !ptx.contains(".local"), "{ptx}");
 }
@@ -139,10 +158,14 @@ fn kernels_spread_over_blocks_and_lanes() {
     let folder = Folder::with(&[("p.f90", source)]);
     folder.run("accc -acc=emu p.f90").expect_success();
     let output = folder.run("env ACCC_EMU_SEED=1 ./a.out").expect_success();
-    let tickets: Vec<usize> = output.split_whitespace().map(|ticket| ticket.parse::<usize>().unwrap() - 1).collect();
+    let tickets: Vec<usize> =
+        output.split_whitespace().map(|ticket| ticket.parse::<usize>().unwrap() - 1).collect();
     let blocks: Vec<_> = tickets.chunks(128).collect();
     let turns: Vec<_> = blocks.iter().map(|block| block[0] / 128).collect();
-    assert!(blocks.iter().zip(&turns).all(|(block, &turn)| block.iter().all(|ticket| ticket / 128 == turn)), "{output}");
+    assert!(
+        blocks.iter().zip(&turns).all(|(block, &turn)| block.iter().all(|ticket| ticket / 128 == turn)),
+        "{output}"
+    );
     assert!(turns.len() == 8 && !turns.is_sorted(), "the blocks ran in the order {turns:?}");
     assert!(blocks.iter().all(|block| !block.is_sorted()), "{output}");
 }

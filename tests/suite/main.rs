@@ -26,6 +26,9 @@ fn main() -> ExitCode {
         return table::print(folder.as_ref(), flags);
     }
     let trials =
-        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials()].into_iter().flatten().collect();
+        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials()]
+            .into_iter()
+            .flatten()
+            .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

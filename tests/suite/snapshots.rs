@@ -69,7 +69,7 @@ fn every_code_has_a_test() {
     let untested: Vec<_> = Code::ALL
         .iter()
         .map(|code| code.name())
-        .filter(|name| !shown.contains(&format!("[{name}]\n")))
+        .filter(|name| !shown.contains(&format!("[{name}]: ")))
         .collect();
     assert!(untested.is_empty(), "no file in tests/ui draws {untested:?}");
 }

@@ -60,14 +60,18 @@ impl Diagnostic {
             help.push(format!("this text was generated from {}:{}", location.file, location.line));
         }
         help.extend(self.help.clone());
-        let mut diagnostic = MietteDiagnostic::new(&self.message)
-            .with_code(format!("{}[{}]", self.severity.name(), self.code.name()))
-            .with_severity(match self.severity {
-                Severity::Remark => miette::Severity::Advice,
-                Severity::Warning => miette::Severity::Warning,
-                Severity::Error => miette::Severity::Error,
-            })
-            .with_labels(labels);
+        let mut diagnostic = MietteDiagnostic::new(format!(
+            "{}[{}]: {}",
+            self.severity.name(),
+            self.code.name(),
+            self.message
+        ))
+        .with_severity(match self.severity {
+            Severity::Remark => miette::Severity::Advice,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Error => miette::Severity::Error,
+        })
+        .with_labels(labels);
         diagnostic.help = (!help.is_empty()).then(|| help.join("\n"));
         let report =
             Report::new(diagnostic).with_source_code(NamedSource::new(&file.name, file.text.clone()));
