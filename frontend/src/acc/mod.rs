@@ -1,7 +1,221 @@
-//! The analysis of OpenACC constructs.
+//! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
+//!
+//! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `dependence`, `schedule`
+//! and `privatise`; a region then through `hoist` and `data`. What they decide is also told in remarks.
+
+mod access;
+mod alias;
+mod data;
+mod declare;
+mod dependence;
+mod hoist;
+mod legality;
+mod liveness;
+mod mistakes;
+mod polynomial;
+mod prepare;
+mod privatise;
+mod reduction;
+mod schedule;
+mod structure;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+pub(crate) use structure::{reference, same};
 
 use crate::diagnostic::Diagnostic;
-use crate::source::SourceMap;
-use crate::tree::Program;
+use crate::source::{SourceMap, Span};
+use crate::tree::acc::*;
+use crate::tree::*;
 
-pub(crate) fn analyse(_: &mut Program, _: &SourceMap, _stdpar: bool, _: &mut [Diagnostic]) {}
+struct Analysis<'a> {
+    program: &'a mut Program,
+    sources: &'a SourceMap,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    /// Offload `do concurrent` without a directive.
+    stdpar: bool,
+    /// The procedures that this file defines, by link name: an external one may be called through any interface.
+    defined: HashMap<String, ProcId>,
+    effects: RefCell<HashMap<ProcId, Rc<access::Effects>>>,
+    /// What each associate name and each hoisted component stands for.
+    selectors: HashMap<VarId, ExprId>,
+    hoisted: HashSet<VarId>,
+    /// Procedures whose bodies were checked as device code.
+    checked: HashSet<ProcId>,
+    current: Current,
+}
+
+/// What is known of the procedure being analysed, and of the place in it.
+#[derive(Default)]
+struct Current {
+    procedure: Option<ProcId>,
+    live: liveness::Live,
+    /// The variables that any of its data clauses names.
+    mapped: HashSet<VarId>,
+    /// The clauses of the data constructs around this place, outermost first.
+    enclosing: Vec<Clauses>,
+    /// The innermost loop on the host around this place.
+    host_loop: Option<Span>,
+    /// None in a `routine`.
+    region: Option<Compute>,
+}
+
+pub(crate) fn analyse(program: &mut Program, sources: &SourceMap, stdpar: bool, diagnostics: &mut Vec<Diagnostic>) {
+    let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
+    let procedures: Vec<_> = bodies.map(|(id, _)| id).collect();
+    let defined = procedures.iter().map(|&id| (program[id].link_name.clone(), id)).collect();
+    let mut analysis = Analysis {
+        program,
+        sources,
+        diagnostics,
+        stdpar,
+        defined,
+        effects: RefCell::default(),
+        selectors: HashMap::new(),
+        hoisted: HashSet::new(),
+        checked: HashSet::new(),
+        current: Current::default(),
+    };
+    analysis.share_routines();
+    for procedure in procedures {
+        analysis.procedure(procedure);
+    }
+    // A region with `device_type` clauses is analysed once for each type.
+    let mut seen = HashSet::new();
+    diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
+}
+
+impl Analysis<'_> {
+    /// A `routine` on an interface holds for the definition in the same file, and the other way round.
+    fn share_routines(&mut self) {
+        let with_routine = |it: &Procedure| Some((it.link_name.clone(), it.routine.clone()?));
+        let routines: HashMap<_, _> = self.program.procedures.values().filter_map(with_routine).collect();
+        for procedure in self.program.procedures.values_mut().filter(|it| it.routine.is_none()) {
+            procedure.routine = routines.get(&procedure.link_name).cloned();
+        }
+    }
+
+    fn procedure(&mut self, id: ProcId) {
+        if self.program[id].routine.is_some() {
+            self.check_routine(id);
+        }
+        let Some(scope) = &self.program[id].body else { return };
+        let mut relevant = !self.program.declares.is_empty();
+        walk_statements(&scope.statements, &mut |statement| {
+            relevant |= matches!(statement.kind, StmtKind::Acc(_))
+                || (self.stdpar && matches!(statement.kind, StmtKind::DoConcurrent(_)));
+        });
+        if !relevant {
+            return;
+        }
+        // The original stays in place meanwhile, for calls that lead back to it.
+        let mut body = scope.statements.clone();
+        self.current = Current { procedure: Some(id), ..Current::default() };
+        self.apply_declares(id, &mut body);
+        if self.stdpar && self.program[id].routine.is_none() && !self.program[id].pure {
+            self.offload_concurrent_loops(&mut body);
+        }
+        walk_statements(&body, &mut |statement| match &statement.kind {
+            StmtKind::Associate { names, .. } => self.selectors.extend(names.iter().copied()),
+            StmtKind::Select { selector, arms } => self.selectors.extend(arms.iter().map(|arm| (arm.name, *selector))),
+            StmtKind::Acc(construct) => {
+                let named = construct.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+                self.current.mapped.extend(named.map(|designator| designator.base));
+            }
+            _ => {}
+        });
+        self.current.live = self.liveness(id, &body);
+        self.host_block(&mut body);
+        if let Some(scope) = &mut self.program[id].body {
+            scope.statements = body;
+        }
+    }
+
+    fn host_block(&mut self, block: &mut Block) {
+        for statement in block {
+            self.host_statement(statement);
+        }
+    }
+
+    fn host_statement(&mut self, statement: &mut Stmt) {
+        prepare::choose_by_device(statement);
+        let span = statement.span;
+        let StmtKind::Acc(construct) = &mut statement.kind else {
+            let outer = self.current.host_loop;
+            if matches!(statement.kind, StmtKind::Do(_) | StmtKind::While { .. }) {
+                self.current.host_loop = Some(span);
+            }
+            statement.kind.blocks_mut().into_iter().for_each(|block| self.host_block(block));
+            self.current.host_loop = outer;
+            return;
+        };
+        match construct.kind {
+            Kind::Compute(kind) => self.region(kind, construct, span),
+            Kind::Loop => {
+                let routine = self.current.procedure.and_then(|id| self.program[id].routine.as_ref());
+                let free = schedule::Free::in_routine(routine);
+                if routine.is_none() {
+                    prepare::ignore_levels(statement);
+                }
+                let mut block = vec![statement.clone()];
+                if self.device_code(&mut block, free, &Clauses::default()) {
+                    *statement = Stmt { kind: StmtKind::Block(Scope { variables: Vec::new(), statements: block }), span };
+                }
+            }
+            Kind::Data | Kind::Declare => {
+                self.check_jumps(construct, span);
+                self.current.enclosing.push(construct.clauses.clone());
+                self.host_block(&mut construct.body);
+                self.current.enclosing.pop();
+            }
+            _ => {
+                self.check_jumps(construct, span);
+                construct.blocks_mut().into_iter().for_each(|block| self.host_block(block));
+            }
+        }
+    }
+
+    fn region(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
+        self.current.region = Some(kind);
+        self.check_jumps(construct, span);
+        self.check_device_code(&construct.body);
+        let Construct { body, clauses, .. } = construct;
+        if self.device_code(body, schedule::Free::ALL, clauses) {
+            self.hoist(construct);
+            self.implicit_data(kind, construct, span);
+        }
+        self.current.region = None;
+    }
+
+    /// Decides the loops of a region or of a routine. False if they are nested illegally.
+    fn device_code(&mut self, block: &mut Block, free: schedule::Free, region: &Clauses) -> bool {
+        let reported = self.diagnostics.len();
+        self.check_nesting(block, free, None);
+        if self.diagnostics[reported..].iter().any(Diagnostic::is_error) {
+            return false;
+        }
+        self.prepare(block, &mut Vec::new());
+        self.prove(block);
+        self.schedule(block, free, region);
+        self.privatise(block, &region.reductions);
+        true
+    }
+
+    fn text(&self, expr: ExprId) -> &str {
+        match self.program.whole_variable(expr) {
+            Some(variable) => &self.program[variable].name,
+            None => self.sources.text(self.program[expr].span),
+        }
+    }
+
+    /// The variable that a clause's object is, or is a part of.
+    fn base(&self, object: &Object) -> Option<VarId> {
+        self.program.designator(object.expr).map(|designator| designator.base)
+    }
+
+    fn implied(&mut self, variable: VarId, span: Span) -> Object {
+        Object { expr: reference(self.program, variable, span), implicit: true }
+    }
+}

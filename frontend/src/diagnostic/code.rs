@@ -70,4 +70,14 @@ codes! {
     Clause = "clause",
     /// Regions or loops are nested in a way that OpenACC forbids.
     Nesting = "nesting",
+    /// The statements under `atomic` are not one of its forms.
+    Atomic = "atomic",
+    /// Code that runs on a device does something that only the host can.
+    DeviceCode = "device-code",
+    /// A parallel loop accumulates into a variable that is in no `reduction` clause.
+    MissingReduction = "missing-reduction",
+    /// A device routine uses a module variable that is in no `declare` directive.
+    MissingDeclare = "missing-declare",
+    /// One iteration of a parallel loop reads what another writes.
+    Race = "race",
 }

@@ -41,6 +41,8 @@ pub struct Program {
     pub exprs: PrimaryMap<ExprId, Expr>,
     /// The main program, if this file has it.
     pub main: Option<ProcId>,
+    /// The `declare` directives of this file and of the modules that it uses.
+    pub declares: Vec<acc::Declared>,
 }
 
 macro_rules! arenas {

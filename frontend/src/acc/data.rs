@@ -1,0 +1,205 @@
+//! Gives each variable that a compute region uses the clause that the specification implies.
+
+use std::collections::HashSet;
+
+use super::Analysis;
+use super::access::{Access, Accesses, Mode};
+use super::alias::Path;
+use super::structure::{constructs, path_key};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+use crate::tree::acc::*;
+use crate::tree::*;
+
+/// A scalar as OpenACC means it: not a string, a derived type, a pointer or an allocatable.
+pub(super) fn is_scalar(entity: &Entity) -> bool {
+    entity.rank() == 0 && !entity.is_descriptor() && (entity.ty.is_numeric() || matches!(entity.ty, Type::Logical(_)))
+}
+
+enum Treatment {
+    Map(Action),
+    /// Read once, from the device if it is there.
+    Value,
+    Private,
+    Firstprivate,
+}
+
+/// What is known of one region while its variables are gone through.
+struct Region<'a> {
+    kind: Compute,
+    construct: &'a Construct,
+    span: Span,
+    accesses: &'a Accesses,
+    read_first: super::liveness::Set,
+    /// One of each kind of reference: its variable, its path, and whether it writes.
+    paths: HashSet<(VarId, Path, bool)>,
+}
+
+impl Analysis<'_> {
+    pub(super) fn implicit_data(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
+        let accesses = self.accesses(&construct.body);
+        let data = accesses.list.iter().filter(|it| it.mode != Mode::Inquire);
+        let paths = data.map(|access| (access.variable, self.path(access), access.changes())).collect();
+        let read_first = self.read_first(&construct.body);
+        let region = Region { kind, construct, span, accesses: &accesses, read_first, paths };
+        let mut clauses = construct.clauses.clone();
+        // A called procedure finds static variables by itself, but those of its host through the region.
+        let is_static = |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
+        let direct = |&it: &VarId| accesses.of(it).any(|access| !access.called || !is_static(it));
+        let used = accesses.firsts().map(|access| access.variable).filter(direct);
+        let listed = construct.clauses.privatised().filter_map(|object| self.base(object));
+        let mut seen = HashSet::new();
+        let variables: Vec<_> = used.chain(listed).filter(|&it| seen.insert(it)).collect();
+        for variable in variables {
+            if matches!(self.program[variable].storage, Storage::Constant { .. }) {
+                continue;
+            }
+            if self.hoisted.contains(&variable) {
+                clauses.hoisted.push((variable, Object { expr: self.selectors[&variable], implicit: true }));
+            }
+            let facts = self.facts(variable, &region);
+            clauses.facts.push(facts);
+            if let Some((treatment, reason)) = self.treatment(facts, &region) {
+                self.add_clause(variable, treatment, reason, &region, &mut clauses);
+            }
+        }
+        let depth = |mapping: &Mapping| match self.program.designator(mapping.object.expr) {
+            Some(designator) if self.hoisted.contains(&designator.base) => usize::MAX,
+            designator => designator.map_or(0, |it| it.steps.iter().filter(|it| matches!(it, Step::Component { .. })).count()),
+        };
+        clauses.data.sort_by_key(depth);
+        construct.clauses = clauses;
+    }
+
+    fn facts(&self, variable: VarId, region: &Region) -> Facts {
+        let own = || region.paths.iter().filter(|it| it.0 == variable);
+        let meets = |(_, ours, writes): &(VarId, Path, bool)| {
+            let others = region.paths.iter().filter(|it| it.0 != variable && (it.2 || *writes));
+            others.into_iter().any(|it| self.may_overlap(ours, &it.1)) || (region.accesses.opaque.is_some() && self.is_exposed(ours))
+        };
+        let accesses = || region.accesses.of(variable);
+        let is_whole = |access: &Access| access.expr.is_none_or(|it| self.program.whole_variable(it).is_some());
+        let reassociated = accesses().any(|it| it.mode == Mode::Associate && is_whole(it));
+        let reduced = region.construct.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
+        let holds_pointers = self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
+        let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire) || self.program[variable].volatile;
+        Facts {
+            variable,
+            written: reduced || accesses().any(Access::changes),
+            reassociated,
+            distinct: !holds_pointers && !elsewhere && !own().any(meets),
+        }
+    }
+
+    /// The clause among these that names the variable, or for a hoisted one its component.
+    fn naming<'c>(&self, variable: VarId, clauses: &'c Clauses) -> Option<&'c Mapping> {
+        let selector = self.selectors.get(&variable).filter(|_| self.hoisted.contains(&variable));
+        let wanted = match selector.and_then(|&it| self.program.designator(it)) {
+            Some(component) => path_key(self.program, component.base, &component.steps),
+            None => path_key(self.program, variable, &[]),
+        };
+        clauses.data.iter().filter(|it| it.action != Action::Attach).find(|mapping| {
+            self.program.designator(mapping.object.expr).is_some_and(|Designator { base, steps }| {
+                let subscripted = matches!(steps.last(), Some(Step::Element(_) | Step::Section(_)));
+                path_key(self.program, *base, &steps[..steps.len() - usize::from(subscripted)]) == wanted
+            })
+        })
+    }
+
+    fn treatment(&mut self, facts: Facts, region: &Region) -> Option<(Treatment, &'static str)> {
+        let Facts { variable: id, written, distinct, .. } = facts;
+        let (variable, clauses) = (&self.program[id], &region.construct.clauses);
+        let hoisted = self.hoisted.contains(&id);
+        let private = clauses.private.iter().map(|it| &it.object).chain(&clauses.firstprivate);
+        let reduced = self.is_reduced(id, region);
+        if private.into_iter().any(|it| self.base(it) == Some(id))
+            || (self.naming(id, clauses).is_some() && !hoisted)
+            || (!reduced && region.accesses.of(id).all(|it| it.mode == Mode::Inquire && it.expr.is_none_or(|it| self.is_plain(it))))
+        {
+            return None;
+        }
+        // If two variables are one array, the first clause decides for both; and a constant must not be written to.
+        let constant = variable.intent == Some(Intent::In) && !variable.pointer;
+        let copy = if !written && (distinct || constant) { Action::Copyin } else { Action::Copy };
+        let around = || self.current.enclosing.iter().rev();
+        let visible = std::iter::once(clauses).chain(around()).find_map(|it| self.naming(id, it)).map(|it| it.action);
+        let scalar = is_scalar(variable) && !hoisted;
+        match visible.or(variable.declare.as_ref().map(|it| it.action)) {
+            Some(action @ (Action::DevicePtr | Action::NoCreate)) => return Some((Treatment::Map(action), "an enclosing clause says so")),
+            Some(_) if scalar && !written && region.kind == Compute::Kernels => return Some((Treatment::Value, "")),
+            Some(_) => return Some((Treatment::Map(copy), "")),
+            None if reduced => return Some((Treatment::Map(Action::Copy), "it receives a reduction")),
+            None => {}
+        }
+        let default = clauses.default.or_else(|| around().find_map(|it| it.default));
+        let temporary = written && !region.read_first.contains(&id);
+        let treatment = match region.kind {
+            _ if variable.is_descriptor() && facts.reassociated && temporary => (Treatment::Private, "the region sets it before using it"),
+            _ if hoisted => (Treatment::Map(copy), "the region reaches this component"),
+            _ if !scalar && default == Some(DefaultData::Present) => (Treatment::Map(Action::Present), "of `default(present)`"),
+            _ if matches!(variable.shape, Shape::AssumedSize { .. }) => (Treatment::Map(Action::Present), "its size is unknown"),
+            _ if !scalar && written => (Treatment::Map(copy), "the region writes it and no data clause names it"),
+            _ if !scalar => (Treatment::Map(copy), "the region reads it and no data clause names it"),
+            Compute::Kernels if !written => (Treatment::Value, "the region only reads this scalar"),
+            Compute::Kernels if !temporary || self.escapes(id) || self.is_read_after_region(region.span, id) => {
+                (Treatment::Map(Action::Copy), "`kernels` copies the scalars that it writes")
+            }
+            _ if temporary => (Treatment::Private, "the region sets this scalar before using it"),
+            _ => (Treatment::Firstprivate, "it is a scalar"),
+        };
+        if default == Some(DefaultData::None) && !hoisted {
+            self.report_unlisted(id, scalar, region);
+        }
+        Some(treatment)
+    }
+
+    /// Whether a reduction's result must reach the variable outside the region.
+    fn is_reduced(&self, variable: VarId, region: &Region) -> bool {
+        let reduces = |it: &Construct| it.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
+        let loops = constructs(&region.construct.body);
+        let one_gang = region.construct.clauses.num_gangs.is_empty() && !loops.iter().any(|it| it.clauses.levels.gang);
+        let combined = matches!(&region.construct.body[..], [only] if only.span == region.span);
+        let escapes = |it: &Construct| it.clauses.levels.gang || one_gang || combined;
+        reduces(region.construct) || (region.accesses.of(variable).any(Access::changes) && loops.iter().any(|it| reduces(it) && escapes(it)))
+    }
+
+    fn report_unlisted(&mut self, variable: VarId, scalar: bool, region: &Region) {
+        let listed = self.current.enclosing.iter().chain([&region.construct.clauses]).flat_map(|it| &it.data);
+        let is_index = region.accesses.of(variable).any(|it| it.expr.is_none());
+        if is_index || listed.into_iter().any(|it| self.base(&it.object) == Some(variable)) {
+            return;
+        }
+        let at = region.accesses.of(variable).next().map_or(region.span, |it| it.span);
+        let message = format!("`{}` is in no data clause, which `default(none)` requires", self.program[variable].name);
+        let report = if scalar { Diagnostic::warning } else { Diagnostic::error };
+        self.diagnostics.push(report(Code::Clause, at, message).with_label(region.span, "the region starts here"));
+    }
+
+    fn add_clause(&mut self, variable: VarId, treatment: Treatment, reason: &str, region: &Region, clauses: &mut Clauses) {
+        let object = self.implied(variable, region.span);
+        let clause = match treatment {
+            Treatment::Map(Action::Copyin) | Treatment::Value => "copyin",
+            Treatment::Map(Action::Present) => "present",
+            Treatment::Map(Action::NoCreate) => "no_create",
+            Treatment::Map(Action::DevicePtr) => "deviceptr",
+            Treatment::Map(_) => "copy",
+            Treatment::Private => "private",
+            Treatment::Firstprivate => "firstprivate",
+        };
+        match treatment {
+            Treatment::Map(action) => clauses.data.push(Mapping::new(action, object)),
+            Treatment::Value => clauses.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) }),
+            Treatment::Private => clauses.private.push(Private { object, keeps_last: false }),
+            Treatment::Firstprivate => clauses.firstprivate.push(object),
+        }
+        let name = &self.program[variable].name;
+        let message = match reason {
+            "" => format!("`{name}` is already on the device: a data clause names it"),
+            _ => format!("implicit {clause}({name}), because {reason}"),
+        };
+        self.diagnostics.push(Diagnostic::remark(region.span, message));
+        if clause.starts_with("copy") && !reason.is_empty() {
+            self.remark_on_repeated_copy(variable, region.span);
+        }
+    }
+}

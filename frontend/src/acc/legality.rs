@@ -1,0 +1,166 @@
+//! What may stand where: the nesting of constructs and levels, and what device code can do.
+
+use super::Analysis;
+use super::access::Mode;
+use super::schedule::Free;
+use super::structure::{jump_out, mentions};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
+use crate::tree::acc::*;
+use crate::tree::*;
+
+impl Analysis<'_> {
+    pub(super) fn check_jumps(&mut self, construct: &Construct, span: Span) {
+        if matches!(construct.kind, Kind::Compute(_) | Kind::Data | Kind::HostData)
+            && let Some(jump) = jump_out(&construct.body, None)
+        {
+            let error = Diagnostic::error(Code::Nesting, jump.span, "a program cannot jump out of an OpenACC construct");
+            self.diagnostics.push(error.with_label(span, "the construct starts here"));
+        }
+    }
+
+    /// `taker` is the loop that took the last level, if one did.
+    pub(super) fn check_nesting(&mut self, block: &Block, free: Free, taker: Option<Span>) {
+        for statement in block {
+            self.check_called_levels(statement, free, taker);
+            let (mut inside, mut taker) = (free, taker);
+            if let StmtKind::Acc(construct) = &statement.kind {
+                self.check_loop(construct, statement.span, free, taker);
+                inside = free.inside(&construct.clauses);
+                taker = if construct.clauses.levels.is_empty() { taker } else { Some(statement.span) };
+            }
+            statement.kind.blocks().into_iter().for_each(|inner| self.check_nesting(inner, inside, taker));
+        }
+    }
+
+    fn check_loop(&mut self, construct: &Construct, span: Span, free: Free, taker: Option<Span>) {
+        let clauses = &construct.clauses;
+        if let Some(level) = clauses.levels.iter().next() {
+            self.check_level(&format!("a `{}` loop", level.name()), (level, clauses.gang.dim), span, free, taker);
+        }
+        if clauses.levels.gang && self.current.region.is_none() && !clauses.reductions.is_empty() {
+            let message = "a `gang` loop outside a compute construct cannot have a `reduction`";
+            self.diagnostics.push(Diagnostic::error(Code::Clause, span, message));
+        }
+        let nest = if matches!(construct.kind, Kind::Loop) { construct.nest() } else { Vec::new() };
+        for (level, counted) in nest.iter().enumerate() {
+            let is_outer = |it| nest[..level].iter().any(|outer| outer.control.variable == it);
+            counted.control.for_each_expr(&mut |bound| {
+                if mentions(self.program, bound, &is_outer) {
+                    let message = "the bounds of a collapsed or tiled loop cannot depend on an outer loop of the nest";
+                    let error = Diagnostic::error(Code::Nesting, self.program[bound].span, message);
+                    self.diagnostics.push(error.with_label(span, "the loops are joined here"));
+                }
+            });
+        }
+    }
+
+    fn check_called_levels(&mut self, statement: &Stmt, free: Free, taker: Option<Span>) {
+        let mut calls = Vec::new();
+        own_calls(self.program, statement, &mut calls);
+        let levels = calls.into_iter().filter_map(|(call, span)| {
+            let callee = self.program.interface(call);
+            let routine = callee.routine.as_ref()?;
+            Some((format!("a call to the `{}` routine `{}`", routine.level.name(), callee.name), (routine.level, routine.gang_dim), span))
+        });
+        let in_device_code = self.current.region.is_some() || self.current.procedure.is_some_and(|it| self.program[it].routine.is_some());
+        for (what, level, span) in levels.filter(|_| in_device_code).collect::<Vec<_>>() {
+            self.check_level(&what, level, span, free, taker);
+        }
+    }
+
+    fn check_level(&mut self, what: &str, (level, dim): (Level, Option<u8>), span: Span, free: Free, taker: Option<Span>) {
+        if level >= free.level && (level != Level::Gang || dim.unwrap_or(1) <= free.gang_dim) {
+            return;
+        }
+        self.diagnostics.push(match taker {
+            Some(taker) => Diagnostic::error(Code::Nesting, span, format!("{what} cannot be inside a loop of the same or a finer level"))
+                .with_label(taker, "the enclosing loop")
+                .with_help("from the outside in, the order is gang, worker, vector"),
+            None => Diagnostic::error(Code::Nesting, span, format!("{what} cannot be inside a `routine {}`", free.level.name()))
+                .with_help(format!("declare the enclosing procedure `routine {}`", level.name())),
+        });
+    }
+
+    pub(super) fn calls<'b>(&'b self, block: &'b [Stmt]) -> Vec<(&'b Call, Span)> {
+        let mut calls = Vec::new();
+        walk_statements(block, &mut |statement| own_calls(self.program, statement, &mut calls));
+        calls
+    }
+
+    pub(super) fn check_routine(&mut self, id: ProcId) {
+        let Some(Scope { statements, .. }) = self.program[id].body.clone() else { return };
+        let routine = self.program[id].routine.clone();
+        // With `bind`, the device runs another procedure.
+        if !self.checked.insert(id) || routine.as_ref().is_some_and(|it| it.bind.is_some()) {
+            return;
+        }
+        self.check_device_code(&statements);
+        for access in self.accesses(&statements).list.iter().filter(|it| !it.called && it.mode != Mode::Inquire) {
+            self.warn_of_undeclared(access.variable, access.span, id);
+        }
+        if let Some(routine) = routine {
+            let outer = self.current.procedure.replace(id);
+            let region = self.current.region.take();
+            self.check_nesting(&statements, Free::in_routine(Some(&routine)), None);
+            (self.current.procedure, self.current.region) = (outer, region);
+        }
+    }
+
+    /// Checks the block, and the procedures of this file that it calls.
+    pub(super) fn check_device_code(&mut self, block: &Block) {
+        self.diagnostics.extend(self.host_only(block));
+        let callees: Vec<_> = self.calls(block).into_iter().filter_map(|(call, _)| self.definition(call)).collect();
+        callees.into_iter().for_each(|callee| self.check_routine(callee));
+    }
+
+    /// An error for each thing in the block that only the host can do.
+    pub(super) fn host_only(&self, block: &[Stmt]) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        let mut refuse = |span, what: &str| errors.push(Diagnostic::error(Code::DeviceCode, span, format!("{what} cannot run on a device")));
+        walk_statements(block, &mut |statement| match &statement.kind {
+            StmtKind::Io(io) if io.action != IoAction::Write || matches!(io.unit, Unit::Internal(_)) => {
+                refuse(statement.span, "input and output other than `print` and `write` to standard output");
+            }
+            StmtKind::Intrinsic(intrinsic, _) if !intrinsic.on_device() => refuse(statement.span, &format!("`{}`", intrinsic.name())),
+            StmtKind::Select { .. } => refuse(statement.span, "`select type` or `select rank`"),
+            StmtKind::Acc(construct) => match construct.kind {
+                Kind::Loop | Kind::Atomic(_) | Kind::Cache | Kind::ArraySyntax | Kind::OnDevice { .. } | Kind::Declare => {}
+                Kind::Compute(_) => refuse(statement.span, "a nested compute construct"),
+                _ => refuse(statement.span, "this directive"),
+            },
+            _ => {}
+        });
+        self.program.walk_block_exprs(block, &mut |expr| {
+            if let ExprKind::Intrinsic(intrinsic, _) = self.program[expr].kind
+                && !intrinsic.on_device()
+            {
+                refuse(self.program[expr].span, &format!("`{}`", intrinsic.name()));
+            }
+        });
+        for (call, span) in self.calls(block) {
+            let callee = self.program.interface(call);
+            if !matches!(call.callee, Callee::Direct(_)) {
+                errors.push(Diagnostic::unsupported(span, "calls through a pointer, a dummy procedure or a polymorphic object in device code"));
+            } else if callee.routine.is_none() && self.definition(call).is_none() && callee.link_name != "acc_on_device" {
+                let message = format!("`{}` is called on the device, but has no `routine` directive", callee.name);
+                let help = format!("put `!$acc routine seq` in `{}`, and in its interface if it has one", callee.name);
+                errors.push(Diagnostic::error(Code::DeviceCode, span, message).with_help(help));
+            }
+        }
+        errors
+    }
+}
+
+fn own_calls<'a>(program: &'a Program, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {
+    if let StmtKind::Call(call) = &statement.kind {
+        calls.push((call, statement.span));
+    }
+    statement.kind.for_each_expr(&mut |outer| {
+        program.walk_expr(outer, &mut |expr| {
+            if let ExprKind::Call(call) = &program[expr].kind {
+                calls.push((call, program[expr].span));
+            }
+        });
+    });
+}

@@ -1,0 +1,232 @@
+//! Which variables hold a value that may still be read.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Analysis;
+use super::access::Mode;
+use crate::source::Span;
+use crate::tree::acc::{Compute, Construct, Kind};
+use crate::tree::*;
+
+pub(super) type Set = BTreeSet<VarId>;
+
+/// What is live just after each loop and each compute region of a procedure.
+#[derive(Default)]
+pub(super) struct Live {
+    loops: HashMap<LoopId, Set>,
+    regions: HashMap<Span, Set>,
+}
+
+/// A backward walk.
+struct Flow<'a> {
+    analysis: &'a Analysis<'a>,
+    at_return: Set,
+    /// Live where a jump leaves the code that is walked.
+    outside: Set,
+    at_labels: HashMap<Label, Set>,
+    labels_grew: bool,
+    /// Each enclosing loop, with what is live after it and at its next iteration.
+    loops: Vec<(LoopId, Set, Set)>,
+    /// Present while facts are wanted.
+    facts: Option<Live>,
+}
+
+impl Analysis<'_> {
+    fn flow(&self, block: &[Stmt], after: &Set, facts: Option<Live>) -> (Set, Option<Live>) {
+        let mut flow = Flow {
+            analysis: self,
+            at_return: after.clone(),
+            outside: after.clone(),
+            at_labels: HashMap::new(),
+            labels_grew: false,
+            loops: Vec::new(),
+            facts,
+        };
+        walk_statements(block, &mut |statement| {
+            if let StmtKind::Label(label) = statement.kind {
+                flow.at_labels.insert(label, Set::new());
+            }
+        });
+        loop {
+            let before = flow.block(block, after.clone());
+            if !std::mem::take(&mut flow.labels_grew) {
+                return (before, flow.facts);
+            }
+        }
+    }
+
+    pub(super) fn liveness(&self, id: ProcId, body: &Block) -> Live {
+        let variables = self.program[id].body.iter().flat_map(|scope| &scope.variables).copied();
+        let outlives = |&variable: &VarId| match self.program[variable].storage {
+            Storage::Local => false,
+            Storage::Dummy => !self.program[variable].value,
+            _ => self.program.main != Some(id),
+        };
+        self.flow(body, &variables.filter(outlives).collect(), Some(Live::default())).1.unwrap_or_default()
+    }
+
+    /// The variables that a block may read before it writes them.
+    pub(super) fn read_first(&self, block: &[Stmt]) -> Set {
+        self.flow(block, &Set::new(), None).0
+    }
+
+    /// Those of `variables` that every run of the block writes, before it reads them.
+    pub(super) fn always_written(&self, block: &[Stmt], variables: &Set) -> Set {
+        variables - &self.flow(block, variables, None).0
+    }
+
+    /// Whether this procedure may read the variable after a `Loop`, or hands it back to its caller.
+    pub(super) fn is_read_after(&self, construct: &Construct, variable: VarId) -> bool {
+        let after = construct.nest().first().and_then(|outermost| self.current.live.loops.get(&outermost.id));
+        after.is_none_or(|live| live.contains(&variable))
+    }
+
+    pub(super) fn is_read_after_region(&self, region: Span, variable: VarId) -> bool {
+        self.current.live.regions.get(&region).is_none_or(|live| live.contains(&variable))
+    }
+
+    /// Whether the program may look at the variable in ways that liveness does not follow.
+    pub(super) fn escapes(&self, id: VarId) -> bool {
+        let variable = &self.program[id];
+        let reachable = variable.owner != self.current.procedure
+            || variable.target
+            || variable.volatile
+            || variable.captured
+            || matches!(variable.storage, Storage::Block { .. } | Storage::Associate | Storage::Pointee(_));
+        let copied = matches!(self.current.region, Some(Compute::Parallel | Compute::Serial));
+        variable.storage != Storage::Index && (self.is_mapped(id) || (reachable && !copied))
+    }
+
+    /// Whether a data clause somewhere names it.
+    pub(super) fn is_mapped(&self, variable: VarId) -> bool {
+        self.current.mapped.contains(&variable) || self.program[variable].declare.is_some()
+    }
+}
+
+impl Flow<'_> {
+    fn block(&mut self, block: &[Stmt], after: Set) -> Set {
+        block.iter().rev().fold(after, |live, statement| self.statement(statement, live))
+    }
+
+    fn statement(&mut self, statement: &Stmt, after: Set) -> Set {
+        let program = &*self.analysis.program;
+        let target = |label| self.at_labels.get(label).unwrap_or(&self.outside).clone();
+        let enclosing = |id: &LoopId| self.loops.iter().rev().find(|it| it.0 == *id);
+        let mut live = match &statement.kind {
+            StmtKind::Return => self.at_return.clone(),
+            StmtKind::Stop { .. } => Set::new(),
+            StmtKind::GoTo(label) => target(label),
+            StmtKind::Exit(id) => enclosing(id).map_or(&self.outside, |it| &it.1).clone(),
+            StmtKind::Cycle(id) => enclosing(id).map_or(&self.outside, |it| &it.2).clone(),
+            StmtKind::Io(_) => after.into_iter().chain(statement.kind.jump_targets().iter().flat_map(target)).collect(),
+            StmtKind::Label(label) => {
+                let known = self.at_labels.entry(*label).or_default();
+                self.labels_grew |= !after.is_subset(known);
+                known.extend(&after);
+                after
+            }
+            StmtKind::Assign { target, .. } => {
+                let whole = program.whole_variable(*target).filter(|&it| !program[it].is_descriptor());
+                without(after, whole)
+            }
+            StmtKind::PointerAssign { pointer, .. } => without(after, program.whole_variable(*pointer)),
+            StmtKind::Allocate(allocate) => {
+                without(after, allocate.objects.iter().filter_map(|it| program.whole_variable(it.object)))
+            }
+            StmtKind::Call(call) => return self.call(statement, call, after),
+            StmtKind::If { .. } | StmtKind::SelectCase { .. } => {
+                statement.kind.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect()
+            }
+            StmtKind::Do(Do { id, control, body }) => without(self.repeat(*id, statement, body, after), [control.variable]),
+            StmtKind::While { id, body, .. } => self.repeat(*id, statement, body, after),
+            StmtKind::DoConcurrent(concurrent) => self.repeat(concurrent.id, statement, &concurrent.body, after),
+            StmtKind::Block(Scope { statements: body, .. }) => self.block(body, after),
+            StmtKind::Associate { names, body } => {
+                // A name reads its selector whenever it is used, which may be after a write to the selector.
+                let selected = names.iter().filter_map(|&(_, selector)| Some(program.designator(selector)?.base));
+                self.block(body, after.into_iter().chain(selected).collect())
+            }
+            StmtKind::Acc(construct) => self.construct(construct, statement.span, after),
+            other => {
+                let inside: Set = other.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect();
+                &inside | &after
+            }
+        };
+        live.extend(self.reads(statement));
+        live
+    }
+
+    fn reads(&self, statement: &Stmt) -> Vec<VarId> {
+        let program = &*self.analysis.program;
+        let accesses = self.analysis.own_accesses(statement).list.into_iter();
+        // Writing through a pointer reads the pointer.
+        let reads = accesses.filter(|it| it.mode == Mode::Read || (it.mode != Mode::Associate && program[it.variable].is_descriptor()));
+        reads.map(|access| access.variable).collect()
+    }
+
+    /// An `intent(out)` argument, or one that the callee always writes first, is not read.
+    fn call(&mut self, statement: &Stmt, call: &Call, after: Set) -> Set {
+        let (analysis, program) = (self.analysis, &*self.analysis.program);
+        let callee = analysis.definition(call).map_or(program.interface(call), |id| &program[id]);
+        let mut reads = self.reads(statement);
+        let mut live = after;
+        for (&dummy, argument) in callee.dummies.iter().zip(&call.arguments) {
+            let whole = argument.and_then(|it| program.whole_variable(it)).filter(|&it| !program[it].is_descriptor());
+            if let Some(variable) = whole.filter(|_| program[dummy].intent == Some(Intent::Out) && program[dummy].rank() == 0) {
+                live.remove(&variable);
+                if let Some(position) = reads.iter().position(|&read| read == variable) {
+                    reads.swap_remove(position);
+                }
+            }
+        }
+        live.extend(reads);
+        live
+    }
+
+    /// What is live at the top of a loop.
+    fn repeat(&mut self, id: LoopId, statement: &Stmt, body: &Block, after: Set) -> Set {
+        let tested = if matches!(statement.kind, StmtKind::While { .. }) { self.reads(statement) } else { Vec::new() };
+        let mut top: Set = after.iter().copied().chain(tested).collect();
+        let mut facts = self.facts.take();
+        top.extend(self.iteration(id, body, &after, &top));
+        if let Some(live) = &mut facts {
+            live.loops.entry(id).or_default().extend(&after);
+            self.facts = facts;
+            // The next iteration gives the index a new value.
+            let index = if let StmtKind::Do(counted) = &statement.kind { Some(counted.control.variable) } else { None };
+            self.iteration(id, body, &after, &without(top.clone(), index));
+        }
+        top
+    }
+
+    fn iteration(&mut self, id: LoopId, body: &Block, after: &Set, next: &Set) -> Set {
+        self.loops.push((id, after.clone(), next.clone()));
+        let live = self.block(body, next.clone());
+        self.loops.pop();
+        live
+    }
+
+    fn construct(&mut self, construct: &Construct, span: Span, after: Set) -> Set {
+        let (analysis, clauses) = (self.analysis, &construct.clauses);
+        let whole = |object: &acc::Object| analysis.program.whole_variable(object.expr);
+        let private: Set = clauses.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
+        let mut at_end = &after - &private;
+        if let Kind::Compute(kind) = construct.kind {
+            if let Some(live) = &mut self.facts {
+                live.regions.entry(span).or_default().extend(&after);
+            }
+            if kind != Compute::Kernels {
+                at_end = clauses.reductions.iter().filter_map(|(_, object)| whole(object)).collect();
+            }
+        }
+        let inside: Set = construct.blocks().into_iter().flat_map(|block| self.block(block, at_end.clone())).collect();
+        // A region may write the device's copy, or a private one, and leave the value outside as it was.
+        let kept = if matches!(construct.kind, Kind::Compute(_)) { after } else { &after & &private };
+        &(&inside - &private) | &kept
+    }
+}
+
+fn without(mut set: Set, variables: impl IntoIterator<Item = VarId>) -> Set {
+    variables.into_iter().for_each(|variable| _ = set.remove(&variable));
+    set
+}

@@ -1,0 +1,150 @@
+//! Small questions about the shape of expressions and statements.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use crate::source::Span;
+use crate::tree::acc::{Construct, Kind, Order};
+use crate::tree::*;
+
+/// A designator of a whole variable.
+pub(crate) fn reference(program: &mut Program, variable: VarId, span: Span) -> ExprId {
+    let (ty, rank) = (program[variable].ty, program[variable].rank());
+    let ty = match ty {
+        Type::Character(_, Length::Constant(_)) => ty,
+        _ => ty.without_length(),
+    };
+    program.add_expr(ExprKind::Designator(Designator { base: variable, steps: Vec::new() }), ty, rank, span)
+}
+
+/// Whether two expressions are written alike.
+pub(crate) fn same(program: &Program, first: ExprId, second: ExprId) -> bool {
+    program[first].rank == program[second].rank && key(program, first) == key(program, second)
+}
+
+/// A text that is equal for expressions that are written alike.
+pub(super) fn key(program: &Program, expr: ExprId) -> String {
+    let kind = &program[expr].kind;
+    let mut text = match kind {
+        ExprKind::Designator(designator) => return path_key(program, designator.base, &designator.steps),
+        ExprKind::Constant(value) => format!("{value:?}"),
+        ExprKind::Unary(operator, _) => format!("{operator:?}"),
+        ExprKind::Binary(operator, ..) => format!("{operator:?}"),
+        ExprKind::Compare(operator, ..) => format!("{operator:?}"),
+        ExprKind::Convert(_) | ExprKind::Parentheses(_) => format!("{:?}", program[expr].ty),
+        ExprKind::Call(Call { callee: Callee::Direct(callee), arguments }) => format!("{callee}{}", gaps(arguments)),
+        ExprKind::Intrinsic(intrinsic, arguments) => format!("{intrinsic:?}{}", gaps(arguments)),
+        _ => format!("{expr}"),
+    };
+    kind.for_each_child(&mut |child| _ = write!(text, "({})", key(program, child)));
+    text
+}
+
+fn gaps(arguments: &[Option<ExprId>]) -> String {
+    arguments.iter().map(|argument| if argument.is_some() { '+' } else { '-' }).collect()
+}
+
+pub(super) fn path_key(program: &Program, base: VarId, steps: &[Step]) -> String {
+    let optional = |expr: Option<ExprId>| expr.map(|expr| key(program, expr)).unwrap_or_default();
+    let subscript = |subscript: &Subscript| match *subscript {
+        Subscript::Index(index) | Subscript::Vector(index) => key(program, index),
+        Subscript::Range { lower, upper, stride } => [lower, upper, stride].map(optional).join(":"),
+    };
+    let step = |step: &Step| match step {
+        Step::Element(indices) => format!("{:?}", indices.iter().map(|&it| key(program, it)).collect::<Vec<_>>()),
+        Step::Section(subscripts) => format!("{:?}", subscripts.iter().map(subscript).collect::<Vec<_>>()),
+        Step::Substring { start, end } => format!("({}:{})", key(program, *start), optional(*end)),
+        other => format!("{other:?}"),
+    };
+    format!("{base}{}", steps.iter().map(step).collect::<String>())
+}
+
+/// Whether any variable that an expression reads passes the test.
+pub(super) fn mentions(program: &Program, expr: ExprId, test: &dyn Fn(VarId) -> bool) -> bool {
+    let mut found = false;
+    program.walk_expr(expr, &mut |inner| found |= program.designator(inner).is_some_and(|it| test(it.base)));
+    found
+}
+
+/// The first statement that jumps out of `block`, other than by `cycle` of the loop `own`.
+pub(super) fn jump_out(block: &[Stmt], own: Option<LoopId>) -> Option<&Stmt> {
+    let (mut labels, mut loops) = (HashSet::new(), HashSet::new());
+    walk_statements(block, &mut |statement| match &statement.kind {
+        StmtKind::Label(label) => _ = labels.insert(*label),
+        StmtKind::Do(Do { id, .. }) | StmtKind::While { id, .. } => _ = loops.insert(*id),
+        StmtKind::DoConcurrent(concurrent) => _ = loops.insert(concurrent.id),
+        _ => {}
+    });
+    let mut first = None;
+    walk_statements(block, &mut |statement| {
+        let leaves = match &statement.kind {
+            StmtKind::Return => true,
+            StmtKind::Exit(id) => !loops.contains(id),
+            StmtKind::Cycle(id) => !loops.contains(id) && own != Some(*id),
+            other => other.jump_targets().iter().any(|label| !labels.contains(label)),
+        };
+        first = first.or(leaves.then_some(statement));
+    });
+    first
+}
+
+pub(super) fn as_loop(statement: &Stmt) -> Option<&Construct> {
+    match &statement.kind {
+        StmtKind::Acc(construct) if matches!(construct.kind, Kind::Loop) => Some(construct),
+        _ => None,
+    }
+}
+
+pub(super) fn as_loop_mut(statement: &mut Stmt) -> Option<&mut Construct> {
+    match &mut statement.kind {
+        StmtKind::Acc(construct) if matches!(construct.kind, Kind::Loop) => Some(construct),
+        _ => None,
+    }
+}
+
+/// The constructs in a block, at any depth, parents first.
+pub(super) fn constructs(block: &[Stmt]) -> Vec<&Construct> {
+    let mut found = Vec::new();
+    walk_statements(block, &mut |statement| {
+        if let StmtKind::Acc(construct) = &statement.kind {
+            found.push(&**construct);
+        }
+    });
+    found
+}
+
+/// Visits each statement, parents first; what it puts in a statement's place is what gets walked.
+pub(super) fn rewrite(block: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
+    for statement in block {
+        visit(statement);
+        statement.kind.blocks_mut().into_iter().for_each(|inner| rewrite(inner, visit));
+    }
+}
+
+impl Construct {
+    /// What one iteration of a `Loop` runs.
+    pub(super) fn iteration(&self) -> &Block {
+        self.nest().last().map_or(&self.body, |innermost| &innermost.body)
+    }
+
+    pub(super) fn iteration_mut(&mut self) -> &mut Block {
+        nested(&mut self.body, self.clauses.depth)
+    }
+
+    pub(super) fn indices(&self) -> Vec<VarId> {
+        self.nest().iter().map(|it| it.control.variable).collect()
+    }
+
+    /// A `Loop` that may run in parallel, and whose levels are the compiler's to choose.
+    pub(super) fn is_open(&self) -> bool {
+        self.clauses.order == Some(Order::Independent) && self.clauses.levels.is_empty()
+    }
+}
+
+/// The body of the loop that lies `depth` tightly nested loops down.
+pub(super) fn nested(block: &mut Block, depth: usize) -> &mut Block {
+    if depth == 0 || !matches!(block.as_slice(), [Stmt { kind: StmtKind::Do(_), .. }]) {
+        return block;
+    }
+    nested(block[0].kind.blocks_mut().remove(0), depth - 1)
+}
