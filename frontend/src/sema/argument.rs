@@ -24,7 +24,7 @@ impl Sema<'_> {
             ArgumentValue::Expr(expr) => {
                 Ok(Actual { keyword: argument.keyword.clone(), value: sema.expr(expr)? })
             }
-            ArgumentValue::AlternateReturn(_) => sema.refuse(argument.span, "alternate returns"),
+
             _ => sema.fail(
                 Code::Argument,
                 argument.span,

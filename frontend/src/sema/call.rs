@@ -13,7 +13,10 @@ use crate::syntax::ast::{self, ArgumentValue};
 use crate::tree::{Call, Callee, ExprId, ExprKind, ProcId, Shape, Step, StmtKind, Storage, Type, TypeId};
 
 /// The procedures of the module `accc_extensions`, which need no `use`.
-const EXTENSIONS: &[&str] = &["getarg", "getenv", "iargc", "sleep", "system"];
+const EXTENSIONS: &[&str] = &[
+    "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "hostnm", "iargc", "irand", "malloc",
+    "rand", "second", "sleep", "srand", "system", "time", "unlink",
+];
 const MAX_EXPANSION_DEPTH: usize = 16;
 
 /// A procedure that a call might mean, and the object that is passed to it unwritten.
@@ -60,6 +63,9 @@ impl<'a> Sema<'a> {
         arguments: &[ast::Argument],
         span: Span,
     ) -> Checked<StmtKind> {
+        if arguments.iter().any(|argument| super::alternate::alternate_label(argument).is_some()) {
+            return self.call_with_labels(procedure, arguments, span);
+        }
         let call = match &procedure.kind {
             _ if let Some(name) = name_of(procedure) => {
                 let actuals = self.actuals(arguments)?;
@@ -280,7 +286,11 @@ impl<'a> Sema<'a> {
                     sema.fail(Code::Argument, sema.span(actual.value), message)
                 }
             })?;
-            return Ok(Call { callee, arguments });
+            let call = Call { callee, arguments };
+            if matches!(callee, Callee::Direct(_)) {
+                self.unchecked_calls.push((call.clone(), span));
+            }
+            return Ok(call);
         }
         let matched = self.match_arguments(id, self.passed(&candidate), actuals, false, span);
         let matched = matched.map_err(|error| self.report(error))?;

@@ -1,15 +1,15 @@
 //! Checks a call to an intrinsic against the table.
 
 use super::argument::Actual;
-use super::operator::common_type;
+use super::operator::{Operation, common_type};
 use super::scope::Meaning;
 use super::unit::blank_procedure;
 use super::{Checked, Sema};
 use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::tree::{
-    ASSUMED_RANK, ExprId, Intent, Intrinsic, IntrinsicClass, Linkage, Parameter, ProcId, Procedure, Returns,
-    Scope, Stmt, StmtKind, Storage, Type,
+    ASSUMED_RANK, BinaryOp, ExprId, Intent, Intrinsic, IntrinsicClass, Linkage, Parameter, ProcId, Procedure,
+    Returns, Scope, Stmt, StmtKind, Storage, Type,
 };
 
 /// Older and customary names, after the generic that each stands for.
@@ -47,6 +47,7 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("mod", "amod dmod"),
     ("nint", "idnint"),
     ("real", "float sngl realpart"),
+    ("selected_real_kind", "ieee_selected_real_kind"),
     ("shifta", "rshift"),
     ("shiftl", "lshift"),
     ("sign", "isign dsign"),
@@ -63,9 +64,9 @@ fn by_name(name: &str) -> Option<Intrinsic> {
     Intrinsic::from_name(name).or_else(|| Intrinsic::from_name(generic()?.0))
 }
 
-/// Those of `iso_c_binding` and `iso_fortran_env` need a `use`.
+/// Those of the intrinsic modules need a `use`.
 fn without_use(name: &str) -> Option<Intrinsic> {
-    by_name(name).filter(|_| !name.starts_with("c_") && !name.starts_with("compiler_"))
+    by_name(name).filter(|_| !["c_", "compiler_", "ieee_"].iter().any(|prefix| name.starts_with(prefix)))
 }
 
 /// Checked arguments, in the order of [`Intrinsic::parameters`].
@@ -112,6 +113,14 @@ impl Sema<'_> {
         actuals: &[Actual],
         span: Span,
     ) -> Checked<ExprId> {
+        let logic = [("and", BinaryOp::And), ("or", BinaryOp::Or), ("xor", BinaryOp::Neqv)]
+            .into_iter()
+            .find(|it| it.0 == name);
+        if let (Some((_, op)), [left, right]) = (logic, actuals)
+            && matches!(self.ty(left.value), Type::Logical(_))
+        {
+            return self.operate(Operation::Binary(op), left.value, right.value, span);
+        }
         let intrinsic = match by_name(name) {
             Some(Intrinsic::Atan) if actuals.len() == 2 => Intrinsic::Atan2,
             Some(Intrinsic::BesselJn | Intrinsic::BesselYn) if actuals.len() == 3 => {

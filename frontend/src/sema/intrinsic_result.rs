@@ -23,6 +23,7 @@ impl Sema<'_> {
                     Ok(self.string_constant(concat!("accc ", env!("CARGO_PKG_VERSION")), span))
                 }
                 CompilerOptions => Ok(self.string_constant("", span)),
+                SelectedRealKind => Ok(self.integer_constant(4, span)),
                 CommandArgumentCount => {
                     Ok(self.make(ExprKind::Intrinsic(intrinsic, Vec::new()), self.default_integer(), 0, span))
                 }

@@ -58,6 +58,9 @@ fn jumps(statement: &StatementKind) -> Vec<ast::Label> {
     };
     match statement {
         StatementKind::GoTo(label) => vec![*label],
+        StatementKind::Call { arguments, .. } => {
+            arguments.iter().filter_map(super::alternate::alternate_label).collect()
+        }
         StatementKind::ComputedGoTo { labels, .. } => labels.clone(),
         StatementKind::ArithmeticIf { labels, .. } => labels.to_vec(),
         StatementKind::Io(io) => io.specifiers.iter().filter(is_jump).filter_map(as_label).collect(),
@@ -78,7 +81,8 @@ impl Sema<'_> {
             statements = rest;
         }
         let errors = self.diagnostics.len();
-        let block = self.block(statements);
+        let zero = self.integer_constant(0, Span::default());
+        let block: Block = self.choose_way_out(zero).into_iter().chain(self.block(statements)).collect();
         // A statement with an error may have taken labels with it.
         if !self.diagnostics[errors..].iter().any(Diagnostic::is_error) && !self.body.jumped_to.is_empty() {
             self.check_jumps(&block, &mut HashSet::new());

@@ -5,6 +5,7 @@
 //! declares and nobody asks for costs nothing.
 
 mod allocation;
+mod alternate;
 mod argument;
 mod assignment;
 mod call;
@@ -17,6 +18,7 @@ mod derived;
 mod designator;
 mod directive;
 mod expr;
+mod external;
 mod fold;
 mod import;
 mod intrinsic;
@@ -129,6 +131,8 @@ struct Sema<'a> {
     externals: HashMap<String, ProcId>,
     /// Procedures of built-in modules that are used, and so need a body.
     wanted: Vec<ProcId>,
+    /// Direct calls through implicit interfaces, which may turn out to be to one of `externals`.
+    unchecked_calls: Vec<(crate::tree::Call, Span)>,
     common_blocks: HashMap<String, BlockId>,
     /// Variables that only this scope may change: none may, for an associate name that stands for a value.
     protected: HashMap<VarId, Option<ScopeId>>,
@@ -157,6 +161,7 @@ impl<'a> Sema<'a> {
             definitions: HashMap::new(),
             externals: HashMap::new(),
             wanted: Vec::new(),
+            unchecked_calls: Vec::new(),
             common_blocks: HashMap::new(),
             protected: HashMap::new(),
             bit_patterns: HashSet::new(),

@@ -71,21 +71,11 @@ impl Sema<'_> {
             StatementKind::Exit(name) => self.leave(true, name.as_ref(), span),
             StatementKind::GoTo(label) => self.jump_target(*label).map(StmtKind::GoTo),
             StatementKind::ComputedGoTo { labels, selector } => {
-                let cases = self.each((1..).zip(labels), |sema, (number, label)| {
-                    Ok(Case {
-                        ranges: vec![(Some(Value::Integer(number)), Some(Value::Integer(number)))],
-                        body: sema.jump(*label)?,
-                    })
-                });
-                Ok(StmtKind::SelectCase {
-                    selector: self.integer_expr(selector)?,
-                    cases: cases?,
-                    default: Vec::new(),
-                })
+                self.integer_expr(selector).and_then(|selector| self.computed_jump(selector, labels))
             }
             StatementKind::ArithmeticIf { value, labels } => self.arithmetic_if(value, labels, span),
             StatementKind::Return(None) => Ok(StmtKind::Return),
-            StatementKind::Return(Some(_)) => self.refuse(span, "alternate returns"),
+            StatementKind::Return(Some(number)) => self.alternate_return(number, span),
             StatementKind::Stop { error, code, quiet } => {
                 let is_code = |ty| matches!(ty, Type::Integer(_) | Type::Character(..));
                 let code = code
@@ -113,6 +103,13 @@ impl Sema<'_> {
             let (condition, body) = (condition(sema, &branch.condition), sema.block(&branch.body));
             Ok(Branch { condition: condition?, body })
         })
+    }
+
+    pub(super) fn computed_jump(&mut self, selector: ExprId, labels: &[ast::Label]) -> Checked<StmtKind> {
+        let cases = self.each((1..).map(Value::Integer).zip(labels), |sema, (number, label)| {
+            Ok(Case { ranges: vec![(Some(number.clone()), Some(number))], body: sema.jump(*label)? })
+        })?;
+        Ok(StmtKind::SelectCase { selector, cases, default: Vec::new() })
     }
 
     fn jump(&mut self, label: ast::Label) -> Checked<Block> {

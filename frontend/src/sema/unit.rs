@@ -62,6 +62,7 @@ impl<'a> Sema<'a> {
                 self.define_body(procedure);
             }
         }
+        self.check_external_calls();
         self.refuse_wide_kinds();
     }
 
@@ -86,7 +87,7 @@ impl<'a> Sema<'a> {
         for contained in &unit.contains {
             let Some(name) = &contained.name else { continue };
             let declared = Declared::of_form(Form::Contained(contained));
-            if is_separate(contained) {
+            if self.has_separate_interface(contained) {
                 // The name goes on meaning the interface, which has the same link name.
                 let hidden = ast::Name { text: format!("{} body", name.text), span: name.span };
                 self.define(&hidden, State::Declared(Box::new(declared)));
@@ -94,6 +95,12 @@ impl<'a> Sema<'a> {
                 let _ = self.declare(name, declared);
             }
         }
+    }
+
+    /// A `module subroutine` with no interface before it is tolerated, as an ordinary one.
+    fn has_separate_interface(&self, unit: &ast::Unit) -> bool {
+        let declared = unit.name.as_ref().is_some_and(|name| self.find(&name.text).is_some());
+        unit.kind == UnitKind::ModuleProcedure || (is_separate(unit) && declared)
     }
 
     /// Resolves all that the current scope declares; in a module from elsewhere, just what cannot wait.
@@ -136,7 +143,7 @@ impl<'a> Sema<'a> {
         let name = unit.name.as_ref().map_or("main", |name| &name.text);
         let span = unit.name.as_ref().map_or(unit.span, |name| name.span);
         let (model, separate) = match &unit.name {
-            Some(name) if defined && is_separate(unit) => {
+            Some(name) if defined && symbol.is_some_and(|it| self.symbol(it).name.text != name.text) => {
                 let interface = self.interface_named(name)?;
                 let Some(definition) = self.definitions.get(&interface) else {
                     return self.undeclared(name, "the interface of ");
@@ -194,11 +201,13 @@ impl<'a> Sema<'a> {
             self.collect_unit(unit);
             return Ok(());
         };
-        let dummies = self.each(&heading.dummies, |sema, dummy| match dummy {
-            ast::Dummy::Name(name) => {
-                sema.declare(name, Declared { role: Role::Dummy, ..Declared::default() })
-            }
-            ast::Dummy::AlternateReturn(span) => sema.refuse(*span, "alternate returns"),
+        let names: Vec<_> = heading
+            .dummies
+            .iter()
+            .filter_map(|dummy| if let ast::Dummy::Name(name) = dummy { Some(name) } else { None })
+            .collect();
+        let dummies = self.each(&names, |sema, name| {
+            sema.declare(name, Declared { role: Role::Dummy, ..Declared::default() })
         });
         let result = matches!(model.kind, UnitKind::Function(_)).then(|| {
             let declared = Declared {
@@ -225,6 +234,10 @@ impl<'a> Sema<'a> {
         };
         self.program[id].dummies = self.each(dummies?, variable)?;
         self.program[id].result = result.map(|symbol| variable(self, symbol?)).transpose()?;
+        if names.len() < heading.dummies.len() {
+            let way_out = Entity::new(super::alternate::WAY_OUT, name.span, Type::Integer(4), Shape::Scalar);
+            self.program[id].result = Some(self.add_variable(way_out, Storage::Result));
+        }
         let label = self.binding_label(heading.bind.as_ref(), &name.text)?;
         if let Some(label) = label.filter(|_| self.program[id].host.is_none()) {
             self.program[id].link_name = label;

@@ -350,8 +350,9 @@ impl Reduction<'_> {
                 });
             }
             Iany => {
-                return values
-                    .try_fold(Value::Integer(0), |any, value| scalar::intrinsic(Ior, &[&any, value], ty, ty));
+                return values.try_fold(Value::Integer(0), |any, value| {
+                    scalar::intrinsic(Ior, &[&any, value], ty, ty)
+                });
             }
             Iparity => {
                 return values.try_fold(Value::Integer(0), |odd, value| {
