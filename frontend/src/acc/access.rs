@@ -108,7 +108,10 @@ impl Analysis<'_> {
     /// Those of one iteration of a `Loop`, without its own indices and private variables.
     pub(super) fn iteration_accesses(&self, construct: &Construct) -> Accesses {
         self.collect(|collector| {
-            let private = construct.clauses.privatised().filter_map(|object| self.base(object).filter(|_| self.is_plain(object.expr)));
+            let private = construct
+                .clauses
+                .privatised()
+                .filter_map(|object| self.base(object).filter(|_| self.is_plain(object.expr)));
             collector.hiding(private.chain(construct.indices()), |it| it.block(construct.iteration()));
         })
     }
@@ -154,7 +157,13 @@ impl Analysis<'_> {
 }
 
 impl Collector<'_> {
-    fn record(&mut self, variable: VarId, expr: Option<ExprId>, mode: Mode, span: Span) -> Option<&mut Access> {
+    fn record(
+        &mut self,
+        variable: VarId,
+        expr: Option<ExprId>,
+        mode: Mode,
+        span: Span,
+    ) -> Option<&mut Access> {
         let program = &*self.analysis.program;
         if let Some(&selector) = self.names.get(&variable) {
             self.found.local.insert(variable);
@@ -169,7 +178,17 @@ impl Collector<'_> {
             return None;
         }
         let (loops, atomic) = (self.loops.clone(), self.atomic);
-        let access = Access { variable, expr, mode, span, loops, atomic, onwards: false, descriptor: false, called: false };
+        let access = Access {
+            variable,
+            expr,
+            mode,
+            span,
+            loops,
+            atomic,
+            onwards: false,
+            descriptor: false,
+            called: false,
+        };
         self.found.list.push(access);
         self.found.list.last_mut()
     }
@@ -219,7 +238,9 @@ impl Collector<'_> {
             ExprKind::Intrinsic(Allocated | Associated, arguments) => {
                 arguments.iter().flatten().for_each(|&it| self.touch_descriptor(it, Mode::Inquire));
             }
-            ExprKind::Intrinsic(Loc, arguments) => arguments.iter().flatten().for_each(|&it| _ = self.touch(it, Mode::Write)),
+            ExprKind::Intrinsic(Loc, arguments) => {
+                arguments.iter().flatten().for_each(|&it| _ = self.touch(it, Mode::Write))
+            }
             ExprKind::Intrinsic(intrinsic, arguments) if intrinsic.class() == IntrinsicClass::Inquiry => {
                 for (position, &argument) in arguments.iter().flatten().enumerate() {
                     self.touch(argument, if position == 0 { Mode::Inquire } else { Mode::Read });
@@ -241,7 +262,12 @@ impl Collector<'_> {
                     control.for_each_expr(&mut |bound| self.read(bound));
                     let index = &self.analysis.program[control.variable];
                     if index.storage != Storage::Index {
-                        self.record(control.variable, None, Mode::Write, self.analysis.program[control.start].span);
+                        self.record(
+                            control.variable,
+                            None,
+                            Mode::Write,
+                            self.analysis.program[control.start].span,
+                        );
                     }
                     self.hiding([control.variable], |this| this.items(items, mode));
                 }
@@ -254,7 +280,9 @@ impl Collector<'_> {
         let definition = analysis.definition(call);
         let interface = definition.map_or(program.interface(call), |id| &program[id]);
         let effects = definition.map(|id| analysis.effects(id));
-        if let Callee::Indirect { pointer: through, .. } | Callee::Dispatch { object: through, .. } = call.callee {
+        if let Callee::Indirect { pointer: through, .. } | Callee::Dispatch { object: through, .. } =
+            call.callee
+        {
             self.read(through);
         }
         for (position, argument) in call.arguments.iter().enumerate() {
@@ -274,7 +302,9 @@ impl Collector<'_> {
             ];
             let is_variable = program.designator(argument).is_some();
             let onwards = program[argument].rank == 0 && dummy.is_none_or(|it| it.rank() > 0);
-            for (mode, _) in modes.into_iter().filter(|&(mode, happens)| happens && (is_variable || mode == Mode::Read)) {
+            for (mode, _) in
+                modes.into_iter().filter(|&(mode, happens)| happens && (is_variable || mode == Mode::Read))
+            {
                 if let Some(access) = self.touch(argument, mode) {
                     (access.onwards, access.descriptor) = (onwards, descriptor);
                 }
@@ -302,7 +332,9 @@ impl Collector<'_> {
             StmtKind::Intrinsic(intrinsic, arguments) => {
                 for (parameter, argument) in intrinsic.parameters().zip(arguments) {
                     match (*argument, parameter.defined, intrinsic) {
-                        (Some(it), true, Intrinsic::CFPointer | Intrinsic::MoveAlloc) => self.touch_descriptor(it, Mode::Associate),
+                        (Some(it), true, Intrinsic::CFPointer | Intrinsic::MoveAlloc) => {
+                            self.touch_descriptor(it, Mode::Associate)
+                        }
                         (Some(it), true, _) => _ = self.touch(it, Mode::Write),
                         (Some(it), false, _) => self.read(it),
                         (None, ..) => {}
@@ -311,7 +343,11 @@ impl Collector<'_> {
                 self.found.opaque.get_or_insert((span, "an intrinsic subroutine"));
             }
             StmtKind::PointerAssign { pointer, target, .. } => {
-                statement.kind.for_each_expr(&mut |it| if it != *pointer { self.read(it) });
+                statement.kind.for_each_expr(&mut |it| {
+                    if it != *pointer {
+                        self.read(it)
+                    }
+                });
                 // Whatever is written through the pointer is written to the target.
                 if self.analysis.program.designator(*target).is_some() {
                     self.touch(*target, Mode::Write);
@@ -373,7 +409,8 @@ impl Collector<'_> {
                 self.touch(private.object.expr, Mode::Inquire);
             }
         }
-        let written = clauses.data.iter().map(|it| &it.object).chain(clauses.reductions.iter().map(|it| &it.1));
+        let written =
+            clauses.data.iter().map(|it| &it.object).chain(clauses.reductions.iter().map(|it| &it.1));
         for object in written {
             self.read(object.expr);
             self.touch(object.expr, Mode::Write);
@@ -393,7 +430,9 @@ impl Collector<'_> {
             }
             StmtKind::Forall { header, .. } => header.controls.iter().map(|it| it.variable).collect(),
             StmtKind::DoConcurrent(it) => it.header.controls.iter().map(|it| it.variable).collect(),
-            StmtKind::Do(it) if program[it.control.variable].storage == Storage::Index => vec![it.control.variable],
+            StmtKind::Do(it) if program[it.control.variable].storage == Storage::Index => {
+                vec![it.control.variable]
+            }
             _ => Vec::new(),
         };
         self.hiding(declared, |this| {
@@ -408,7 +447,9 @@ impl Collector<'_> {
         match &statement.kind {
             StmtKind::Do(counted) => self.loops.push(counted.control),
             StmtKind::Associate { names, .. } => self.names.extend(names.iter().copied()),
-            StmtKind::Select { selector, arms } => self.names.extend(arms.iter().map(|arm| (arm.name, *selector))),
+            StmtKind::Select { selector, arms } => {
+                self.names.extend(arms.iter().map(|arm| (arm.name, *selector)))
+            }
             StmtKind::Acc(construct) => {
                 let clauses = &construct.clauses;
                 self.atomic |= matches!(construct.kind, Kind::Atomic(_));

@@ -45,9 +45,16 @@ impl Analysis<'_> {
         if first.root == second.root && first.components.iter().zip(&second.components).all(|(x, y)| x == y) {
             return true;
         }
-        if let (&Storage::Block { block, offset }, &Storage::Block { block: other, offset: start }) = (&a.storage, &b.storage) {
-            let size = |it: &Variable| self.program.entity_layout(it).map_or(u64::MAX / 2, |layout| layout.size);
-            if first.root != second.root && block == other && offset < start + size(b) && start < offset + size(a) {
+        if let (&Storage::Block { block, offset }, &Storage::Block { block: other, offset: start }) =
+            (&a.storage, &b.storage)
+        {
+            let size =
+                |it: &Variable| self.program.entity_layout(it).map_or(u64::MAX / 2, |layout| layout.size);
+            if first.root != second.root
+                && block == other
+                && offset < start + size(b)
+                && start < offset + size(a)
+            {
                 return true;
             }
         }
@@ -55,14 +62,20 @@ impl Analysis<'_> {
             return a.rank() > 0 && b.rank() > 0;
         }
         let reachable = (first.through_pointer || a.target) && (second.through_pointer || b.target);
-        let dummies = first.root != second.root && (a.storage == Storage::Dummy || b.storage == Storage::Dummy);
-        reachable && (first.through_pointer || second.through_pointer || dummies) && may_share(first.ty, second.ty)
+        let dummies =
+            first.root != second.root && (a.storage == Storage::Dummy || b.storage == Storage::Dummy);
+        reachable
+            && (first.through_pointer || second.through_pointer || dummies)
+            && may_share(first.ty, second.ty)
     }
 
     /// Whether a procedure whose body is unknown could reach it without being passed it.
     pub(super) fn is_exposed(&self, path: &Path) -> bool {
         let root = &self.program[path.root];
-        path.through_pointer || root.target || root.owner.is_none() || matches!(root.storage, Storage::Block { .. })
+        path.through_pointer
+            || root.target
+            || root.owner.is_none()
+            || matches!(root.storage, Storage::Block { .. })
     }
 }
 

@@ -13,7 +13,9 @@ use crate::tree::*;
 
 /// A scalar as OpenACC means it: not a string, a derived type, a pointer or an allocatable.
 pub(super) fn is_scalar(entity: &Entity) -> bool {
-    entity.rank() == 0 && !entity.is_descriptor() && (entity.ty.is_numeric() || matches!(entity.ty, Type::Logical(_)))
+    entity.rank() == 0
+        && !entity.is_descriptor()
+        && (entity.ty.is_numeric() || matches!(entity.ty, Type::Logical(_)))
 }
 
 enum Treatment {
@@ -44,7 +46,8 @@ impl Analysis<'_> {
         let region = Region { kind, construct, span, accesses: &accesses, read_first, paths };
         let mut clauses = construct.clauses.clone();
         // A called procedure finds static variables by itself, but those of its host through the region.
-        let is_static = |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
+        let is_static =
+            |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
         let direct = |&it: &VarId| accesses.of(it).any(|access| !access.called || !is_static(it));
         let used = accesses.firsts().map(|access| access.variable).filter(direct);
         let listed = construct.clauses.privatised().filter_map(|object| self.base(object));
@@ -65,7 +68,8 @@ impl Analysis<'_> {
         }
         let depth = |mapping: &Mapping| match self.program.designator(mapping.object.expr) {
             Some(designator) if self.hoisted.contains(&designator.base) => usize::MAX,
-            designator => designator.map_or(0, |it| it.steps.iter().filter(|it| matches!(it, Step::Component { .. })).count()),
+            designator => designator
+                .map_or(0, |it| it.steps.iter().filter(|it| matches!(it, Step::Component { .. })).count()),
         };
         clauses.data.sort_by_key(depth);
         construct.clauses = clauses;
@@ -75,14 +79,18 @@ impl Analysis<'_> {
         let own = || region.paths.iter().filter(|it| it.0 == variable);
         let meets = |(_, ours, writes): &(VarId, Path, bool)| {
             let others = region.paths.iter().filter(|it| it.0 != variable && (it.2 || *writes));
-            others.into_iter().any(|it| self.may_overlap(ours, &it.1)) || (region.accesses.opaque.is_some() && self.is_exposed(ours))
+            others.into_iter().any(|it| self.may_overlap(ours, &it.1))
+                || (region.accesses.opaque.is_some() && self.is_exposed(ours))
         };
         let accesses = || region.accesses.of(variable);
-        let is_whole = |access: &Access| access.expr.is_none_or(|it| self.program.whole_variable(it).is_some());
+        let is_whole =
+            |access: &Access| access.expr.is_none_or(|it| self.program.whole_variable(it).is_some());
         let reassociated = accesses().any(|it| it.mode == Mode::Associate && is_whole(it));
         let reduced = region.construct.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
-        let holds_pointers = self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
-        let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire) || self.program[variable].volatile;
+        let holds_pointers =
+            self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
+        let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire)
+            || self.program[variable].volatile;
         Facts {
             variable,
             written: reduced || accesses().any(Access::changes),
@@ -114,7 +122,11 @@ impl Analysis<'_> {
         let reduced = self.is_reduced(id, region);
         if private.into_iter().any(|it| self.base(it) == Some(id))
             || (self.naming(id, clauses).is_some() && !hoisted)
-            || (!reduced && region.accesses.of(id).all(|it| it.mode == Mode::Inquire && it.expr.is_none_or(|it| self.is_plain(it))))
+            || (!reduced
+                && region
+                    .accesses
+                    .of(id)
+                    .all(|it| it.mode == Mode::Inquire && it.expr.is_none_or(|it| self.is_plain(it))))
         {
             return None;
         }
@@ -122,11 +134,16 @@ impl Analysis<'_> {
         let constant = variable.intent == Some(Intent::In) && !variable.pointer;
         let copy = if !written && (distinct || constant) { Action::Copyin } else { Action::Copy };
         let around = || self.current.enclosing.iter().rev();
-        let visible = std::iter::once(clauses).chain(around()).find_map(|it| self.naming(id, it)).map(|it| it.action);
+        let visible =
+            std::iter::once(clauses).chain(around()).find_map(|it| self.naming(id, it)).map(|it| it.action);
         let scalar = is_scalar(variable) && !hoisted;
         match visible.or(variable.declare.as_ref().map(|it| it.action)) {
-            Some(action @ (Action::DevicePtr | Action::NoCreate)) => return Some((Treatment::Map(action), "an enclosing clause says so")),
-            Some(_) if scalar && !written && region.kind == Compute::Kernels => return Some((Treatment::Value, "")),
+            Some(action @ (Action::DevicePtr | Action::NoCreate)) => {
+                return Some((Treatment::Map(action), "an enclosing clause says so"));
+            }
+            Some(_) if scalar && !written && region.kind == Compute::Kernels => {
+                return Some((Treatment::Value, ""));
+            }
             Some(_) => return Some((Treatment::Map(copy), "")),
             None if reduced => return Some((Treatment::Map(Action::Copy), "it receives a reduction")),
             None => {}
@@ -134,14 +151,24 @@ impl Analysis<'_> {
         let default = clauses.default.or_else(|| around().find_map(|it| it.default));
         let temporary = written && !region.read_first.contains(&id);
         let treatment = match region.kind {
-            _ if variable.is_descriptor() && facts.reassociated && temporary => (Treatment::Private, "the region sets it before using it"),
+            _ if variable.is_descriptor() && facts.reassociated && temporary => {
+                (Treatment::Private, "the region sets it before using it")
+            }
             _ if hoisted => (Treatment::Map(copy), "the region reaches this component"),
-            _ if !scalar && default == Some(DefaultData::Present) => (Treatment::Map(Action::Present), "of `default(present)`"),
-            _ if matches!(variable.shape, Shape::AssumedSize { .. }) => (Treatment::Map(Action::Present), "its size is unknown"),
-            _ if !scalar && written => (Treatment::Map(copy), "the region writes it and no data clause names it"),
+            _ if !scalar && default == Some(DefaultData::Present) => {
+                (Treatment::Map(Action::Present), "of `default(present)`")
+            }
+            _ if matches!(variable.shape, Shape::AssumedSize { .. }) => {
+                (Treatment::Map(Action::Present), "its size is unknown")
+            }
+            _ if !scalar && written => {
+                (Treatment::Map(copy), "the region writes it and no data clause names it")
+            }
             _ if !scalar => (Treatment::Map(copy), "the region reads it and no data clause names it"),
             Compute::Kernels if !written => (Treatment::Value, "the region only reads this scalar"),
-            Compute::Kernels if !temporary || self.escapes(id) || self.is_read_after_region(region.span, id) => {
+            Compute::Kernels
+                if !temporary || self.escapes(id) || self.is_read_after_region(region.span, id) =>
+            {
                 (Treatment::Map(Action::Copy), "`kernels` copies the scalars that it writes")
             }
             _ if temporary => (Treatment::Private, "the region sets this scalar before using it"),
@@ -155,12 +182,16 @@ impl Analysis<'_> {
 
     /// Whether a reduction's result must reach the variable outside the region.
     fn is_reduced(&self, variable: VarId, region: &Region) -> bool {
-        let reduces = |it: &Construct| it.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
+        let reduces =
+            |it: &Construct| it.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
         let loops = constructs(&region.construct.body);
-        let one_gang = region.construct.clauses.num_gangs.is_empty() && !loops.iter().any(|it| it.clauses.levels.gang);
+        let one_gang =
+            region.construct.clauses.num_gangs.is_empty() && !loops.iter().any(|it| it.clauses.levels.gang);
         let combined = matches!(&region.construct.body[..], [only] if only.span == region.span);
         let escapes = |it: &Construct| it.clauses.levels.gang || one_gang || combined;
-        reduces(region.construct) || (region.accesses.of(variable).any(Access::changes) && loops.iter().any(|it| reduces(it) && escapes(it)))
+        reduces(region.construct)
+            || (region.accesses.of(variable).any(Access::changes)
+                && loops.iter().any(|it| reduces(it) && escapes(it)))
     }
 
     fn report_unlisted(&mut self, variable: VarId, scalar: bool, region: &Region) {
@@ -170,12 +201,21 @@ impl Analysis<'_> {
             return;
         }
         let at = region.accesses.of(variable).next().map_or(region.span, |it| it.span);
-        let message = format!("`{}` is in no data clause, which `default(none)` requires", self.program[variable].name);
+        let message =
+            format!("`{}` is in no data clause, which `default(none)` requires", self.program[variable].name);
         let report = if scalar { Diagnostic::warning } else { Diagnostic::error };
-        self.diagnostics.push(report(Code::Clause, at, message).with_label(region.span, "the region starts here"));
+        self.diagnostics
+            .push(report(Code::Clause, at, message).with_label(region.span, "the region starts here"));
     }
 
-    fn add_clause(&mut self, variable: VarId, treatment: Treatment, reason: &str, region: &Region, clauses: &mut Clauses) {
+    fn add_clause(
+        &mut self,
+        variable: VarId,
+        treatment: Treatment,
+        reason: &str,
+        region: &Region,
+        clauses: &mut Clauses,
+    ) {
         let object = self.implied(variable, region.span);
         let clause = match treatment {
             Treatment::Map(Action::Copyin) | Treatment::Value => "copyin",
@@ -188,7 +228,9 @@ impl Analysis<'_> {
         };
         match treatment {
             Treatment::Map(action) => clauses.data.push(Mapping::new(action, object)),
-            Treatment::Value => clauses.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) }),
+            Treatment::Value => {
+                clauses.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) })
+            }
             Treatment::Private => clauses.private.push(Private { object, keeps_last: false }),
             Treatment::Firstprivate => clauses.firstprivate.push(object),
         }

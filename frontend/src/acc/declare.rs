@@ -12,13 +12,15 @@ const END: Label = Label(u32::MAX);
 impl Analysis<'_> {
     pub(super) fn apply_declares(&mut self, id: ProcId, body: &mut Block) {
         self.follow_allocations(body);
-        let own = self.program.declares.iter().filter(|it| it.during == Some(id)).map(|it| it.mapping.clone());
+        let own =
+            self.program.declares.iter().filter(|it| it.during == Some(id)).map(|it| it.mapping.clone());
         let own: Vec<_> = own.collect();
         let Some(first) = own.first() else { return };
         let span = self.program[first.object.expr].span;
         // A local allocatable is mapped when it is allocated, and is freed without a statement.
         let (allocatable, data) = own.into_iter().partition::<Vec<_>, _>(|it| {
-            self.follows_allocation(it.object.expr) && self.base(&it.object).is_some_and(|it| self.program[it].storage == Storage::Local)
+            self.follows_allocation(it.object.expr)
+                && self.base(&it.object).is_some_and(|it| self.program[it].storage == Storage::Local)
         });
         let mut returns = false;
         rewrite(body, &mut |statement| {
@@ -29,7 +31,8 @@ impl Analysis<'_> {
         body.extend(returns.then_some(Stmt { kind: StmtKind::Label(END), span }));
         body.extend(self.directive(Kind::ExitData, allocatable.iter().map(|it| it.object.expr), span));
         if !data.is_empty() {
-            let region = Construct::new(Kind::Declare, Clauses { data, ..Clauses::default() }, std::mem::take(body));
+            let region =
+                Construct::new(Kind::Declare, Clauses { data, ..Clauses::default() }, std::mem::take(body));
             body.push(region.at(span));
         }
     }
@@ -37,7 +40,8 @@ impl Analysis<'_> {
     fn follows_allocation(&self, expr: ExprId) -> bool {
         self.program.whole_variable(expr).map(|it| &self.program[it]).is_some_and(|variable| {
             let action = variable.declare.as_ref().map(|it| it.action);
-            variable.is_descriptor() && matches!(action, Some(Action::Create | Action::Copyin | Action::DeviceResident))
+            variable.is_descriptor()
+                && matches!(action, Some(Action::Create | Action::Copyin | Action::DeviceResident))
         })
     }
 
@@ -45,11 +49,14 @@ impl Analysis<'_> {
         for mut statement in std::mem::take(block) {
             statement.kind.blocks_mut().into_iter().for_each(|inner| self.follow_allocations(inner));
             let (freed, allocated) = match &statement.kind {
-                StmtKind::Allocate(allocate) => (Vec::new(), allocate.objects.iter().map(|it| it.object).collect()),
-                StmtKind::Deallocate { objects, .. } => (objects.clone(), Vec::new()),
-                StmtKind::Intrinsic(Intrinsic::MoveAlloc, arguments) => {
-                    (arguments.iter().take(2).flatten().copied().collect(), arguments[1].into_iter().collect())
+                StmtKind::Allocate(allocate) => {
+                    (Vec::new(), allocate.objects.iter().map(|it| it.object).collect())
                 }
+                StmtKind::Deallocate { objects, .. } => (objects.clone(), Vec::new()),
+                StmtKind::Intrinsic(Intrinsic::MoveAlloc, arguments) => (
+                    arguments.iter().take(2).flatten().copied().collect(),
+                    arguments[1].into_iter().collect(),
+                ),
                 _ => Default::default(),
             };
             let span = statement.span;
@@ -64,7 +71,10 @@ impl Analysis<'_> {
         let finalize = matches!(kind, Kind::ExitData);
         let action = if finalize { Action::Delete } else { Action::Create };
         let declared = objects.into_iter().filter(|&it| self.follows_allocation(it));
-        let data: Vec<_> = declared.map(|expr| Mapping::new(action, Object { expr, implicit: false })).collect();
-        (!data.is_empty()).then(|| Construct::new(kind, Clauses { data, finalize, ..Clauses::default() }, Block::new()).at(span))
+        let data: Vec<_> =
+            declared.map(|expr| Mapping::new(action, Object { expr, implicit: false })).collect();
+        (!data.is_empty()).then(|| {
+            Construct::new(kind, Clauses { data, finalize, ..Clauses::default() }, Block::new()).at(span)
+        })
     }
 }

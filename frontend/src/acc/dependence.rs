@@ -29,7 +29,10 @@ impl Analysis<'_> {
     pub(super) fn prove(&mut self, block: &mut Block) {
         rewrite(block, &mut |statement| {
             let span = statement.span;
-            let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.order == Some(Order::Auto)) else { return };
+            let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.order == Some(Order::Auto))
+            else {
+                return;
+            };
             let obstacle = self.obstacle(construct, span);
             construct.clauses.order = Some(if obstacle.is_some() { Order::Seq } else { Order::Independent });
             self.diagnostics.extend(obstacle);
@@ -53,21 +56,30 @@ impl Analysis<'_> {
         if let Some(&(variable, role)) = carried {
             let name = &self.program[variable].name;
             let write = accesses.of(variable).find(|it| it.changes())?;
-            let read = accesses.of(variable).find(|it| it.mode == Mode::Read).filter(|_| role == Role::Carried);
+            let read =
+                accesses.of(variable).find(|it| it.mode == Mode::Read).filter(|_| role == Role::Carried);
             return Some(match read {
                 Some(read) => remark(format!("`{name}` carries a value from one iteration to the next"))
                     .with_label(read.span, "read here")
                     .with_label(write.span, "written here"),
-                None => remark(format!("not every iteration sets `{name}`, and its last value may be used afterwards"))
-                    .with_label(write.span, "written here"),
+                None => remark(format!(
+                    "not every iteration sets `{name}`, and its last value may be used afterwards"
+                ))
+                .with_label(write.span, "written here"),
             });
         }
         let own: HashSet<_> = roles.iter().map(|&(variable, _)| variable).collect();
-        let (write, other) = (0..nest.len()).find_map(|level| self.conflict(construct, level, &accesses, &own))?;
-        let describe = |access: &Access| access.expr.map_or(&*self.program[access.variable].name, |it| self.text(it));
+        let (write, other) =
+            (0..nest.len()).find_map(|level| self.conflict(construct, level, &accesses, &own))?;
+        let describe =
+            |access: &Access| access.expr.map_or(&*self.program[access.variable].name, |it| self.text(it));
         let verb = if other.changes() { "write" } else { "read" };
         let reason = if write.variable == other.variable {
-            format!("one iteration may write `{}` where another may {verb} `{}`", describe(write), describe(other))
+            format!(
+                "one iteration may write `{}` where another may {verb} `{}`",
+                describe(write),
+                describe(other)
+            )
         } else {
             format!("`{}` and `{}` may be the same memory", describe(write), describe(other))
         };
@@ -91,14 +103,17 @@ impl Analysis<'_> {
         let deeper: Vec<_> = construct.nest()[level + 1..].iter().map(|it| it.control).collect();
         let data = accesses.list.iter().filter(|it| it.mode != Mode::Inquire || it.descriptor);
         let data: Vec<_> = data.map(|access| (access, self.path(access))).collect();
-        let moved: HashSet<_> = accesses.list.iter().filter(|it| it.mode == Mode::Associate).map(|it| it.variable).collect();
+        let moved: HashSet<_> =
+            accesses.list.iter().filter(|it| it.mode == Mode::Associate).map(|it| it.variable).collect();
         for (write, written) in data.iter().filter(|(access, _)| access.changes()) {
             for (other, reached) in &data {
                 let alike = write.variable == other.variable;
                 let harmless = (write.atomic && other.atomic)
                     || (alike && own.contains(&write.variable) && !written.through_pointer)
                     || !self.may_overlap(written, reached)
-                    || (alike && !moved.contains(&write.variable) && subscripts.separate(write, other, &deeper));
+                    || (alike
+                        && !moved.contains(&write.variable)
+                        && subscripts.separate(write, other, &deeper));
                 if !harmless {
                     return Some((write, other));
                 }
@@ -107,7 +122,12 @@ impl Analysis<'_> {
         None
     }
 
-    pub(super) fn subscripts(&self, construct: &Construct, level: usize, accesses: &Accesses) -> Subscripts<'_> {
+    pub(super) fn subscripts(
+        &self,
+        construct: &Construct,
+        level: usize,
+        accesses: &Accesses,
+    ) -> Subscripts<'_> {
         let program = &*self.program;
         let read_first = self.read_first(construct.iteration());
         let mut definitions = HashMap::new();
@@ -130,9 +150,15 @@ impl Analysis<'_> {
 
 impl Subscripts<'_> {
     pub fn polynomial(&self, expr: ExprId, loops: &[LoopControl]) -> Option<Polynomial> {
-        let encloses = |outer: &[LoopControl]| outer.iter().all(|it| loops.iter().any(|own| own.start == it.start && own.variable == it.variable));
+        let encloses = |outer: &[LoopControl]| {
+            outer
+                .iter()
+                .all(|it| loops.iter().any(|own| own.start == it.start && own.variable == it.variable))
+        };
         Polynomial::of(self.program, expr, &|variable| match self.definitions.get(&variable) {
-            _ if variable == self.control.variable || loops.iter().any(|it| it.variable == variable) => Meaning::Index,
+            _ if variable == self.control.variable || loops.iter().any(|it| it.variable == variable) => {
+                Meaning::Index
+            }
             Some((value, around)) if encloses(around) => Meaning::Defined(*value),
             _ if self.varying.contains(&variable) => Meaning::Unknown,
             _ => Meaning::Invariant,
@@ -145,16 +171,20 @@ impl Subscripts<'_> {
         let (Some(ours), Some(theirs)) = (steps(first), steps(second)) else { return false };
         // Beyond a pointer, only subscripts into one and the same target tell anything.
         let is_pointer = |step: &Step| matches!(*step, Step::Component { of, index } if self.program[of].components[index].pointer);
-        let start = ours.iter().rposition(is_pointer).max(theirs.iter().rposition(is_pointer)).map_or(0, |it| it + 1);
+        let start =
+            ours.iter().rposition(is_pointer).max(theirs.iter().rposition(is_pointer)).map_or(0, |it| it + 1);
         let prefix = |steps: &[Step]| Some(path_key(self.program, first.variable, steps.get(..start)?));
         let fixed = |step: &Step| match step {
-            Step::Element(indices) => indices.iter().all(|&it| self.polynomial(it, &[]).is_some_and(|it| self.is_fixed(&it))),
+            Step::Element(indices) => {
+                indices.iter().all(|&it| self.polynomial(it, &[]).is_some_and(|it| self.is_fixed(&it)))
+            }
             other => matches!(other, Step::Component { .. }),
         };
         if prefix(ours) != prefix(theirs) || !ours[..start].iter().all(fixed) {
             return false;
         }
-        let usable = |access: &Access, steps: &[Step]| steps.len() - usize::from(access.onwards && !steps.is_empty());
+        let usable =
+            |access: &Access, steps: &[Step]| steps.len() - usize::from(access.onwards && !steps.is_empty());
         let end = usable(first, ours).min(usable(second, theirs));
         let loops = [first, second].map(|access| [deeper, &access.loops].concat());
         (start..end).any(|position| {
@@ -164,15 +194,25 @@ impl Subscripts<'_> {
     }
 
     fn is_fixed(&self, polynomial: &Polynomial) -> bool {
-        polynomial.split(self.control.variable).is_some_and(|(coefficient, _)| coefficient.as_number() == Some(0))
+        polynomial
+            .split(self.control.variable)
+            .is_some_and(|(coefficient, _)| coefficient.as_number() == Some(0))
     }
 
-    fn apart(&self, first: Subscript, ours: &[LoopControl], second: Subscript, theirs: &[LoopControl]) -> Option<bool> {
+    fn apart(
+        &self,
+        first: Subscript,
+        ours: &[LoopControl],
+        second: Subscript,
+        theirs: &[LoopControl],
+    ) -> Option<bool> {
         let (a, b) = (self.interval(first, ours)?, self.interval(second, theirs)?);
         let index = self.control.variable;
         let parts = [&a.0, &a.1, &b.0, &b.1].map(|bound| bound.split(index));
         let [Some(a_low), Some(a_high), Some(b_low), Some(b_high)] = parts else { return None };
-        let below = |low: &Polynomial, high: &Polynomial| low.plus(-1, high).and_then(|it| it.as_number()).is_some_and(|it| it < 0);
+        let below = |low: &Polynomial, high: &Polynomial| {
+            low.plus(-1, high).and_then(|it| it.as_number()).is_some_and(|it| it < 0)
+        };
         if [&a_high.0, &b_low.0, &b_high.0].iter().all(|&coefficient| *coefficient == a_low.0) {
             // Both move by `advance` or more from one iteration to another.
             let step = self.program.integer(self.control.step).unwrap_or(1);
@@ -183,7 +223,8 @@ impl Subscripts<'_> {
                     return Some(true);
                 }
             }
-            if let (Some(advance @ (..-1 | 2..)), Some(gap), Some(back)) = (advance.as_number(), gaps[0].as_number(), gaps[1].as_number())
+            if let (Some(advance @ (..-1 | 2..)), Some(gap), Some(back)) =
+                (advance.as_number(), gaps[0].as_number(), gaps[1].as_number())
                 && gap.checked_neg() == Some(back)
                 && gap % advance != 0
             {
@@ -198,14 +239,18 @@ impl Subscripts<'_> {
     fn interval(&self, subscript: Subscript, loops: &[LoopControl]) -> Option<Interval> {
         let (low, high) = match subscript {
             Subscript::Index(index) => (index, index),
-            Subscript::Range { lower, upper, stride } => match stride.map_or(Some(1), |it| self.program.integer(it))? {
-                0.. => (lower?, upper?),
-                _ => (upper?, lower?),
-            },
+            Subscript::Range { lower, upper, stride } => {
+                match stride.map_or(Some(1), |it| self.program.integer(it))? {
+                    0.. => (lower?, upper?),
+                    _ => (upper?, lower?),
+                }
+            }
             Subscript::Vector(_) => return None,
         };
         let interval = (self.polynomial(low, loops)?, self.polynomial(high, loops)?);
-        (0..loops.len()).rev().try_fold(interval, |interval, level| self.over(interval, loops[level], &loops[..level]))
+        (0..loops.len())
+            .rev()
+            .try_fold(interval, |interval, level| self.over(interval, loops[level], &loops[..level]))
     }
 
     /// Widens an interval to all the values of a loop's index.
@@ -217,7 +262,10 @@ impl Subscripts<'_> {
                 return Some(rest);
             }
             let rising = (slope > 0) == (self.program.integer(control.step)? > 0);
-            rest.plus(slope, &self.polynomial(if rising == highest { control.end } else { control.start }, outer)?)
+            rest.plus(
+                slope,
+                &self.polynomial(if rising == highest { control.end } else { control.start }, outer)?,
+            )
         };
         Some((extreme(low, false)?, extreme(high, true)?))
     }

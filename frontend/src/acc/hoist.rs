@@ -17,15 +17,25 @@ impl Analysis<'_> {
         let inner = constructs(&region.body).into_iter().flat_map(|it| it.clauses.privatised());
         let privatised: Vec<_> = region.clauses.privatised().chain(inner).map(|object| object.expr).collect();
         let mut varying = accesses.varying();
-        varying.extend(privatised.iter().filter(|&&it| self.is_plain(it)).filter_map(|&it| Some(self.program.designator(it)?.base)));
-        let private_roots: HashSet<_> = privatised.iter().filter_map(|&it| self.program.whole_variable(it)).collect();
+        varying.extend(
+            privatised
+                .iter()
+                .filter(|&&it| self.is_plain(it))
+                .filter_map(|&it| Some(self.program.designator(it)?.base)),
+        );
+        let private_roots: HashSet<_> =
+            privatised.iter().filter_map(|&it| self.program.whole_variable(it)).collect();
 
         // A private copy of a component can only be had through a variable.
         let mut required = HashSet::new();
         let components: Vec<_> = privatised.iter().copied().filter(|&it| !self.is_plain(it)).collect();
         for expr in components {
             let Some(designator) = self.program.designator(expr) else { continue };
-            let length = designator.steps.iter().rposition(|it| matches!(it, Step::Component { .. })).map_or(0, |it| it + 1);
+            let length = designator
+                .steps
+                .iter()
+                .rposition(|it| matches!(it, Step::Component { .. }))
+                .map_or(0, |it| it + 1);
             required.insert(path_key(self.program, designator.base, &designator.steps[..length]));
             if self.fixed_steps(designator, &varying) < length || private_roots.contains(&designator.base) {
                 let what = "a private copy of a component of something that changes within the region";
@@ -48,7 +58,9 @@ impl Analysis<'_> {
                     && self.is_hoistable(designator, length, &accesses)
             };
             let lengths = (1..=self.fixed_steps(designator, &varying)).rev();
-            if let Some(length) = lengths.clone().find(is_required).or_else(|| lengths.clone().find(is_worthwhile)) {
+            if let Some(length) =
+                lengths.clone().find(is_required).or_else(|| lengths.clone().find(is_worthwhile))
+            {
                 plan.push((expr, length, key(length)));
             }
         }
@@ -65,12 +77,20 @@ impl Analysis<'_> {
     /// How many steps at the start lead to the same place throughout the region.
     fn fixed_steps(&self, designator: &Designator, varying: &HashSet<VarId>) -> usize {
         let is_fixed = |&index: &ExprId| match self.program.whole_variable(index) {
-            Some(it) => !varying.contains(&it) && !self.is_mapped(it) && !self.program[it].optional && !self.program[it].is_descriptor(),
+            Some(it) => {
+                !varying.contains(&it)
+                    && !self.is_mapped(it)
+                    && !self.program[it].optional
+                    && !self.program[it].is_descriptor()
+            }
             None => self.program.constant(index).is_some(),
         };
         let fixed = designator.steps.iter().enumerate().take_while(|(position, step)| match step {
             Step::Element(indices) => indices.iter().all(is_fixed),
-            Step::Component { .. } => *position > 0 && matches!(designator.steps[position - 1], Step::Element(_)) || self.rank_before(designator, *position) == 0,
+            Step::Component { .. } => {
+                *position > 0 && matches!(designator.steps[position - 1], Step::Element(_))
+                    || self.rank_before(designator, *position) == 0
+            }
             _ => false,
         });
         fixed.count()
@@ -86,14 +106,23 @@ impl Analysis<'_> {
         let Step::Component { of, index } = designator.steps[length - 1] else { return false };
         let component = &self.program[of].components[index];
         let components = |steps: &[Step]| -> Vec<usize> {
-            steps.iter().filter_map(|step| if let Step::Component { index, .. } = step { Some(*index) } else { None }).collect()
+            steps
+                .iter()
+                .filter_map(|step| if let Step::Component { index, .. } = step { Some(*index) } else { None })
+                .collect()
         };
         let ours = components(&designator.steps[..length]);
         let disturbs = |access: &Access| {
-            let theirs = access.expr.and_then(|it| self.program.designator(it)).map_or(Vec::new(), |it| components(&it.steps));
-            ours.starts_with(&theirs) && (access.mode == Mode::Associate || (access.changes() && theirs.len() < ours.len()))
+            let theirs = access
+                .expr
+                .and_then(|it| self.program.designator(it))
+                .map_or(Vec::new(), |it| components(&it.steps));
+            ours.starts_with(&theirs)
+                && (access.mode == Mode::Associate || (access.changes() && theirs.len() < ours.len()))
         };
-        component.is_descriptor() && !component.ty.is_polymorphic() && !accesses.of(designator.base).any(disturbs)
+        component.is_descriptor()
+            && !component.ty.is_polymorphic()
+            && !accesses.of(designator.base).any(disturbs)
     }
 
     fn alias(&mut self, expr: ExprId, length: usize) -> VarId {
@@ -109,15 +138,22 @@ impl Analysis<'_> {
                     entity = self.program[of].components[index].entity.clone();
                     name = format!("{name}%{}", entity.name);
                 }
-                Step::Element(indices) => name = format!("{name}({})", indices.iter().map(|&it| self.text(it)).collect::<Vec<_>>().join(",")),
+                Step::Element(indices) => {
+                    name = format!(
+                        "{name}({})",
+                        indices.iter().map(|&it| self.text(it)).collect::<Vec<_>>().join(",")
+                    )
+                }
                 _ => {}
             }
         }
         let (ty, rank) = (entity.ty, entity.rank());
         let ty = if matches!(ty, Type::Character(_, Length::Deferred)) { ty.without_length() } else { ty };
         let shape = if rank == 0 { Shape::Scalar } else { Shape::Deferred(rank) };
-        let entity = Entity { contiguous: !entity.pointer || entity.contiguous, ..Entity::new(name, span, ty, shape) };
-        let alias = self.program.variables.push(Variable::new(entity, Storage::Associate, self.current.procedure));
+        let entity =
+            Entity { contiguous: !entity.pointer || entity.contiguous, ..Entity::new(name, span, ty, shape) };
+        let alias =
+            self.program.variables.push(Variable::new(entity, Storage::Associate, self.current.procedure));
         let selector = self.program.add_expr(ExprKind::Designator(prefix), ty, rank, span);
         self.selectors.insert(alias, selector);
         self.hoisted.insert(alias);

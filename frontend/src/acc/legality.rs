@@ -14,7 +14,11 @@ impl Analysis<'_> {
         if matches!(construct.kind, Kind::Compute(_) | Kind::Data | Kind::HostData)
             && let Some(jump) = jump_out(&construct.body, None)
         {
-            let error = Diagnostic::error(Code::Nesting, jump.span, "a program cannot jump out of an OpenACC construct");
+            let error = Diagnostic::error(
+                Code::Nesting,
+                jump.span,
+                "a program cannot jump out of an OpenACC construct",
+            );
             self.diagnostics.push(error.with_label(span, "the construct starts here"));
         }
     }
@@ -36,7 +40,13 @@ impl Analysis<'_> {
     fn check_loop(&mut self, construct: &Construct, span: Span, free: Free, taker: Option<Span>) {
         let clauses = &construct.clauses;
         if let Some(level) = clauses.levels.iter().next() {
-            self.check_level(&format!("a `{}` loop", level.name()), (level, clauses.gang.dim), span, free, taker);
+            self.check_level(
+                &format!("a `{}` loop", level.name()),
+                (level, clauses.gang.dim),
+                span,
+                free,
+                taker,
+            );
         }
         if clauses.levels.gang && self.current.region.is_none() && !clauses.reductions.is_empty() {
             let message = "a `gang` loop outside a compute construct cannot have a `reduction`";
@@ -47,7 +57,8 @@ impl Analysis<'_> {
             let is_outer = |it| nest[..level].iter().any(|outer| outer.control.variable == it);
             counted.control.for_each_expr(&mut |bound| {
                 if mentions(self.program, bound, &is_outer) {
-                    let message = "the bounds of a collapsed or tiled loop cannot depend on an outer loop of the nest";
+                    let message =
+                        "the bounds of a collapsed or tiled loop cannot depend on an outer loop of the nest";
                     let error = Diagnostic::error(Code::Nesting, self.program[bound].span, message);
                     self.diagnostics.push(error.with_label(span, "the loops are joined here"));
                 }
@@ -61,24 +72,44 @@ impl Analysis<'_> {
         let levels = calls.into_iter().filter_map(|(call, span)| {
             let callee = self.program.interface(call);
             let routine = callee.routine.as_ref()?;
-            Some((format!("a call to the `{}` routine `{}`", routine.level.name(), callee.name), (routine.level, routine.gang_dim), span))
+            Some((
+                format!("a call to the `{}` routine `{}`", routine.level.name(), callee.name),
+                (routine.level, routine.gang_dim),
+                span,
+            ))
         });
-        let in_device_code = self.current.region.is_some() || self.current.procedure.is_some_and(|it| self.program[it].routine.is_some());
+        let in_device_code = self.current.region.is_some()
+            || self.current.procedure.is_some_and(|it| self.program[it].routine.is_some());
         for (what, level, span) in levels.filter(|_| in_device_code).collect::<Vec<_>>() {
             self.check_level(&what, level, span, free, taker);
         }
     }
 
-    fn check_level(&mut self, what: &str, (level, dim): (Level, Option<u8>), span: Span, free: Free, taker: Option<Span>) {
+    fn check_level(
+        &mut self,
+        what: &str,
+        (level, dim): (Level, Option<u8>),
+        span: Span,
+        free: Free,
+        taker: Option<Span>,
+    ) {
         if level >= free.level && (level != Level::Gang || dim.unwrap_or(1) <= free.gang_dim) {
             return;
         }
         self.diagnostics.push(match taker {
-            Some(taker) => Diagnostic::error(Code::Nesting, span, format!("{what} cannot be inside a loop of the same or a finer level"))
-                .with_label(taker, "the enclosing loop")
-                .with_help("from the outside in, the order is gang, worker, vector"),
-            None => Diagnostic::error(Code::Nesting, span, format!("{what} cannot be inside a `routine {}`", free.level.name()))
-                .with_help(format!("declare the enclosing procedure `routine {}`", level.name())),
+            Some(taker) => Diagnostic::error(
+                Code::Nesting,
+                span,
+                format!("{what} cannot be inside a loop of the same or a finer level"),
+            )
+            .with_label(taker, "the enclosing loop")
+            .with_help("from the outside in, the order is gang, worker, vector"),
+            None => Diagnostic::error(
+                Code::Nesting,
+                span,
+                format!("{what} cannot be inside a `routine {}`", free.level.name()),
+            )
+            .with_help(format!("declare the enclosing procedure `routine {}`", level.name())),
         });
     }
 
@@ -96,7 +127,9 @@ impl Analysis<'_> {
             return;
         }
         self.check_device_code(&statements);
-        for access in self.accesses(&statements).list.iter().filter(|it| !it.called && it.mode != Mode::Inquire) {
+        for access in
+            self.accesses(&statements).list.iter().filter(|it| !it.called && it.mode != Mode::Inquire)
+        {
             self.warn_of_undeclared(access.variable, access.span, id);
         }
         if let Some(routine) = routine {
@@ -110,22 +143,32 @@ impl Analysis<'_> {
     /// Checks the block, and the procedures of this file that it calls.
     pub(super) fn check_device_code(&mut self, block: &Block) {
         self.diagnostics.extend(self.host_only(block));
-        let callees: Vec<_> = self.calls(block).into_iter().filter_map(|(call, _)| self.definition(call)).collect();
+        let callees: Vec<_> =
+            self.calls(block).into_iter().filter_map(|(call, _)| self.definition(call)).collect();
         callees.into_iter().for_each(|callee| self.check_routine(callee));
     }
 
     /// An error for each thing in the block that only the host can do.
     pub(super) fn host_only(&self, block: &[Stmt]) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
-        let mut refuse = |span, what: &str| errors.push(Diagnostic::error(Code::DeviceCode, span, format!("{what} cannot run on a device")));
+        let mut refuse = |span, what: &str| {
+            errors.push(Diagnostic::error(Code::DeviceCode, span, format!("{what} cannot run on a device")))
+        };
         walk_statements(block, &mut |statement| match &statement.kind {
             StmtKind::Io(io) if io.action != IoAction::Write || matches!(io.unit, Unit::Internal(_)) => {
                 refuse(statement.span, "input and output other than `print` and `write` to standard output");
             }
-            StmtKind::Intrinsic(intrinsic, _) if !intrinsic.on_device() => refuse(statement.span, &format!("`{}`", intrinsic.name())),
+            StmtKind::Intrinsic(intrinsic, _) if !intrinsic.on_device() => {
+                refuse(statement.span, &format!("`{}`", intrinsic.name()))
+            }
             StmtKind::Select { .. } => refuse(statement.span, "`select type` or `select rank`"),
             StmtKind::Acc(construct) => match construct.kind {
-                Kind::Loop | Kind::Atomic(_) | Kind::Cache | Kind::ArraySyntax | Kind::OnDevice { .. } | Kind::Declare => {}
+                Kind::Loop
+                | Kind::Atomic(_)
+                | Kind::Cache
+                | Kind::ArraySyntax
+                | Kind::OnDevice { .. }
+                | Kind::Declare => {}
                 Kind::Compute(_) => refuse(statement.span, "a nested compute construct"),
                 _ => refuse(statement.span, "this directive"),
             },
@@ -141,10 +184,20 @@ impl Analysis<'_> {
         for (call, span) in self.calls(block) {
             let callee = self.program.interface(call);
             if !matches!(call.callee, Callee::Direct(_)) {
-                errors.push(Diagnostic::unsupported(span, "calls through a pointer, a dummy procedure or a polymorphic object in device code"));
-            } else if callee.routine.is_none() && self.definition(call).is_none() && callee.link_name != "acc_on_device" {
-                let message = format!("`{}` is called on the device, but has no `routine` directive", callee.name);
-                let help = format!("put `!$acc routine seq` in `{}`, and in its interface if it has one", callee.name);
+                errors.push(Diagnostic::unsupported(
+                    span,
+                    "calls through a pointer, a dummy procedure or a polymorphic object in device code",
+                ));
+            } else if callee.routine.is_none()
+                && self.definition(call).is_none()
+                && callee.link_name != "acc_on_device"
+            {
+                let message =
+                    format!("`{}` is called on the device, but has no `routine` directive", callee.name);
+                let help = format!(
+                    "put `!$acc routine seq` in `{}`, and in its interface if it has one",
+                    callee.name
+                );
                 errors.push(Diagnostic::error(Code::DeviceCode, span, message).with_help(help));
             }
         }

@@ -118,7 +118,9 @@ impl Flow<'_> {
             StmtKind::GoTo(label) => target(label),
             StmtKind::Exit(id) => enclosing(id).map_or(&self.outside, |it| &it.1).clone(),
             StmtKind::Cycle(id) => enclosing(id).map_or(&self.outside, |it| &it.2).clone(),
-            StmtKind::Io(_) => after.into_iter().chain(statement.kind.jump_targets().iter().flat_map(target)).collect(),
+            StmtKind::Io(_) => {
+                after.into_iter().chain(statement.kind.jump_targets().iter().flat_map(target)).collect()
+            }
             StmtKind::Label(label) => {
                 let known = self.at_labels.entry(*label).or_default();
                 self.labels_grew |= !after.is_subset(known);
@@ -134,21 +136,30 @@ impl Flow<'_> {
                 without(after, allocate.objects.iter().filter_map(|it| program.whole_variable(it.object)))
             }
             StmtKind::Call(call) => return self.call(statement, call, after),
-            StmtKind::If { .. } | StmtKind::SelectCase { .. } => {
-                statement.kind.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect()
+            StmtKind::If { .. } | StmtKind::SelectCase { .. } => statement
+                .kind
+                .blocks()
+                .into_iter()
+                .flat_map(|block| self.block(block, after.clone()))
+                .collect(),
+            StmtKind::Do(Do { id, control, body }) => {
+                without(self.repeat(*id, statement, body, after), [control.variable])
             }
-            StmtKind::Do(Do { id, control, body }) => without(self.repeat(*id, statement, body, after), [control.variable]),
             StmtKind::While { id, body, .. } => self.repeat(*id, statement, body, after),
-            StmtKind::DoConcurrent(concurrent) => self.repeat(concurrent.id, statement, &concurrent.body, after),
+            StmtKind::DoConcurrent(concurrent) => {
+                self.repeat(concurrent.id, statement, &concurrent.body, after)
+            }
             StmtKind::Block(Scope { statements: body, .. }) => self.block(body, after),
             StmtKind::Associate { names, body } => {
                 // A name reads its selector whenever it is used, which may be after a write to the selector.
-                let selected = names.iter().filter_map(|&(_, selector)| Some(program.designator(selector)?.base));
+                let selected =
+                    names.iter().filter_map(|&(_, selector)| Some(program.designator(selector)?.base));
                 self.block(body, after.into_iter().chain(selected).collect())
             }
             StmtKind::Acc(construct) => self.construct(construct, statement.span, after),
             other => {
-                let inside: Set = other.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect();
+                let inside: Set =
+                    other.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect();
                 &inside | &after
             }
         };
@@ -160,7 +171,9 @@ impl Flow<'_> {
         let program = &*self.analysis.program;
         let accesses = self.analysis.own_accesses(statement).list.into_iter();
         // Writing through a pointer reads the pointer.
-        let reads = accesses.filter(|it| it.mode == Mode::Read || (it.mode != Mode::Associate && program[it.variable].is_descriptor()));
+        let reads = accesses.filter(|it| {
+            it.mode == Mode::Read || (it.mode != Mode::Associate && program[it.variable].is_descriptor())
+        });
         reads.map(|access| access.variable).collect()
     }
 
@@ -171,8 +184,11 @@ impl Flow<'_> {
         let mut reads = self.reads(statement);
         let mut live = after;
         for (&dummy, argument) in callee.dummies.iter().zip(&call.arguments) {
-            let whole = argument.and_then(|it| program.whole_variable(it)).filter(|&it| !program[it].is_descriptor());
-            if let Some(variable) = whole.filter(|_| program[dummy].intent == Some(Intent::Out) && program[dummy].rank() == 0) {
+            let whole =
+                argument.and_then(|it| program.whole_variable(it)).filter(|&it| !program[it].is_descriptor());
+            if let Some(variable) =
+                whole.filter(|_| program[dummy].intent == Some(Intent::Out) && program[dummy].rank() == 0)
+            {
                 live.remove(&variable);
                 if let Some(position) = reads.iter().position(|&read| read == variable) {
                     reads.swap_remove(position);
@@ -185,7 +201,8 @@ impl Flow<'_> {
 
     /// What is live at the top of a loop.
     fn repeat(&mut self, id: LoopId, statement: &Stmt, body: &Block, after: Set) -> Set {
-        let tested = if matches!(statement.kind, StmtKind::While { .. }) { self.reads(statement) } else { Vec::new() };
+        let tested =
+            if matches!(statement.kind, StmtKind::While { .. }) { self.reads(statement) } else { Vec::new() };
         let mut top: Set = after.iter().copied().chain(tested).collect();
         let mut facts = self.facts.take();
         top.extend(self.iteration(id, body, &after, &top));
@@ -193,7 +210,11 @@ impl Flow<'_> {
             live.loops.entry(id).or_default().extend(&after);
             self.facts = facts;
             // The next iteration gives the index a new value.
-            let index = if let StmtKind::Do(counted) = &statement.kind { Some(counted.control.variable) } else { None };
+            let index = if let StmtKind::Do(counted) = &statement.kind {
+                Some(counted.control.variable)
+            } else {
+                None
+            };
             self.iteration(id, body, &after, &without(top.clone(), index));
         }
         top
@@ -209,7 +230,8 @@ impl Flow<'_> {
     fn construct(&mut self, construct: &Construct, span: Span, after: Set) -> Set {
         let (analysis, clauses) = (self.analysis, &construct.clauses);
         let whole = |object: &acc::Object| analysis.program.whole_variable(object.expr);
-        let private: Set = clauses.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
+        let private: Set =
+            clauses.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
         let mut at_end = &after - &private;
         if let Kind::Compute(kind) = construct.kind {
             if let Some(live) = &mut self.facts {
@@ -219,7 +241,8 @@ impl Flow<'_> {
                 at_end = clauses.reductions.iter().filter_map(|(_, object)| whole(object)).collect();
             }
         }
-        let inside: Set = construct.blocks().into_iter().flat_map(|block| self.block(block, at_end.clone())).collect();
+        let inside: Set =
+            construct.blocks().into_iter().flat_map(|block| self.block(block, at_end.clone())).collect();
         // A region may write the device's copy, or a private one, and leave the value outside as it was.
         let kept = if matches!(construct.kind, Kind::Compute(_)) { after } else { &after & &private };
         &(&inside - &private) | &kept

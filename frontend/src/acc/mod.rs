@@ -62,7 +62,12 @@ struct Current {
     region: Option<Compute>,
 }
 
-pub(crate) fn analyse(program: &mut Program, sources: &SourceMap, stdpar: bool, diagnostics: &mut Vec<Diagnostic>) {
+pub(crate) fn analyse(
+    program: &mut Program,
+    sources: &SourceMap,
+    stdpar: bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
     let procedures: Vec<_> = bodies.map(|(id, _)| id).collect();
     let defined = procedures.iter().map(|&id| (program[id].link_name.clone(), id)).collect();
@@ -119,9 +124,12 @@ impl Analysis<'_> {
         }
         walk_statements(&body, &mut |statement| match &statement.kind {
             StmtKind::Associate { names, .. } => self.selectors.extend(names.iter().copied()),
-            StmtKind::Select { selector, arms } => self.selectors.extend(arms.iter().map(|arm| (arm.name, *selector))),
+            StmtKind::Select { selector, arms } => {
+                self.selectors.extend(arms.iter().map(|arm| (arm.name, *selector)))
+            }
             StmtKind::Acc(construct) => {
-                let named = construct.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+                let named =
+                    construct.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
                 self.current.mapped.extend(named.map(|designator| designator.base));
             }
             _ => {}
@@ -161,7 +169,10 @@ impl Analysis<'_> {
                 }
                 let mut block = vec![statement.clone()];
                 if self.device_code(&mut block, free, &Clauses::default()) {
-                    *statement = Stmt { kind: StmtKind::Block(Scope { variables: Vec::new(), statements: block }), span };
+                    *statement = Stmt {
+                        kind: StmtKind::Block(Scope { variables: Vec::new(), statements: block }),
+                        span,
+                    };
                 }
             }
             Kind::Data | Kind::Declare => {

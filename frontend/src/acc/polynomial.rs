@@ -54,7 +54,8 @@ impl Polynomial {
             ExprKind::Binary(BinaryOp::Multiply, left, right) => of(left)?.times(&of(right)?),
             ExprKind::Unary(UnaryOp::Negate, inner) => Polynomial::default().plus(-1, &of(inner)?),
             ExprKind::Parentheses(inner) | ExprKind::Convert(inner) if widens(inner) => of(inner),
-            _ => is_invariant(program, expr, meaning).then(|| Polynomial::atom(Atom::Invariant(key(program, expr)))),
+            _ => is_invariant(program, expr, meaning)
+                .then(|| Polynomial::atom(Atom::Invariant(key(program, expr)))),
         }
     }
 
@@ -102,12 +103,17 @@ impl Polynomial {
 fn is_invariant(program: &Program, expr: ExprId, meaning: &dyn Fn(VarId) -> Meaning) -> bool {
     let mut invariant = true;
     match &program[expr].kind {
-        ExprKind::Designator(designator) => invariant = matches!(meaning(designator.base), Meaning::Invariant),
+        ExprKind::Designator(designator) => {
+            invariant = matches!(meaning(designator.base), Meaning::Invariant)
+        }
         ExprKind::Call(_) => invariant = false,
         // Writing an array's elements does not change its bounds.
         ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, arguments) => {
             let whole = arguments[0].and_then(|it| program.whole_variable(it));
-            let fixed = |it: VarId| matches!(program[it].storage, Storage::Dummy | Storage::Static { .. }) && !program[it].is_descriptor();
+            let fixed = |it: VarId| {
+                matches!(program[it].storage, Storage::Dummy | Storage::Static { .. })
+                    && !program[it].is_descriptor()
+            };
             if whole.is_some_and(fixed) {
                 return arguments[1..].iter().flatten().all(|&it| is_invariant(program, it, meaning));
             }

@@ -42,7 +42,8 @@ pub(super) fn ignore_levels(statement: &mut Stmt) {
 /// Puts a statement inside a construct that the compiler adds.
 pub(super) fn wrap(statement: &mut Stmt, kind: Kind, clauses: Clauses) {
     let inner = std::mem::replace(&mut statement.kind, StmtKind::Return);
-    *statement = Construct::new(kind, clauses, vec![Stmt { kind: inner, span: statement.span }]).at(statement.span);
+    *statement =
+        Construct::new(kind, clauses, vec![Stmt { kind: inner, span: statement.span }]).at(statement.span);
 }
 
 impl Analysis<'_> {
@@ -50,15 +51,21 @@ impl Analysis<'_> {
         for statement in block {
             match &statement.kind {
                 StmtKind::Acc(construct) if matches!(construct.kind, Kind::Compute(_) | Kind::Loop) => {}
-                StmtKind::DoConcurrent(_) => match self.host_only(std::slice::from_ref(statement)).into_iter().next() {
-                    None => wrap(statement, Kind::Compute(Compute::Kernels), Clauses::default()),
-                    Some(error) => {
-                        let message = format!("`do concurrent` stays on the host: {}", error.message);
-                        let warning = Diagnostic::warning(Code::DeviceCode, statement.span, message);
-                        self.diagnostics.push(warning.with_label(error.span, "here"));
+                StmtKind::DoConcurrent(_) => {
+                    match self.host_only(std::slice::from_ref(statement)).into_iter().next() {
+                        None => wrap(statement, Kind::Compute(Compute::Kernels), Clauses::default()),
+                        Some(error) => {
+                            let message = format!("`do concurrent` stays on the host: {}", error.message);
+                            let warning = Diagnostic::warning(Code::DeviceCode, statement.span, message);
+                            self.diagnostics.push(warning.with_label(error.span, "here"));
+                        }
                     }
-                },
-                _ => statement.kind.blocks_mut().into_iter().for_each(|inner| self.offload_concurrent_loops(inner)),
+                }
+                _ => statement
+                    .kind
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.offload_concurrent_loops(inner)),
             }
         }
     }
@@ -93,7 +100,11 @@ impl Analysis<'_> {
             _ => Order::Independent,
         };
         let serial = self.current.region == Some(Compute::Serial);
-        let order = if serial || construct.clauses.depth == 0 { Order::Seq } else { construct.clauses.order.unwrap_or(default) };
+        let order = if serial || construct.clauses.depth == 0 {
+            Order::Seq
+        } else {
+            construct.clauses.order.unwrap_or(default)
+        };
         (construct.clauses.order, construct.clauses.automatic) = (Some(order), order == Order::Auto);
         // Under `force`, the code between two loops runs just once if the inner loop is partitioned on its own.
         let missing = wanted - construct.clauses.depth;
@@ -101,19 +112,26 @@ impl Analysis<'_> {
             construct.clauses.tile.clear();
             let is_loop = |it: &&mut Stmt| matches!(it.kind, StmtKind::Do(_) | StmtKind::DoConcurrent(_));
             if let Some(inner) = construct.iteration_mut().iter_mut().find(is_loop) {
-                wrap(inner, Kind::Loop, Clauses { depth: missing, force: true, order: Some(order), ..Clauses::default() });
+                wrap(
+                    inner,
+                    Kind::Loop,
+                    Clauses { depth: missing, force: true, order: Some(order), ..Clauses::default() },
+                );
             }
         }
-        let observed = |it: VarId| self.is_read_after(construct, it) || (construct.clauses.unmarked && self.escapes(it));
+        let observed =
+            |it: VarId| self.is_read_after(construct, it) || (construct.clauses.unmarked && self.escapes(it));
         let may_keep = construct.clauses.unmarked || order == Order::Seq;
         let real = |it: &VarId| self.program[*it].storage != Storage::Index;
-        construct.clauses.keeps_index = may_keep && construct.indices().into_iter().filter(real).any(observed);
+        construct.clauses.keeps_index =
+            may_keep && construct.indices().into_iter().filter(real).any(observed);
         let nest = construct.nest();
         if order == Order::Independent
             && let Some(jump) = nest.last().and_then(|it| jump_out(&it.body, Some(it.id)))
         {
             let error = Diagnostic::error(Code::Nesting, jump.span, "a parallel loop cannot be left early");
-            self.diagnostics.push(error.with_label(span, "this loop").with_help("if it must be, mark the loop `seq`"));
+            self.diagnostics
+                .push(error.with_label(span, "this loop").with_help("if it must be, mark the loop `seq`"));
         }
     }
 
@@ -123,10 +141,13 @@ impl Analysis<'_> {
         while level < construct.clauses.depth {
             let block = super::structure::nested(&mut construct.body, level);
             level += 1;
-            let [Stmt { kind: StmtKind::DoConcurrent(concurrent), span: at }] = block.as_slice() else { continue };
+            let [Stmt { kind: StmtKind::DoConcurrent(concurrent), span: at }] = block.as_slice() else {
+                continue;
+            };
             let (DoConcurrent { id, header, reductions, mut body }, at) = ((**concurrent).clone(), *at);
             if let Some(condition) = header.mask {
-                let kind = StmtKind::If { branches: vec![Branch { condition, body }], otherwise: Block::new() };
+                let kind =
+                    StmtKind::If { branches: vec![Branch { condition, body }], otherwise: Block::new() };
                 body = vec![Stmt { kind, span: at }];
             }
             let mut controls = header.controls;
@@ -154,8 +175,11 @@ impl Analysis<'_> {
             let Some(variable) = self.program.whole_variable(private.object.expr) else { return true };
             if enclosing.contains(&variable) {
                 let message = format!("`{}` is the index of an enclosing loop", self.program[variable].name);
-                let warning = Diagnostic::warning(Code::Clause, self.program[private.object.expr].span, message);
-                self.diagnostics.push(warning.with_help("accc lets it keep its value; with other compilers `private` leaves it undefined"));
+                let warning =
+                    Diagnostic::warning(Code::Clause, self.program[private.object.expr].span, message);
+                self.diagnostics.push(warning.with_help(
+                    "accc lets it keep its value; with other compilers `private` leaves it undefined",
+                ));
             }
             !enclosing.contains(&variable) && !own.contains(&variable)
         });

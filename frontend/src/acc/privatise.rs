@@ -32,19 +32,31 @@ impl Analysis<'_> {
         let is_candidate = |&variable: &VarId| {
             let entity = &self.program[variable];
             let mut changes = accesses.of(variable).filter(|it| it.changes());
-            let whole = |expr: Option<ExprId>| expr.is_some_and(|it| self.program.whole_variable(it).is_some());
+            let whole =
+                |expr: Option<ExprId>| expr.is_some_and(|it| self.program.whole_variable(it).is_some());
             match entity.rank() {
-                _ if accesses.of(variable).any(|it| it.atomic && it.mode == Mode::Write && self.is_atomic_location(body, variable)) => false,
+                _ if accesses.of(variable).any(|it| {
+                    it.atomic && it.mode == Mode::Write && self.is_atomic_location(body, variable)
+                }) =>
+                {
+                    false
+                }
                 _ if entity.is_descriptor() => changes.any(|it| it.mode == Mode::Associate && whole(it.expr)),
                 0 if is_scalar(entity) => changes.next().is_some(),
-                0 => changes.any(|it| whole(it.expr)) && !read_first.contains(&variable) && self.is_flat(entity.ty),
+                0 => {
+                    changes.any(|it| whole(it.expr))
+                        && !read_first.contains(&variable)
+                        && self.is_flat(entity.ty)
+                }
                 _ => false,
             }
         };
         let candidates: Vec<_> = accesses.firsts().map(|it| it.variable).filter(is_candidate).collect();
         let always = self.always_written(body, &candidates.iter().copied().collect::<Set>());
         let role = |variable: VarId| match () {
-            _ if read_first.contains(&variable) => self.reduction(body, variable, accesses).map_or(Role::Carried, Role::Reduced),
+            _ if read_first.contains(&variable) => {
+                self.reduction(body, variable, accesses).map_or(Role::Carried, Role::Reduced)
+            }
             _ if !self.is_read_after(construct, variable) && !self.escapes(variable) => Role::Temporary,
             _ if always.contains(&variable) && is_scalar(&self.program[variable]) => Role::Kept,
             _ => Role::SometimesKept,
@@ -58,7 +70,9 @@ impl Analysis<'_> {
             _ => &[],
         });
         steps.into_iter().any(|step| {
-            let (AtomicStep::Read { location, .. } | AtomicStep::Write { location, .. } | AtomicStep::Update { location, .. }) = step;
+            let (AtomicStep::Read { location, .. }
+            | AtomicStep::Write { location, .. }
+            | AtomicStep::Update { location, .. }) = step;
             self.program.whole_variable(*location) == Some(variable)
         })
     }
@@ -66,7 +80,9 @@ impl Analysis<'_> {
     /// Whether a value of the type is all in its own bytes.
     fn is_flat(&self, ty: Type) -> bool {
         match ty {
-            Type::Derived(id) => self.program[id].components.iter().all(|it| !it.is_descriptor() && self.is_flat(it.ty)),
+            Type::Derived(id) => {
+                self.program[id].components.iter().all(|it| !it.is_descriptor() && self.is_flat(it.ty))
+            }
             other => other.kind().is_some(),
         }
     }
@@ -79,8 +95,10 @@ impl Analysis<'_> {
                 statement.kind.blocks_mut().into_iter().for_each(|inner| self.privatise(inner, inherited));
                 continue;
             };
-            let shadowed = |object: &Object| construct.clauses.privatised().any(|it| self.base(it) == self.base(object));
-            let inherited: Vec<_> = inherited.iter().filter(|(_, object)| !shadowed(object)).cloned().collect();
+            let shadowed =
+                |object: &Object| construct.clauses.privatised().any(|it| self.base(it) == self.base(object));
+            let inherited: Vec<_> =
+                inherited.iter().filter(|(_, object)| !shadowed(object)).cloned().collect();
             self.privatise(&mut construct.body, &[&inherited[..], &construct.clauses.reductions].concat());
             if !construct.clauses.levels.is_empty() {
                 self.share_reductions(construct, &inherited);
@@ -99,16 +117,30 @@ impl Analysis<'_> {
         let is_shared = |object: &Object| {
             let Some(designator) = self.program.designator(object.expr) else { return false };
             let mut fixed = true;
-            designator.for_each_expr(&mut |it| fixed &= !mentions(self.program, it, &|it| varying.contains(&it)));
-            let reducing = inner.iter().filter(|it| it.clauses.reductions.iter().any(|it| same(self.program, it.1.expr, object.expr)));
-            let spans: Vec<Span> = reducing.flat_map(|it| self.accesses(&[(*it).clone().at(Span::default())]).list).map(|it| it.span).collect();
+            designator
+                .for_each_expr(&mut |it| fixed &= !mentions(self.program, it, &|it| varying.contains(&it)));
+            let reducing = inner.iter().filter(|it| {
+                it.clauses.reductions.iter().any(|it| same(self.program, it.1.expr, object.expr))
+            });
+            let spans: Vec<Span> = reducing
+                .flat_map(|it| self.accesses(&[(*it).clone().at(Span::default())]).list)
+                .map(|it| it.span)
+                .collect();
             let path = |access: &super::access::Access| self.path(access);
             let own = accesses.list.iter().find(|it| it.expr == Some(object.expr)).map(path);
-            fixed && own.is_some_and(|own| accesses.of(designator.base).all(|it| spans.contains(&it.span) || !self.may_overlap(&own, &path(it))))
+            fixed
+                && own.is_some_and(|own| {
+                    accesses
+                        .of(designator.base)
+                        .all(|it| spans.contains(&it.span) || !self.may_overlap(&own, &path(it)))
+                })
         };
-        let written = |object: &Object| self.base(object).is_some_and(|it| accesses.of(it).any(|it| it.changes() && !it.atomic));
+        let written = |object: &Object| {
+            self.base(object).is_some_and(|it| accesses.of(it).any(|it| it.changes() && !it.atomic))
+        };
         let from_outside = inherited.iter().filter(|(_, object)| written(object));
-        let from_inside = inner.iter().flat_map(|it| &it.clauses.reductions).filter(|(_, object)| is_shared(object));
+        let from_inside =
+            inner.iter().flat_map(|it| &it.clauses.reductions).filter(|(_, object)| is_shared(object));
         let added: Vec<_> = from_outside.chain(from_inside).cloned().collect();
         for (operator, object) in added {
             if !construct.clauses.privatised().any(|it| same(self.program, it.expr, object.expr)) {
@@ -129,21 +161,30 @@ impl Analysis<'_> {
             let clauses = &mut construct.clauses;
             match role {
                 Role::Temporary => clauses.private.push(Private { object, keeps_last: false }),
-                Role::Kept => clauses.private.push(Private { object, keeps_last: proved || (wanted && !is_index) }),
+                Role::Kept => {
+                    clauses.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
+                }
                 Role::SometimesKept if is_index || (is_read && !self.is_mapped(variable)) => {
                     clauses.private.push(Private { object, keeps_last: false });
                 }
                 Role::Reduced(operator) => {
                     clauses.reductions.push((operator, object));
                     let inner = constructs(&construct.body);
-                    let listed = inner.iter().flat_map(|it| &it.clauses.reductions).any(|it| self.base(&it.1) == Some(variable));
+                    let listed = inner
+                        .iter()
+                        .flat_map(|it| &it.clauses.reductions)
+                        .any(|it| self.base(&it.1) == Some(variable));
                     if !proved && !listed && self.current.region != Some(Compute::Kernels) {
                         self.warn_of_reduction(operator, variable, first, span);
                     }
                 }
                 // The user says that no value is carried, so each iteration may start from the one before the loop.
-                Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => clauses.firstprivate.push(object),
-                Role::Carried if self.program[variable].is_descriptor() => clauses.private.push(Private { object, keeps_last: false }),
+                Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => {
+                    clauses.firstprivate.push(object)
+                }
+                Role::Carried if self.program[variable].is_descriptor() => {
+                    clauses.private.push(Private { object, keeps_last: false })
+                }
                 Role::SometimesKept | Role::Carried => {}
             }
         }
@@ -152,7 +193,8 @@ impl Analysis<'_> {
     fn warn_of_reduction(&mut self, operator: ReduceOp, variable: VarId, at: Span, directive: Span) {
         let name = &self.program[variable].name;
         let clause = format!("reduction({}:{name})", spelling(operator));
-        let message = format!("`{name}` is accumulated in a parallel loop that has no `reduction` clause for it");
+        let message =
+            format!("`{name}` is accumulated in a parallel loop that has no `reduction` clause for it");
         let warning = Diagnostic::warning(Code::MissingReduction, at, message)
             .with_label(directive, "this loop runs in parallel")
             .with_help(format!("accc assumes `{clause}`; other compilers may give a wrong answer"))
@@ -164,7 +206,11 @@ impl Analysis<'_> {
         let clauses = &construct.clauses;
         let mut words: Vec<String> = clauses.levels.iter().map(|level| level.name().into()).collect();
         if clauses.depth > 1 {
-            words.push(format!("{}({})", if clauses.tile.is_empty() { "collapse" } else { "tiled" }, clauses.depth));
+            words.push(format!(
+                "{}({})",
+                if clauses.tile.is_empty() { "collapse" } else { "tiled" },
+                clauses.depth
+            ));
         }
         let private: Vec<_> = clauses.private.iter().map(|it| self.text(it.object.expr)).collect();
         let firstprivate: Vec<_> = clauses.firstprivate.iter().map(|it| self.text(it.expr)).collect();
@@ -174,7 +220,8 @@ impl Analysis<'_> {
         for (operator, object) in &clauses.reductions {
             words.push(format!("reduction({}:{})", spelling(*operator), self.text(object.expr)));
         }
-        let indices: Vec<_> = construct.indices().into_iter().map(|it| self.program[it].name.as_str()).collect();
+        let indices: Vec<_> =
+            construct.indices().into_iter().map(|it| self.program[it].name.as_str()).collect();
         let message = format!("loop over {} runs in parallel: {}", indices.join(", "), words.join(" "));
         self.diagnostics.push(Diagnostic::remark(span, message));
     }

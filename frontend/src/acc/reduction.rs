@@ -17,7 +17,13 @@ impl Analysis<'_> {
         (operators.iter().all(|&it| it == first) && uses == accesses.of(variable).count()).then_some(first)
     }
 
-    fn accumulations(&self, block: &[Stmt], variable: VarId, operators: &mut Vec<ReduceOp>, uses: &mut usize) {
+    fn accumulations(
+        &self,
+        block: &[Stmt],
+        variable: VarId,
+        operators: &mut Vec<ReduceOp>,
+        uses: &mut usize,
+    ) {
         let program = &*self.program;
         for statement in block {
             let found = match &statement.kind {
@@ -52,13 +58,19 @@ fn accumulation(program: &Program, variable: VarId, value: ExprId) -> Option<Red
     let uses = |expr| mentions(program, expr, &|it| it == variable);
     let (operator, operands) = match program[value].kind {
         ExprKind::Parentheses(inner) => return accumulation(program, variable, inner),
-        ExprKind::Convert(inner) if changes_only_kind(program, value, inner) => return accumulation(program, variable, inner),
+        ExprKind::Convert(inner) if changes_only_kind(program, value, inner) => {
+            return accumulation(program, variable, inner);
+        }
         ExprKind::Binary(BinaryOp::Subtract, left, right) if !uses(right) => (ReduceOp::Add, vec![left]),
         ExprKind::Binary(operator, left, right) => (binary(operator)?, vec![left, right]),
-        ExprKind::Intrinsic(intrinsic, ref arguments) => (function(intrinsic)?, arguments.iter().flatten().copied().collect()),
+        ExprKind::Intrinsic(intrinsic, ref arguments) => {
+            (function(intrinsic)?, arguments.iter().flatten().copied().collect())
+        }
         _ => return None,
     };
-    let [mut carrier] = operands.into_iter().filter(|&it| uses(it)).collect::<Vec<_>>()[..] else { return None };
+    let [mut carrier] = operands.into_iter().filter(|&it| uses(it)).collect::<Vec<_>>()[..] else {
+        return None;
+    };
     if let ExprKind::Convert(inner) = program[carrier].kind
         && changes_only_kind(program, carrier, inner)
     {

@@ -29,7 +29,10 @@ impl Free {
     pub const ALL: Free = Free { level: Level::Gang, gang_dim: 3 };
 
     pub fn in_routine(routine: Option<&Routine>) -> Free {
-        Free { level: routine.map_or(Level::Seq, |it| it.level), gang_dim: routine.and_then(|it| it.gang_dim).unwrap_or(1) }
+        Free {
+            level: routine.map_or(Level::Seq, |it| it.level),
+            gang_dim: routine.and_then(|it| it.gang_dim).unwrap_or(1),
+        }
     }
 
     pub fn inside(self, clauses: &Clauses) -> Free {
@@ -59,15 +62,29 @@ impl Analysis<'_> {
                 if free.level < Level::Seq {
                     wrap(statement, Kind::ArraySyntax, Clauses { levels, ..Clauses::default() });
                     let levels: Vec<_> = levels.iter().map(Level::name).collect();
-                    self.diagnostics.push(Diagnostic::remark(span, format!("array syntax runs in parallel: {}", levels.join(" "))));
+                    self.diagnostics.push(Diagnostic::remark(
+                        span,
+                        format!("array syntax runs in parallel: {}", levels.join(" ")),
+                    ));
                 }
             } else {
-                statement.kind.blocks_mut().into_iter().for_each(|inner| self.schedule_block(inner, free, region, false));
+                statement
+                    .kind
+                    .blocks_mut()
+                    .into_iter()
+                    .for_each(|inner| self.schedule_block(inner, free, region, false));
             }
         }
     }
 
-    fn schedule_loop(&mut self, construct: &mut Construct, span: Span, mut free: Free, region: &Clauses, whole_region: bool) {
+    fn schedule_loop(
+        &mut self,
+        construct: &mut Construct,
+        span: Span,
+        mut free: Free,
+        region: &Clauses,
+        whole_region: bool,
+    ) {
         let in_kernels = self.current.region == Some(Compute::Kernels);
         if construct.clauses.order == Some(Order::Seq) {
             construct.clauses.levels = Levels::default();
@@ -83,7 +100,10 @@ impl Analysis<'_> {
                 let message = "loop runs sequentially: the levels of parallelism go to the loops around it or inside it";
                 self.diagnostics.push(Diagnostic::remark(span, message));
             }
-        } else if free.level == Level::Gang && (in_kernels || whole_region) && !self.shares_gang_private(construct, region) {
+        } else if free.level == Level::Gang
+            && (in_kernels || whole_region)
+            && !self.shares_gang_private(construct, region)
+        {
             construct.clauses.levels.gang = true;
         }
         let inside = free.inside(&construct.clauses);
@@ -107,7 +127,8 @@ impl Analysis<'_> {
     fn shares_gang_private(&self, construct: &Construct, region: &Clauses) -> bool {
         let accesses = self.iteration_accesses(construct);
         let private = region.private.iter().map(|it| &it.object).chain(&region.firstprivate);
-        let mut arrays = private.filter_map(|it| self.base(it)).filter(|&it| !super::data::is_scalar(&self.program[it]));
+        let mut arrays =
+            private.filter_map(|it| self.base(it)).filter(|&it| !super::data::is_scalar(&self.program[it]));
         arrays.any(|array| accesses.of(array).any(|it| it.changes()))
     }
 
@@ -115,7 +136,10 @@ impl Analysis<'_> {
     fn outermost_needed(&self, block: &Block) -> Level {
         let parallel = constructs(block).into_iter().filter(|it| it.clauses.order != Some(Order::Seq));
         let loops = parallel.flat_map(|it| it.clauses.levels.iter());
-        let calls = self.calls(block).into_iter().filter_map(|(call, _)| self.program.interface(call).routine.as_ref());
+        let calls = self
+            .calls(block)
+            .into_iter()
+            .filter_map(|(call, _)| self.program.interface(call).routine.as_ref());
         loops.chain(calls.map(|routine| routine.level)).min().unwrap_or(Level::Seq)
     }
 
@@ -126,12 +150,21 @@ impl Analysis<'_> {
 
     fn candidates_in(&self, block: &Block, outer: Option<VarId>) -> usize {
         let depth = |statement: &Stmt| {
-            let inside = statement.kind.blocks().into_iter().map(|it| self.candidates_in(it, outer)).max().unwrap_or(0);
+            let inside = statement
+                .kind
+                .blocks()
+                .into_iter()
+                .map(|it| self.candidates_in(it, outer))
+                .max()
+                .unwrap_or(0);
             let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else {
-                return inside.max(usize::from(self.is_array_syntax(statement) && self.walks_first_dimension(statement, outer)));
+                return inside.max(usize::from(
+                    self.is_array_syntax(statement) && self.walks_first_dimension(statement, outer),
+                ));
             };
             let accesses = self.iteration_accesses(inner);
-            let [ours, theirs] = [inner.indices().last().copied(), outer].map(|index| index.map_or(0, |it| self.unit_strides(&accesses, it)));
+            let [ours, theirs] = [inner.indices().last().copied(), outer]
+                .map(|index| index.map_or(0, |it| self.unit_strides(&accesses, it)));
             inside + usize::from(inside > 0 || ours >= theirs)
         };
         block.iter().map(depth).max().unwrap_or(0)
@@ -164,7 +197,8 @@ impl Analysis<'_> {
 
     fn is_short(&self, construct: &Construct) -> bool {
         let trips = |control: LoopControl| {
-            let [start, end, step] = [control.start, control.end, control.step].map(|it| self.program.integer(it));
+            let [start, end, step] =
+                [control.start, control.end, control.step].map(|it| self.program.integer(it));
             end?.checked_sub(start?)?.checked_div(step?)?.checked_add(1)
         };
         let total = construct.nest().iter().try_fold(1i64, |total, it| total.checked_mul(trips(it.control)?));
@@ -196,7 +230,9 @@ impl Analysis<'_> {
     /// Joins the loop with the one that is its whole body, if both are open and the nest is rectangular.
     fn collapse(&mut self, outer: &mut Construct) -> bool {
         let [statement] = outer.iteration().as_slice() else { return false };
-        let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else { return false };
+        let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else {
+            return false;
+        };
         let varying = self.iteration_accesses(outer).varying();
         let mut rectangular = true;
         for counted in inner.nest() {
@@ -205,19 +241,29 @@ impl Analysis<'_> {
         let whole = |object: &Object| self.program.whole_variable(object.expr).is_some();
         let clash = |object: &Object| {
             let reduced = |it: &Clauses| it.reductions.iter().any(|it| self.base(&it.1) == self.base(object));
-            outer.clauses.privatised().any(|it| self.base(it) == self.base(object)) && reduced(&outer.clauses) != reduced(&inner.clauses)
+            outer.clauses.privatised().any(|it| self.base(it) == self.base(object))
+                && reduced(&outer.clauses) != reduced(&inner.clauses)
         };
         let tiled = !outer.clauses.tile.is_empty() || !inner.clauses.tile.is_empty();
-        let loses_index = outer.clauses.keeps_index != inner.clauses.keeps_index && !(outer.clauses.unmarked && inner.clauses.unmarked);
-        if !rectangular || tiled || loses_index || !inner.clauses.privatised().all(|it| whole(it) && !clash(it)) {
+        let loses_index = outer.clauses.keeps_index != inner.clauses.keeps_index
+            && !(outer.clauses.unmarked && inner.clauses.unmarked);
+        if !rectangular
+            || tiled
+            || loses_index
+            || !inner.clauses.privatised().all(|it| whole(it) && !clash(it))
+        {
             return false;
         }
         let Construct { clauses, body, .. } = inner.clone();
         *outer.iteration_mut() = body;
         let known: Vec<_> = outer.clauses.privatised().map(|it| self.base(it)).collect();
         let merged = &mut outer.clauses;
-        merged.private.extend(clauses.private.into_iter().filter(|it| !known.contains(&self.base(&it.object))));
-        merged.reductions.extend(clauses.reductions.into_iter().filter(|it| !known.contains(&self.base(&it.1))));
+        merged
+            .private
+            .extend(clauses.private.into_iter().filter(|it| !known.contains(&self.base(&it.object))));
+        merged
+            .reductions
+            .extend(clauses.reductions.into_iter().filter(|it| !known.contains(&self.base(&it.1))));
         merged.depth += clauses.depth;
         merged.keeps_index |= clauses.keeps_index;
         merged.automatic &= clauses.automatic;
@@ -231,7 +277,9 @@ impl Analysis<'_> {
         let mut safe = true;
         match &program[bound].kind {
             ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, arguments)
-                if arguments[0].and_then(|it| program.whole_variable(it)).is_some_and(|it| program[it].storage != Storage::Associate || !varying.contains(&it)) =>
+                if arguments[0].and_then(|it| program.whole_variable(it)).is_some_and(|it| {
+                    program[it].storage != Storage::Associate || !varying.contains(&it)
+                }) =>
             {
                 return arguments[1..].iter().flatten().all(|&it| self.is_safe_to_hoist(it, varying));
             }
@@ -252,7 +300,9 @@ impl Analysis<'_> {
         }
         controls.sort_by_key(|control| self.unit_strides(&accesses, control.variable) > 0);
         for (level, control) in controls.into_iter().enumerate() {
-            if let [Stmt { kind: StmtKind::Do(counted), .. }] = nested(&mut construct.body, level).as_mut_slice() {
+            if let [Stmt { kind: StmtKind::Do(counted), .. }] =
+                nested(&mut construct.body, level).as_mut_slice()
+            {
                 counted.control = control;
             }
         }
@@ -261,7 +311,9 @@ impl Analysis<'_> {
     /// A sequential loop needs a construct only for its private variables, or to hand its index to inner loops.
     fn simplify_sequential(&mut self, statement: &mut Stmt) {
         let span = statement.span;
-        let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.levels.is_empty()) else { return };
+        let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.levels.is_empty()) else {
+            return;
+        };
         construct.clauses.tile.clear();
         let ends_early = construct.nest().last().is_none_or(|it| jump_out(&it.body, Some(it.id)).is_some());
         let holds_parallel = constructs(&construct.body).iter().any(|it| !it.clauses.levels.is_empty());
@@ -271,7 +323,9 @@ impl Analysis<'_> {
         }
         construct.clauses.depth = 0;
         let escape = jump_out(&construct.body, None).map(|it| it.span);
-        if construct.clauses.private.is_empty() && (escape.is_some() || construct.clauses.reductions.is_empty()) {
+        if construct.clauses.private.is_empty()
+            && (escape.is_some() || construct.clauses.reductions.is_empty())
+        {
             *statement = construct.body.remove(0);
         } else if let Some(escape) = escape {
             let error = Diagnostic::unsupported(escape, "a jump out of a loop that has a `private` clause");

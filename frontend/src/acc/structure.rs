@@ -32,7 +32,9 @@ pub(super) fn key(program: &Program, expr: ExprId) -> String {
         ExprKind::Binary(operator, ..) => format!("{operator:?}"),
         ExprKind::Compare(operator, ..) => format!("{operator:?}"),
         ExprKind::Convert(_) | ExprKind::Parentheses(_) => format!("{:?}", program[expr].ty),
-        ExprKind::Call(Call { callee: Callee::Direct(callee), arguments }) => format!("{callee}{}", gaps(arguments)),
+        ExprKind::Call(Call { callee: Callee::Direct(callee), arguments }) => {
+            format!("{callee}{}", gaps(arguments))
+        }
         ExprKind::Intrinsic(intrinsic, arguments) => format!("{intrinsic:?}{}", gaps(arguments)),
         _ => format!("{expr}"),
     };
@@ -51,7 +53,9 @@ pub(super) fn path_key(program: &Program, base: VarId, steps: &[Step]) -> String
         Subscript::Range { lower, upper, stride } => [lower, upper, stride].map(optional).join(":"),
     };
     let step = |step: &Step| match step {
-        Step::Element(indices) => format!("{:?}", indices.iter().map(|&it| key(program, it)).collect::<Vec<_>>()),
+        Step::Element(indices) => {
+            format!("{:?}", indices.iter().map(|&it| key(program, it)).collect::<Vec<_>>())
+        }
         Step::Section(subscripts) => format!("{:?}", subscripts.iter().map(subscript).collect::<Vec<_>>()),
         Step::Substring { start, end } => format!("({}:{})", key(program, *start), optional(*end)),
         other => format!("{other:?}"),

@@ -31,6 +31,8 @@ mod operator;
 mod scope;
 mod statement;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use std::collections::{HashMap, HashSet};

@@ -14,7 +14,9 @@ impl Sema<'_> {
         let assignments: Option<Vec<_>> = body.iter().map(|it| scalar_assignment(program, it)).collect();
         let steps = match (form, assignments.as_deref()) {
             (ClauseKind::Read, Some(&[only])) => read(program, only).map(|step| vec![step]),
-            (ClauseKind::Write, Some(&[(location, value)])) => Some(vec![AtomicStep::Write { location, value }]),
+            (ClauseKind::Write, Some(&[(location, value)])) => {
+                Some(vec![AtomicStep::Write { location, value }])
+            }
             (ClauseKind::Update, Some(&[only])) => update(program, only).map(|step| vec![step]),
             (ClauseKind::Capture, Some(&[first, second])) => capture(program, first, second),
             _ => None,
@@ -59,7 +61,12 @@ fn update(program: &Program, (location, value): Assignment) -> Option<AtomicStep
     let current = find(program, location, value, &mut operands)?;
     let mut mentions = 0;
     program.walk_expr(value, &mut |expr| mentions += usize::from(same(program, expr, location)));
-    (mentions == 1 && !operands.is_empty()).then_some(AtomicStep::Update { location, value, current, operands })
+    (mentions == 1 && !operands.is_empty()).then_some(AtomicStep::Update {
+        location,
+        value,
+        current,
+        operands,
+    })
 }
 
 /// Finds `location` under the operations that an update may use, and collects their other operands.
@@ -69,7 +76,9 @@ fn find(program: &Program, location: ExprId, expr: ExprId, operands: &mut Vec<Ex
         ExprKind::Designator(_) => return same(program, expr, location).then_some(expr),
         ExprKind::Convert(inner) | ExprKind::Parentheses(inner) => vec![*inner],
         ExprKind::Binary(operator, left, right) if *operator != BinaryOp::Power => vec![*left, *right],
-        ExprKind::Intrinsic(Max | Min | Iand | Ior | Ieor, arguments) => arguments.iter().flatten().copied().collect(),
+        ExprKind::Intrinsic(Max | Min | Iand | Ior | Ieor, arguments) => {
+            arguments.iter().flatten().copied().collect()
+        }
         _ => return None,
     };
     children.iter().find_map(|&child| {

@@ -127,14 +127,19 @@ impl Sema<'_> {
             ClauseKind::Independent => to.order = Some(Order::Independent),
             ClauseKind::Auto => to.order = Some(Order::Auto),
             ClauseKind::Gang => (to.levels.gang, to.gang) = (true, self.gang(arguments)?),
-            ClauseKind::Worker => (to.levels.worker, to.workers) = (true, self.only(arguments, Self::positive)?),
-            ClauseKind::Vector => (to.levels.vector, to.lanes) = (true, self.only(arguments, Self::positive)?),
+            ClauseKind::Worker => {
+                (to.levels.worker, to.workers) = (true, self.only(arguments, Self::positive)?)
+            }
+            ClauseKind::Vector => {
+                (to.levels.vector, to.lanes) = (true, self.only(arguments, Self::positive)?)
+            }
             ClauseKind::Tile => {
                 to.tile = arguments.iter().map(|it| self.clause_size(it)).collect::<Checked<_>>()?;
                 to.depth = to.depth.max(to.tile.len());
             }
             ClauseKind::Collapse => {
-                let count = self.only(arguments, |this, it| this.clause_constant(it, 1..=i64::MAX, "positive"))?;
+                let count =
+                    self.only(arguments, |this, it| this.clause_constant(it, 1..=i64::MAX, "positive"))?;
                 to.depth = to.depth.max(count.unwrap_or(1) as usize);
                 to.force = arguments.iter().any(|it| it.modifier == Some(Modifier::Force));
             }
@@ -172,7 +177,9 @@ impl Sema<'_> {
     fn positive(&mut self, argument: &ast::ClauseArgument) -> Checked<ExprId> {
         let expr = self.clause_integer(argument)?;
         match self.program.integer(expr) {
-            Some(value @ ..=0) => Err(self.clause_error(argument.span, format!("this must be positive, not {value}"))),
+            Some(value @ ..=0) => {
+                Err(self.clause_error(argument.span, format!("this must be positive, not {value}")))
+            }
             _ => Ok(expr),
         }
     }
@@ -206,9 +213,18 @@ impl Sema<'_> {
             (Type::Logical(_), 0) => Ok(value),
             (Type::Integer(_), 0) => {
                 let zero = self.program.add_expr(ExprKind::Constant(Value::Integer(0)), ty, 0, span);
-                Ok(self.program.add_expr(ExprKind::Compare(Comparison::Ne, value, zero), Type::Logical(4), 0, span))
+                Ok(self.program.add_expr(
+                    ExprKind::Compare(Comparison::Ne, value, zero),
+                    Type::Logical(4),
+                    0,
+                    span,
+                ))
             }
-            _ => Err(self.report(Diagnostic::error(Code::TypeMismatch, span, "a condition must be a logical scalar"))),
+            _ => Err(self.report(Diagnostic::error(
+                Code::TypeMismatch,
+                span,
+                "a condition must be a logical scalar",
+            ))),
         }
     }
 
@@ -226,7 +242,9 @@ impl Sema<'_> {
             None => wait,
             Some(earlier) if earlier.device.or(wait.device).is_some() => {
                 let span = earlier.device.or(wait.device).map_or(Span::default(), |it| self.program[it].span);
-                return Err(self.report(Diagnostic::unsupported(span, "`devnum` beside another `wait` clause")));
+                return Err(
+                    self.report(Diagnostic::unsupported(span, "`devnum` beside another `wait` clause"))
+                );
             }
             Some(earlier) if earlier.queues.is_empty() || wait.queues.is_empty() => Wait::default(),
             Some(earlier) => Wait { device: None, queues: [earlier.queues, wait.queues].concat() },
@@ -245,7 +263,9 @@ impl Sema<'_> {
                 _ => gang.num.replace(self.positive(argument)?).is_some(),
             };
             if repeated {
-                return Err(self.clause_error(argument.span, "`gang` takes each of `num`, `dim` and `static` once"));
+                return Err(
+                    self.clause_error(argument.span, "`gang` takes each of `num`, `dim` and `static` once")
+                );
             }
         }
         Ok(gang)
@@ -261,7 +281,8 @@ impl Sema<'_> {
                 Some(&(_, device)) => devices.push(device),
                 None => {
                     let names = DEVICE_TYPES.iter().map(|&(name, _)| name);
-                    let help = format!("the device types are {}", names.clone().collect::<Vec<_>>().join(", "));
+                    let help =
+                        format!("the device types are {}", names.clone().collect::<Vec<_>>().join(", "));
                     let error = Diagnostic::error(Code::Clause, argument.span, "unknown device type");
                     return Err(self.report(error.with_help(help).with_suggestion(name, names)));
                 }
@@ -284,7 +305,11 @@ impl Sema<'_> {
         let designator = match &self.program[expr].kind {
             ExprKind::Constant(_) if named => return Ok(Vec::new()),
             ExprKind::Designator(designator) => designator,
-            _ => return Err(self.clause_error(argument.span, "expected a variable, a component or an array section")),
+            _ => {
+                return Err(
+                    self.clause_error(argument.span, "expected a variable, a component or an array section")
+                );
+            }
         };
         if matches!(self.program[designator.base].storage, Storage::Constant { .. }) {
             return Ok(Vec::new());
@@ -306,7 +331,12 @@ impl Sema<'_> {
         }
     }
 
-    pub(super) fn mappings(&mut self, action: Action, arguments: &[ast::ClauseArgument], to: &mut Clauses) -> Checked<()> {
+    pub(super) fn mappings(
+        &mut self,
+        action: Action,
+        arguments: &[ast::ClauseArgument],
+        to: &mut Clauses,
+    ) -> Checked<()> {
         let mut result = Ok(());
         for argument in arguments {
             let added = self.objects(argument).and_then(|objects| {
@@ -327,7 +357,8 @@ impl Sema<'_> {
     fn add_mapping(&mut self, new: Mapping, to: &mut Clauses) {
         use Action::*;
         let moves = |action| matches!(action, Copy | Copyin | Copyout | Create);
-        let twin = |it: &&mut Mapping| moves(it.action) && same(&self.program, it.object.expr, new.object.expr);
+        let twin =
+            |it: &&mut Mapping| moves(it.action) && same(&self.program, it.object.expr, new.object.expr);
         match to.data.iter_mut().find(twin).filter(|_| moves(new.action)) {
             Some(old) if old.action == Create => *old = new,
             Some(old) if old.action == new.action || new.action == Create => {}
@@ -346,7 +377,8 @@ impl Sema<'_> {
             }),
             _ => false,
         });
-        let needs_extent = !matches!(action, Action::Present | Action::DevicePtr | Action::UseDevice | Action::NoCreate);
+        let needs_extent =
+            !matches!(action, Action::Present | Action::DevicePtr | Action::UseDevice | Action::NoCreate);
         let problem = match (action, entity) {
             (Action::Attach | Action::Detach, entity) if !entity.is_some_and(Entity::is_descriptor) => {
                 "only a pointer or an allocatable can be attached or detached"
@@ -368,7 +400,9 @@ impl Sema<'_> {
             let span = self.program[object.expr].span;
             let whole = self.program.whole_variable(object.expr).map(|variable| &self.program[variable]);
             if whole.is_some_and(|variable| matches!(variable.shape, Shape::AssumedSize { .. })) {
-                return Err(self.clause_error(span, "an assumed-size array cannot be made private: name a section"));
+                return Err(
+                    self.clause_error(span, "an assumed-size array cannot be made private: name a section")
+                );
             }
             let ty = self.program[object.expr].ty;
             if ty.is_polymorphic() || owns_memory(&self.program, ty) {

@@ -55,7 +55,9 @@ impl Sema<'_> {
                 ClauseKind::Vector => routine.level = Level::Vector,
                 ClauseKind::Seq => routine.level = Level::Seq,
                 ClauseKind::NoHost => routine.nohost = true,
-                ClauseKind::Bind => routine.bind = clause.arguments.first().map(|it| self.bound_routine(it)).transpose()?,
+                ClauseKind::Bind => {
+                    routine.bind = clause.arguments.first().map(|it| self.bound_routine(it)).transpose()?
+                }
                 _ => {
                     if self.device_types(clause)? != [DeviceType::Any] {
                         general.get_or_insert(routine.clone());
@@ -68,7 +70,8 @@ impl Sema<'_> {
             }
         }
         if self.program[procedure].routine.as_ref().is_some_and(|earlier| earlier.level != routine.level) {
-            let message = format!("an earlier `routine` gives `{}` another level", self.program[procedure].name);
+            let message =
+                format!("an earlier `routine` gives `{}` another level", self.program[procedure].name);
             return Err(self.clause_error(directive.span, message));
         }
         self.program[procedure].routine = Some(routine);
@@ -96,7 +99,8 @@ impl Sema<'_> {
             }
             let id = designator.base;
             let variable = &self.program[id];
-            let lasting = matches!(action, Action::Create | Action::Copyin | Action::DeviceResident | Action::Link);
+            let lasting =
+                matches!(action, Action::Create | Action::Copyin | Action::DeviceResident | Action::Link);
             let is_static = matches!(variable.storage, Storage::Static { .. } | Storage::Block { .. });
             let own = variable.owner == procedure || matches!(variable.storage, Storage::Block { .. });
             if procedure.is_none() && !lasting && action != Action::DevicePtr {
@@ -110,7 +114,10 @@ impl Sema<'_> {
                 return Err(self.clause_error(span, format!("`{}` is already in a `declare`", variable.name)));
             }
             let in_main = procedure.is_some() && procedure == self.program.main;
-            let for_the_run = own && is_static && lasting && (!in_main || matches!(variable.storage, Storage::Block { .. }));
+            let for_the_run = own
+                && is_static
+                && lasting
+                && (!in_main || matches!(variable.storage, Storage::Block { .. }));
             if for_the_run && variable.declare.is_some() {
                 continue;
             }

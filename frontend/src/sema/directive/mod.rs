@@ -88,11 +88,14 @@ impl Sema<'_> {
         let mut construct = Construct::new(kind, Clauses { depth: 1, ..Clauses::default() }, Block::new());
         match part {
             DirectiveKind::Wait => self.wait(&directive.arguments, &mut construct.clauses)?,
-            DirectiveKind::Cache => self.mappings(Action::Cache, &directive.arguments, &mut construct.clauses)?,
+            DirectiveKind::Cache => {
+                self.mappings(Action::Cache, &directive.arguments, &mut construct.clauses)?
+            }
             _ => {}
         }
         let selects = table::selects_clauses(directive.kind);
-        let mut groups = directive.clauses.chunk_by(|_, next| !(selects && next.kind == ClauseKind::DeviceType));
+        let mut groups =
+            directive.clauses.chunk_by(|_, next| !(selects && next.kind == ClauseKind::DeviceType));
         let general = match directive.clauses.first() {
             Some(first) if selects && first.kind == ClauseKind::DeviceType => &[],
             _ => groups.next().unwrap_or_default(),
@@ -125,7 +128,10 @@ impl Sema<'_> {
             if found >= clauses.depth || (found == 0 && clauses.depth == 1 && clauses.levels.is_empty()) {
                 continue;
             }
-            let cause = directive.clauses.iter().find(|it| matches!(it.kind, ClauseKind::Collapse | ClauseKind::Tile));
+            let cause = directive
+                .clauses
+                .iter()
+                .find(|it| matches!(it.kind, ClauseKind::Collapse | ClauseKind::Tile));
             let error = match cause {
                 Some(clause) => {
                     let (name, depth) = (clause.kind, clauses.depth);
@@ -133,7 +139,9 @@ impl Sema<'_> {
                     let message = format!("`{name}` needs {depth} tightly nested loops, but there {there}");
                     Diagnostic::error(Code::Nesting, clause.span, message)
                 }
-                None => Diagnostic::error(Code::Nesting, directive.span, "a parallel loop needs a trip count"),
+                None => {
+                    Diagnostic::error(Code::Nesting, directive.span, "a parallel loop needs a trip count")
+                }
             };
             return Err(self.report(match obstacle {
                 Some(span) => error.with_label(span, "this is not a counted `do` loop"),

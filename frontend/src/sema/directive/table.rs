@@ -30,9 +30,12 @@ fn rules(directive: DirectiveKind) -> Rules {
     const SCHEDULE: &[ClauseKind] = &[Collapse, Gang, Worker, Vector, Seq, Independent, Auto, Tile];
     let none = Rules::default();
     match directive {
-        DirectiveKind::Parallel => {
-            Rules { repeatable: &[DATA, GANG_PRIVATE, &[Wait, DeviceType]], once: SIZED, per_device: LAUNCH, ..none }
-        }
+        DirectiveKind::Parallel => Rules {
+            repeatable: &[DATA, GANG_PRIVATE, &[Wait, DeviceType]],
+            once: SIZED,
+            per_device: LAUNCH,
+            ..none
+        },
         DirectiveKind::Kernels => {
             Rules { repeatable: &[DATA, &[Wait, DeviceType]], once: SIZED, per_device: LAUNCH, ..none }
         }
@@ -149,7 +152,10 @@ pub(super) fn check(directive: &Directive) -> Vec<Diagnostic> {
         group.push(clause);
     }
     let required = rules(kind).required;
-    if errors.is_empty() && !required.is_empty() && !directive.clauses.iter().any(|it| required.contains(&it.kind)) {
+    if errors.is_empty()
+        && !required.is_empty()
+        && !directive.clauses.iter().any(|it| required.contains(&it.kind))
+    {
         let names: Vec<_> = required.iter().map(|clause| format!("`{clause}`")).collect();
         let message = format!("`{kind}` needs a clause: {}", names.join(" or "));
         errors.push(Diagnostic::error(Code::Clause, directive.span, message));
@@ -166,7 +172,8 @@ fn conflict(rules: &Rules, first: ClauseKind, second: ClauseKind) -> bool {
 fn not_allowed(directive: DirectiveKind, clause: &Clause) -> Diagnostic {
     use DirectiveKind::*;
     let name = clause.kind;
-    let error = Diagnostic::error(Code::Clause, clause.span, format!("`{name}` is not allowed on `{directive}`"));
+    let error =
+        Diagnostic::error(Code::Clause, clause.span, format!("`{name}` is not allowed on `{directive}`"));
     let homes = DirectiveKind::ALL.iter().filter(|&&it| parts(it).len() == 1 && owner(it, name).is_some());
     let homes: Vec<_> = homes.map(|home| format!("`{home}`")).collect();
     match (directive, name) {

@@ -1,0 +1,77 @@
+use std::path::Path;
+
+use super::{Analysis, Options, analyse};
+use crate::syntax::parse_text;
+
+fn compile(text: &str, search: &[&Path]) -> Analysis {
+    let options = Options { module_paths: search.iter().map(Into::into).collect(), ..Options::default() };
+    analyse(parse_text("test.f90", text, &Default::default()), &options)
+}
+
+fn messages(text: &str, search: &[&Path]) -> Vec<String> {
+    compile(text, search).diagnostics.iter().map(|diagnostic| diagnostic.message.clone()).collect()
+}
+
+/// Compiles a module into a folder of its own.
+fn build(text: &str, search: &[&Path]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    compile(text, search).modules[0].write(folder.path()).unwrap();
+    folder
+}
+
+const BASE: &str = "module base\ninteger, parameter :: wp = 8\nend";
+const USER: &str = "use base\nreal(wp) :: x\nend";
+
+#[test]
+fn a_module_file_changes_with_declarations_but_not_with_statements() {
+    let contents = |declaration, statement| {
+        let text = format!(
+            "module m\ncontains\nsubroutine a\n{statement}\nend\nsubroutine b(x)\n{declaration}\nend\nend"
+        );
+        std::fs::read(build(&text, &[]).path().join("m.mod")).unwrap()
+    };
+    assert_eq!(contents("real x", "print *, 1"), contents("real x", "\nstop"));
+    assert_ne!(contents("real x", "stop"), contents("integer x", "stop"));
+}
+
+#[test]
+fn a_module_file_brings_the_modules_that_it_uses() {
+    let outer = build("module outer\nuse base\nend", &[build(BASE, &[]).path()]);
+    assert!(messages("use outer\nimplicit none\nreal(wp) :: x\nend", &[outer.path()]).is_empty());
+}
+
+#[test]
+fn a_module_built_on_an_older_one_is_reported() {
+    let outer = build("module outer\nuse base\nend", &[build(BASE, &[]).path()]);
+    let newer = build(&BASE.replace('8', "4"), &[]);
+    assert!(
+        messages("use outer\nend", &[outer.path(), newer.path()])[0].contains("different versions of `base`")
+    );
+}
+
+#[test]
+fn unusable_module_files_are_passed_over_and_otherwise_named() {
+    let good = build(BASE, &[]);
+    let whole = std::fs::read_to_string(good.path().join("base.mod")).unwrap();
+    let bad = tempfile::tempdir().unwrap();
+    let with = |contents: &str, search: &[&Path]| {
+        std::fs::write(bad.path().join("base.mod"), contents).unwrap();
+        messages(USER, search).concat()
+    };
+    assert_eq!(with("GFORTRAN module", &[bad.path(), good.path()]), "");
+    assert!(with("GFORTRAN module", &[bad.path()]).contains("another compiler"));
+    assert!(with("accc module, format 0\n", &[bad.path()]).contains("another version"));
+    assert!(with(&whole[..whole.len() / 2], &[bad.path()]).contains("damaged"));
+}
+
+#[test]
+fn a_module_keeps_the_default_kinds_that_it_was_compiled_with() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "module wide\nreal :: x\nend";
+    let options = Options { default_real_8: true, ..Options::default() };
+    analyse(parse_text("wide.f90", text, &Default::default()), &options).modules[0]
+        .write(folder.path())
+        .unwrap();
+    let program = compile("use wide\nx = 1\nend", &[folder.path()]).program.unwrap();
+    assert_eq!(program.variables.values().find(|it| it.name == "x").unwrap().ty, crate::tree::Type::Real(8));
+}

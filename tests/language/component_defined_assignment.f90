@@ -1,0 +1,32 @@
+! Intrinsic assignment of a whole object calls the assignments that its components' types define.
+module counted_copies
+  implicit none
+  type :: counted
+    integer :: generation = 0
+  contains
+    procedure :: copy
+    generic :: assignment(=) => copy
+  end type
+  type :: holder
+    type(counted) :: inner
+    integer, allocatable :: values(:)
+  end type
+contains
+  elemental subroutine copy(to, from)
+    class(counted), intent(inout) :: to
+    type(counted), intent(in) :: from
+    to%generation = from%generation + 1
+  end subroutine
+end module
+
+program component_defined_assignment
+  use counted_copies
+  implicit none
+  type(holder) :: a, b, empty
+  a%values = [1, 2]
+  b = a
+  if (b%inner%generation /= 1 .or. any(b%values /= [1, 2])) error stop 'copy'
+  b = empty
+  if (allocated(b%values)) error stop 'an unallocated component'
+  print '(a)', 'ok'
+end program
