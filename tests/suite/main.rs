@@ -8,6 +8,7 @@
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
 mod command_line;
+mod generated;
 mod gpu;
 mod programs;
 mod runtime;
@@ -25,8 +26,13 @@ fn main() -> ExitCode {
     {
         return table::print(folder.as_ref(), flags);
     }
+    if let [_, mode, first, count] = std::env::args().collect::<Vec<_>>().as_slice()
+        && mode == "--generate"
+    {
+        return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"));
+    }
     let trials =
-        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials()]
+        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials(), generated::trials()]
             .into_iter()
             .flatten()
             .collect();
