@@ -1,1 +1,20 @@
-//! Lowers the typed program to MLIR with acc operations.
+//! Lowers the typed program to MLIR with acc operations, as `docs/acc-ir.md` describes it.
+
+mod acc;
+mod fortran;
+
+use accc_frontend::diagnostic::Diagnostic;
+use accc_frontend::source::SourceMap;
+use accc_frontend::tree::Program;
+use accc_ir::Module;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-fcheck=bounds`: stop the program at a subscript that is out of range.
+    pub check_bounds: bool,
+}
+
+/// The module of one source file, or what in the file cannot be compiled.
+pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Result<Module, Vec<Diagnostic>> {
+    fortran::Lowering::new(program, sources, options).file()
+}

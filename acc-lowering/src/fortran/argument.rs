@@ -1,0 +1,186 @@
+//! Actual arguments.
+
+use super::designator::has_vector_subscript;
+use super::signature::Passing;
+use super::*;
+
+pub(super) struct Arguments {
+    pub values: Vec<Value>,
+    pub lengths: Vec<Value>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Through an implicit interface.
+    pub(super) fn pass_untyped(&mut self, actual: ExprId, arguments: &mut Arguments) -> Lowered<()> {
+        if let Type::Procedure(_) = self.program[actual].ty {
+            arguments.values.push(self.value(actual)?);
+            return Ok(());
+        }
+        let place = self.place(actual)?;
+        let place = self.made_contiguous(place, self.is_definable(actual))?;
+        arguments.values.push(place.address);
+        arguments.lengths.extend(matches!(place.ty, Type::Character(..)).then_some(place.size));
+        Ok(())
+    }
+
+    pub(super) fn pass(
+        &mut self,
+        procedure: &Procedure,
+        dummy: &Variable,
+        actual: Option<ExprId>,
+        arguments: &mut Arguments,
+    ) -> Lowered<()> {
+        let passing = self.passing(procedure, dummy);
+        let null = actual.is_some_and(|actual| self.program.constant(actual) == Some(&Constant::Null));
+        let mut length = self.b.i64(0);
+        match (passing, actual) {
+            (Passing::Holder, Some(_)) if null => {
+                let rank = actual.map_or(0, |actual| self.program[actual].rank);
+                let descriptor = self.empty_descriptor(descriptor::MAX_RANK);
+                self.write_header(descriptor, dummy.ty, rank.into(), Holder::of(dummy));
+                arguments.values.push(descriptor);
+            }
+            (Passing::Address, Some(_)) if null && dummy.pointer => arguments.values.push(self.spill(self.b.null())),
+            (_, None) => arguments.values.push(self.b.null()),
+            _ if null => arguments.values.push(self.b.null()),
+            (Passing::Registers, Some(actual)) => {
+                let datum = self.evaluate(actual)?;
+                arguments.values.extend(self.load_registers(datum, dummy.ty));
+                length = self.b.i64(1);
+            }
+            (Passing::Holder, Some(actual)) => arguments.values.push(self.pass_holder(procedure, dummy, actual)?),
+            (Passing::Described, Some(actual)) => arguments.values.push(self.pass_described(procedure, dummy, actual)?),
+            (Passing::Address, Some(actual)) => {
+                let place = self.place(actual)?;
+                let place = self.viewed_as(place, dummy.ty)?;
+                let place = self.made_contiguous(place, self.is_written(dummy, actual))?;
+                arguments.values.push(place.address);
+                length = place.size;
+            }
+        }
+        arguments.lengths.extend(self.has_hidden_length(procedure, dummy).then_some(length));
+        Ok(())
+    }
+
+    fn is_definable(&self, actual: ExprId) -> bool {
+        match &self.program[actual].kind {
+            ExprKind::Designator(designator) => {
+                let base = &self.program[designator.base];
+                !matches!(base.storage, Storage::Constant { .. }) && !has_vector_subscript(&designator.steps)
+            }
+            kind => matches!(kind, ExprKind::Call(_)),
+        }
+    }
+
+    fn is_written(&self, dummy: &Variable, actual: ExprId) -> bool {
+        dummy.intent != Some(Intent::In) && !dummy.value && self.is_definable(actual)
+    }
+
+    /// `place` itself if it has no gaps when the program runs, and otherwise a copy until the end of the scope.
+    pub(super) fn made_contiguous(&mut self, place: Place, copy_back: bool) -> Lowered<Place> {
+        if place.contiguous || place.dims.is_empty() {
+            return Ok(place);
+        }
+        let b = self.b;
+        let needed = b.and(b.not(self.is_contiguous(&place)), b.is_not_zero(place.address));
+        let buffer = self.value_if(needed, |this| this.heap(place.bytes(this.b)), b.null())?;
+        self.defer(Cleanup::Free(buffer));
+        let copy = place.moved_to(buffer).with_bounds(b, &place.bounds());
+        self.when(needed, |this| this.sequentially(|this| this.copy_bits(&copy, &place)))?;
+        let address = b.select(needed, buffer, place.address);
+        if copy_back {
+            self.defer(Cleanup::CopyBack { to: place, from: copy.clone(), needed });
+        }
+        Ok(Place { address, ..copy })
+    }
+
+    /// The descriptor of a pointer or allocatable; in a compute region, where it has none, a new one.
+    pub(super) fn holder(&self, place: &Place, entity: &Entity) -> Value {
+        place.descriptor.unwrap_or_else(|| self.descriptor_for(place, Holder::of(entity)))
+    }
+
+    /// The declaration of the pointer or allocatable that an expression is.
+    pub(super) fn holding_entity(&self, expr: ExprId) -> Option<&'a Entity> {
+        let program = self.program;
+        let entity = match &program[expr].kind {
+            ExprKind::Designator(designator) => program.whole_entity(designator)?,
+            ExprKind::Call(call) => Some(&program[program.interface(call).result?].entity).filter(|result| result.pointer)?,
+            _ => return None,
+        };
+        entity.is_descriptor().then_some(entity)
+    }
+
+    /// Whether an expression may be an absent optional, unallocated or disassociated.
+    pub(super) fn may_be_absent(&self, expr: ExprId) -> bool {
+        self.is_optional(expr) || self.holding_entity(expr).is_some()
+    }
+
+    pub(super) fn is_optional(&self, expr: ExprId) -> bool {
+        self.program.whole_variable(expr).is_some_and(|id| self.program[id].optional)
+    }
+
+    /// A holder's own descriptor, with the rank and type filled in for those that read them.
+    fn own_descriptor(&mut self, place: &Place, actual: ExprId, entity: &Entity) -> Lowered<Value> {
+        let descriptor = self.holder(place, entity);
+        if entity.rank() != ASSUMED_RANK {
+            let present = if self.is_optional(actual) { self.b.is_not_zero(descriptor) } else { self.b.bool(true) };
+            self.when(present, |this| {
+                this.write_header(descriptor, entity.ty, place.dims.len(), Holder::of(entity));
+                Ok(())
+            })?;
+        }
+        Ok(descriptor)
+    }
+
+    fn pass_holder(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
+        let place = self.place(actual)?;
+        let same_kind = |entity: &&Entity| entity.pointer == dummy.pointer && entity.ty.is_polymorphic() == dummy.ty.is_polymorphic();
+        match self.holding_entity(actual).filter(same_kind) {
+            Some(entity) if procedure.bind_c || dummy.rank() == ASSUMED_RANK => self.own_descriptor(&place, actual, entity),
+            Some(entity) => Ok(self.holder(&place, entity)),
+            // A target, for a pointer of `intent(in)`.
+            None => {
+                let place = self.viewed_as(place, dummy.ty)?;
+                Ok(self.descriptor_for(&place, Holder::Pointer))
+            }
+        }
+    }
+
+    fn pass_described(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
+        let place = self.place(actual)?;
+        let address = place.address;
+        let any_rank = dummy.rank() == ASSUMED_RANK;
+        let descriptor = match (self.holding_entity(actual), place.descriptor) {
+            // `acc_attach` finds the pointer by its descriptor's address.
+            (Some(entity), _) if any_rank && dummy.ty == Type::Assumed && !dummy.optional && !dummy.contiguous => {
+                self.own_descriptor(&place, actual, entity)?
+            }
+            (_, Some(descriptor)) if self.program[actual].rank == ASSUMED_RANK => {
+                if dummy.contiguous && !place.contiguous {
+                    return self.unsupported("passing an assumed-rank array to a `contiguous` dummy");
+                }
+                let copy = self.copy_of_descriptor(descriptor, place.ty.is_polymorphic());
+                if dummy.ty.is_polymorphic() {
+                    let record = self.type_of(&place)?;
+                    self.set_described_type(copy, record);
+                }
+                self.reset_lower_bounds(copy, self.b.i64((!procedure.bind_c).into()))?;
+                copy
+            }
+            _ => {
+                let mut place = self.viewed_as(place, dummy.ty)?;
+                let by_sequence = !any_rank && !matches!(dummy.shape, Shape::Assumed(_));
+                if dummy.contiguous || by_sequence {
+                    place = self.made_contiguous(place, self.is_written(dummy, actual))?;
+                }
+                if by_sequence {
+                    place.dims.clear();
+                }
+                place.dims.iter_mut().for_each(|dim| dim.lower = self.b.i64((!procedure.bind_c).into()));
+                self.descriptor_for(&place, Holder::Other)
+            }
+        };
+        let b = self.b;
+        Ok(if dummy.optional { b.select(b.is_zero(address), b.null(), descriptor) } else { descriptor })
+    }
+}

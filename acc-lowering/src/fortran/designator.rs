@@ -1,0 +1,196 @@
+//! From a designator to its place.
+
+use super::overlap::same_steps;
+use super::place::Cut;
+use super::*;
+
+/// For each dimension of a section: its vector subscript, if it has one, and the lower bound that this counts from.
+type Vectors<'a> = Vec<Option<(Array<'a>, Value)>>;
+
+pub(super) fn has_vector_subscript(steps: &[Step]) -> bool {
+    let is_vector = |subscript: &Subscript| matches!(subscript, Subscript::Vector(_));
+    steps.iter().any(|step| matches!(step, Step::Section(subscripts) if subscripts.iter().any(is_vector)))
+}
+
+impl<'a> Lowering<'a> {
+    pub fn designator(&mut self, designator: &'a Designator) -> Lowered<Place> {
+        self.path(designator.base, &designator.steps)
+    }
+
+    pub fn path(&mut self, base: VarId, steps: &'a [Step]) -> Lowered<Place> {
+        if has_vector_subscript(steps) {
+            return self.unsupported("a vector subscript here");
+        }
+        self.follow(base, steps, &mut Vec::new())
+    }
+
+    /// The elements of a designator, which are places even under vector subscripts.
+    pub(super) fn designated_elements(&mut self, designator: &'a Designator) -> Lowered<Array<'a>> {
+        let mut vectors = Vec::new();
+        let whole = self.follow(designator.base, &designator.steps, &mut vectors)?;
+        if vectors.iter().all(Option::is_none) {
+            return Ok(Array::stored(whole));
+        }
+        let extent = |(vector, dim): (&Option<(Array, Value)>, &Dim)| {
+            vector.as_ref().map_or(dim.extent, |(vector, _)| vector.extents[0])
+        };
+        let extents = vectors.iter().zip(&whole.dims).map(extent).collect();
+        Ok(Array::stored(whole.clone()).rearranged(extents, move |this, at| {
+            let mut indices = at.to_vec();
+            for (index, vector) in indices.iter_mut().zip(&vectors) {
+                if let Some((vector, lower)) = vector {
+                    let subscript = vector.value(this, &[*index])?;
+                    *index = this.b.minus(this.b.to_i64(subscript), *lower);
+                }
+            }
+            Ok(Datum::Place(whole.element(this.b, &indices)))
+        }))
+    }
+
+    fn follow(&mut self, base: VarId, steps: &'a [Step], vectors: &mut Vectors<'a>) -> Lowered<Place> {
+        let program = self.program;
+        let rebound = self.frame.paths.iter().filter(|(variable, path, _)| {
+            *variable == base && steps.get(..path.len()).is_some_and(|start| same_steps(program, start, path))
+        });
+        let (mut place, done) = match rebound.max_by_key(|(_, path, _)| path.len()) {
+            Some((_, path, place)) => (place.clone(), path.len()),
+            None => (self.variable(base)?, 0),
+        };
+        let mut name = &program[base].name;
+        // The dimensions of an array that later steps take a part of each element of.
+        let mut outer: Option<Vec<Dim>> = None;
+        for step in &steps[done..] {
+            if !matches!(step, Step::Element(_) | Step::Section(_)) && !place.dims.is_empty() {
+                outer = Some(std::mem::take(&mut place.dims));
+            }
+            place = match step {
+                Step::Element(subscripts) => {
+                    let mut indices = Vec::new();
+                    for (&subscript, dim) in subscripts.iter().zip(&place.dims) {
+                        indices.push(self.position(subscript, dim, name)?);
+                    }
+                    place.element(self.b, &indices)
+                }
+                Step::Section(subscripts) => self.section(&place, subscripts, name, vectors)?,
+                &Step::Component { of, index } => {
+                    name = &program[of].components[index].name;
+                    self.component(&place, of, index)?
+                }
+                &Step::Substring { start, end } => self.substring(&place, start, end, name)?,
+                Step::RealPart | Step::ImaginaryPart => {
+                    let ty = Type::Real(place.ty.kind().unwrap_or(4));
+                    let skipped = if matches!(step, Step::RealPart) { self.b.i64(0) } else { self.size_of(ty) };
+                    Place { access: place.access, ..self.place_at(ty, self.b.offset(place.address, skipped)) }
+                }
+            };
+        }
+        if let Some(dims) = outer {
+            place.dims = dims.into_iter().map(|dim| Dim { lower: self.b.i64(1), ..dim }).collect();
+            place.contiguous = false;
+        }
+        Ok(place)
+    }
+
+    /// Where a component of a scalar is stored: its descriptor, if it has one.
+    pub(super) fn component_address(&self, object: Value, of: TypeId, index: usize) -> Value {
+        self.b.offset_by(object, self.program.component_offsets(of).0[index] as i64)
+    }
+
+    pub fn component(&mut self, object: &Place, of: TypeId, index: usize) -> Lowered<Place> {
+        let component = &self.program[of].components[index];
+        let address = self.component_address(object.address, of, index);
+        if component.is_descriptor() {
+            return self.held_by(address, component);
+        }
+        Ok(Place { access: object.access, ..self.declared(component, address, None)? })
+    }
+
+    /// How far a subscript is from the lower bound.
+    fn position(&mut self, subscript: ExprId, dim: &Dim, name: &str) -> Lowered<Value> {
+        let subscript = self.index(subscript)?;
+        let position = self.b.minus(subscript, dim.lower);
+        self.check_position(self.b.bool(true), position, dim.extent, name)?;
+        Ok(position)
+    }
+
+    fn check_position(&mut self, used: Value, position: Value, extent: Value, name: &str) -> Lowered<()> {
+        if !self.options.check_bounds {
+            return Ok(());
+        }
+        // An assumed size's extent of -1 lets every position from 0 up pass.
+        let b = self.b;
+        let outside = b.or(b.compare(IntTest::UnsignedGe, position, extent), b.compare(IntTest::Lt, position, b.i64(0)));
+        self.fail_if(b.and(used, outside), &format!("a subscript of `{name}` is out of bounds"))
+    }
+
+    fn check_range(&mut self, [first, count, step]: [Value; 3], extent: Value, name: &str) -> Lowered<()> {
+        if !self.options.check_bounds {
+            return Ok(());
+        }
+        let b = self.b;
+        let last = b.plus(first, b.times(b.minus(count, b.i64(1)), step));
+        [first, last].into_iter().try_for_each(|end| self.check_position(b.is_not_zero(count), end, extent, name))
+    }
+
+    fn section(
+        &mut self,
+        array: &Place,
+        subscripts: &[Subscript],
+        name: &str,
+        vectors: &mut Vectors<'a>,
+    ) -> Lowered<Place> {
+        let mut cuts = Vec::new();
+        // A section is contiguous if whole dimensions come first, then at most one unit-step range.
+        let (mut contiguous, mut all_whole) = (array.contiguous, true);
+        for (subscript, dim) in subscripts.iter().zip(&array.dims) {
+            let whole = Cut::Range { first: self.b.i64(0), extent: dim.extent, step: self.b.i64(1) };
+            cuts.push(match *subscript {
+                Subscript::Index(index) => {
+                    all_whole = false;
+                    Cut::At(self.position(index, dim, name)?)
+                }
+                Subscript::Vector(vector) => {
+                    // In memory of its own, since the statement may change the vector.
+                    let vector = self.array(vector)?;
+                    vectors.push(Some((Array::stored(self.copied(&vector)?), dim.lower)));
+                    contiguous = false;
+                    whole
+                }
+                Subscript::Range { lower: None, upper: None, stride: None } => {
+                    vectors.push(None);
+                    contiguous &= all_whole;
+                    whole
+                }
+                Subscript::Range { lower, upper, stride } => {
+                    vectors.push(None);
+                    let start = self.index_or(lower, dim.lower)?;
+                    let end = self.index_or(upper, self.upper_bound(dim))?;
+                    let step = self.index_or(stride, self.b.i64(1))?;
+                    contiguous &= std::mem::take(&mut all_whole) && step.as_int() == Some(1);
+                    let (first, extent) = (self.b.minus(start, dim.lower), self.trip_count(start, end, step));
+                    self.check_range([first, extent, step], dim.extent, name)?;
+                    Cut::Range { first, extent, step }
+                }
+            });
+        }
+        Ok(Place { contiguous, ..array.cut(self.b, &cuts) })
+    }
+
+    pub(super) fn upper_bound(&self, dim: &Dim) -> Value {
+        self.b.plus(self.b.minus(dim.lower, self.b.i64(1)), dim.extent)
+    }
+
+    fn substring(&mut self, string: &Place, start: ExprId, end: Option<ExprId>, name: &str) -> Lowered<Place> {
+        let single = end.is_some_and(|end| super::overlap::same_value(self.program, start, end));
+        let start = self.index(start)?;
+        let length = if single {
+            self.b.i64(1)
+        } else {
+            let end = self.index_or(end, string.size)?;
+            self.b.extent(start, end)
+        };
+        let skipped = self.b.minus(start, self.b.i64(1));
+        self.check_range([skipped, length, self.b.i64(1)], string.size, name)?;
+        Ok(Place::scalar(string.ty.without_length(), self.b.offset(string.address, skipped), length))
+    }
+}

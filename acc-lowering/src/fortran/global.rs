@@ -1,0 +1,254 @@
+//! Static data, constants in memory, and the program's entry point.
+
+use accc_ir::Linkage as Visibility;
+
+use super::region::CACHE_LINE;
+use super::*;
+
+/// A pointer within some bytes that starts with a target, which only running code can give it.
+struct InitialTarget {
+    offset: usize,
+    pointer: Entity,
+    target: Constant,
+}
+
+/// The starting contents of some memory. Empty `bytes` are all zeros.
+#[derive(Default)]
+struct Image {
+    bytes: Vec<u8>,
+    targets: Vec<InitialTarget>,
+}
+
+impl Image {
+    /// Stores the value of an entity of `size` bytes at `offset`.
+    fn store(&mut self, program: &Program, offset: usize, size: usize, entity: &Entity, value: &Constant) {
+        let mut note = |inner: usize, pointer: &Entity, target: &Constant| {
+            if matches!(target, Constant::Target(_) | Constant::Procedure(_)) {
+                self.targets.push(InitialTarget { offset: offset + inner, pointer: pointer.clone(), target: target.clone() });
+            }
+        };
+        if entity.pointer || entity.allocatable {
+            return note(0, entity, value);
+        }
+        if is_all_zeros(value) {
+            return;
+        }
+        let mut bytes = std::mem::take(&mut self.bytes);
+        bytes.resize(bytes.len().max(offset + size), 0);
+        program.store_value(value, entity.ty, &mut bytes[offset..offset + size], &mut note);
+        self.bytes = bytes;
+    }
+}
+
+fn is_all_zeros(value: &Constant) -> bool {
+    match value {
+        Constant::Integer(0) | Constant::Logical(false) | Constant::Null | Constant::Undefined => true,
+        Constant::Real(value) => value.to_bits() == 0,
+        Constant::Array(array) => array.elements.iter().all(is_all_zeros),
+        Constant::Structure(values) => values.iter().all(is_all_zeros),
+        _ => false,
+    }
+}
+
+pub(super) fn visibility(linkage: Linkage) -> Visibility {
+    if linkage == Linkage::Private { Visibility::Internal } else { Visibility::External }
+}
+
+impl<'a> Lowering<'a> {
+    /// The storage of a static variable, a named constant or a member of a block.
+    pub fn global_address(&mut self, id: VarId) -> Value {
+        let program = self.program;
+        let variable = &program[id];
+        match &variable.storage {
+            Storage::Static { link_name, .. } | Storage::Constant { link_name } => {
+                if self.module.symbol(link_name).is_none() {
+                    self.define_variable(variable, link_name);
+                }
+                self.b.address_of(link_name)
+            }
+            &Storage::Block { block, offset } => {
+                self.b.offset_by(self.b.address_of(&program[block].link_name), offset as i64)
+            }
+            _ => self.b.null(),
+        }
+    }
+
+    fn static_size(&self, variable: &Variable) -> u64 {
+        self.program.entity_layout(variable).map_or(0, |layout| layout.size)
+    }
+
+    fn add_initial_value(&self, image: &mut Image, offset: u64, variable: &Variable) {
+        let by_default = || self.program.default_value(variable.ty).filter(|_| !variable.is_descriptor());
+        if let Some(value) = variable.initial.clone().or_else(by_default) {
+            image.store(self.program, offset as usize, self.static_size(variable) as usize, variable, &value);
+        }
+    }
+
+    fn define_variable(&mut self, variable: &Variable, link_name: &str) -> Vec<InitialTarget> {
+        let linkage = match variable.storage {
+            Storage::Static { linkage, .. } => linkage,
+            _ => Linkage::Private,
+        };
+        let mut image = (linkage != Linkage::Import).then(Image::default);
+        if let Some(image) = &mut image {
+            self.add_initial_value(image, 0, variable);
+        }
+        let size = self.static_size(variable);
+        let natural = self.program.entity_layout(variable).map_or(1, |layout| layout.align);
+        // Another language may have defined what is imported, with no more than its natural alignment.
+        let alignment = if size >= CACHE_LINE as u64 && image.is_some() { CACHE_LINE as u64 } else { natural };
+        let layout = Layout { size, align: alignment };
+        let global = self.define_bytes(link_name, layout, visibility(linkage), image.as_ref(), variable.span);
+        if matches!(variable.storage, Storage::Constant { .. }) {
+            global.set_attribute("constant", Attribute::unit());
+        } else {
+            global.set_attribute("accc.name", Attribute::string(&variable.name));
+            if variable.owner.is_some_and(|owner| Some(owner) != self.program.main) {
+                global.set_attribute("accc.saved", Attribute::unit());
+            }
+        }
+        image.map(|image| image.targets).unwrap_or_default()
+    }
+
+    /// Without an image, it is only declared.
+    fn define_bytes(&self, name: &str, layout: Layout, linkage: Visibility, image: Option<&Image>, span: Span) -> accc_ir::Op {
+        let (ty, location) = (IrType::array(IrType::i8(), layout.size.max(1)), self.location(span));
+        let global = self.module.global(location, name, ty, linkage, layout.align as u32);
+        match image {
+            Some(image) if image.bytes.iter().any(|&byte| byte != 0) => {
+                let mut bytes = image.bytes.clone();
+                bytes.resize(layout.size as usize, 0);
+                global.set_attribute("value", Attribute::string(bytes));
+            }
+            Some(_) => {
+                let b = global.region(0).add_block(&[]).builder(location);
+                b.ret(Some(b.zero(ty)));
+            }
+            None => {}
+        }
+        global
+    }
+
+    /// Zeroed storage that only this file sees.
+    pub(super) fn private_storage(&self, name: &str, size: u64) -> Value {
+        if self.module.symbol(name).is_none() {
+            let layout = Layout { size, align: 8 };
+            self.define_bytes(name, layout, Visibility::Internal, Some(&Image::default()), self.span);
+        }
+        self.b.address_of(name)
+    }
+
+    fn define_block(&mut self, block: &StorageBlock) -> Vec<InitialTarget> {
+        let members = || block.members.iter().map(|&id| &self.program[id]);
+        let mut image = Image::default();
+        for member in members() {
+            if let Storage::Block { offset, .. } = member.storage {
+                self.add_initial_value(&mut image, offset, member);
+            }
+        }
+        let merged = block.common && members().all(|member| member.initial.is_none());
+        let linkage = if merged { Visibility::Common } else { visibility(block.linkage) };
+        if merged {
+            image.bytes.clear();
+        }
+        let defined = merged || block.linkage != Linkage::Import;
+        let layout = Layout { size: block.size, align: block.align.max(16) };
+        let first = members().next();
+        let span = first.map(|member| member.span).unwrap_or_default();
+        let global = self.define_bytes(&block.link_name, layout, linkage, defined.then_some(&image), span);
+        global.set_attribute("accc.name", Attribute::string(first.map_or("", |member| &member.name)));
+        if defined { image.targets } else { Vec::new() }
+    }
+
+    pub(super) fn define_globals(&mut self) -> Lowered<()> {
+        let program = self.program;
+        let mut targets = Vec::new();
+        for block in program.blocks.values() {
+            targets.push((&block.link_name, self.define_block(block)));
+        }
+        for variable in program.variables.values() {
+            if let Storage::Static { link_name, linkage: Linkage::Export | Linkage::Private } = &variable.storage {
+                targets.push((link_name, self.define_variable(variable, link_name)));
+            }
+        }
+        targets.retain(|(_, targets)| !targets.is_empty());
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let name = "accc.initial_targets";
+        self.function(name, (&[], None), Visibility::Internal, |this, _| {
+            for (global, targets) in &targets {
+                this.give_targets(this.b.address_of(global), targets)?;
+            }
+            Ok(None)
+        })?;
+        let constructors = self.module.builder(self.b.location()).op("llvm.mlir.global_ctors");
+        constructors
+            .attribute("ctors", Attribute::array(&[Attribute::symbol(name)]))
+            .attribute("priorities", Attribute::array(&[Attribute::i32(101)]))
+            .attribute("data", Attribute::array(&[Attribute::parse("#llvm.zero")]))
+            .build();
+        Ok(())
+    }
+
+    fn give_targets(&mut self, base: Value, targets: &[InitialTarget]) -> Lowered<()> {
+        for InitialTarget { offset, pointer, target } in targets {
+            let address = self.b.offset_by(base, *offset as i64);
+            match *target {
+                Constant::Target(target) => self.point_at(address, pointer, target, &PointerBounds::OfTarget)?,
+                Constant::Procedure(id) => self.b.store(self.procedure_address(id, true)?, address),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A constant in memory, which must not be changed.
+    pub(super) fn constant_place(&mut self, value: &Constant, ty: Type) -> Lowered<Place> {
+        let ty = match (ty, value.elements().first()) {
+            (Type::Character(kind, _), Some(Constant::Character(text))) => {
+                Type::Character(kind, Length::Constant(text.len() as u64))
+            }
+            _ => ty,
+        };
+        let size = self.program.layout(ty).map_or(0, |layout| layout.size as usize) * value.elements().len();
+        let mut image = Image::default();
+        image.store(self.program, 0, size, &Entity::new("", self.span, ty, Shape::Scalar), value);
+        image.bytes.resize(size.max(1), 0);
+        let mut address = self.module.constant(self.b, &image.bytes);
+        if !image.targets.is_empty() {
+            let (pattern, size) = (address, self.b.i64(size as i64));
+            address = self.scratch(size)?;
+            self.b.copy_bytes(address, pattern, size);
+            self.give_targets(address, &image.targets)?;
+        }
+        let extents: Vec<_> = value.extents().iter().map(|&extent| self.b.i64(extent)).collect();
+        Ok(self.place_at(ty, address).with_extents(self.b, &extents))
+    }
+
+    /// Gives the scalar at `address` a constant value, with zeros where that is undefined.
+    pub(super) fn store_constant(&mut self, address: Value, value: &Constant, ty: Type) -> Lowered<()> {
+        if is_all_zeros(value) {
+            self.b.fill_bytes(address, 0, self.size_of(ty));
+            return Ok(());
+        }
+        self.scoped(|this| {
+            let pattern = this.constant_place(value, ty)?;
+            this.b.copy_bytes(address, pattern.address, pattern.size);
+            Ok(())
+        })
+    }
+
+    pub(super) fn define_entry_point(&mut self, main: ProcId) -> Lowered<()> {
+        let procedure = &self.program[main];
+        self.locate(procedure.span);
+        let parameters = [IrType::i32(), IrType::ptr(), IrType::ptr()];
+        self.function("main", (&parameters, Some(IrType::i32())), Visibility::External, |this, arguments| {
+            this.run("_FortranAProgramStart", &[arguments, &[this.b.null()]].concat());
+            this.run(&procedure.link_name, &[]);
+            this.run("_FortranAProgramEndStatement", &[]);
+            Ok(Some(this.b.i32(0)))
+        })?;
+        Ok(())
+    }
+}

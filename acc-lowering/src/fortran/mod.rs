@@ -1,0 +1,204 @@
+//! Fortran's own semantics: places, expressions, statements and procedures.
+//!
+//! One [`Lowering`] holds the position at which operations are made; whatever has a region takes a closure.
+
+mod allocate;
+mod argument;
+mod array;
+mod assign;
+mod bits;
+mod call;
+mod character;
+mod complex;
+mod constructor;
+mod derived;
+mod descriptor;
+mod designator;
+mod global;
+mod host;
+mod inquiry;
+mod io;
+mod jump;
+mod loops;
+mod masked;
+mod numeric;
+mod overlap;
+mod place;
+mod pointer;
+mod procedure;
+mod reduction;
+mod region;
+mod scalar;
+mod signature;
+mod statement;
+mod subroutine;
+mod transform;
+mod variable;
+
+use std::collections::HashMap;
+
+use accc_frontend::diagnostic::Diagnostic;
+use accc_frontend::source::{SourceMap, Span};
+use accc_frontend::tree::{Value as Constant, *};
+use accc_ir::{Attribute, Builder, FloatTest, IntTest, Location, Module, Type as IrType, Value};
+
+use crate::Options;
+use array::Array;
+pub(crate) use descriptor::Holder;
+pub(crate) use loops::{Accumulator, ReducingBody};
+pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
+use region::Cleanup;
+pub(crate) use variable::Binding;
+
+pub(crate) type Lowered<T> = Result<T, Diagnostic>;
+
+const FORMAT: i32 = 1;
+
+pub(crate) struct Lowering<'a> {
+    pub program: &'a Program,
+    pub sources: &'a SourceMap,
+    options: &'a Options,
+    pub module: Module,
+    /// Where the next operation goes. Lowering anything may move it, so read it afresh.
+    pub b: Builder,
+    /// The statement being lowered.
+    pub span: Span,
+    pub frame: Frame<'a>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// What belongs to the function being generated.
+#[derive(Default)]
+pub(crate) struct Frame<'a> {
+    pub procedure: Option<ProcId>,
+    /// Static variables need no entry.
+    pub bindings: HashMap<VarId, Binding>,
+    /// Designators that start with one of these paths continue from its place. The longest, then the last, wins.
+    pub paths: Vec<(VarId, &'a [Step], Place)>,
+    /// Expressions whose value is already at hand.
+    pub overrides: HashMap<ExprId, Datum>,
+    /// In a compute region or a `routine`: nothing is reallocated, and the Fortran library only prints.
+    pub on_device: bool,
+    /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
+    pub parallel: bool,
+    /// The block at whose start stack memory is reserved.
+    stack: Option<accc_ir::Block>,
+    cleanups: Vec<Cleanup>,
+    /// Each jump's destination, and how many clean-ups stay pending there.
+    targets: HashMap<jump::Jump, (accc_ir::Block, usize)>,
+    /// What each associate name stands for.
+    selectors: HashMap<VarId, ExprId>,
+    /// While a `forall` holds back its stores.
+    pending: Option<constructor::Buffer>,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(program: &'a Program, sources: &'a SourceMap, options: &'a Options) -> Lowering<'a> {
+        let location = Location::new(sources.location(Span::default()).file, 1, 1);
+        let module = Module::new(location);
+        module.op().set_attribute("accc.format", Attribute::i32(FORMAT));
+        let b = module.builder(location);
+        let (span, frame) = Default::default();
+        Lowering { program, sources, options, module, b, span, frame, diagnostics: Vec::new() }
+    }
+
+    pub fn file(mut self) -> Result<Module, Vec<Diagnostic>> {
+        let program = self.program;
+        self.reporting(Self::define_globals);
+        let defined = || program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
+        for (id, _) in defined() {
+            self.reporting(|this| this.declare_procedure(id));
+        }
+        if self.diagnostics.is_empty() {
+            for (id, _) in defined() {
+                self.reporting(|this| this.define_procedure(id));
+            }
+        }
+        if let Some(main) = program.main {
+            self.reporting(|this| this.define_entry_point(main));
+        }
+        self.reporting(crate::acc::declarations);
+        if self.diagnostics.is_empty() { Ok(self.module) } else { Err(self.diagnostics) }
+    }
+
+    fn reporting(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<()>) {
+        if let Err(diagnostic) = lower(self) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        let place = self.sources.location(span);
+        Location::new(place.file, place.line, place.column)
+    }
+
+    /// Attributes what follows to `span`, unless that is nowhere.
+    pub fn locate(&mut self, span: Span) {
+        if !span.is_nowhere() {
+            self.span = span;
+            self.b = self.b.located(self.location(span));
+        }
+    }
+
+    pub fn unsupported<T>(&self, what: impl std::fmt::Display) -> Lowered<T> {
+        Err(Diagnostic::unsupported(self.span, what))
+    }
+
+    /// Calls a function of the C or Fortran library that returns nothing of interest.
+    fn run(&self, name: &str, arguments: &[Value]) {
+        self.module.call(self.b, name, arguments, None);
+    }
+
+    fn ask(&self, name: &str, arguments: &[Value], result: IrType) -> Value {
+        self.module.call(self.b, name, arguments, Some(result)).result()
+    }
+
+    /// The file and line that the Fortran library puts in its messages.
+    fn source_position(&self) -> [Value; 2] {
+        let place = self.sources.location(self.span);
+        [self.module.c_string(self.b, place.file), self.b.i32(place.line as i32)]
+    }
+
+    /// Stops the program with `message` if `condition` holds.
+    pub fn fail_if(&mut self, condition: Value, message: &str) -> Lowered<()> {
+        self.when(condition, |this| {
+            let [file, line] = this.source_position();
+            // The library takes the message as a format.
+            let message = this.module.c_string(this.b, &message.replace('%', "%%"));
+            this.run("_FortranAReportFatalUserError", &[message, file, line]);
+            Ok(())
+        })
+    }
+}
+
+/// Subscript arithmetic, which never overflows.
+trait Offsets {
+    fn plus(self, a: Value, b: Value) -> Value;
+    fn minus(self, a: Value, b: Value) -> Value;
+    fn times(self, a: Value, b: Value) -> Value;
+    fn product(self, factors: &[Value]) -> Value;
+    /// How many integers lie in `lower..=upper`.
+    fn extent(self, lower: Value, upper: Value) -> Value;
+}
+
+impl Offsets for Builder {
+    fn plus(self, a: Value, b: Value) -> Value {
+        self.no_overflow("arith.addi", a, b)
+    }
+
+    fn minus(self, a: Value, b: Value) -> Value {
+        self.no_overflow("arith.subi", a, b)
+    }
+
+    fn times(self, a: Value, b: Value) -> Value {
+        self.no_overflow("arith.muli", a, b)
+    }
+
+    fn product(self, factors: &[Value]) -> Value {
+        factors.iter().fold(self.i64(1), |product, &factor| self.times(product, factor))
+    }
+
+    fn extent(self, lower: Value, upper: Value) -> Value {
+        self.max(self.minus(upper, self.minus(lower, self.i64(1))), self.i64(0))
+    }
+}

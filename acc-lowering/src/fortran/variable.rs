@@ -1,0 +1,158 @@
+//! What variables are bound to, and the start of their lives.
+
+use super::derived::Finalize;
+use super::*;
+
+/// Larger local variables come from the heap.
+const LARGEST_STACK_VARIABLE: u64 = 64 * 1024;
+
+#[derive(Clone)]
+pub(crate) enum Binding {
+    Data(Place),
+    /// The address of a pointer's or allocatable's descriptor, which is read at each use.
+    Descriptor(Value),
+    /// A scalar that cannot change while it is bound.
+    Value(Value),
+}
+
+impl<'a> Lowering<'a> {
+    pub fn with_bindings<T>(
+        &mut self,
+        bindings: impl IntoIterator<Item = (VarId, Binding)>,
+        body: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
+        let bind = |(id, binding)| (id, self.frame.bindings.insert(id, binding));
+        let outer: Vec<_> = bindings.into_iter().map(bind).collect();
+        let result = body(self);
+        for (id, binding) in outer.into_iter().rev() {
+            match binding {
+                Some(binding) => self.frame.bindings.insert(id, binding),
+                None => self.frame.bindings.remove(&id),
+            };
+        }
+        result
+    }
+
+    pub fn binding(&mut self, id: VarId) -> Lowered<Binding> {
+        if let Some(binding) = self.frame.bindings.get(&id) {
+            return Ok(binding.clone());
+        }
+        let variable = &self.program[id];
+        let address = match variable.storage {
+            Storage::Static { .. } | Storage::Constant { .. } | Storage::Block { .. } => self.global_address(id),
+            Storage::Pointee(pointer) => {
+                let number = self.variable(pointer)?.load(self.b);
+                self.b.int_to_address(self.b.to_i64(number))
+            }
+            _ => return self.unsupported(format_args!("this use of `{}`", variable.name)),
+        };
+        self.bound_to(id, address, None)
+    }
+
+    /// The data of a variable; for a pointer or allocatable, what it holds now.
+    pub fn variable(&mut self, id: VarId) -> Lowered<Place> {
+        let variable = &self.program[id];
+        let mut place = match self.binding(id)? {
+            Binding::Data(place) => place,
+            Binding::Value(value) => self.in_memory(Datum::Value(value), variable.ty),
+            Binding::Descriptor(descriptor) => {
+                let readable = if variable.optional { self.or_empty_descriptor(descriptor) } else { descriptor };
+                Place { descriptor: Some(descriptor), ..self.held_by(readable, variable)? }
+            }
+        };
+        if variable.volatile {
+            place.access = Access::Volatile;
+        } else if matches!(variable.storage, Storage::Block { .. } | Storage::Pointee(_)) {
+            place.access = Access::Shared;
+        }
+        Ok(place)
+    }
+
+    /// A variable whose storage is at `address`. `length` is for a string that assumes it.
+    pub(super) fn bound_to(&mut self, id: VarId, address: Value, length: Option<Value>) -> Lowered<Binding> {
+        let variable = &self.program[id];
+        if variable.is_descriptor() {
+            return Ok(Binding::Descriptor(address));
+        }
+        Ok(Binding::Data(self.declared(variable, address, length)?))
+    }
+
+    /// The size of an element, with a declared length evaluated. `None` for a length that is assumed or deferred.
+    pub(super) fn declared_size(&mut self, ty: Type) -> Lowered<Option<Value>> {
+        Ok(match ty {
+            Type::Character(_, Length::Expr(length)) => {
+                let length = self.scoped(|this| this.index(length))?;
+                Some(self.b.max(length, self.b.i64(0)))
+            }
+            Type::Character(_, Length::Assumed | Length::Deferred) => None,
+            _ => Some(self.size_of(ty)),
+        })
+    }
+
+    pub(super) fn evaluate_bounds(&mut self, bounds: &[Bounds]) -> Lowered<Vec<(Value, Value)>> {
+        let evaluate = |this: &mut Self, bounds: &Bounds| {
+            let (lower, upper) = (this.index(bounds.lower)?, this.index(bounds.upper)?);
+            Ok((lower, this.b.extent(lower, upper)))
+        };
+        self.scoped(|this| bounds.iter().map(|bounds| evaluate(this, bounds)).collect())
+    }
+
+    pub(super) fn declared_bounds(&mut self, shape: &Shape) -> Lowered<Vec<(Value, Value)>> {
+        match shape {
+            Shape::Explicit(bounds) => self.evaluate_bounds(bounds),
+            Shape::AssumedSize { leading, last_lower } => {
+                let mut bounds = self.evaluate_bounds(leading)?;
+                bounds.push((self.index(*last_lower)?, self.b.i64(-1)));
+                Ok(bounds)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Contiguous data at `address`, as a declaration shapes it.
+    pub(super) fn declared(&mut self, entity: &Entity, address: Value, length: Option<Value>) -> Lowered<Place> {
+        let size = self.declared_size(entity.ty)?.or(length).unwrap_or_else(|| self.b.i64(0));
+        let bounds = self.declared_bounds(&entity.shape)?;
+        Ok(Place::scalar(entity.ty, address, size).with_bounds(self.b, &bounds))
+    }
+
+    /// Gives a local variable storage and its default value, until the end of the scope.
+    pub(super) fn begin_local(&mut self, id: VarId, finalize: bool) -> Lowered<()> {
+        let variable = &self.program[id];
+        self.locate(variable.span);
+        if variable.is_descriptor() {
+            let (descriptor, ty, rank) = (self.empty_descriptor(variable.rank()), variable.ty, variable.rank());
+            if variable.allocatable && finalize {
+                self.defer(Cleanup::Release { descriptor, ty, rank });
+            }
+            self.frame.bindings.insert(id, Binding::Descriptor(descriptor));
+            return Ok(());
+        }
+        let mut place = self.declared(variable, self.b.null(), None)?;
+        place.address = match place.bytes(self.b).as_int() {
+            _ if is_value_type(place.ty) && place.dims.is_empty() => self.slot(stored_type(place.ty)),
+            Some(bytes) if bytes as u64 <= LARGEST_STACK_VARIABLE => self.stack_bytes(bytes as u64),
+            _ => self.scratch(place.bytes(self.b))?,
+        };
+        if variable.pointer {
+            place.store(self.b, self.b.null());
+        }
+        self.initialize(&place)?;
+        if finalize {
+            self.destroy_later(&place, Finalize::Yes);
+        }
+        self.frame.bindings.insert(id, Binding::Data(place));
+        Ok(())
+    }
+
+    pub(super) fn block_construct(&mut self, scope: &'a Scope) -> Lowered<()> {
+        self.scoped(|this| {
+            for &id in &scope.variables {
+                if this.program[id].storage == Storage::Local {
+                    this.begin_local(id, true)?;
+                }
+            }
+            this.statements(&scope.statements)
+        })
+    }
+}
