@@ -48,6 +48,7 @@ pub(crate) use descriptor::Holder;
 pub(crate) use loops::{Accumulator, ReducingBody};
 pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
 use region::Cleanup;
+use scalar::Invocation;
 pub(crate) use variable::Binding;
 
 pub(crate) type Lowered<T> = Result<T, Diagnostic>;

@@ -1,0 +1,272 @@
+//! An array expression is a shape and a function from indices to elements.
+
+use std::rc::Rc;
+
+use super::derived::Finalize;
+use super::designator::has_vector_subscript;
+use super::overlap::Read;
+use super::*;
+
+type Element<'a> = Rc<dyn Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a>;
+
+/// Whatever is not an element is already evaluated. A scalar has no extents, and is its own element at any indices.
+#[derive(Clone)]
+pub(crate) struct Array<'a> {
+    pub(super) ty: Type,
+    pub(super) extents: Vec<Value>,
+    /// Present if the elements lie in memory, in this arrangement.
+    pub(super) stored: Option<Place>,
+    /// A scalar with the elements' length and dynamic type, where those are known without computing one.
+    pub(super) model: Option<Place>,
+    /// What computing the elements will read.
+    pub(super) reads: Vec<Read>,
+    element: Element<'a>,
+}
+
+impl<'a> Array<'a> {
+    pub(super) fn computed(
+        ty: Type,
+        extents: Vec<Value>,
+        element: impl Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a,
+    ) -> Array<'a> {
+        Array { ty, extents, stored: None, model: None, reads: Vec::new(), element: Rc::new(element) }
+    }
+
+    pub(super) fn stored(place: Place) -> Array<'a> {
+        let (stored, model) = (Some(place.clone()), Some(Place { dims: Vec::new(), ..place.moved_to(place.address) }));
+        let element = |place: Place| move |this: &mut Lowering, at: &[Value]| Ok(Datum::Place(place.element(this.b, at)));
+        Array { stored, model, ..Array::computed(place.ty, place.extents(), element(place)) }
+    }
+
+    /// A scalar; or an array, if the datum is a place with dimensions.
+    pub(super) fn of(ty: Type, datum: Datum) -> Array<'a> {
+        match datum {
+            Datum::Place(place) => Array::stored(place),
+            Datum::Value(value) => Array::computed(ty, Vec::new(), move |_, _| Ok(Datum::Value(value))),
+        }
+    }
+
+    /// An array of elements like this one's, each of which may come from anywhere in this one.
+    pub(super) fn rearranged(
+        &self,
+        extents: Vec<Value>,
+        element: impl Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a,
+    ) -> Array<'a> {
+        Array { model: self.model.clone(), ..Array::computed(self.ty, extents, element) }.drawing_on(self)
+    }
+
+    /// Records that each element may read any element of `other`.
+    pub(super) fn drawing_on(mut self, other: &Array) -> Array<'a> {
+        self.reads.extend(other.reads.iter().map(|read| read.out_of_step()));
+        self
+    }
+
+    /// `at` counts from 0. Temporaries that the element needs last until the end of the scope.
+    pub(super) fn element(&self, this: &mut Lowering<'a>, at: &[Value]) -> Lowered<Datum> {
+        (self.element)(this, if self.extents.is_empty() { &[] } else { at })
+    }
+
+    pub(super) fn value(&self, this: &mut Lowering<'a>, at: &[Value]) -> Lowered<Value> {
+        this.scoped(|this| self.element(this, at).map(|element| this.value_of(&element)))
+    }
+
+    pub(super) fn count(&self, b: Builder) -> Value {
+        b.product(&self.extents)
+    }
+
+    /// The lower bound and extent of each dimension, as `lbound` and `size` give them.
+    pub(super) fn bounds(&self, b: Builder) -> Vec<(Value, Value)> {
+        match &self.stored {
+            Some(place) => place.bounds(),
+            None => self.extents.iter().map(|&extent| (b.i64(1), extent)).collect(),
+        }
+    }
+}
+
+/// The operands of an elemental operation or call.
+pub(super) struct Operands<'a> {
+    /// Those that may be absent come last, so that they do not give the shape.
+    arrays: Vec<(ExprId, Array<'a>)>,
+}
+
+impl<'a> Operands<'a> {
+    pub fn extents(&self) -> Vec<Value> {
+        let mut shaped = self.arrays.iter().map(|(_, array)| &array.extents).filter(|extents| !extents.is_empty());
+        let mut extents = shaped.next().cloned().unwrap_or_default();
+        for other in shaped {
+            for (extent, &known) in extents.iter_mut().zip(other).filter(|(_, other)| other.as_int().is_some()) {
+                *extent = known;
+            }
+        }
+        extents
+    }
+
+    pub fn get_mut(&mut self, operand: ExprId) -> Option<&mut Array<'a>> {
+        self.arrays.iter_mut().find(|(id, _)| *id == operand).map(|(_, array)| array)
+    }
+
+    /// Runs `body` with each operand standing for its element.
+    pub fn at<T>(
+        &self,
+        this: &mut Lowering<'a>,
+        at: &[Value],
+        body: impl FnOnce(&mut Lowering<'a>) -> Lowered<T>,
+    ) -> Lowered<T> {
+        let elements = self.arrays.iter().map(|(id, array)| Ok((*id, array.element(this, at)?)));
+        let elements = elements.collect::<Lowered<_>>()?;
+        this.with_overrides(elements, body)
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// Any expression, a scalar too.
+    pub(super) fn array(&mut self, expr: ExprId) -> Lowered<Array<'a>> {
+        let Expr { kind, ty, rank, .. } = &self.program[expr];
+        if let Some(datum) = self.frame.overrides.get(&expr) {
+            return Ok(Array::of(*ty, datum.clone()));
+        }
+        if *rank == 0 && is_value_type(*ty) {
+            return Ok(Array::of(*ty, Datum::Value(self.value(expr)?)));
+        }
+        let mut array = match kind {
+            _ if *rank == 0 => Array::of(*ty, self.evaluate(expr)?),
+            ExprKind::Designator(designator) => self.designated_elements(designator)?,
+            ExprKind::Array { items, length } => self.array_constructor(expr, items, *length)?,
+            &ExprKind::Intrinsic(intrinsic, ref arguments) if intrinsic.class() == IntrinsicClass::Transformational => {
+                self.transformational(Invocation { intrinsic, arguments, ty: *ty, rank: *rank })?
+            }
+            ExprKind::Intrinsic(intrinsic, _) if intrinsic.class() != IntrinsicClass::Elemental => {
+                Array::of(*ty, self.compute(expr)?)
+            }
+            ExprKind::Call(call) if !self.program.interface(call).elemental => Array::of(*ty, self.compute(expr)?),
+            ExprKind::Constant(_) => Array::of(*ty, self.compute(expr)?),
+            _ => self.elemental(expr)?,
+        };
+        array.reads.extend(self.own_read(expr));
+        Ok(array)
+    }
+
+    fn elemental(&mut self, expr: ExprId) -> Lowered<Array<'a>> {
+        let Expr { kind, ty, .. } = &self.program[expr];
+        let operands = match kind {
+            ExprKind::Call(call) => self.call_operands(call)?,
+            _ => {
+                let mut children = Vec::new();
+                kind.for_each_child(&mut |child| children.push(child));
+                self.operands(children, false)?
+            }
+        };
+        let reads = operands.arrays.iter().flat_map(|(_, array)| array.reads.clone()).collect();
+        let models: Option<Vec<_>> = operands.arrays.iter().map(|(_, array)| array.model.clone()).collect();
+        let model = match (kind, models.as_deref()) {
+            (ExprKind::Binary(BinaryOp::Concat, ..), Some([left, right])) => {
+                Some(Place::scalar(*ty, self.b.null(), self.b.plus(left.size, right.size)))
+            }
+            (ExprKind::Parentheses(_), _) => operands.arrays[0].1.model.clone(),
+            _ => None,
+        };
+        let extents = operands.extents();
+        let element = move |this: &mut Self, at: &[Value]| operands.at(this, at, |this| this.compute(expr));
+        Ok(Array { reads, model, ..Array::computed(*ty, extents, element) })
+    }
+
+    pub(super) fn call_operands(&mut self, call: &Call) -> Lowered<Operands<'a>> {
+        self.operands(call.arguments.iter().flatten().copied().collect(), true)
+    }
+
+    /// With `by_reference`, a scalar variable stays a variable.
+    fn operands(&mut self, mut operands: Vec<ExprId>, by_reference: bool) -> Lowered<Operands<'a>> {
+        let may_be_absent = |this: &Self, operand| this.is_optional(operand) || by_reference && this.may_be_absent(operand);
+        operands.sort_by_key(|&operand| (self.is_optional(operand), may_be_absent(self, operand)));
+        let mut arrays = Vec::new();
+        for operand in operands {
+            let variable = self.program[operand].rank == 0 && self.program.designator(operand).is_some();
+            let mut array = if may_be_absent(self, operand) {
+                self.possibly_absent(operand)?
+            } else if by_reference && variable {
+                Array::stored(self.place(operand)?)
+            } else {
+                self.array(operand)?
+            };
+            if array.reads.is_empty() && array.stored.is_some() {
+                array.reads.extend(self.own_read(operand));
+            }
+            arrays.push((operand, array));
+        }
+        Ok(Operands { arrays })
+    }
+
+    /// Each element of what is absent has a null address.
+    fn possibly_absent(&mut self, expr: ExprId) -> Lowered<Array<'a>> {
+        let whole = self.place(expr)?;
+        let mut array = Array::stored(whole.clone());
+        if !whole.dims.is_empty() {
+            array.element = Rc::new(move |this, at| {
+                let (b, element) = (this.b, whole.element(this.b, at));
+                Ok(Datum::Place(element.moved_to(b.select(b.is_zero(whole.address), whole.address, element.address))))
+            });
+        }
+        Ok(array)
+    }
+
+    /// Any expression in memory: where it lies if it is a variable, and otherwise in a temporary.
+    pub fn place(&mut self, expr: ExprId) -> Lowered<Place> {
+        let Expr { kind, ty, rank, .. } = &self.program[expr];
+        match kind {
+            _ if *rank == 0 || self.frame.overrides.contains_key(&expr) => {
+                let datum = self.evaluate(expr)?;
+                Ok(self.in_memory(datum, *ty))
+            }
+            ExprKind::Designator(designator) if !has_vector_subscript(&designator.steps) => self.designator(designator),
+            _ => {
+                let array = self.array(expr)?;
+                self.materialized(&array)
+            }
+        }
+    }
+
+    /// Where the elements lie, after computing them if need be.
+    pub(super) fn materialized(&mut self, array: &Array<'a>) -> Lowered<Place> {
+        array.stored.clone().map_or_else(|| self.copied(array), Ok)
+    }
+
+    /// A contiguous copy, with allocatable components of its own, that lasts until the end of the scope.
+    pub(super) fn copied(&mut self, array: &Array<'a>) -> Lowered<Place> {
+        let model = self.element_model(array)?;
+        let copy = self.temporary_like(&model, &array.extents)?;
+        self.fill(&copy, array)?;
+        self.destroy_later(&copy, Finalize::No);
+        Ok(copy)
+    }
+
+    /// A scalar, with no meaningful address, that has the type and size of the elements.
+    pub(super) fn element_model(&mut self, array: &Array<'a>) -> Lowered<Place> {
+        if let Some(model) = &array.model {
+            return Ok(model.clone());
+        }
+        if !matches!(array.ty, Type::Character(_, Length::Assumed)) {
+            let ty = array.ty.derived().map_or(array.ty, Type::Derived);
+            return Ok(self.place_at(ty, self.b.null()));
+        }
+        // Only an element tells its length.
+        let first = |this: &mut Self| {
+            let element = array.element(this, &vec![this.b.i64(0); array.extents.len()])?;
+            Ok(this.in_memory(element, array.ty).size)
+        };
+        let length = self.value_if(self.b.is_not_zero(array.count(self.b)), first, self.b.i64(0))?;
+        Ok(Place::scalar(array.ty, self.b.null(), length))
+    }
+
+    /// The first `count` elements of an integer array of rank 1, as `i64`s.
+    pub(super) fn integers(&mut self, expr: ExprId, count: usize) -> Lowered<Vec<Value>> {
+        if let Some(constant) = self.program.constant(expr) {
+            let number = |value: &Constant| self.b.i64(if let Constant::Integer(it) = value { *it as i64 } else { 0 });
+            return Ok(constant.elements().iter().take(count).map(number).collect());
+        }
+        self.scoped(|this| {
+            let array = this.array(expr)?;
+            let element = |index| array.value(this, &[this.b.i64(index as i64)]).map(|value| this.b.to_i64(value));
+            (0..count).map(element).collect()
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! Scalar expressions, and one element of an elemental expression.
+
+use super::*;
+
+/// A reference to an intrinsic function, with the type and rank of its result.
+#[derive(Clone, Copy)]
+pub(super) struct Invocation<'a> {
+    pub intrinsic: Intrinsic,
+    pub arguments: &'a [Option<ExprId>],
+    pub ty: Type,
+    pub rank: u8,
+}
+
+impl Invocation<'_> {
+    /// An argument that cannot be left out.
+    pub fn at(&self, position: usize) -> ExprId {
+        self.arguments[position].expect("analysis refuses a reference without a required argument")
+    }
+
+    pub fn named(&self, keyword: &str) -> Option<ExprId> {
+        *self.arguments.get(self.intrinsic.position(keyword)?)?
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// Temporaries that the result lies in last until the end of the scope.
+    pub fn evaluate(&mut self, expr: ExprId) -> Lowered<Datum> {
+        match self.frame.overrides.get(&expr) {
+            Some(datum) => Ok(datum.clone()),
+            None => self.compute(expr),
+        }
+    }
+
+    /// A number, a logical as `i1`, or a procedure's address.
+    pub fn value(&mut self, expr: ExprId) -> Lowered<Value> {
+        self.evaluate(expr).map(|datum| self.value_of(&datum))
+    }
+
+    /// Like [`Self::value`], and leaves no temporary behind.
+    pub fn condition(&mut self, expr: ExprId) -> Lowered<Value> {
+        self.scoped(|this| this.value(expr))
+    }
+
+    /// An integer of any kind, as an `i64`.
+    pub fn index(&mut self, expr: ExprId) -> Lowered<Value> {
+        self.value(expr).map(|value| self.b.to_i64(value))
+    }
+
+    pub fn index_or(&mut self, expr: Option<ExprId>, default: Value) -> Lowered<Value> {
+        expr.map_or(Ok(default), |expr| self.index(expr))
+    }
+
+    pub fn with_overrides<T>(
+        &mut self,
+        overrides: Vec<(ExprId, Datum)>,
+        body: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
+        let replace = |(id, datum)| (id, self.frame.overrides.insert(id, datum));
+        let outer: Vec<_> = overrides.into_iter().map(replace).collect();
+        let result = body(self);
+        for (id, datum) in outer.into_iter().rev() {
+            match datum {
+                Some(datum) => self.frame.overrides.insert(id, datum),
+                None => self.frame.overrides.remove(&id),
+            };
+        }
+        result
+    }
+
+    /// Evaluates the operation itself. If it is elemental, overrides stand for its array operands.
+    pub(super) fn compute(&mut self, expr: ExprId) -> Lowered<Datum> {
+        let program = self.program;
+        let &Expr { ref kind, ty, rank, .. } = &program[expr];
+        Ok(Datum::Value(match *kind {
+            ExprKind::Constant(Constant::Null) if !matches!(ty, Type::Procedure(_)) => {
+                let extents = vec![self.b.i64(0); if rank == ASSUMED_RANK { 0 } else { rank.into() }];
+                return Ok(Datum::Place(self.place_at(ty, self.b.null()).with_extents(self.b, &extents)));
+            }
+            ExprKind::Constant(ref value) => return self.constant(value, ty),
+            ExprKind::Designator(ref designator) => match self.frame.bindings.get(&designator.base) {
+                Some(&Binding::Value(value)) if designator.steps.is_empty() => value,
+                _ => return self.designator(designator).map(Datum::Place),
+            },
+            ExprKind::Unary(operator, operand) => {
+                let operand = self.value(operand)?;
+                if operator == UnaryOp::Not { self.b.not(operand) } else { self.negate(operand) }
+            }
+            ExprKind::Binary(BinaryOp::Concat, ..) => return self.concatenation(expr).map(Datum::Place),
+            ExprKind::Binary(operator @ (BinaryOp::And | BinaryOp::Or), left, right) => self.logical(operator, left, right)?,
+            ExprKind::Binary(operator, left, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                self.arithmetic(operator, left, right)?
+            }
+            ExprKind::Compare(comparison, left, right) => self.scoped(|this| {
+                let operands = (this.evaluate(left)?, this.evaluate(right)?);
+                this.compare(comparison, program[left].ty, &operands.0, &operands.1)
+            })?,
+            ExprKind::Convert(operand) => {
+                let value = self.value(operand)?;
+                self.converted(value, ty)
+            }
+            ExprKind::Parentheses(operand) if is_value_type(ty) => self.value(operand)?,
+            ExprKind::Parentheses(operand) => {
+                let operand = Array::of(ty, self.evaluate(operand)?);
+                return self.copied(&operand).map(Datum::Place);
+            }
+            ExprKind::Call(ref call) => {
+                let result = self.call(call)?;
+                return result.map_or_else(|| self.unsupported("a subroutine in an expression"), Ok);
+            }
+            ExprKind::Intrinsic(intrinsic, ref arguments) => return self.intrinsic(Invocation { intrinsic, arguments, ty, rank }),
+            ExprKind::Array { .. } => return self.place(expr).map(Datum::Place),
+            ExprKind::Structure(ref values) => return self.structure_constructor(ty, values).map(Datum::Place),
+            ExprKind::Procedure(id) => self.procedure_address(id, false)?,
+        }))
+    }
+
+    pub(super) fn constant(&mut self, value: &Constant, ty: Type) -> Lowered<Datum> {
+        let b = self.b;
+        Ok(Datum::Value(match *value {
+            Constant::Integer(number) => self.integer_constant(stored_type(ty), number),
+            Constant::Real(number) => b.float(stored_type(ty), number),
+            Constant::Complex(real, imaginary) => {
+                let part = stored_type(Type::Real(ty.kind().unwrap_or(4)));
+                b.structure(&[b.float(part, real), b.float(part, imaginary)])
+            }
+            Constant::Logical(truth) => b.bool(truth),
+            Constant::Null => b.null(),
+            Constant::Procedure(id) => self.procedure_address(id, true)?,
+            _ => return self.constant_place(value, ty).map(Datum::Place),
+        }))
+    }
+
+    pub(super) fn integer_constant(&self, ty: IrType, number: i128) -> Value {
+        match i64::try_from(number) {
+            Ok(number) => self.b.int(ty, number),
+            Err(_) => self.b.op("llvm.mlir.constant").attribute("value", Attribute::parse(&format!("{number} : i128"))).value(ty),
+        }
+    }
+
+    /// Programs write `i <= n .and. a(i) > 0`, so a right operand that could fault is evaluated only if it matters.
+    fn logical(&mut self, operator: BinaryOp, left: ExprId, right: ExprId) -> Lowered<Value> {
+        let left = self.value(left)?;
+        let mut harmless = true;
+        self.program.walk_expr(right, &mut |part| {
+            harmless &= match &self.program[part].kind {
+                ExprKind::Designator(designator) => designator.steps.is_empty() && !self.may_be_absent(part),
+                ExprKind::Binary(BinaryOp::Divide, ..) | ExprKind::Call(_) | ExprKind::Intrinsic(..) => false,
+                _ => true,
+            }
+        });
+        let both = operator == BinaryOp::And;
+        if harmless || self.frame.overrides.contains_key(&right) || self.frame.parallel {
+            let right = self.value(right)?;
+            return Ok(if both { self.b.and(left, right) } else { self.b.or(left, right) });
+        }
+        let undecided = if both { left } else { self.b.not(left) };
+        self.value_if(undecided, |this| this.value(right), self.b.bool(!both))
+    }
+
+    /// Of two scalars of type `ty`.
+    pub(super) fn compare(&mut self, comparison: Comparison, ty: Type, left: &Datum, right: &Datum) -> Lowered<Value> {
+        let (integers, floats) = match comparison {
+            Comparison::Eq => (IntTest::Eq, FloatTest::Eq),
+            Comparison::Ne => (IntTest::Ne, FloatTest::Ne),
+            Comparison::Lt => (IntTest::Lt, FloatTest::Lt),
+            Comparison::Le => (IntTest::Le, FloatTest::Le),
+            Comparison::Gt => (IntTest::Gt, FloatTest::Gt),
+            Comparison::Ge => (IntTest::Ge, FloatTest::Ge),
+        };
+        if let (Type::Character(..), Datum::Place(left), Datum::Place(right)) = (ty, left, right) {
+            let order = self.string_order(left, right)?;
+            return Ok(self.b.compare(integers, order, self.b.zero(order.ty())));
+        }
+        let (b, left, right) = (self.b, self.value_of(left), self.value_of(right));
+        Ok(match ty {
+            Type::Real(_) => b.compare_floats(floats, left, right),
+            Type::Complex(_) => {
+                let [real, imaginary] = [0, 1].map(|part| b.compare_floats(floats, b.extract(left, part), b.extract(right, part)));
+                if comparison == Comparison::Eq { b.and(real, imaginary) } else { b.or(real, imaginary) }
+            }
+            _ => b.compare(integers, left, right),
+        })
+    }
+
+    fn intrinsic(&mut self, call: Invocation<'a>) -> Lowered<Datum> {
+        use Intrinsic::*;
+        let of_strings = matches!(call.ty, Type::Character(..));
+        match call.intrinsic {
+            Merge => self.merge(call),
+            Achar | Adjustl | Adjustr | Iachar | Index | LenTrim | Scan | Verify => self.character_intrinsic(call),
+            Max | Min if of_strings => self.character_intrinsic(call),
+            Bge | Bgt | Ble | Blt | Btest | Dshiftl | Dshiftr | Iand | Ibclr | Ibits | Ibset | Ieor | Ior | Ishft | Ishftc
+            | Leadz | Maskl | Maskr | MergeBits | Not | Popcnt | Poppar | Shifta | Shiftl | Shiftr | Trailz => {
+                self.bit_intrinsic(call).map(Datum::Value)
+            }
+            other => match other.class() {
+                IntrinsicClass::Inquiry => self.inquiry(call),
+                IntrinsicClass::Transformational => self.transformational(call)?.element(self, &[]),
+                _ if other.on_device() => self.numeric_intrinsic(call).map(Datum::Value),
+                _ => self.host_numeric_intrinsic(call).map(Datum::Value),
+            },
+        }
+    }
+
+    pub(super) fn transformational(&mut self, call: Invocation<'a>) -> Lowered<Array<'a>> {
+        use Intrinsic::*;
+        match call.intrinsic {
+            All | Any | Count | Findloc | Iall | Iany | Iparity | Maxloc | Maxval | Minloc | Minval | Norm2 | Parity
+            | Product | Sum => self.reduction(call),
+            DotProduct => self.dot_product(call).map(|value| Array::of(call.ty, Datum::Value(value))),
+            Matmul => self.matmul(call),
+            _ => self.transformation(call),
+        }
+    }
+
+    /// Programs write `merge(x, 0, present(x))`, so only the chosen number is evaluated.
+    fn merge(&mut self, call: Invocation<'a>) -> Lowered<Datum> {
+        let mask = self.value(call.at(2))?;
+        if is_value_type(call.ty) && !self.frame.parallel {
+            let ty = if matches!(call.ty, Type::Logical(_)) { IrType::i1() } else { stored_type(call.ty) };
+            let source = |position| move |this: &mut Self| Ok(vec![this.value(call.at(position))?]);
+            return Ok(Datum::Value(self.choose(mask, &[ty], source(0), source(1))?[0]));
+        }
+        let (first, second) = (self.evaluate(call.at(0))?, self.evaluate(call.at(1))?);
+        match (&first, &second) {
+            (Datum::Place(first), Datum::Place(second)) if !is_value_type(call.ty) => {
+                let chosen = Array::stored(first.moved_to(self.b.select(mask, first.address, second.address)));
+                self.copied(&chosen).map(Datum::Place)
+            }
+            _ => Ok(Datum::Value(self.b.select(mask, self.value_of(&first), self.value_of(&second)))),
+        }
+    }
+}
