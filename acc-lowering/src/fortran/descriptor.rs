@@ -106,7 +106,7 @@ impl Lowering<'_> {
     }
 
     /// Stands in for the descriptor of an absent optional argument.
-    pub(super) fn or_empty_descriptor(&self, descriptor: Value) -> Value {
+    pub fn or_empty_descriptor(&self, descriptor: Value) -> Value {
         let empty = self.module.constant(self.b, &[0; descriptor_size(MAX_RANK) as usize]);
         self.b.select(self.b.is_zero(descriptor), empty, descriptor)
     }

@@ -92,7 +92,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Where a component of a scalar is stored: its descriptor, if it has one.
-    pub(super) fn component_address(&self, object: Value, of: TypeId, index: usize) -> Value {
+    pub fn component_address(&self, object: Value, of: TypeId, index: usize) -> Value {
         self.b.offset_by(object, self.program.component_offsets(of).0[index] as i64)
     }
 

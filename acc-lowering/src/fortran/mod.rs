@@ -84,13 +84,15 @@ pub(crate) struct Frame<'a> {
     pub on_device: bool,
     /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
     pub parallel: bool,
+    /// The levels that those loops take.
+    pub levels: acc::Levels,
     /// The block at whose start stack memory is reserved.
     stack: Option<accc_ir::Block>,
     cleanups: Vec<Cleanup>,
     /// Each jump's destination, and how many clean-ups stay pending there.
     targets: HashMap<jump::Jump, (accc_ir::Block, usize)>,
     /// What each associate name stands for.
-    selectors: HashMap<VarId, ExprId>,
+    pub selectors: HashMap<VarId, ExprId>,
     /// While a `forall` holds back its stores.
     pending: Option<constructor::Buffer>,
 }

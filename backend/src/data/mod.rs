@@ -98,8 +98,8 @@ fn when_enabled(op: Op, action: impl FnOnce(Builder)) {
 fn control_device(module: &Module, b: Builder, op: Op) {
     let number = |group: &str| op.optional(group).map_or_else(|| b.i64(UNSPECIFIED), |value| b.to_i64(value));
     let listed = op.attribute("device_types").map(Attribute::elements).unwrap_or_default();
-    let mut types: Vec<i64> =
-        listed.into_iter().chain(op.attribute("device_type")).map(device_type_number).collect();
+    let types = listed.into_iter().chain(op.attribute("device_type"));
+    let mut types: Vec<i64> = types.map(|attribute| device_type_number(op, attribute)).collect();
     if types.is_empty() {
         types.push(UNSPECIFIED);
     }
@@ -112,7 +112,7 @@ fn control_device(module: &Module, b: Builder, op: Op) {
     }
 }
 
-fn device_type_number(attribute: Attribute) -> i64 {
+fn device_type_number(op: Op, attribute: Attribute) -> i64 {
     match attribute.keyword().as_str() {
         "star" => device_type::ALL,
         "default" => device_type::DEFAULT,
@@ -120,6 +120,7 @@ fn device_type_number(attribute: Attribute) -> i64 {
         "multicore" => device_type::MULTICORE,
         "nvidia" => device_type::NVIDIA,
         "radeon" => device_type::RADEON,
+        "none" if op.has("accc.emu") => device_type::EMU,
         _ => UNSPECIFIED,
     }
 }

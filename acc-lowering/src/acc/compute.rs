@@ -1,0 +1,239 @@
+//! `parallel`, `serial` and `kernels`. The host reads every bound, stride and descriptor; the region gets values.
+
+use super::data::{Entry, default_attribute, entries, parts, results};
+use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
+use super::*;
+use crate::fortran::{Access, Holder};
+
+/// A construct, with all that the host evaluates for it.
+struct Region<'a> {
+    name: &'static str,
+    construct: &'a Construct,
+    timing: Timing,
+    on_host: Option<Value>,
+    sizes: [Vec<Value>; 3],
+    parts: Vec<Part<'a>>,
+    listed: Vec<Listed<'a>>,
+    variables: Vec<Outer>,
+}
+
+/// A variable that the region takes from outside.
+struct Outer {
+    facts: Facts,
+    place: Place,
+    /// The data clause that gives its address.
+    clause: Option<usize>,
+}
+
+pub(super) fn construct<'a>(this: &mut Lowering<'a>, kind: Compute, construct: &'a Construct) -> Lowered<()> {
+    let mut aliases = Vec::new();
+    for (alias, object) in &construct.clauses.hoisted {
+        this.frame.selectors.insert(*alias, object.expr);
+        aliases.push((*alias, Binding::Data(Part::of(this, object)?.whole)));
+    }
+    this.with_bindings(aliases, |this| {
+        let region = Region::evaluate(this, kind, construct)?;
+        let b = this.b;
+        let strided = region.variables.iter().filter(|it| it.has_unknown_strides());
+        match strided.map(|it| has_unit_stride(b, &it.place)).reduce(|all, next| b.and(all, next)) {
+            Some(unit) => this.either(unit, |this| region.emit(this, true), |this| region.emit(this, false)),
+            None => region.emit(this, true),
+        }
+    })
+}
+
+impl Outer {
+    fn has_unknown_strides(&self) -> bool {
+        self.clause.is_some()
+            && !self.facts.reassociated
+            && !self.place.contiguous
+            && is_value_type(self.place.ty)
+    }
+}
+
+/// Whether the first stride may be taken as one element, and no other is negative.
+fn has_unit_stride(b: Builder, place: &Place) -> Value {
+    let fits = |(position, dim): (usize, &Dim)| match position {
+        0 => {
+            b.or(b.compare(IntTest::Eq, dim.stride, place.size), b.compare(IntTest::Le, dim.extent, b.i64(1)))
+        }
+        _ => b.compare(IntTest::Ge, dim.stride, b.i64(0)),
+    };
+    let all = place.dims.iter().enumerate().map(fits).fold(b.bool(true), |all, next| b.and(all, next));
+    b.or(all, b.is_zero(place.address))
+}
+
+/// The strides in elements with which a memref can show this array, if one can.
+fn view_strides(b: Builder, place: &Place) -> Option<Vec<Value>> {
+    let plain = matches!(place.ty, Type::Integer(..=8) | Type::Logical(_) | Type::Real(4 | 8));
+    let sized = place.dims.last()?.extent.as_int() != Some(-1);
+    if !plain
+        || !sized
+        || place.access != Access::Typed
+        || place.dims[0].stride.as_int() != place.size.as_int()
+    {
+        return None;
+    }
+    let mut strides = vec![b.i64(1)];
+    for pair in place.dims.windows(2) {
+        let dense = || b.mul(strides[strides.len() - 1], pair[0].extent);
+        strides.push(if place.contiguous { dense() } else { b.div(pair[1].stride, place.size) });
+    }
+    Some(strides)
+}
+
+impl<'a> Region<'a> {
+    fn evaluate(this: &mut Lowering<'a>, kind: Compute, construct: &'a Construct) -> Lowered<Region<'a>> {
+        let clauses = &construct.clauses;
+        let timing = Timing::of(this, clauses)?;
+        let on_host = clauses.on_host.flatten().map(|it| this.condition(it)).transpose()?;
+        let sizes =
+            [&clauses.num_gangs[..], clauses.num_workers.as_slice(), clauses.vector_length.as_slice()];
+        let [gangs, workers, lanes] = sizes.map(|list| integers(this, list.iter().copied()));
+        let (parts, listed) = (parts(this, clauses)?, listed(this, construct)?);
+        let mut variables = Vec::new();
+        for &facts in &clauses.facts {
+            let names_it = |(part, mapping): (&Part, &Mapping)| {
+                part.base == facts.variable && part.steps.is_empty() && mapping.action != Action::Attach
+            };
+            let clause = parts.iter().zip(&clauses.data).position(names_it);
+            let place = match clause {
+                Some(index) => parts[index].whole.clone(),
+                None => this.variable(facts.variable)?,
+            };
+            variables.push(Outer { facts, place, clause });
+        }
+        let name = match kind {
+            Compute::Parallel => "acc.parallel",
+            Compute::Serial => "acc.serial",
+            Compute::Kernels => "acc.kernels",
+        };
+        Ok(Region {
+            name,
+            construct,
+            timing,
+            on_host,
+            sizes: [gangs?, workers?, lanes?],
+            parts,
+            listed,
+            variables,
+        })
+    }
+
+    /// With `unit_strides`, every array whose strides are unknown has passed [`has_unit_stride`].
+    fn emit(&self, this: &mut Lowering<'a>, unit_strides: bool) -> Lowered<()> {
+        let (clauses, span, b) = (&self.construct.clauses, this.span, this.b);
+        let mut shapes = Vec::new();
+        for variable in &self.variables {
+            let mut place = variable.place.moved_to(variable.place.address);
+            if unit_strides && variable.has_unknown_strides() {
+                (place.dims[0].stride, place.contiguous) = (place.size, place.dims.len() == 1);
+            }
+            let viewed = variable.clause.is_some() && (place.contiguous || unit_strides);
+            shapes.push((view_strides(b, &place).filter(|_| viewed), place));
+        }
+        let entries = entries(this, self.name, clauses, &self.parts)?;
+        let mut listed = self.listed.clone();
+        for variable in &self.variables {
+            let Some(entry) = variable.clause.map(|index| &entries[index]) else { continue };
+            if variable.facts.distinct {
+                entry.promise_distinct();
+            }
+            let reduces = |it: &&mut Listed| {
+                it.part.base == variable.facts.variable && matches!(it.sharing, Sharing::Reduction(_))
+            };
+            listed
+                .iter_mut()
+                .filter(reduces)
+                .for_each(|it| it.part.whole = it.part.whole.moved_to(entry.address));
+        }
+        let copies = copies(this, listed)?;
+        let block =
+            with_operands(self.start(this.b, &entries), &copies).regions(1).build().region(0).add_block(&[]);
+
+        let outer =
+            (std::mem::replace(&mut this.frame.on_device, true), std::mem::take(&mut this.frame.paths));
+        let lowered = this.inside_with_stack(block, |this| {
+            let inner =
+                self.variables.iter().zip(shapes).map(|(it, shape)| self.rebind(this, it, shape, &entries));
+            let mut rebindings: Vec<_> = inner.collect();
+            for copy in &copies {
+                let rebinding = copy.begin(this)?;
+                rebindings.push(self.read_once(this, rebinding));
+            }
+            with_rebindings(this, rebindings, |this| this.statements(&self.construct.body))
+        });
+        (this.frame.on_device, this.frame.paths) = outer;
+        lowered?.1.op(if self.name == "acc.kernels" { "acc.terminator" } else { "acc.yield" }).build();
+        this.locate(span);
+        entries.iter().for_each(|entry| entry.exit(this.b));
+        Ok(())
+    }
+
+    fn start(&self, b: Builder, entries: &[Entry]) -> OpBuilder<'static> {
+        let clauses = &self.construct.clauses;
+        let mut op = (self.timing.op(b, self.name))
+            .group("data", results(entries))
+            .group("self", self.on_host)
+            .flag("selfAttr", clauses.on_host == Some(None))
+            .optional_attribute("defaultAttr", default_attribute(clauses));
+        let groups =
+            [("num_gangs", "numGangs"), ("num_workers", "numWorkers"), ("vector_length", "vectorLength")];
+        for ((group, stem), values) in
+            groups.into_iter().zip(&self.sizes).filter(|(_, values)| !values.is_empty())
+        {
+            op = for_any_device(op, group, stem, values);
+        }
+        op
+    }
+
+    /// What a variable stands for inside the region, unless it is private there.
+    fn rebind(
+        &self,
+        this: &Lowering<'a>,
+        outer: &Outer,
+        (strides, mut place): (Option<Vec<Value>>, Place),
+        entries: &[Entry],
+    ) -> Rebinding<'a> {
+        let (id, b) = (outer.facts.variable, this.b);
+        let variable = &this.program[id];
+        let mapping = outer.clause.map(|index| &self.construct.clauses.data[index]);
+        let by_value = mapping.is_some_and(|it| it.readonly && it.object.implicit);
+        if let Some(index) = outer.clause {
+            let address = entries[index].address;
+            place.address = if by_value && variable.optional {
+                part::unless_null(b, place.address, address)
+            } else {
+                address
+            };
+        }
+        let is_private = self.listed.iter().any(|it| it.part.base == id);
+        if outer.facts.reassociated && variable.is_descriptor() && !is_private {
+            return Rebinding::whole(
+                id,
+                Binding::Descriptor(this.descriptor_for(&place, Holder::of(variable))),
+            );
+        }
+        if let Some(strides) = strides {
+            let view = b.view(stored_type(place.ty), place.address, &place.extents(), &strides);
+            place = place.with_view(b, view);
+        }
+        let rebinding = Rebinding::whole(id, Binding::Data(place));
+        if by_value { self.read_once(this, rebinding) } else { rebinding }
+    }
+
+    /// A private number that the region never writes becomes a value, which the host then knows too.
+    fn read_once(&self, this: &Lowering<'a>, rebinding: Rebinding<'a>) -> Rebinding<'a> {
+        let variable = &this.program[rebinding.base];
+        let constant =
+            self.variables.iter().any(|it| it.facts.variable == rebinding.base && !it.facts.written);
+        match &rebinding.binding {
+            Binding::Data(place)
+                if constant && is_number(variable) && rebinding.steps.is_empty() && !variable.optional =>
+            {
+                Rebinding::whole(rebinding.base, Binding::Value(place.load(this.b)))
+            }
+            _ => rebinding,
+        }
+    }
+}

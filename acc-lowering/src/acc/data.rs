@@ -1,0 +1,213 @@
+//! Data clauses, and the directives that consist of them.
+
+use super::part::{Range, bounds_type, element_type, unless_null};
+use super::*;
+
+/// A data entry operation.
+pub(super) struct Entry {
+    pub result: Value,
+    /// Where the whole variable is, as the device sees it.
+    pub address: Value,
+    exit: Option<&'static str>,
+}
+
+/// The entry operation, its `dataClause`, and the exit operation of a clause on `directive`.
+fn operations(mapping: &Mapping, directive: &str) -> (&'static str, &'static str, Option<&'static str>) {
+    let (delete, copyout) = (Some("acc.delete"), Some("acc.copyout"));
+    let (entry, clause, exit) = match mapping.action {
+        Action::Copy => ("acc.copyin", "acc_copy", copyout),
+        // Implicit and read-only, it is a scalar that is passed by value.
+        Action::Copyin if mapping.readonly => {
+            ("acc.copyin", "acc_copyin_readonly", delete.filter(|_| !mapping.object.implicit))
+        }
+        Action::Copyin => ("acc.copyin", "acc_copyin", delete),
+        Action::Copyout if mapping.zero => ("acc.create", "acc_copyout_zero", copyout),
+        Action::Copyout => ("acc.create", "acc_copyout", copyout),
+        Action::Create if mapping.zero => ("acc.create", "acc_create_zero", delete),
+        Action::Create => ("acc.create", "acc_create", delete),
+        Action::NoCreate => ("acc.nocreate", "acc_no_create", delete),
+        Action::Present => ("acc.present", "acc_present", delete),
+        Action::DevicePtr => ("acc.deviceptr", "acc_deviceptr", None),
+        Action::Attach => ("acc.attach", "acc_attach", Some("acc.detach")),
+        Action::Detach => ("acc.getdeviceptr", "acc_detach", Some("acc.detach")),
+        Action::Delete => ("acc.getdeviceptr", "acc_delete", delete),
+        Action::UpdateHost => ("acc.getdeviceptr", "acc_update_host", Some("acc.update_host")),
+        Action::UpdateDevice => ("acc.update_device", "acc_update_device", None),
+        Action::UseDevice => ("acc.use_device", "acc_use_device", None),
+        Action::DeviceResident => ("acc.declare_device_resident", "acc_declare_device_resident", delete),
+        Action::Link => ("acc.declare_link", "acc_declare_link", None),
+        Action::Cache if mapping.readonly => ("acc.cache", "acc_cache_readonly", None),
+        Action::Cache => ("acc.cache", "acc_cache", None),
+    };
+    match directive {
+        "acc.enter_data" => (entry, clause, None),
+        "acc.exit_data" => ("acc.getdeviceptr", clause, exit),
+        _ => (entry, clause, exit),
+    }
+}
+
+/// The `acc.bounds` of a part, and how many bytes after the whole's start their element 0 lies.
+fn bounds(b: Builder, part: &Part) -> (Vec<Value>, Value) {
+    let one = |lower, extent, stride, start| {
+        let op = b.op("acc.bounds").group("lower", [lower]).group("extent", [extent]);
+        let op = op.group("stride", [stride]).group("start", [start]);
+        op.attribute("strideInBytes", Attribute::bool(true)).value(bounds_type())
+    };
+    let (mut list, mut shift) = (Vec::new(), b.i64(0));
+    if element_type(&part.whole).is_none() {
+        list.push(one(b.i64(0), part.whole.size, b.i64(1), b.i64(1)));
+    }
+    for (dim, Range { first, count, step }) in part.whole.dims.iter().zip(part.selection(b)) {
+        list.push(if step.as_int() == Some(1) {
+            one(first, count, dim.stride, dim.lower)
+        } else {
+            shift = b.add(shift, b.mul(first, dim.stride));
+            one(b.i64(0), count, b.mul(dim.stride, step), b.add(dim.lower, first))
+        });
+    }
+    (list, shift)
+}
+
+impl Entry {
+    pub fn new(this: &Lowering, directive: &str, mapping: &Mapping, part: &Part) -> Lowered<Entry> {
+        let (b, whole) = (this.b, &part.whole);
+        let (name, clause, exit) = operations(mapping, directive);
+        let shifted = |address, shift: Value| match shift.as_int() {
+            Some(0) => address,
+            _ => unless_null(b, address, b.offset(address, shift)),
+        };
+        let (op, element, shift) = if matches!(mapping.action, Action::Attach | Action::Detach) {
+            let Some(descriptor) = whole.descriptor else {
+                return this.unsupported(format_args!("attaching or detaching `{}` here", part.name));
+            };
+            let bytes = IrType::array(IrType::i8(), descriptor_size(whole.dims.len() as u8));
+            (b.op(name).group("var", [descriptor]), bytes, b.i64(0))
+        } else {
+            let (bounds, shift) = bounds(b, part);
+            let attaches = !matches!(directive, "acc.update" | "acc.host_data" | "acc.cache");
+            let op = b.op(name).group("var", [shifted(whole.address, shift)]).group("bounds", bounds);
+            let op = op.group("var_ptr_ptr", whole.descriptor.filter(|_| attaches));
+            (op, element_type(whole).unwrap_or_else(IrType::i8), shift)
+        };
+        let structured = !matches!(directive, "acc.enter_data" | "acc.exit_data" | "acc.update");
+        let result = describe(op, element, part)
+            .attribute("dataClause", Attribute::parse(&format!("#acc<data_clause {clause}>")))
+            .attribute("structured", Attribute::bool(structured))
+            .value(IrType::ptr());
+        Ok(Entry { result, address: shifted(result, b.sub(b.i64(0), shift)), exit })
+    }
+
+    pub fn promise_distinct(&self) {
+        self.result.definition().inspect(|op| op.set_attribute("accc.distinct", Attribute::unit()));
+    }
+
+    pub fn exit(&self, b: Builder) {
+        let Some((name, entry)) = self.exit.zip(self.result.definition()) else { return };
+        let mut op = b.op(name).group("acc_var", [self.result]).group("bounds", entry.group("bounds"));
+        if matches!(name, "acc.copyout" | "acc.update_host") {
+            op =
+                op.group("var", entry.group("var")).optional_attribute("varType", entry.attribute("varType"));
+        }
+        let shared = ["dataClause", "structured", "implicit", "name"];
+        shared.into_iter().fold(op, |op, key| op.optional_attribute(key, entry.attribute(key))).build();
+    }
+}
+
+/// What the operations of data and of private clauses have in common.
+pub(super) fn describe<'o>(op: OpBuilder<'o>, element: IrType, part: &Part) -> OpBuilder<'o> {
+    op.attribute("varType", Attribute::of_type(element))
+        .attribute("name", Attribute::string(part.name))
+        .attribute("implicit", Attribute::bool(part.implicit))
+}
+
+pub(super) fn parts<'a>(this: &mut Lowering<'a>, clauses: &Clauses) -> Lowered<Vec<Part<'a>>> {
+    clauses.data.iter().map(|mapping| Part::of(this, &mapping.object)).collect()
+}
+
+pub(super) fn entries(
+    this: &Lowering,
+    directive: &str,
+    clauses: &Clauses,
+    parts: &[Part],
+) -> Lowered<Vec<Entry>> {
+    clauses.data.iter().zip(parts).map(|(mapping, part)| Entry::new(this, directive, mapping, part)).collect()
+}
+
+pub(super) fn results(entries: &[Entry]) -> Vec<Value> {
+    entries.iter().map(|entry| entry.result).collect()
+}
+
+pub(super) fn default_attribute(clauses: &Clauses) -> Option<Attribute> {
+    clauses.default.map(|default| match default {
+        DefaultData::None => Attribute::parse("#acc<defaultvalue none>"),
+        DefaultData::Present => Attribute::parse("#acc<defaultvalue present>"),
+    })
+}
+
+/// `enter data`, `exit data` and `update`.
+pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses) -> Lowered<()> {
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
+    let entries = entries(this, name, clauses, &parts)?;
+    if !entries.is_empty() {
+        let op = timing.op(this.b, name).group("data", results(&entries));
+        op.flag("finalize", clauses.finalize).flag("ifPresent", clauses.if_present).build();
+    }
+    entries.iter().for_each(|entry| entry.exit(this.b));
+    Ok(())
+}
+
+pub(super) fn cache(this: &mut Lowering, clauses: &Clauses) -> Lowered<()> {
+    let parts = parts(this, clauses)?;
+    entries(this, "acc.cache", clauses, &parts).map(drop)
+}
+
+pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+    let clauses = &construct.clauses;
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
+    let entries = entries(this, "acc.data", clauses, &parts)?;
+    // The dialect wants a clause, and by now `default` has no effect.
+    let default = default_attribute(clauses)
+        .or(entries.is_empty().then(|| Attribute::parse("#acc<defaultvalue none>")));
+    let op = timing
+        .op(this.b, "acc.data")
+        .group("data", results(&entries))
+        .optional_attribute("defaultAttr", default);
+    let sized = known_sizes(this.b, &parts);
+    enclose(this, op, sized, &construct.body)?;
+    entries.iter().for_each(|entry| entry.exit(this.b));
+    Ok(())
+}
+
+/// An array of assumed size reaches at least to the end of its subarray, which inner regions must find.
+pub(super) fn known_sizes<'a>(b: Builder, parts: &[Part<'a>]) -> Vec<Rebinding<'a>> {
+    let sized = |part: &Part<'a>| {
+        let (mut place, range) = (part.whole.clone(), part.ranges.last()?);
+        let last = place.dims.last_mut().filter(|dim| dim.extent.as_int() == Some(-1))?;
+        last.extent = b.add(range.first, b.mul(range.count, range.step));
+        Some(part.rebinding(place))
+    };
+    parts.iter().filter_map(sized).collect()
+}
+
+pub(super) fn host_data<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+    let clauses = &construct.clauses;
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
+    let entries = entries(this, "acc.host_data", clauses, &parts)?;
+    let op = this.b.op("acc.host_data").group("if", timing.condition).group("data", results(&entries));
+    let moved =
+        parts.iter().zip(&entries).map(|(part, entry)| part.rebinding(part.whole.moved_to(entry.address)));
+    enclose(this, op.flag("ifPresent", clauses.if_present), moved.collect(), &construct.body)
+}
+
+fn enclose<'a>(
+    this: &mut Lowering<'a>,
+    op: OpBuilder,
+    rebindings: Vec<Rebinding<'a>>,
+    body: &'a [Stmt],
+) -> Lowered<()> {
+    let (block, b) = (op.regions(1).build().region(0).add_block(&[]), this.b);
+    let ((), end) =
+        this.inside(block, |this| with_rebindings(this, rebindings, |this| this.statements(body)))?;
+    end.located(b.location()).op("acc.terminator").build();
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! `declare` and `routine`.
+
+use std::collections::HashSet;
+
+use super::data::{Entry, entries, known_sizes, parts, results};
+use super::*;
+
+/// The data region of a procedure's `declare` directives.
+pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+    let (parts, span) = (parts(this, &construct.clauses)?, this.span);
+    let entries = entries(this, "acc.declare_enter", &construct.clauses, &parts)?;
+    let enter = this.b.op("acc.declare_enter").operands(&results(&entries));
+    let token = enter.value(IrType::parse("!acc.declare_token"));
+    with_rebindings(this, known_sizes(this.b, &parts), |this| this.statements(&construct.body))?;
+    this.locate(span);
+    this.b.op("acc.declare_exit").group("token", [token]).group("data", results(&entries)).build();
+    entries.iter().for_each(|entry| entry.exit(this.b));
+    Ok(())
+}
+
+/// What holds for the whole run. It comes after the procedures, which declare the functions that they call.
+pub(crate) fn declarations(this: &mut Lowering) -> Lowered<()> {
+    let program = this.program;
+    for Declared { mapping, .. } in program.declares.iter().filter(|it| it.during.is_none()) {
+        let imported = program.designator(mapping.object.expr).is_some_and(|designator| {
+            matches!(program[designator.base].storage, Storage::Static { linkage: Linkage::Import, .. })
+        });
+        if !imported {
+            lasting_data(this, mapping)?;
+        }
+    }
+    let mut done = HashSet::new();
+    for procedure in program.procedures.values() {
+        if let Some(routine) = &procedure.routine
+            && this.module.symbol(&procedure.link_name).is_some()
+            && done.insert(&procedure.link_name)
+        {
+            describe_routine(this, procedure, routine)?;
+        }
+    }
+    Ok(())
+}
+
+fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
+    this.locate(this.program[mapping.object.expr].span);
+    let name = Attribute::string(this.module.unused_name("accc.declare"));
+    let op = this.module.builder(this.b.location()).op("acc.global_ctor").attribute("sym_name", name);
+    let block = this.module.add(op.regions(1).build()).region(0).add_block(&[]);
+    let ((), end) = this.inside(block, |this| {
+        let (mut part, mut mapping) = (Part::of(this, &mapping.object)?, mapping.clone());
+        // The data of a pointer or allocatable follows when it is allocated.
+        if let Some(descriptor) = part.whole.descriptor.filter(|_| mapping.action != Action::Link) {
+            let bytes = this.b.i64(descriptor_size(part.whole.dims.len() as u8) as i64);
+            part =
+                Part { whole: Place::scalar(Type::Assumed, descriptor, bytes), ranges: Vec::new(), ..part };
+            mapping.action = Action::Copyin;
+        }
+        let entry = Entry::new(this, "acc.declare_enter", &mapping, &part)?;
+        this.b.op("acc.declare_enter").operands(&[entry.result]).value(IrType::parse("!acc.declare_token"));
+        Ok(())
+    })?;
+    end.op("acc.terminator").build();
+    Ok(())
+}
+
+fn describe_routine(this: &mut Lowering, procedure: &Procedure, routine: &Routine) -> Lowered<()> {
+    let program = this.program;
+    let bound = match &routine.bind {
+        &Some(Bind::Procedure(id)) => Some(("bindIdName", Attribute::symbol(this.procedure_symbol(id)?))),
+        Some(Bind::LinkName(name)) => {
+            // Programs also put the name of a Fortran procedure in quotes.
+            let named = program.procedures.values().find(|it| it.name.eq_ignore_ascii_case(name));
+            Some(("bindStrName", Attribute::string(named.map_or(name, |it| &it.link_name))))
+        }
+        None => None,
+    };
+    let dimension = routine.gang_dim.map(|dim| ("gangDim", Attribute::i64(dim.into())));
+    let mut op = (this.module.builder(this.location(procedure.span)).op("acc.routine"))
+        .attribute("sym_name", Attribute::string(format!("{}.routine", procedure.link_name)))
+        .attribute("func_name", Attribute::symbol(&procedure.link_name))
+        .optional_attribute(routine.level.name(), any_device(dimension.is_none()))
+        .flag("nohost", routine.nohost);
+    for (key, value) in bound.into_iter().chain(dimension) {
+        op = op.attribute(key, Attribute::array(&[value]));
+        op = op.optional_attribute(&format!("{key}DeviceType"), any_device(true));
+    }
+    op.build();
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Directives become acc operations. The front end has made every decision; this only spells them out.
+
+mod atomic;
+mod compute;
+mod control;
+mod data;
+mod declare;
+mod loops;
+mod part;
+mod private;
+mod recipe;
+mod timing;
+
+use accc_frontend::tree::acc::*;
+use accc_frontend::tree::*;
+use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
+
+use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
+pub(crate) use declare::declarations;
+pub(crate) use loops::element_loops;
+use part::Part;
+use timing::Timing;
+
+pub(crate) fn statement<'a>(this: &mut Lowering<'a>, _: &'a Stmt, construct: &'a Construct) -> Lowered<()> {
+    let Construct { kind, clauses, body, .. } = construct;
+    match kind {
+        &Kind::Compute(kind) => compute::construct(this, kind, construct),
+        Kind::Loop => loops::construct(this, construct),
+        Kind::ArraySyntax => loops::array_syntax(this, construct),
+        Kind::Data => data::construct(this, construct),
+        Kind::HostData => data::host_data(this, construct),
+        Kind::Declare => declare::region(this, construct),
+        Kind::Atomic(steps) => atomic::construct(this, steps, body),
+        Kind::EnterData => data::directive(this, "acc.enter_data", clauses),
+        Kind::ExitData => data::directive(this, "acc.exit_data", clauses),
+        Kind::Update => data::directive(this, "acc.update", clauses),
+        Kind::Cache => data::cache(this, clauses),
+        Kind::Wait => control::wait(this, clauses),
+        Kind::Init => control::device(this, "acc.init", clauses),
+        Kind::Shutdown => control::device(this, "acc.shutdown", clauses),
+        Kind::Set => control::device(this, "acc.set", clauses),
+        Kind::OnDevice { device, otherwise } => {
+            let chosen = control::is_current(this, *device);
+            this.either(chosen, |this| this.statements(body), |this| this.statements(otherwise))
+        }
+    }
+}
+
+/// What a variable, or a part of it, stands for within a construct.
+struct Rebinding<'a> {
+    base: VarId,
+    steps: &'a [Step],
+    binding: Binding,
+}
+
+impl<'a> Rebinding<'a> {
+    fn whole(base: VarId, binding: Binding) -> Rebinding<'a> {
+        Rebinding { base, steps: &[], binding }
+    }
+}
+
+/// Later rebindings win.
+fn with_rebindings<'a, T>(
+    this: &mut Lowering<'a>,
+    rebindings: Vec<Rebinding<'a>>,
+    body: impl FnOnce(&mut Lowering<'a>) -> Lowered<T>,
+) -> Lowered<T> {
+    let outer = this.frame.paths.clone();
+    let mut variables = Vec::new();
+    for Rebinding { base, steps, binding } in rebindings {
+        match binding {
+            Binding::Data(place) if !steps.is_empty() => this.frame.paths.push((base, steps, place)),
+            binding => {
+                this.frame.paths.retain(|path| path.0 != base);
+                variables.push((base, binding));
+            }
+        }
+    }
+    let result = this.with_bindings(variables, body);
+    this.frame.paths = outer;
+    result
+}
+
+/// The list that makes a clause apply to every device.
+fn any_device(present: bool) -> Option<Attribute> {
+    present.then(|| Attribute::parse("[#acc.device_type<none>]"))
+}
+
+/// Adds a group whose operands the attributes `{stem}DeviceType` and, if it may have several, `{stem}Segments` describe.
+fn for_any_device<'o>(op: OpBuilder<'o>, group: &str, stem: &str, values: &[Value]) -> OpBuilder<'o> {
+    let segmented = !values.is_empty() && matches!(group, "num_gangs" | "wait" | "gang" | "tile");
+    let lengths = segmented.then(|| Attribute::dense_i32(&[values.len() as i32]));
+    op.group(group, values.iter().copied())
+        .optional_attribute(&format!("{stem}DeviceType"), any_device(!values.is_empty()))
+        .optional_attribute(&format!("{stem}Segments"), lengths)
+}
+
+fn integers(this: &mut Lowering, exprs: impl IntoIterator<Item = ExprId>) -> Lowered<Vec<Value>> {
+    exprs.into_iter().map(|expr| this.index(expr)).collect()
+}

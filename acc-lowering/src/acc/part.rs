@@ -1,0 +1,131 @@
+//! The object of a clause, evaluated: a whole variable or component, and what its subscripts select.
+
+use super::*;
+
+#[derive(Clone)]
+pub(super) struct Part<'a> {
+    pub base: VarId,
+    /// They lead to `whole`.
+    pub steps: &'a [Step],
+    pub whole: Place,
+    /// One for each dimension, or none if there are no subscripts.
+    pub ranges: Vec<Range>,
+    pub name: &'a str,
+    pub implicit: bool,
+}
+
+/// `first` counts from 0.
+#[derive(Clone, Copy)]
+pub(super) struct Range {
+    pub first: Value,
+    pub count: Value,
+    pub step: Value,
+}
+
+impl<'a> Part<'a> {
+    pub fn of(this: &mut Lowering<'a>, object: &Object) -> Lowered<Part<'a>> {
+        let (program, expr) = (this.program, &this.program[object.expr]);
+        let Some(Designator { base, steps }) = program.designator(object.expr) else {
+            return this.unsupported("an expression in place of a variable in this clause");
+        };
+        if expr.rank == ASSUMED_RANK {
+            return this.unsupported("an assumed-rank variable in a clause, outside `select rank`");
+        }
+        let (before, subscripts) = match steps.split_last() {
+            Some((Step::Section(subscripts), before)) => (before, subscripts.clone()),
+            Some((Step::Element(indices), before)) if expr.rank == 0 => {
+                (before, indices.iter().map(|&index| Subscript::Index(index)).collect())
+            }
+            _ => (&steps[..], Vec::new()),
+        };
+        let whole = reach(this, *base, before)?;
+        let ranges =
+            subscripts.into_iter().zip(&whole.dims).map(|(subscript, dim)| range(this, subscript, dim));
+        let ranges = ranges.collect::<Lowered<_>>()?;
+        let name = if steps.is_empty() { &program[*base].name } else { this.sources.text(expr.span) };
+        Ok(Part { base: *base, steps: before, whole, ranges, name, implicit: object.implicit })
+    }
+
+    /// A range for every dimension. Of an assumed size, only the start is known to exist.
+    pub fn selection(&self, b: Builder) -> Vec<Range> {
+        if !self.ranges.is_empty() {
+            return self.ranges.clone();
+        }
+        let all = |dim: &Dim| {
+            let count = if dim.extent.as_int() == Some(-1) { b.i64(1) } else { dim.extent };
+            Range { first: b.i64(0), count, step: b.i64(1) }
+        };
+        self.whole.dims.iter().map(all).collect()
+    }
+
+    pub fn rebinding(&self, place: Place) -> Rebinding<'a> {
+        Rebinding { base: self.base, steps: self.steps, binding: Binding::Data(place) }
+    }
+}
+
+fn range(this: &mut Lowering, subscript: Subscript, dim: &Dim) -> Lowered<Range> {
+    let one = this.b.i64(1);
+    match subscript {
+        Subscript::Index(index) => {
+            let index = this.index(index)?;
+            Ok(Range { first: this.b.sub(index, dim.lower), count: one, step: one })
+        }
+        Subscript::Range { lower, upper, stride } => {
+            let last = this.b.add(this.b.sub(dim.lower, one), dim.extent);
+            let (start, end) = (this.index_or(lower, dim.lower)?, this.index_or(upper, last)?);
+            let step = this.index_or(stride, one)?;
+            Ok(Range { first: this.b.sub(start, dim.lower), count: this.trip_count(start, end, step), step })
+        }
+        Subscript::Vector(_) => this.unsupported("a vector subscript in a clause"),
+    }
+}
+
+/// The place of a path, with a null address if anything along it is absent, unallocated or disassociated.
+pub(super) fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step]) -> Lowered<Place> {
+    if this.frame.on_device || !this.frame.paths.is_empty() {
+        return this.path(base, steps);
+    }
+    let mut place = this.variable(base)?;
+    for step in steps {
+        place = match *step {
+            Step::Component { of, index } if place.dims.is_empty() => {
+                let component = &this.program[of].components[index];
+                let address =
+                    unless_null(this.b, place.address, this.component_address(place.address, of, index));
+                if component.is_descriptor() {
+                    let readable = this.or_empty_descriptor(address);
+                    Place { descriptor: Some(address), ..this.held_by(readable, component)? }
+                } else {
+                    this.component(&place, of, index)?.moved_to(address)
+                }
+            }
+            Step::Element(ref indices) => {
+                let indices = integers(this, indices.iter().copied())?;
+                let positions =
+                    indices.iter().zip(&place.dims).map(|(&index, dim)| this.b.sub(index, dim.lower));
+                let element = place.element(this.b, &positions.collect::<Vec<_>>());
+                element.moved_to(unless_null(this.b, place.address, element.address))
+            }
+            _ => return this.path(base, steps),
+        };
+    }
+    Ok(place)
+}
+
+/// `address`, or null if `origin` is.
+pub(super) fn unless_null(b: Builder, origin: Value, address: Value) -> Value {
+    if origin == address { address } else { b.select(b.is_zero(origin), b.null(), address) }
+}
+
+/// The type of a place's elements; `None` if only the run time knows their size.
+pub(super) fn element_type(place: &Place) -> Option<IrType> {
+    match place.ty {
+        Type::Procedure(_) => Some(IrType::i64()),
+        ty if is_value_type(ty) => Some(stored_type(ty)),
+        _ => place.size.as_int().map(|size| IrType::array(IrType::i8(), size as u64)),
+    }
+}
+
+pub(super) fn bounds_type() -> IrType {
+    IrType::parse("!acc.data_bounds_ty")
+}

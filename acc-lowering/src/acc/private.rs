@@ -1,0 +1,232 @@
+//! `private`, `firstprivate` and `reduction`.
+
+use super::part::{bounds_type, element_type, unless_null};
+use super::*;
+use crate::fortran::Holder;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Private,
+    Firstprivate,
+    Reduction(ReduceOp),
+}
+
+impl Sharing {
+    /// Also the operand group of such clauses.
+    pub fn name(self) -> &'static str {
+        match self {
+            Sharing::Private => "private",
+            Sharing::Firstprivate => "firstprivate",
+            Sharing::Reduction(_) => "reduction",
+        }
+    }
+}
+
+/// One object of these clauses, evaluated outside the construct.
+#[derive(Clone)]
+pub(super) struct Listed<'a> {
+    pub sharing: Sharing,
+    pub part: Part<'a>,
+    /// The construct points it elsewhere or allocates it, so the descriptor is private and not the data.
+    reassociated: bool,
+}
+
+pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<Vec<Listed<'a>>> {
+    let (program, clauses) = (this.program, &construct.clauses);
+    let private = clauses.private.iter().map(|it| (Sharing::Private, &it.object));
+    let first = clauses.firstprivate.iter().map(|it| (Sharing::Firstprivate, it));
+    let reduced = clauses.reductions.iter().map(|(operator, it)| (Sharing::Reduction(*operator), it));
+    let mut list: Vec<Listed> = Vec::new();
+    for (sharing, object) in private.chain(first).chain(reduced) {
+        let variable = program.whole_variable(object.expr);
+        let mut part = match variable.filter(|&it| sharing == Sharing::Private && is_number(&program[it])) {
+            // The variable itself may have no storage here.
+            Some(base) => {
+                let whole = this.place_at(program[base].ty, this.b.null());
+                let name = &program[base].name;
+                Part { base, steps: &[], whole, ranges: Vec::new(), name, implicit: object.implicit }
+            }
+            None => Part::of(this, object)?,
+        };
+        match program.designator(object.expr).map(|it| &it.steps[..]) {
+            // The array's other elements stay shared.
+            Some(steps @ [.., Step::Element(_)])
+                if !part.ranges.is_empty() && sharing != Sharing::Private =>
+            {
+                part.steps = steps;
+            }
+            Some([before @ .., Step::Substring { .. }]) => {
+                (part.whole, part.steps) = (this.path(part.base, before)?, before);
+            }
+            _ => {}
+        }
+        let is_whole = |part: &Part| part.steps.is_empty();
+        if list.iter().any(|it| {
+            it.part.base == part.base && is_whole(&it.part) && is_whole(&part) && !part.ranges.is_empty()
+        }) {
+            return this.unsupported(format_args!(
+                "private copies of two subarrays of `{}`",
+                program[part.base].name
+            ));
+        }
+        if part.ranges.iter().any(|range| range.step.as_int() != Some(1)) {
+            return this.unsupported(format_args!("a stride in `{}({})`", sharing.name(), part.name));
+        }
+        let reassociated = variable
+            .is_some_and(|it| program[it].is_descriptor() && reassociates(program, &construct.body, it));
+        list.push(Listed { sharing, part, reassociated });
+    }
+    Ok(list)
+}
+
+pub(super) fn is_number(variable: &Variable) -> bool {
+    variable.rank() == 0
+        && !variable.is_descriptor()
+        && (variable.ty.is_numeric() || matches!(variable.ty, Type::Logical(_)))
+}
+
+fn reassociates(program: &Program, body: &[Stmt], variable: VarId) -> bool {
+    let mut changed = Vec::new();
+    walk_statements(body, &mut |statement| match &statement.kind {
+        StmtKind::PointerAssign { pointer, .. } => changed.push(*pointer),
+        StmtKind::Allocate(allocate) => changed.extend(allocate.objects.iter().map(|it| it.object)),
+        StmtKind::Deallocate { objects, .. } => changed.extend(objects),
+        StmtKind::Intrinsic(Intrinsic::CFPointer | Intrinsic::MoveAlloc, arguments) => {
+            changed.extend(arguments.iter().take(2).flatten());
+        }
+        StmtKind::Call(call) => {
+            let pairs = program.interface(call).dummies.iter().zip(&call.arguments);
+            let open = pairs
+                .filter(|&(&it, _)| program[it].is_descriptor() && program[it].intent != Some(Intent::In));
+            changed.extend(open.filter_map(|(_, argument)| *argument));
+        }
+        _ => {}
+    });
+    changed.into_iter().any(|expr| program.whole_variable(expr) == Some(variable))
+}
+
+/// The operation of one clause, on `count` elements of `place`'s type at `address`.
+pub(super) fn clause(
+    this: &mut Lowering,
+    sharing: Sharing,
+    place: &Place,
+    address: Value,
+    count: Option<Value>,
+) -> Lowered<Value> {
+    let b = this.b;
+    let (element, count) = match element_type(place) {
+        Some(element) => (element, count),
+        None => (IrType::i8(), Some(b.mul(count.unwrap_or_else(|| b.i64(1)), place.size))),
+    };
+    let bounds = count.map(|count| b.op("acc.bounds").group("extent", [count]).value(bounds_type()));
+    let recipe = recipe::symbol(this, sharing, place.ty, element, bounds.is_some())?;
+    let name = format!("acc.{}", sharing.name());
+    let op = b.op(&name).group("var", [address]).group("bounds", bounds).attribute("recipe", recipe);
+    Ok(op.attribute("varType", Attribute::of_type(element)).value(IrType::ptr()))
+}
+
+/// A clause whose operation has been made.
+pub(super) struct Copy<'a> {
+    listed: Listed<'a>,
+    /// The private block, and the bytes from its start to the first element.
+    block: Option<(Value, Value)>,
+    /// The private data, but for its address.
+    shape: Place,
+}
+
+impl<'a> Listed<'a> {
+    /// The subarray where it lies, with the subscripts that it has in the whole array.
+    fn selected(&self, b: Builder) -> Place {
+        let Part { whole, ranges, steps, .. } = &self.part;
+        if ranges.is_empty() {
+            return whole.moved_to(whole.address);
+        }
+        let first = whole.element(b, &ranges.iter().map(|range| range.first).collect::<Vec<_>>());
+        if matches!(steps.last(), Some(Step::Element(_))) {
+            return first.moved_to(first.address);
+        }
+        let narrow = |(dim, range): (&Dim, &part::Range)| Dim {
+            lower: b.add(dim.lower, range.first),
+            extent: range.count,
+            ..*dim
+        };
+        let dims = whole.dims.iter().zip(ranges).map(narrow).collect();
+        Place { dims, contiguous: whole.contiguous && ranges.len() == 1, ..whole.moved_to(first.address) }
+    }
+
+    pub fn copy(self, this: &mut Lowering<'a>) -> Lowered<Copy<'a>> {
+        let (b, variable) = (this.b, &this.program[self.part.base]);
+        let mut shape = self.selected(b);
+        if self.reassociated {
+            return Ok(Copy { listed: self, block: None, shape });
+        }
+        if shape.dims.last().is_some_and(|dim| dim.extent.as_int() == Some(-1)) {
+            return this.unsupported(format_args!(
+                "a private copy of all of `{}`, whose size is unknown",
+                variable.name
+            ));
+        }
+        if self.sharing == Sharing::Private {
+            shape = shape.with_bounds(b, &shape.bounds());
+        }
+        let (mut address, mut lead) = (shape.address, b.i64(0));
+        let mut count = (!shape.dims.is_empty()).then(|| shape.count(b));
+        if !shape.contiguous {
+            // The block takes in the gaps: a reduction leaves the identity there, which changes nothing.
+            let mut bytes = shape.size;
+            for dim in &shape.dims {
+                let reach = b.mul(b.sub(dim.extent, b.i64(1)), dim.stride);
+                let backwards = b.max(b.sub(b.i64(0), reach), b.i64(0));
+                (lead, bytes) = (b.add(lead, backwards), b.add(bytes, b.max(reach, backwards)));
+            }
+            let spanned = b.div(b.add(bytes, b.sub(shape.size, b.i64(1))), b.max(shape.size, b.i64(1)));
+            count = count.map(|count| b.select(b.is_zero(count), count, spanned));
+            address = b.offset(address, b.sub(b.i64(0), lead));
+        }
+        if self.sharing != Sharing::Private && (variable.optional || variable.is_descriptor()) {
+            let missing = b.is_zero(self.part.whole.address);
+            if count.is_none() && is_value_type(shape.ty) && self.sharing == Sharing::Firstprivate {
+                address = b.select(missing, this.slot(stored_type(shape.ty)), address);
+            } else if self.sharing == Sharing::Firstprivate {
+                count = Some(b.select(missing, b.i64(0), count.unwrap_or_else(|| b.i64(1))));
+            }
+        }
+        let result = clause(this, self.sharing, &shape, address, count)?;
+        if let Some(op) = result.definition() {
+            op.set_attribute("name", Attribute::string(self.part.name));
+            op.set_attribute("implicit", Attribute::bool(self.part.implicit));
+        }
+        Ok(Copy { listed: self, block: Some((result, lead)), shape })
+    }
+}
+
+pub(super) fn copies<'a>(this: &mut Lowering<'a>, listed: Vec<Listed<'a>>) -> Lowered<Vec<Copy<'a>>> {
+    listed.into_iter().map(|it| it.copy(this)).collect()
+}
+
+pub(super) fn with_operands<'o>(op: OpBuilder<'o>, copies: &[Copy]) -> OpBuilder<'o> {
+    copies
+        .iter()
+        .fold(op, |op, copy| op.group(copy.listed.sharing.name(), copy.block.map(|(result, _)| result)))
+}
+
+impl<'a> Copy<'a> {
+    /// Readies the private data, at the start of the construct's body.
+    pub fn begin(&self, this: &mut Lowering<'a>) -> Lowered<Rebinding<'a>> {
+        let Listed { sharing, part, .. } = &self.listed;
+        let variable = &this.program[part.base];
+        let Some((block, lead)) = self.block else {
+            let inherits = *sharing != Sharing::Private && variable.pointer;
+            let start = self.shape.moved_to(if inherits { self.shape.address } else { this.b.null() });
+            let descriptor = this.descriptor_for(&start, Holder::of(variable));
+            return Ok(Rebinding::whole(part.base, Binding::Descriptor(descriptor)));
+        };
+        let mut place = self.shape.moved_to(this.b.offset(block, lead));
+        if *sharing == Sharing::Private {
+            this.initialize(&place)?;
+        } else if variable.optional || (variable.is_descriptor() && *sharing == Sharing::Firstprivate) {
+            place.address = unless_null(this.b, part.whole.address, place.address);
+        }
+        Ok(part.rebinding(place))
+    }
+}
