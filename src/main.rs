@@ -8,7 +8,6 @@ mod link;
 mod machine;
 mod order;
 mod output;
-mod pending;
 mod plan;
 
 use std::process::ExitCode;

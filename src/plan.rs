@@ -195,7 +195,7 @@ impl Plan<'_> {
             let text = fs::read(path).map_err(Failure::cannot("read", path))?;
             return Ok(accc_backend::read_acc_ir(&text, &path.to_string_lossy())?);
         };
-        crate::pending::lower(&program, &sources)
+        accc_lowering::lower(&program, &sources, &self.settings.lowering)
             .or_else(|errors| self.report(&errors, &sources).and(Err(Failure::Reported)))
     }
 

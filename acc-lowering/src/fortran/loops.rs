@@ -223,12 +223,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs `body` with the index variables bound to their values at these positions.
-    pub(super) fn at_indices(
+    pub(super) fn at_indices<T>(
         &mut self,
         ranges: &[Range],
         positions: &[Value],
-        body: impl FnOnce(&mut Self) -> Lowered<()>,
-    ) -> Lowered<()> {
+        body: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
         let b = self.b;
         let values = ranges.iter().zip(positions).map(|(range, &position)| {
             let travelled = b.times(position, b.to_i64(range.step));

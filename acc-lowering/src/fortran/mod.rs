@@ -7,6 +7,7 @@ mod argument;
 mod array;
 mod assign;
 mod bits;
+mod buffer;
 mod call;
 mod character;
 mod complex;
@@ -94,7 +95,7 @@ pub(crate) struct Frame<'a> {
     /// What each associate name stands for.
     pub selectors: HashMap<VarId, ExprId>,
     /// While a `forall` holds back its stores.
-    pending: Option<constructor::Buffer>,
+    pending: Option<buffer::Buffer>,
 }
 
 impl<'a> Lowering<'a> {

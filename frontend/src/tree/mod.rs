@@ -4,6 +4,7 @@
 //! `dim` keeps whatever integer kind it was written with, and a condition or mask its logical kind.
 
 pub mod acc;
+mod alias;
 mod entity;
 mod expr;
 mod extent;
@@ -19,6 +20,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
+pub use alias::*;
 pub use entity::*;
 pub use expr::*;
 pub use extent::*;

@@ -1,0 +1,143 @@
+//! Intrinsic assignment: the one place that decides on temporaries and reallocation.
+
+use super::derived::Finalize;
+use super::*;
+
+impl<'a> Lowering<'a> {
+    pub(super) fn assignment(&mut self, target: ExprId, value: ExprId) -> Lowered<()> {
+        let mut source = self.array(value)?;
+        let Expr { ty, rank, .. } = self.program[target];
+        let holder = self.holding_entity(target).filter(|entity| entity.allocatable && self.may_reallocate());
+        // Finalising or deallocating the old value must not touch the new one.
+        let destroys = self.needs_destruction(ty) && (rank > 0 || holder.is_some());
+        if destroys && self.overlaps(target, &source) || rank > 0 && self.conflicts(target, &source) {
+            let bounds = source.bounds(self.b);
+            source = Array::stored(self.copied(&source)?.with_bounds(self.b, &bounds));
+        }
+        let elements = self.assigned_elements(target)?;
+        let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
+        match (holder.zip(descriptor), &elements.stored) {
+            (Some((entity, descriptor)), _) if rank == self.program[value].rank => {
+                self.assign_allocatable(descriptor, entity, &source)
+            }
+            (_, Some(place)) if destroys && self.frame.pending.is_none() => {
+                self.destroy(place, Finalize::Yes)?;
+                self.fill(place, &source)
+            }
+            (_, Some(place)) if self.frame.pending.is_none() && self.copies_whole(place, &source) => self.fill(place, &source),
+            _ => self.each_pair(&elements, &source, None, Self::assign_element),
+        }
+    }
+
+    /// A compute region never reallocates; a `routine` may also be running on the host.
+    fn may_reallocate(&self) -> bool {
+        let routine = self.frame.procedure.is_some_and(|id| self.program[id].routine.is_some());
+        self.frame.pending.is_none() && (routine || !self.frame.on_device)
+    }
+
+    pub(super) fn assigned_elements(&mut self, target: ExprId) -> Lowered<Array<'a>> {
+        match self.program.designator(target) {
+            Some(designator) => self.designated_elements(designator),
+            None => self.place(target).map(Array::stored),
+        }
+    }
+
+    /// Gives `put` each element of `target` for which the mask holds, with that of `source`.
+    pub(super) fn each_pair(
+        &mut self,
+        target: &Array<'a>,
+        source: &Array<'a>,
+        mask: Option<&Array<'a>>,
+        put: fn(&mut Self, &Place, &Datum) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let mut extents = target.extents.clone();
+        for (extent, &given) in extents.iter_mut().zip(&source.extents) {
+            if self.options.check_bounds {
+                self.fail_if(self.b.compare(IntTest::Ne, *extent, given), "the two sides of an assignment differ in shape")?;
+            }
+            if extent.as_int().is_none() && given.as_int().is_some() {
+                *extent = given;
+            }
+        }
+        self.element_loops(&extents, &mut |this, at| {
+            let store = |this: &mut Self| {
+                let (from, to) = (source.element(this, at)?, target.element(this, at)?);
+                put(this, &this.in_memory(to, target.ty), &from)
+            };
+            let wanted = mask.map_or(Ok(this.b.bool(true)), |mask| mask.value(this, at))?;
+            this.when(wanted, store)
+        })
+    }
+
+    /// Whether one copy of bytes does it. Device code keeps its loops, which the back end can analyse.
+    fn copies_whole(&self, to: &Place, source: &Array) -> bool {
+        let alike = |from: &Place| from.contiguous && from.dims.len() == to.dims.len() && from.ty == to.ty;
+        let plain = is_value_type(to.ty) && to.access != Access::Volatile && !self.options.check_bounds;
+        plain && !self.frame.on_device && to.contiguous && !to.dims.is_empty() && source.stored.as_ref().is_some_and(alike)
+    }
+
+    /// Gives memory that holds no value yet the elements of `source`, or that scalar in each element.
+    pub(super) fn fill(&mut self, to: &Place, source: &Array<'a>) -> Lowered<()> {
+        match source.stored.as_ref().filter(|_| self.copies_whole(to, source)) {
+            Some(from) => self.copy_bits(to, from),
+            None => self.each_pair(&Array::stored(to.clone()), source, None, Self::initialize_element),
+        }
+    }
+
+    /// Gives one element that holds no value yet a copy of `from`.
+    pub(super) fn initialize_element(&mut self, to: &Place, from: &Datum) -> Lowered<()> {
+        match from {
+            Datum::Place(from) if matches!(to.ty, Type::Character(..)) => self.copy_string(to, from),
+            // A number, for a `class(*)`.
+            _ if to.ty.is_polymorphic() && let Datum::Value(value) = *from => {
+                let logical = value.ty() == IrType::i1();
+                let bits = 8 * to.size.as_int().unwrap_or(4) as u32;
+                self.b.store(if logical { self.b.convert(value, IrType::int(bits)) } else { value }, to.address);
+            }
+            _ => self.put_bits(to, from),
+        }
+        self.duplicate_components(to)
+    }
+
+    pub(super) fn assign_element(&mut self, to: &Place, from: &Datum) -> Lowered<()> {
+        if self.frame.pending.is_none() && !self.needs_destruction(to.ty) {
+            return self.initialize_element(to, from);
+        }
+        // The new value may be a part of the old one.
+        let new = self.temporary_like(to, &[])?;
+        self.initialize_element(&new, from)?;
+        if self.frame.pending.is_some() {
+            return self.hold_back(to.address, new.address, to.size);
+        }
+        self.destroy(to, Finalize::Yes)?;
+        self.copy_bits(to, &new)
+    }
+
+    /// `source` has the entity's rank, and nothing of it lies in components of the old value.
+    pub(super) fn assign_allocatable(&mut self, descriptor: Value, entity: &Entity, source: &Array<'a>) -> Lowered<()> {
+        let old = self.held_by(descriptor, entity)?;
+        let given = self.element_model(source)?;
+        let element = self.element_for(descriptor, entity, Some(given))?;
+        let b = self.b;
+        let sizes = old.extents().into_iter().zip(source.extents.iter().copied()).chain([(old.size, element.size)]);
+        let differences = sizes.chain(old.dynamic_type.zip(element.dynamic_type)).map(|(a, c)| b.compare(IntTest::Ne, a, c));
+        let misfit = differences.fold(b.is_zero(old.address), |any, differs| b.or(any, differs));
+        if self.needs_destruction(entity.ty) {
+            self.when(b.is_not_zero(old.address), |this| this.destroy(&old, Finalize::Yes))?;
+        }
+        self.when(misfit, |this| {
+            let mut new = element.with_bounds(this.b, &source.bounds(this.b));
+            new.address = this.try_aligned_heap(new.bytes(this.b))?;
+            this.fail_if(this.b.is_zero(new.address), &format!("not enough memory to allocate `{}`", entity.name))?;
+            this.describe(descriptor, &new, Holder::Allocatable);
+            Ok(())
+        })?;
+        let held = element.moved_to(self.described_address(descriptor)).with_extents(self.b, &source.extents);
+        self.fill(&held, source)?;
+        // Only now, since the source may have been reading it.
+        self.when(misfit, |this| {
+            this.free(old.address);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,207 @@
+//! Arithmetic, conversions, and the elemental numeric intrinsics that every device has.
+
+use super::*;
+
+/// Constant powers up to this one are multiplied out.
+const LARGEST_UNROLLED_POWER: u64 = 1 << 16;
+
+fn is_complex(value: Value) -> bool {
+    value.ty().fields().is_some()
+}
+
+impl<'a> Lowering<'a> {
+    /// The function of C's math library for the type of the last argument.
+    pub(super) fn libm(&self, name: &str, arguments: &[Value]) -> Value {
+        let ty = arguments[arguments.len() - 1].ty();
+        self.ask(&format!("{name}{}", if ty == IrType::f32() { "f" } else { "" }), arguments, ty)
+    }
+
+    pub(super) fn negate(&self, value: Value) -> Value {
+        let b = self.b;
+        if is_complex(value) {
+            b.structure(&[0, 1].map(|part| self.negate(b.extract(value, part))))
+        } else if value.ty().is_float() {
+            b.apply("arith.negf", &[value])
+        } else {
+            b.sub(b.zero(value.ty()), value)
+        }
+    }
+
+    /// A small whole number in a numeric type of the IR.
+    pub(super) fn number(&self, ty: IrType, number: i8) -> Value {
+        match ty.fields() {
+            Some(parts) => self.b.structure(&[self.number(parts[0], number), self.number(parts[0], 0)]),
+            None if ty.is_float() => self.b.float(ty, number.into()),
+            None => self.b.int(ty, number.into()),
+        }
+    }
+
+    pub(super) fn arithmetic(&mut self, operator: BinaryOp, left: Value, right: Value) -> Lowered<Value> {
+        let b = self.b;
+        Ok(match operator {
+            BinaryOp::Power if right.ty().is_int() => return self.whole_power(left, right),
+            _ if is_complex(left) => self.complex_arithmetic(operator, left, right),
+            BinaryOp::Add if left.ty().is_int() => b.plus(left, right),
+            BinaryOp::Subtract if left.ty().is_int() => b.minus(left, right),
+            BinaryOp::Multiply if left.ty().is_int() => b.times(left, right),
+            BinaryOp::Add => b.add(left, right),
+            BinaryOp::Subtract => b.sub(left, right),
+            BinaryOp::Multiply => b.mul(left, right),
+            BinaryOp::Divide => b.div(left, right),
+            BinaryOp::Power => b.apply("math.powf", &[left, right]),
+            BinaryOp::And => b.and(left, right),
+            BinaryOp::Or => b.or(left, right),
+            BinaryOp::Eqv => b.not(b.xor(left, right)),
+            BinaryOp::Neqv => b.xor(left, right),
+            BinaryOp::Concat => return self.unsupported("concatenating numbers"),
+        })
+    }
+
+    /// Integers wrap, since the last squaring is not used.
+    fn multiply(&self, left: Value, right: Value) -> Value {
+        if is_complex(left) { self.complex_arithmetic(BinaryOp::Multiply, left, right) } else { self.b.mul(left, right) }
+    }
+
+    /// By repeated squaring.
+    fn whole_power(&mut self, base: Value, exponent: Value) -> Lowered<Value> {
+        let (b, one) = (self.b, self.number(base.ty(), 1));
+        let mut power = one;
+        if let Some(mut left) = exponent.as_int().map(i64::unsigned_abs).filter(|&it| it <= LARGEST_UNROLLED_POWER) {
+            let mut square = base;
+            while left > 0 {
+                if left & 1 == 1 {
+                    power = if power == one { square } else { self.multiply(power, square) };
+                }
+                left >>= 1;
+                if left > 0 {
+                    square = self.multiply(square, square);
+                }
+            }
+        } else {
+            let (op, test, step) = b.open_while(&[one, base, b.apply("math.absi", &[b.to_i64(exponent)])]);
+            b.within(test).loop_while(b.within(test).is_not_zero(test.argument(2)), &test.arguments());
+            let (next, end) = self.inside(step, |this| {
+                let (b, [power, square, left]) = (this.b, [0, 1, 2].map(|position| step.argument(position)));
+                let odd = b.is_not_zero(b.and(left, b.i64(1)));
+                let power = b.select(odd, this.multiply(power, square), power);
+                Ok([power, this.multiply(square, square), b.apply("arith.shrui", &[left, b.i64(1)])])
+            })?;
+            end.scf_yield(&next);
+            power = op.result();
+        }
+        let negative = b.compare(IntTest::Lt, exponent, b.zero(exponent.ty()));
+        let inverse = |this: &mut Self| {
+            let b = this.b;
+            if base.ty().is_int() {
+                return Ok(b.select(b.compare(IntTest::Eq, b.apply("math.absi", &[base]), one), power, b.zero(base.ty())));
+            }
+            this.arithmetic(BinaryOp::Divide, one, power)
+        };
+        self.value_if(negative, inverse, power)
+    }
+
+    pub(super) fn converted(&self, value: Value, to: Type) -> Value {
+        let b = self.b;
+        match to {
+            Type::Logical(_) => from_stored(b, value, to),
+            Type::Complex(kind) => {
+                let part = stored_type(Type::Real(kind));
+                if is_complex(value) {
+                    return b.structure(&[0, 1].map(|index| b.convert(b.extract(value, index), part)));
+                }
+                b.structure(&[b.convert(value, part), b.zero(part)])
+            }
+            _ => b.convert(if is_complex(value) { b.extract(value, 0) } else { value }, stored_type(to)),
+        }
+    }
+
+    /// Of two integers or reals. A comparison and a choice are one instruction of a CPU; IEEE's `maxNum` is three.
+    fn extreme(&self, largest: bool, left: Value, right: Value) -> Value {
+        let b = self.b;
+        if left.ty().is_int() {
+            return if largest { b.max(left, right) } else { b.min(left, right) };
+        }
+        b.select(b.compare_floats(if largest { FloatTest::Gt } else { FloatTest::Lt }, right, left), right, left)
+    }
+
+    /// What a reduction makes of its result so far and one more value. Logicals are `i1`.
+    pub fn combine(&self, operation: ReduceOp, ty: Type, so_far: Value, value: Value) -> Value {
+        let b = self.b;
+        match operation {
+            ReduceOp::Add if matches!(ty, Type::Complex(_)) => self.complex_arithmetic(BinaryOp::Add, so_far, value),
+            ReduceOp::Add => b.add(so_far, value),
+            ReduceOp::Multiply => self.multiply(so_far, value),
+            ReduceOp::Max | ReduceOp::Min => self.extreme(operation == ReduceOp::Max, so_far, value),
+            ReduceOp::Iand | ReduceOp::And => b.and(so_far, value),
+            ReduceOp::Ior | ReduceOp::Or => b.or(so_far, value),
+            ReduceOp::Ieor | ReduceOp::Neqv => b.xor(so_far, value),
+            ReduceOp::Eqv => b.not(b.xor(so_far, value)),
+        }
+    }
+
+    /// The value that changes nothing in [`Self::combine`].
+    pub fn identity(&self, operation: ReduceOp, ty: Type) -> Value {
+        let stored = stored_type(ty);
+        match (operation, ty) {
+            (ReduceOp::And | ReduceOp::Eqv, _) => self.b.bool(true),
+            (ReduceOp::Or | ReduceOp::Neqv, _) => self.b.bool(false),
+            (ReduceOp::Max, Type::Integer(kind)) => self.integer_constant(stored, i128::MIN >> (128 - 8 * kind)),
+            (ReduceOp::Min, Type::Integer(kind)) => self.integer_constant(stored, i128::MAX >> (128 - 8 * kind)),
+            (ReduceOp::Max, _) => self.b.float(stored, f64::NEG_INFINITY),
+            (ReduceOp::Min, _) => self.b.float(stored, f64::INFINITY),
+            (ReduceOp::Multiply, _) => self.number(stored, 1),
+            (ReduceOp::Iand, _) => self.number(stored, -1),
+            (ReduceOp::Add | ReduceOp::Ior | ReduceOp::Ieor, _) => self.number(stored, 0),
+        }
+    }
+
+    pub(super) fn numeric_intrinsic(&mut self, call: Invocation<'a>) -> Lowered<Value> {
+        use Intrinsic::*;
+        let first = self.value(call.at(0))?;
+        let mut values = vec![first];
+        for &argument in call.arguments[1..].iter().flatten() {
+            // An absent argument of `max` or `min` changes nothing.
+            let present = if self.is_optional(argument) { self.present(argument)? } else { self.b.bool(true) };
+            values.push(self.value_if(present, |this| this.value(argument), first)?);
+        }
+        if is_complex(first) {
+            return Ok(self.complex_function(call.intrinsic, first));
+        }
+        let (b, second, integers) = (self.b, values[values.len() - 1], first.ty().is_int());
+        let zero = b.zero(first.ty());
+        let is_negative = |x| if integers { b.compare(IntTest::Lt, x, zero) } else { b.compare_floats(FloatTest::Lt, x, zero) };
+        let rounded = |how| b.convert(b.apply(how, &[first]), stored_type(call.ty));
+        let remainder = || if integers { b.rem(first, second) } else { self.libm("fmod", &values) };
+        Ok(match call.intrinsic {
+            Abs => b.apply(if integers { "math.absi" } else { "math.absf" }, &values),
+            Aint => rounded("math.trunc"),
+            Anint | Nint => rounded("math.round"),
+            Ceiling => rounded("math.ceil"),
+            Floor => rounded("math.floor"),
+            Cmplx => b.structure(&values),
+            Dim => self.extreme(true, b.sub(first, second), zero),
+            Gamma => self.libm("tgamma", &values),
+            LogGamma => self.libm("lgamma", &values),
+            Hypot => self.libm("hypot", &values),
+            Max | Min => values[1..].iter().fold(first, |best, &value| self.extreme(call.intrinsic == Max, best, value)),
+            Mod => remainder(),
+            Modulo => {
+                let remainder = remainder();
+                let adjusted = b.select(b.xor(is_negative(remainder), is_negative(second)), b.add(remainder, second), remainder);
+                if integers {
+                    b.select(b.is_zero(remainder), zero, adjusted)
+                } else {
+                    b.select(b.compare_floats(FloatTest::Eq, remainder, zero), b.apply("math.copysign", &[zero, second]), adjusted)
+                }
+            }
+            Sign if integers => {
+                let size = b.apply("math.absi", &[first]);
+                b.select(is_negative(second), self.negate(size), size)
+            }
+            Sign => b.apply("math.copysign", &values),
+            Acos | Acosh | Asin | Asinh | Atan | Atan2 | Atanh | Cos | Cosh | Erf | Erfc | Exp | Log | Log10 | Sin | Sinh
+            | Sqrt | Tan | Tanh => b.apply(&format!("math.{}", call.intrinsic.name()), &values),
+            other => return self.unsupported(format_args!("`{}` of these arguments", other.name())),
+        })
+    }
+}
