@@ -87,6 +87,7 @@ pub(crate) struct Frame<'a> {
     pub parallel: bool,
     /// The levels that those loops take.
     pub levels: acc::Levels,
+    in_subscript: bool,
     /// The block at whose start stack memory is reserved.
     stack: Option<accc_ir::Block>,
     cleanups: Vec<Cleanup>,

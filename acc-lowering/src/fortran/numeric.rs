@@ -37,13 +37,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn arithmetic(&mut self, operator: BinaryOp, left: Value, right: Value) -> Lowered<Value> {
-        let b = self.b;
+        // Random number generators count on integers to wrap; subscripts do not, and are faster if they cannot.
+        let (b, exact) = (self.b, self.frame.in_subscript && left.ty().is_int());
         Ok(match operator {
             BinaryOp::Power if right.ty().is_int() => return self.whole_power(left, right),
             _ if is_complex(left) => self.complex_arithmetic(operator, left, right),
-            BinaryOp::Add if left.ty().is_int() => b.plus(left, right),
-            BinaryOp::Subtract if left.ty().is_int() => b.minus(left, right),
-            BinaryOp::Multiply if left.ty().is_int() => b.times(left, right),
+            BinaryOp::Add if exact => b.plus(left, right),
+            BinaryOp::Subtract if exact => b.minus(left, right),
+            BinaryOp::Multiply if exact => b.times(left, right),
             BinaryOp::Add => b.add(left, right),
             BinaryOp::Subtract => b.sub(left, right),
             BinaryOp::Multiply => b.mul(left, right),
@@ -115,13 +116,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Of two integers or reals. A comparison and a choice are one instruction of a CPU; IEEE's `maxNum` is three.
+    /// Of two integers or reals. A number is preferred to a NaN.
     fn extreme(&self, largest: bool, left: Value, right: Value) -> Value {
         let b = self.b;
         if left.ty().is_int() {
             return if largest { b.max(left, right) } else { b.min(left, right) };
         }
-        b.select(b.compare_floats(if largest { FloatTest::Gt } else { FloatTest::Lt }, right, left), right, left)
+        b.apply(if largest { "arith.maxnumf" } else { "arith.minnumf" }, &[left, right])
     }
 
     /// What a reduction makes of its result so far and one more value. Logicals are `i1`.

@@ -43,7 +43,10 @@ impl<'a> Lowering<'a> {
 
     /// An integer of any kind, as an `i64`.
     pub fn index(&mut self, expr: ExprId) -> Lowered<Value> {
-        self.value(expr).map(|value| self.b.to_i64(value))
+        let outer = std::mem::replace(&mut self.frame.in_subscript, true);
+        let value = self.value(expr);
+        self.frame.in_subscript = outer;
+        Ok(self.b.to_i64(value?))
     }
 
     pub fn index_or(&mut self, expr: Option<ExprId>, default: Value) -> Lowered<Value> {
