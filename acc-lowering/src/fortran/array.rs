@@ -7,7 +7,7 @@ use super::designator::has_vector_subscript;
 use super::overlap::Read;
 use super::*;
 
-type Element<'a> = Rc<dyn Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a>;
+pub(super) type Element<'a> = Rc<dyn Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a>;
 
 /// Whatever is not an element is already evaluated. A scalar has no extents, and is its own element at any indices.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub(crate) struct Array<'a> {
     pub(super) model: Option<Place>,
     /// What computing the elements will read.
     pub(super) reads: Vec<Read>,
-    element: Element<'a>,
+    pub(super) element: Element<'a>,
 }
 
 impl<'a> Array<'a> {
