@@ -48,17 +48,12 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
             }
             None => Part::of(this, object)?,
         };
-        match program.designator(object.expr).map(|it| &it.steps[..]) {
-            // The array's other elements stay shared.
-            Some(steps @ [.., Step::Element(_)])
-                if !part.ranges.is_empty() && sharing != Sharing::Private =>
-            {
-                part.steps = steps;
-            }
-            Some([before @ .., Step::Substring { .. }]) => {
-                (part.whole, part.steps) = (this.path(part.base, before)?, before);
-            }
-            _ => {}
+        // Beside a copy of one element, the array's others stay shared.
+        if let Some(steps @ [.., Step::Element(_)]) = program.designator(object.expr).map(|it| &it.steps[..])
+            && !part.ranges.is_empty()
+            && sharing != Sharing::Private
+        {
+            part.steps = steps;
         }
         let is_whole = |part: &Part| part.steps.is_empty();
         if list.iter().any(|it| {
