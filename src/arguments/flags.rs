@@ -213,7 +213,9 @@ impl Reader {
             _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
                 settings.backend.line_tables = true
             }
-            "-fcheck=bounds" | "-fcheck=all" | "-fbounds-check" | "-Mbounds" => settings.lowering.check_bounds = true,
+            "-fcheck=bounds" | "-fcheck=all" | "-fbounds-check" | "-Mbounds" => {
+                settings.lowering.check_bounds = true
+            }
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,

@@ -31,10 +31,16 @@ fn main() -> ExitCode {
     {
         return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"));
     }
-    let trials =
-        [programs::trials(), snapshots::trials(), command_line::trials(), runtime::trials(), gpu::trials(), generated::trials()]
-            .into_iter()
-            .flatten()
-            .collect();
+    let trials = [
+        programs::trials(),
+        snapshots::trials(),
+        command_line::trials(),
+        runtime::trials(),
+        gpu::trials(),
+        generated::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -65,14 +65,19 @@ impl<'a> Lowering<'a> {
                 let mut place = element.with_bounds(this.b, &bounds);
                 let bytes = this.checked_bytes(&place);
                 place.address = this.try_aligned_heap(bytes)?;
-                this.unless_failed(this.b.is_zero(place.address), (NO_MEMORY, entity), statement.status, |this| {
-                    match model.as_ref().filter(|_| statement.copy) {
-                        Some(source) => this.fill(&place, source)?,
-                        None => this.initialize(&place)?,
-                    }
-                    this.describe(descriptor, &place, Holder::of(entity));
-                    Ok(())
-                })
+                this.unless_failed(
+                    this.b.is_zero(place.address),
+                    (NO_MEMORY, entity),
+                    statement.status,
+                    |this| {
+                        match model.as_ref().filter(|_| statement.copy) {
+                            Some(source) => this.fill(&place, source)?,
+                            None => this.initialize(&place)?,
+                        }
+                        this.describe(descriptor, &place, Holder::of(entity));
+                        Ok(())
+                    },
+                )
             })?;
         }
         Ok(())
@@ -83,20 +88,30 @@ impl<'a> Lowering<'a> {
         const TOO_MANY: i64 = 1 << 62;
         let b = self.b;
         let real = |value| b.convert(value, IrType::f64());
-        let estimate = place.extents().into_iter().fold(real(place.size), |size, extent| b.mul(size, real(extent)));
+        let estimate =
+            place.extents().into_iter().fold(real(place.size), |size, extent| b.mul(size, real(extent)));
         let fits = b.compare_floats(FloatTest::Lt, estimate, b.float(IrType::f64(), TOO_MANY as f64));
         b.select(fits, place.bytes(b), b.i64(TOO_MANY))
     }
 
     /// The type and size of the elements that `entity` gets, when a type-spec or a value gives those of `given`.
-    pub(super) fn element_for(&mut self, descriptor: Value, entity: &Entity, given: Option<Place>) -> Lowered<Place> {
+    pub(super) fn element_for(
+        &mut self,
+        descriptor: Value,
+        entity: &Entity,
+        given: Option<Place>,
+    ) -> Lowered<Place> {
         let open = entity.ty.is_polymorphic() || matches!(entity.ty, Type::Character(_, Length::Deferred));
         let element = match (given.filter(|_| open), self.declared_size(entity.ty)?) {
             (Some(given), _) => given,
             (None, Some(size)) => Place::scalar(entity.ty, self.b.null(), size),
             (None, None) => Place::scalar(entity.ty, self.b.null(), self.held_by(descriptor, entity)?.size),
         };
-        if entity.ty.is_polymorphic() { self.viewed_as(element, entity.ty) } else { Ok(Place { ty: entity.ty, ..element }) }
+        if entity.ty.is_polymorphic() {
+            self.viewed_as(element, entity.ty)
+        } else {
+            Ok(Place { ty: entity.ty, ..element })
+        }
     }
 
     pub(super) fn deallocate(&mut self, objects: &[ExprId], status: Status) -> Lowered<()> {

@@ -40,7 +40,9 @@ impl<'a> Lowering<'a> {
                 self.write_header(descriptor, dummy.ty, rank.into(), Holder::of(dummy));
                 arguments.values.push(descriptor);
             }
-            (Passing::Address, Some(_)) if null && dummy.pointer => arguments.values.push(self.spill(self.b.null())),
+            (Passing::Address, Some(_)) if null && dummy.pointer => {
+                arguments.values.push(self.spill(self.b.null()))
+            }
             (_, None) => arguments.values.push(self.b.null()),
             _ if null => arguments.values.push(self.b.null()),
             (Passing::Registers, Some(actual)) => {
@@ -48,8 +50,12 @@ impl<'a> Lowering<'a> {
                 arguments.values.extend(self.load_registers(datum, dummy.ty));
                 length = self.b.i64(1);
             }
-            (Passing::Holder, Some(actual)) => arguments.values.push(self.pass_holder(procedure, dummy, actual)?),
-            (Passing::Described, Some(actual)) => arguments.values.push(self.pass_described(procedure, dummy, actual)?),
+            (Passing::Holder, Some(actual)) => {
+                arguments.values.push(self.pass_holder(procedure, dummy, actual)?)
+            }
+            (Passing::Described, Some(actual)) => {
+                arguments.values.push(self.pass_described(procedure, dummy, actual)?)
+            }
             (Passing::Address, Some(actual)) => {
                 let place = self.place(actual)?;
                 let place = self.viewed_as(place, dummy.ty)?;
@@ -104,7 +110,9 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         let entity = match &program[expr].kind {
             ExprKind::Designator(designator) => program.whole_entity(designator)?,
-            ExprKind::Call(call) => Some(&program[program.interface(call).result?].entity).filter(|result| result.pointer)?,
+            ExprKind::Call(call) => {
+                Some(&program[program.interface(call).result?].entity).filter(|result| result.pointer)?
+            }
             _ => return None,
         };
         entity.is_descriptor().then_some(entity)
@@ -123,7 +131,8 @@ impl<'a> Lowering<'a> {
     fn own_descriptor(&mut self, place: &Place, actual: ExprId, entity: &Entity) -> Lowered<Value> {
         let descriptor = self.holder(place, entity);
         if entity.rank() != ASSUMED_RANK {
-            let present = if self.is_optional(actual) { self.b.is_not_zero(descriptor) } else { self.b.bool(true) };
+            let present =
+                if self.is_optional(actual) { self.b.is_not_zero(descriptor) } else { self.b.bool(true) };
             self.when(present, |this| {
                 this.write_header(descriptor, entity.ty, place.dims.len(), Holder::of(entity));
                 Ok(())
@@ -134,9 +143,13 @@ impl<'a> Lowering<'a> {
 
     fn pass_holder(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
         let place = self.place(actual)?;
-        let same_kind = |entity: &&Entity| entity.pointer == dummy.pointer && entity.ty.is_polymorphic() == dummy.ty.is_polymorphic();
+        let same_kind = |entity: &&Entity| {
+            entity.pointer == dummy.pointer && entity.ty.is_polymorphic() == dummy.ty.is_polymorphic()
+        };
         match self.holding_entity(actual).filter(same_kind) {
-            Some(entity) if procedure.bind_c || dummy.rank() == ASSUMED_RANK => self.own_descriptor(&place, actual, entity),
+            Some(entity) if procedure.bind_c || dummy.rank() == ASSUMED_RANK => {
+                self.own_descriptor(&place, actual, entity)
+            }
             Some(entity) => Ok(self.holder(&place, entity)),
             // A target, for a pointer of `intent(in)`.
             None => {
@@ -152,7 +165,9 @@ impl<'a> Lowering<'a> {
         let any_rank = dummy.rank() == ASSUMED_RANK;
         let descriptor = match (self.holding_entity(actual), place.descriptor) {
             // `acc_attach` finds the pointer by its descriptor's address.
-            (Some(entity), _) if any_rank && dummy.ty == Type::Assumed && !dummy.optional && !dummy.contiguous => {
+            (Some(entity), _)
+                if any_rank && dummy.ty == Type::Assumed && !dummy.optional && !dummy.contiguous =>
+            {
                 self.own_descriptor(&place, actual, entity)?
             }
             (_, Some(descriptor)) if self.program[actual].rank == ASSUMED_RANK => {

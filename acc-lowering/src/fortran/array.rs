@@ -33,8 +33,11 @@ impl<'a> Array<'a> {
     }
 
     pub(super) fn stored(place: Place) -> Array<'a> {
-        let (stored, model) = (Some(place.clone()), Some(Place { dims: Vec::new(), ..place.moved_to(place.address) }));
-        let element = |place: Place| move |this: &mut Lowering, at: &[Value]| Ok(Datum::Place(place.element(this.b, at)));
+        let (stored, model) =
+            (Some(place.clone()), Some(Place { dims: Vec::new(), ..place.moved_to(place.address) }));
+        let element = |place: Place| {
+            move |this: &mut Lowering, at: &[Value]| Ok(Datum::Place(place.element(this.b, at)))
+        };
         Array { stored, model, ..Array::computed(place.ty, place.extents(), element(place)) }
     }
 
@@ -91,10 +94,13 @@ pub(super) struct Operands<'a> {
 
 impl<'a> Operands<'a> {
     pub fn extents(&self) -> Vec<Value> {
-        let mut shaped = self.arrays.iter().map(|(_, array)| &array.extents).filter(|extents| !extents.is_empty());
+        let mut shaped =
+            self.arrays.iter().map(|(_, array)| &array.extents).filter(|extents| !extents.is_empty());
         let mut extents = shaped.next().cloned().unwrap_or_default();
         for other in shaped {
-            for (extent, &known) in extents.iter_mut().zip(other).filter(|(_, other)| other.as_int().is_some()) {
+            for (extent, &known) in
+                extents.iter_mut().zip(other).filter(|(_, other)| other.as_int().is_some())
+            {
                 *extent = known;
             }
         }
@@ -132,13 +138,17 @@ impl<'a> Lowering<'a> {
             _ if *rank == 0 => Array::of(*ty, self.evaluate(expr)?),
             ExprKind::Designator(designator) => self.designated_elements(designator)?,
             ExprKind::Array { items, length } => self.array_constructor(expr, items, *length)?,
-            &ExprKind::Intrinsic(intrinsic, ref arguments) if intrinsic.class() == IntrinsicClass::Transformational => {
+            &ExprKind::Intrinsic(intrinsic, ref arguments)
+                if intrinsic.class() == IntrinsicClass::Transformational =>
+            {
                 self.transformational(Invocation { intrinsic, arguments, ty: *ty, rank: *rank })?
             }
             ExprKind::Intrinsic(intrinsic, _) if intrinsic.class() != IntrinsicClass::Elemental => {
                 Array::of(*ty, self.compute(expr)?)
             }
-            ExprKind::Call(call) if !self.program.interface(call).elemental => Array::of(*ty, self.compute(expr)?),
+            ExprKind::Call(call) if !self.program.interface(call).elemental => {
+                Array::of(*ty, self.compute(expr)?)
+            }
             ExprKind::Constant(_) => Array::of(*ty, self.compute(expr)?),
             _ => self.elemental(expr)?,
         };
@@ -176,7 +186,8 @@ impl<'a> Lowering<'a> {
 
     /// With `by_reference`, a scalar variable stays a variable.
     fn operands(&mut self, mut operands: Vec<ExprId>, by_reference: bool) -> Lowered<Operands<'a>> {
-        let may_be_absent = |this: &Self, operand| this.is_optional(operand) || by_reference && this.may_be_absent(operand);
+        let may_be_absent =
+            |this: &Self, operand| this.is_optional(operand) || by_reference && this.may_be_absent(operand);
         operands.sort_by_key(|&operand| (self.is_optional(operand), may_be_absent(self, operand)));
         let mut arrays = Vec::new();
         for operand in operands {
@@ -203,7 +214,11 @@ impl<'a> Lowering<'a> {
         if !whole.dims.is_empty() {
             array.element = Rc::new(move |this, at| {
                 let (b, element) = (this.b, whole.element(this.b, at));
-                Ok(Datum::Place(element.moved_to(b.select(b.is_zero(whole.address), whole.address, element.address))))
+                Ok(Datum::Place(element.moved_to(b.select(
+                    b.is_zero(whole.address),
+                    whole.address,
+                    element.address,
+                ))))
             });
         }
         Ok(array)
@@ -217,7 +232,9 @@ impl<'a> Lowering<'a> {
                 let datum = self.evaluate(expr)?;
                 Ok(self.in_memory(datum, *ty))
             }
-            ExprKind::Designator(designator) if !has_vector_subscript(&designator.steps) => self.designator(designator),
+            ExprKind::Designator(designator) if !has_vector_subscript(&designator.steps) => {
+                self.designator(designator)
+            }
             _ => {
                 let array = self.array(expr)?;
                 self.materialized(&array)
@@ -260,12 +277,14 @@ impl<'a> Lowering<'a> {
     /// The first `count` elements of an integer array of rank 1, as `i64`s.
     pub(super) fn integers(&mut self, expr: ExprId, count: usize) -> Lowered<Vec<Value>> {
         if let Some(constant) = self.program.constant(expr) {
-            let number = |value: &Constant| self.b.i64(if let Constant::Integer(it) = value { *it as i64 } else { 0 });
+            let number =
+                |value: &Constant| self.b.i64(if let Constant::Integer(it) = value { *it as i64 } else { 0 });
             return Ok(constant.elements().iter().take(count).map(number).collect());
         }
         self.scoped(|this| {
             let array = this.array(expr)?;
-            let element = |index| array.value(this, &[this.b.i64(index as i64)]).map(|value| this.b.to_i64(value));
+            let element =
+                |index| array.value(this, &[this.b.i64(index as i64)]).map(|value| this.b.to_i64(value));
             (0..count).map(element).collect()
         })
     }

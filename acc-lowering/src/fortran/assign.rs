@@ -24,7 +24,9 @@ impl<'a> Lowering<'a> {
                 self.destroy(place, Finalize::Yes)?;
                 self.fill(place, &source)
             }
-            (_, Some(place)) if self.frame.pending.is_none() && self.copies_whole(place, &source) => self.fill(place, &source),
+            (_, Some(place)) if self.frame.pending.is_none() && self.copies_whole(place, &source) => {
+                self.fill(place, &source)
+            }
             _ => self.each_pair(&elements, &source, None, Self::assign_element),
         }
     }
@@ -53,7 +55,10 @@ impl<'a> Lowering<'a> {
         let mut extents = target.extents.clone();
         for (extent, &given) in extents.iter_mut().zip(&source.extents) {
             if self.options.check_bounds {
-                self.fail_if(self.b.compare(IntTest::Ne, *extent, given), "the two sides of an assignment differ in shape")?;
+                self.fail_if(
+                    self.b.compare(IntTest::Ne, *extent, given),
+                    "the two sides of an assignment differ in shape",
+                )?;
             }
             if extent.as_int().is_none() && given.as_int().is_some() {
                 *extent = given;
@@ -73,7 +78,11 @@ impl<'a> Lowering<'a> {
     fn copies_whole(&self, to: &Place, source: &Array) -> bool {
         let alike = |from: &Place| from.contiguous && from.dims.len() == to.dims.len() && from.ty == to.ty;
         let plain = is_value_type(to.ty) && to.access != Access::Volatile && !self.options.check_bounds;
-        plain && !self.frame.on_device && to.contiguous && !to.dims.is_empty() && source.stored.as_ref().is_some_and(alike)
+        plain
+            && !self.frame.on_device
+            && to.contiguous
+            && !to.dims.is_empty()
+            && source.stored.as_ref().is_some_and(alike)
     }
 
     /// Gives memory that holds no value yet the elements of `source`, or that scalar in each element.
@@ -89,10 +98,15 @@ impl<'a> Lowering<'a> {
         match from {
             Datum::Place(from) if matches!(to.ty, Type::Character(..)) => self.copy_string(to, from),
             // A number, for a `class(*)`.
-            _ if to.ty.is_polymorphic() && let Datum::Value(value) = *from => {
+            _ if to.ty.is_polymorphic()
+                && let Datum::Value(value) = *from =>
+            {
                 let logical = value.ty() == IrType::i1();
                 let bits = 8 * to.size.as_int().unwrap_or(4) as u32;
-                self.b.store(if logical { self.b.convert(value, IrType::int(bits)) } else { value }, to.address);
+                self.b.store(
+                    if logical { self.b.convert(value, IrType::int(bits)) } else { value },
+                    to.address,
+                );
             }
             _ => self.put_bits(to, from),
         }
@@ -114,13 +128,21 @@ impl<'a> Lowering<'a> {
     }
 
     /// `source` has the entity's rank, and nothing of it lies in components of the old value.
-    pub(super) fn assign_allocatable(&mut self, descriptor: Value, entity: &Entity, source: &Array<'a>) -> Lowered<()> {
+    pub(super) fn assign_allocatable(
+        &mut self,
+        descriptor: Value,
+        entity: &Entity,
+        source: &Array<'a>,
+    ) -> Lowered<()> {
         let old = self.held_by(descriptor, entity)?;
         let given = self.element_model(source)?;
         let element = self.element_for(descriptor, entity, Some(given))?;
         let b = self.b;
-        let sizes = old.extents().into_iter().zip(source.extents.iter().copied()).chain([(old.size, element.size)]);
-        let differences = sizes.chain(old.dynamic_type.zip(element.dynamic_type)).map(|(a, c)| b.compare(IntTest::Ne, a, c));
+        let sizes =
+            old.extents().into_iter().zip(source.extents.iter().copied()).chain([(old.size, element.size)]);
+        let differences = sizes
+            .chain(old.dynamic_type.zip(element.dynamic_type))
+            .map(|(a, c)| b.compare(IntTest::Ne, a, c));
         let misfit = differences.fold(b.is_zero(old.address), |any, differs| b.or(any, differs));
         if self.needs_destruction(entity.ty) {
             self.when(b.is_not_zero(old.address), |this| this.destroy(&old, Finalize::Yes))?;
@@ -128,7 +150,10 @@ impl<'a> Lowering<'a> {
         self.when(misfit, |this| {
             let mut new = element.with_bounds(this.b, &source.bounds(this.b));
             new.address = this.try_aligned_heap(new.bytes(this.b))?;
-            this.fail_if(this.b.is_zero(new.address), &format!("not enough memory to allocate `{}`", entity.name))?;
+            this.fail_if(
+                this.b.is_zero(new.address),
+                &format!("not enough memory to allocate `{}`", entity.name),
+            )?;
             this.describe(descriptor, &new, Holder::Allocatable);
             Ok(())
         })?;

@@ -26,7 +26,11 @@ impl Lowering<'_> {
         const FIRST_CAPACITY: i64 = 256;
         let capacity = self.b.i64(FIRST_CAPACITY);
         let start = self.heap(capacity)?;
-        Ok(Buffer { start: self.spill(start), used: self.spill(self.b.i64(0)), capacity: self.spill(capacity) })
+        Ok(Buffer {
+            start: self.spill(start),
+            used: self.spill(self.b.i64(0)),
+            capacity: self.spill(capacity),
+        })
     }
 
     /// The address of that many more bytes, good until the next call.

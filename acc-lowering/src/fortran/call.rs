@@ -54,7 +54,10 @@ impl<'a> Lowering<'a> {
         self.with_object_evaluated(call, |this| {
             let mut arguments = Arguments { values: for_result, lengths: Vec::new() };
             if interface.implicit_interface {
-                call.arguments.iter().flatten().try_for_each(|&actual| this.pass_untyped(actual, &mut arguments))?;
+                call.arguments
+                    .iter()
+                    .flatten()
+                    .try_for_each(|&actual| this.pass_untyped(actual, &mut arguments))?;
             } else {
                 for (&dummy, &actual) in interface.dummies.iter().zip(&call.arguments) {
                     this.pass(interface, &program[dummy], actual, &mut arguments)?;
@@ -78,7 +81,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// The object of a type-bound call is both dispatched on and passed, but evaluated once.
-    fn with_object_evaluated<T>(&mut self, call: &Call, body: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+    fn with_object_evaluated<T>(
+        &mut self,
+        call: &Call,
+        body: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
         let Callee::Dispatch { object, .. } = call.callee else { return body(self) };
         let place = self.place(object)?;
         self.with_overrides(vec![(object, Datum::Place(place))], body)
@@ -89,8 +96,13 @@ impl<'a> Lowering<'a> {
             return self.call(call).map(drop);
         };
         let extents = arguments.extents();
-        let body = &mut |this: &mut Self, at: &[Value]| arguments.at(this, at, |this| this.call(call).map(drop));
-        if self.program.interface(call).pure { self.element_loops(&extents, body) } else { self.ordered_loops(&extents, body) }
+        let body =
+            &mut |this: &mut Self, at: &[Value]| arguments.at(this, at, |this| this.call(call).map(drop));
+        if self.program.interface(call).pure {
+            self.element_loops(&extents, body)
+        } else {
+            self.ordered_loops(&extents, body)
+        }
     }
 
     /// The arguments of a call of an elemental subroutine, if any is an array.
@@ -102,8 +114,16 @@ impl<'a> Lowering<'a> {
         }
         let mut operands = self.call_operands(call)?;
         // As in a defined assignment, what is read must not change as the elements are written.
-        let pairs = || interface.dummies.iter().zip(&call.arguments).filter_map(|(&dummy, &actual)| Some((&program[dummy], actual?)));
-        for (_, written) in pairs().filter(|(dummy, _)| matches!(dummy.intent, Some(Intent::Out | Intent::InOut))) {
+        let pairs = || {
+            interface
+                .dummies
+                .iter()
+                .zip(&call.arguments)
+                .filter_map(|(&dummy, &actual)| Some((&program[dummy], actual?)))
+        };
+        for (_, written) in
+            pairs().filter(|(dummy, _)| matches!(dummy.intent, Some(Intent::Out | Intent::InOut)))
+        {
             for (_, read) in pairs().filter(|(dummy, _)| dummy.intent == Some(Intent::In)) {
                 if let Some(array) = operands.get_mut(read).filter(|array| self.conflicts(written, array)) {
                     *array = Array::stored(self.copied(array)?);

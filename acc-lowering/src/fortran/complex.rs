@@ -91,7 +91,9 @@ impl Lowering<'_> {
                 let power = self.function_of(Intrinsic::Exp, product(w, self.function_of(Intrinsic::Log, z)));
                 let zero = z.0.like(0.0);
                 let of_zero = self.b.and(z.0.is(FloatTest::Eq, zero), z.1.is(FloatTest::Eq, zero));
-                let limit = zero.like(1.0).only_if(self.b.and(w.0.is(FloatTest::Eq, zero), w.1.is(FloatTest::Eq, zero)), zero);
+                let limit = zero
+                    .like(1.0)
+                    .only_if(self.b.and(w.0.is(FloatTest::Eq, zero), w.1.is(FloatTest::Eq, zero)), zero);
                 (limit.only_if(of_zero, power.0), zero.only_if(of_zero, power.1))
             }
         })
@@ -127,7 +129,8 @@ impl Lowering<'_> {
             Tanh => {
                 // Beyond this the result is 1 to the last digit, and squares would overflow.
                 let far = x.like(20.0);
-                let sinh = far.with("copysign", x).only_if(x.apply("absf").is(FloatTest::Gt, far), x).apply("sinh");
+                let sinh =
+                    far.with("copysign", x).only_if(x.apply("absf").is(FloatTest::Gt, far), x).apply("sinh");
                 let tan = y.apply("tan");
                 let secant_squared = one + tan * tan;
                 let scale = one + secant_squared * sinh * sinh;
@@ -139,7 +142,11 @@ impl Lowering<'_> {
             Asin | Acos => {
                 let (s, t) = (of(Sqrt, (one - x, -y)), of(Sqrt, (one + x, y)));
                 let height = (s.0 * t.1 - s.1 * t.0).apply("asinh");
-                if function == Asin { (x.with("atan2", s.0 * t.0 - s.1 * t.1), height) } else { (two * s.0.with("atan2", t.0), -height) }
+                if function == Asin {
+                    (x.with("atan2", s.0 * t.0 - s.1 * t.1), height)
+                } else {
+                    (two * s.0.with("atan2", t.0), -height)
+                }
             }
             Acosh => {
                 let (s, t) = (of(Sqrt, (x - one, y)), of(Sqrt, (x + one, y)));
@@ -148,7 +155,10 @@ impl Lowering<'_> {
             Asinh => over_i(of(Asin, times_i(z))),
             Atanh => {
                 let excess = two * two * x / ((one - x) * (one - x) + y * y);
-                (half * half * excess.apply("log1p"), half * (two * y).with("atan2", (one - x) * (one + x) - y * y))
+                (
+                    half * half * excess.apply("log1p"),
+                    half * (two * y).with("atan2", (one - x) * (one + x) - y * y),
+                )
             }
             Atan => over_i(of(Atanh, times_i(z))),
             _ => {

@@ -24,7 +24,12 @@ struct Building {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn array_constructor(&mut self, expr: ExprId, items: &'a [Item], length: Option<ExprId>) -> Lowered<Array<'a>> {
+    pub(super) fn array_constructor(
+        &mut self,
+        expr: ExprId,
+        items: &'a [Item],
+        length: Option<ExprId>,
+    ) -> Lowered<Array<'a>> {
         let ty = self.program[expr].ty;
         if let Some(array) = self.sequence(ty, items)? {
             return Ok(array);
@@ -48,7 +53,8 @@ impl<'a> Lowering<'a> {
         if let Sink::Growing(_) = sink {
             self.defer(Cleanup::Free(address));
         }
-        let [count, size] = [(known_count, count), (known_size, size)].map(|(known, slot)| known.unwrap_or_else(|| b.load(IrType::i64(), slot)));
+        let [count, size] = [(known_count, count), (known_size, size)]
+            .map(|(known, slot)| known.unwrap_or_else(|| b.load(IrType::i64(), slot)));
         let place = Place::scalar(ty, address, size).with_extents(b, &[count]);
         self.destroy_later(&place, Finalize::No);
         Ok(Array::stored(place))
@@ -59,7 +65,8 @@ impl<'a> Lowering<'a> {
         let [Item::ImpliedDo { control, items }] = items else { return Ok(None) };
         let &[Item::Value(item)] = &items[..] else { return Ok(None) };
         let mut calls = false;
-        self.program.walk_expr(item, &mut |part| calls |= matches!(self.program[part].kind, ExprKind::Call(_)));
+        self.program
+            .walk_expr(item, &mut |part| calls |= matches!(self.program[part].kind, ExprKind::Call(_)));
         let own_index = self.program[control.variable].storage == Storage::Index;
         if calls || !own_index || self.program[item].rank > 0 || !is_value_type(ty) {
             return Ok(None);
@@ -75,7 +82,9 @@ impl<'a> Lowering<'a> {
     fn append_items(&mut self, array: Building, items: &'a [Item]) -> Lowered<()> {
         items.iter().try_for_each(|item| match item {
             &Item::Value(value) => self.scoped(|this| this.append(array, value)),
-            Item::ImpliedDo { control, items } => self.counted(control, true, |this| this.append_items(array, items)),
+            Item::ImpliedDo { control, items } => {
+                self.counted(control, true, |this| this.append_items(array, items))
+            }
         })
     }
 
@@ -85,7 +94,9 @@ impl<'a> Lowering<'a> {
         let b = self.b;
         let (before, added) = (b.load(IrType::i64(), array.count), item.count(b));
         // The first string gives the length.
-        let size = array.known_size.unwrap_or_else(|| b.select(b.is_zero(before), size, b.load(IrType::i64(), array.size)));
+        let size = array
+            .known_size
+            .unwrap_or_else(|| b.select(b.is_zero(before), size, b.load(IrType::i64(), array.size)));
         b.store(size, array.size);
         b.store(b.plus(before, added), array.count);
         let address = match array.sink {
@@ -118,7 +129,11 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         if component.pointer {
-            let target = if let Some(&Constant::Target(target)) = self.program.constant(value) { target } else { value };
+            let target = if let Some(&Constant::Target(target)) = self.program.constant(value) {
+                target
+            } else {
+                value
+            };
             return self.point_at(address, component, target, &PointerBounds::OfTarget);
         }
         if !component.allocatable {
@@ -130,6 +145,8 @@ impl<'a> Lowering<'a> {
             return self.assign_allocatable(address, component, &source);
         }
         let held = self.place(value)?;
-        self.when(self.b.is_not_zero(held.address), |this| this.assign_allocatable(address, component, &Array::stored(held)))
+        self.when(self.b.is_not_zero(held.address), |this| {
+            this.assign_allocatable(address, component, &Array::stored(held))
+        })
     }
 }

@@ -157,7 +157,9 @@ impl<'a> Lowering<'a> {
         if let Some(finalizer) = scalar {
             self.when(is(Finalize::Yes), |this| this.finalize_with(finalizer, object, id))?;
         }
-        if let Some(&finalizer) = definition.finalizers.iter().find(|&&finalizer| program[finalizer].elemental) {
+        if let Some(&finalizer) =
+            definition.finalizers.iter().find(|&&finalizer| program[finalizer].elemental)
+        {
             let applies = if scalar.is_some() { is(Finalize::Element) } else { b.is_not_zero(finalize) };
             self.when(applies, |this| this.finalize_with(finalizer, object, id))?;
         }
@@ -197,7 +199,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Deallocates what a descriptor holds, if anything.
-    pub(super) fn release(&mut self, descriptor: Value, ty: Type, rank: u8, finalize: Finalize) -> Lowered<()> {
+    pub(super) fn release(
+        &mut self,
+        descriptor: Value,
+        ty: Type,
+        rank: u8,
+        finalize: Finalize,
+    ) -> Lowered<()> {
         self.release_with(descriptor, ty, rank, self.b.i32(finalize as i32))
     }
 
@@ -265,9 +273,13 @@ impl<'a> Lowering<'a> {
             }
         }
         let b = global.region(0).add_block(&[]).builder(location);
-        let mut values: Vec<_> = symbols.iter().map(|symbol| symbol.as_ref().map_or_else(|| b.null(), |it| b.address_of(it))).collect();
+        let mut values: Vec<_> = symbols
+            .iter()
+            .map(|symbol| symbol.as_ref().map_or_else(|| b.null(), |it| b.address_of(it)))
+            .collect();
         let size = Attribute::i64(program.layout(ty).map_or(0, |layout| layout.size as i64));
-        values[Field::Size as usize] = b.op("llvm.mlir.constant").attribute("value", size).value(IrType::i64());
+        values[Field::Size as usize] =
+            b.op("llvm.mlir.constant").attribute("value", size).value(IrType::i64());
         b.ret(Some(b.structure(&values)));
         Ok(Some(name))
     }
@@ -280,7 +292,9 @@ impl<'a> Lowering<'a> {
     /// Like [`Self::type_of`], but what is unallocated or disassociated has its declared type.
     pub(super) fn current_type(&mut self, place: &Place) -> Lowered<Value> {
         let declared = self.type_record(place.ty)?;
-        Ok(place.dynamic_type.map_or(declared, |record| self.b.select(self.b.is_zero(place.address), declared, record)))
+        Ok(place
+            .dynamic_type
+            .map_or(declared, |record| self.b.select(self.b.is_zero(place.address), declared, record)))
     }
 
     /// Whether the first record is the second or that of an extension of it.
@@ -301,10 +315,16 @@ impl<'a> Lowering<'a> {
     /// The same data as an entity declared with `ty` sees it: with its dynamic type, or without its extension.
     pub(super) fn viewed_as(&mut self, place: Place, ty: Type) -> Lowered<Place> {
         Ok(match ty {
-            _ if ty.is_polymorphic() => Place { ty, dynamic_type: Some(self.type_of(&place)?), view: None, ..place },
-            Type::Derived(_) if place.ty != ty => {
-                Place { ty, size: self.size_of(ty), contiguous: place.dims.is_empty(), dynamic_type: None, ..place }
+            _ if ty.is_polymorphic() => {
+                Place { ty, dynamic_type: Some(self.type_of(&place)?), view: None, ..place }
             }
+            Type::Derived(_) if place.ty != ty => Place {
+                ty,
+                size: self.size_of(ty),
+                contiguous: place.dims.is_empty(),
+                dynamic_type: None,
+                ..place
+            },
             _ => place,
         })
     }

@@ -55,7 +55,11 @@ impl Lowering<'_> {
 
     fn write_field(&self, value: Value, descriptor: Value, offset: i64) {
         let address = self.b.offset_by(descriptor, offset);
-        self.b.op("llvm.store").operands(&[value, address]).attribute("tbaa", alias_class("descriptor")).build();
+        self.b
+            .op("llvm.store")
+            .operands(&[value, address])
+            .attribute("tbaa", alias_class("descriptor"))
+            .build();
     }
 
     pub(super) fn described_address(&self, descriptor: Value) -> Value {
@@ -73,7 +77,8 @@ impl Lowering<'_> {
 
     pub(super) fn described_dim(&self, descriptor: Value, index: Value) -> Dim {
         let address = self.dimension_address(descriptor, index);
-        let [lower, extent, stride] = [0, 8, 16].map(|offset| self.read_field(IrType::i64(), address, offset));
+        let [lower, extent, stride] =
+            [0, 8, 16].map(|offset| self.read_field(IrType::i64(), address, offset));
         Dim { lower, extent, stride }
     }
 
@@ -94,8 +99,10 @@ impl Lowering<'_> {
             first.stride = size;
         }
         if ty.is_polymorphic() {
-            let rank = if rank == ASSUMED_RANK { self.described_rank(descriptor) } else { b.i64(rank.into()) };
-            place.dynamic_type = Some(self.read_field(IrType::ptr(), self.dimension_address(descriptor, rank), 0));
+            let rank =
+                if rank == ASSUMED_RANK { self.described_rank(descriptor) } else { b.i64(rank.into()) };
+            place.dynamic_type =
+                Some(self.read_field(IrType::ptr(), self.dimension_address(descriptor, rank), 0));
         }
         Ok(place)
     }

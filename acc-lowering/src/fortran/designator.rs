@@ -79,7 +79,8 @@ impl<'a> Lowering<'a> {
                 &Step::Substring { start, end } => self.substring(&place, start, end, name)?,
                 Step::RealPart | Step::ImaginaryPart => {
                     let ty = Type::Real(place.ty.kind().unwrap_or(4));
-                    let skipped = if matches!(step, Step::RealPart) { self.b.i64(0) } else { self.size_of(ty) };
+                    let skipped =
+                        if matches!(step, Step::RealPart) { self.b.i64(0) } else { self.size_of(ty) };
                     Place { access: place.access, ..self.place_at(ty, self.b.offset(place.address, skipped)) }
                 }
             };
@@ -119,7 +120,8 @@ impl<'a> Lowering<'a> {
         }
         // An assumed size's extent of -1 lets every position from 0 up pass.
         let b = self.b;
-        let outside = b.or(b.compare(IntTest::UnsignedGe, position, extent), b.compare(IntTest::Lt, position, b.i64(0)));
+        let outside = b
+            .or(b.compare(IntTest::UnsignedGe, position, extent), b.compare(IntTest::Lt, position, b.i64(0)));
         self.fail_if(b.and(used, outside), &format!("a subscript of `{name}` is out of bounds"))
     }
 
@@ -129,7 +131,9 @@ impl<'a> Lowering<'a> {
         }
         let b = self.b;
         let last = b.plus(first, b.times(b.minus(count, b.i64(1)), step));
-        [first, last].into_iter().try_for_each(|end| self.check_position(b.is_not_zero(count), end, extent, name))
+        [first, last]
+            .into_iter()
+            .try_for_each(|end| self.check_position(b.is_not_zero(count), end, extent, name))
     }
 
     fn section(
@@ -180,7 +184,13 @@ impl<'a> Lowering<'a> {
         self.b.plus(self.b.minus(dim.lower, self.b.i64(1)), dim.extent)
     }
 
-    fn substring(&mut self, string: &Place, start: ExprId, end: Option<ExprId>, name: &str) -> Lowered<Place> {
+    fn substring(
+        &mut self,
+        string: &Place,
+        start: ExprId,
+        end: Option<ExprId>,
+        name: &str,
+    ) -> Lowered<Place> {
         let single = end.is_some_and(|end| super::overlap::same_value(self.program, start, end));
         let start = self.index(start)?;
         let length = if single {

@@ -24,7 +24,11 @@ impl Image {
     fn store(&mut self, program: &Program, offset: usize, size: usize, entity: &Entity, value: &Constant) {
         let mut note = |inner: usize, pointer: &Entity, target: &Constant| {
             if matches!(target, Constant::Target(_) | Constant::Procedure(_)) {
-                self.targets.push(InitialTarget { offset: offset + inner, pointer: pointer.clone(), target: target.clone() });
+                self.targets.push(InitialTarget {
+                    offset: offset + inner,
+                    pointer: pointer.clone(),
+                    target: target.clone(),
+                });
             }
         };
         if entity.pointer || entity.allocatable {
@@ -96,7 +100,8 @@ impl<'a> Lowering<'a> {
         let size = self.static_size(variable);
         let natural = self.program.entity_layout(variable).map_or(1, |layout| layout.align);
         // Another language may have defined what is imported, with no more than its natural alignment.
-        let alignment = if size >= CACHE_LINE as u64 && image.is_some() { CACHE_LINE as u64 } else { natural };
+        let alignment =
+            if size >= CACHE_LINE as u64 && image.is_some() { CACHE_LINE as u64 } else { natural };
         let layout = Layout { size, align: alignment };
         let global = self.define_bytes(link_name, layout, visibility(linkage), image.as_ref(), variable.span);
         if matches!(variable.storage, Storage::Constant { .. }) {
@@ -111,7 +116,14 @@ impl<'a> Lowering<'a> {
     }
 
     /// Without an image, it is only declared.
-    fn define_bytes(&self, name: &str, layout: Layout, linkage: Visibility, image: Option<&Image>, span: Span) -> accc_ir::Op {
+    fn define_bytes(
+        &self,
+        name: &str,
+        layout: Layout,
+        linkage: Visibility,
+        image: Option<&Image>,
+        span: Span,
+    ) -> accc_ir::Op {
         let (ty, location) = (IrType::array(IrType::i8(), layout.size.max(1)), self.location(span));
         let global = self.module.global(location, name, ty, linkage, layout.align as u32);
         match image {
@@ -167,7 +179,9 @@ impl<'a> Lowering<'a> {
             targets.push((&block.link_name, self.define_block(block)));
         }
         for variable in program.variables.values() {
-            if let Storage::Static { link_name, linkage: Linkage::Export | Linkage::Private } = &variable.storage {
+            if let Storage::Static { link_name, linkage: Linkage::Export | Linkage::Private } =
+                &variable.storage
+            {
                 targets.push((link_name, self.define_variable(variable, link_name)));
             }
         }
@@ -195,7 +209,9 @@ impl<'a> Lowering<'a> {
         for InitialTarget { offset, pointer, target } in targets {
             let address = self.b.offset_by(base, *offset as i64);
             match *target {
-                Constant::Target(target) => self.point_at(address, pointer, target, &PointerBounds::OfTarget)?,
+                Constant::Target(target) => {
+                    self.point_at(address, pointer, target, &PointerBounds::OfTarget)?
+                }
                 Constant::Procedure(id) => self.b.store(self.procedure_address(id, true)?, address),
                 _ => {}
             }
@@ -243,12 +259,17 @@ impl<'a> Lowering<'a> {
         let procedure = &self.program[main];
         self.locate(procedure.span);
         let parameters = [IrType::i32(), IrType::ptr(), IrType::ptr()];
-        self.function("main", (&parameters, Some(IrType::i32())), Visibility::External, |this, arguments| {
-            this.run("_FortranAProgramStart", &[arguments, &[this.b.null()]].concat());
-            this.run(&procedure.link_name, &[]);
-            this.run("_FortranAProgramEndStatement", &[]);
-            Ok(Some(this.b.i32(0)))
-        })?;
+        self.function(
+            "main",
+            (&parameters, Some(IrType::i32())),
+            Visibility::External,
+            |this, arguments| {
+                this.run("_FortranAProgramStart", &[arguments, &[this.b.null()]].concat());
+                this.run(&procedure.link_name, &[]);
+                this.run("_FortranAProgramEndStatement", &[]);
+                Ok(Some(this.b.i32(0)))
+            },
+        )?;
         Ok(())
     }
 }

@@ -69,7 +69,11 @@ impl Lowering<'_> {
         Ok(values)
     }
 
-    pub(super) fn bind_host_variables(&mut self, procedure: &Procedure, mut arguments: &[Value]) -> Lowered<()> {
+    pub(super) fn bind_host_variables(
+        &mut self,
+        procedure: &Procedure,
+        mut arguments: &[Value],
+    ) -> Lowered<()> {
         for (id, capture) in self.captures(procedure) {
             let variable = &self.program[id];
             let mut next = || {
@@ -84,7 +88,9 @@ impl Lowering<'_> {
                 Capture::AssumedRank => Binding::Data(self.described_dummy(variable, address)?),
                 Capture::Fields => {
                     let mut place = Place::scalar(variable.ty, address, next());
-                    place.dims = (0..variable.rank()).map(|_| Dim { lower: next(), extent: next(), stride: next() }).collect();
+                    place.dims = (0..variable.rank())
+                        .map(|_| Dim { lower: next(), extent: next(), stride: next() })
+                        .collect();
                     place.dynamic_type = variable.ty.is_polymorphic().then(next);
                     place.contiguous = variable.contiguous || !matches!(variable.shape, Shape::Assumed(_));
                     if self.program.layout(variable.ty).is_some() && !variable.ty.is_polymorphic() {
@@ -108,7 +114,8 @@ impl Lowering<'_> {
             return Ok(self.b.address_of(name));
         }
         if self.frame.on_device {
-            return self.unsupported("an internal procedure as an argument or a pointer's target in device code");
+            return self
+                .unsupported("an internal procedure as an argument or a pointer's target in device code");
         }
         let record = self.b.structure(&captured);
         let (storage, wrapper, ty) = (format!("{name}.host"), format!("{name}.wrapper"), record.ty());

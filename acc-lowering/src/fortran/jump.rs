@@ -22,7 +22,8 @@ fn labels(statements: &[Stmt]) -> impl Iterator<Item = Jump> {
 pub(super) fn free_jumps(statements: &[Stmt]) -> Vec<Jump> {
     let mut jumps = Vec::new();
     for statement in statements {
-        let mut found: Vec<_> = statement.kind.blocks().into_iter().flat_map(|block| free_jumps(block)).collect();
+        let mut found: Vec<_> =
+            statement.kind.blocks().into_iter().flat_map(|block| free_jumps(block)).collect();
         found.extend(statement.kind.jump_targets().into_iter().map(Jump::Label));
         let mut close = |id| found.retain(|&jump| jump != Jump::Exit(id) && jump != Jump::Cycle(id));
         match &statement.kind {
@@ -59,7 +60,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs `body` where it may add blocks: in a region of its own if it is `closed`, so that no jump leaves it.
-    pub(super) fn with_blocks(&mut self, closed: bool, body: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    pub(super) fn with_blocks(
+        &mut self,
+        closed: bool,
+        body: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         if !closed {
             return body(self);
         }
@@ -80,7 +85,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs `body`, to whose end `jump` leads.
-    pub(super) fn ending_at(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<()> {
+    pub(super) fn ending_at(
+        &mut self,
+        jump: Jump,
+        body: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
         let end = self.new_block();
         self.frame.targets.insert(jump, (end, self.frame.cleanups.len()));
         body(self)?;
@@ -103,7 +112,9 @@ impl<'a> Lowering<'a> {
     /// Branches even on a constant, so that every block stays reachable and values dominate their uses.
     pub(super) fn jump_if(&mut self, condition: Value, jump: Jump) -> Lowered<()> {
         let target = self.frame.targets.get(&jump).copied();
-        let Some((destination, depth)) = target.filter(|(block, _)| block.region() == self.b.block().region()) else {
+        let Some((destination, depth)) =
+            target.filter(|(block, _)| block.region() == self.b.block().region())
+        else {
             return self.unsupported("a jump into a block, or out of an OpenACC construct");
         };
         let (leaving, staying) = (self.new_block(), self.new_block());
@@ -116,7 +127,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs the first of `count` arms whose test holds. `None` for a test stands for an arm that always runs.
-    pub(super) fn first_arm(&mut self, statement: &Stmt, count: usize, test: Test<'_, 'a>, arm: Arm<'_, 'a>) -> Lowered<()> {
+    pub(super) fn first_arm(
+        &mut self,
+        statement: &Stmt,
+        count: usize,
+        test: Test<'_, 'a>,
+        arm: Arm<'_, 'a>,
+    ) -> Lowered<()> {
         if free_jumps(std::slice::from_ref(statement)).is_empty() {
             let mut outer = Vec::new();
             for index in 0..count {

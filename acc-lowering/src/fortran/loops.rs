@@ -13,7 +13,8 @@ pub(crate) struct Accumulator {
 /// The body of a loop nest: it gets the indices, fastest first, which are `i64` and count from 0.
 pub(crate) type Body<'b, 'a> = &'b mut dyn FnMut(&mut Lowering<'a>, &[Value]) -> Lowered<()>;
 
-pub(crate) type ReducingBody<'b, 'a> = &'b mut dyn FnMut(&mut Lowering<'a>, &[Value], Option<&Place>) -> Lowered<()>;
+pub(crate) type ReducingBody<'b, 'a> =
+    &'b mut dyn FnMut(&mut Lowering<'a>, &[Value], Option<&Place>) -> Lowered<()>;
 
 /// A loop control, evaluated.
 #[derive(Clone, Copy)]
@@ -26,7 +27,11 @@ pub(super) struct Range {
 
 impl<'a> Lowering<'a> {
     /// A loop over `0..count`, in order.
-    pub fn repeat(&mut self, count: Value, body: impl FnOnce(&mut Self, Value) -> Lowered<()>) -> Lowered<()> {
+    pub fn repeat(
+        &mut self,
+        count: Value,
+        body: impl FnOnce(&mut Self, Value) -> Lowered<()>,
+    ) -> Lowered<()> {
         self.carrying(count, &[], |this, index, _| body(this, index).map(|()| Vec::new())).map(drop)
     }
 
@@ -151,7 +156,9 @@ impl<'a> Lowering<'a> {
         if !jumps.contains(&Jump::Cycle(id)) {
             return self.statements(body);
         }
-        self.with_blocks(jumps.len() == 1, |this| this.ending_at(Jump::Cycle(id), |this| this.statements(body)))
+        self.with_blocks(jumps.len() == 1, |this| {
+            this.ending_at(Jump::Cycle(id), |this| this.statements(body))
+        })
     }
 
     pub(super) fn do_loop(&mut self, statement: &'a Stmt, Do { id, control, body }: &'a Do) -> Lowered<()> {
@@ -164,7 +171,9 @@ impl<'a> Lowering<'a> {
         let home = self.variable(range.variable)?;
         home.store(self.b, range.start);
         let left = self.spill(range.trips);
-        let more = |this: &mut Self| Ok(this.b.compare(IntTest::Gt, this.b.load(IrType::i64(), left), this.b.i64(0)));
+        let more = |this: &mut Self| {
+            Ok(this.b.compare(IntTest::Gt, this.b.load(IrType::i64(), left), this.b.i64(0)))
+        };
         self.loop_of_blocks(statement, *id, more, |this| {
             this.iteration(*id, body)?;
             let b = this.b;
@@ -266,7 +275,10 @@ impl<'a> Lowering<'a> {
             for step in program.designator(expr).map_or(&[][..], |designator| &designator.steps) {
                 if let Step::Element(indices) = step {
                     program.walk_expr(indices[0], &mut |inner| {
-                        program.whole_variable(inner).into_iter().for_each(|it| *uses.entry(it).or_default() += 1);
+                        program
+                            .whole_variable(inner)
+                            .into_iter()
+                            .for_each(|it| *uses.entry(it).or_default() += 1);
                     });
                 }
             }

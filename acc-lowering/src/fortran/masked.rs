@@ -11,15 +11,23 @@ const RECORD_HEADER: i64 = 16;
 fn written(program: &Program, statements: &[Stmt]) -> Vec<ExprId> {
     let mut written = Vec::new();
     walk_statements(statements, &mut |statement| match &statement.kind {
-        StmtKind::Assign { target, .. } | StmtKind::PointerAssign { pointer: target, .. } => written.push(*target),
-        StmtKind::Call(call) => written.extend(call.arguments.first().copied().flatten().filter(|&it| program.designator(it).is_some())),
+        StmtKind::Assign { target, .. } | StmtKind::PointerAssign { pointer: target, .. } => {
+            written.push(*target)
+        }
+        StmtKind::Call(call) => written
+            .extend(call.arguments.first().copied().flatten().filter(|&it| program.designator(it).is_some())),
         _ => {}
     });
     written
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn where_construct(&mut self, branches: &'a [Branch], otherwise: &'a [Stmt], outer: Option<&Array<'a>>) -> Lowered<()> {
+    pub(super) fn where_construct(
+        &mut self,
+        branches: &'a [Branch],
+        otherwise: &'a [Stmt],
+        outer: Option<&Array<'a>>,
+    ) -> Lowered<()> {
         let blocks = || branches.iter().map(|branch| &branch.body[..]).chain([otherwise]);
         let targets: Vec<_> = blocks().flat_map(|block| written(self.program, block)).collect();
         let mut remaining = outer.cloned();
@@ -44,13 +52,14 @@ impl<'a> Lowering<'a> {
             self.locate(statement.span);
             self.scoped(|this| match &statement.kind {
                 &StmtKind::Assign { target, value } => this.masked_assignment(target, value, mask),
-                StmtKind::Where { branches, otherwise } => this.where_construct(branches, otherwise, Some(mask)),
-                StmtKind::Call(call) if let Some(arguments) = this.elemental_arguments(call)? => {
-                    this.ordered_loops(&mask.extents, &mut |this, at| {
+                StmtKind::Where { branches, otherwise } => {
+                    this.where_construct(branches, otherwise, Some(mask))
+                }
+                StmtKind::Call(call) if let Some(arguments) = this.elemental_arguments(call)? => this
+                    .ordered_loops(&mask.extents, &mut |this, at| {
                         let wanted = mask.value(this, at)?;
                         this.when(wanted, |this| arguments.at(this, at, |this| this.call(call).map(drop)))
-                    })
-                }
+                    }),
                 _ => this.unsupported("this statement in `where`"),
             })
         })
@@ -99,11 +108,18 @@ impl<'a> Lowering<'a> {
         array
     }
 
-    fn for_all_indices(&mut self, ranges: &[Range], mask: Option<&Array<'a>>, statement: &'a Stmt) -> Lowered<()> {
+    fn for_all_indices(
+        &mut self,
+        ranges: &[Range],
+        mask: Option<&Array<'a>>,
+        statement: &'a Stmt,
+    ) -> Lowered<()> {
         let statements = std::slice::from_ref(statement);
         let targets = written(self.program, statements);
         let mut reads = Vec::new();
-        walk_statements(statements, &mut |inner| inner.kind.for_each_expr(&mut |expr| reads.extend(self.every_read(expr))));
+        walk_statements(statements, &mut |inner| {
+            inner.kind.for_each_expr(&mut |expr| reads.extend(self.every_read(expr)))
+        });
         let crosses = |this: &Self, reads: &[overlap::Read]| {
             targets.iter().any(|&target| reads.iter().any(|&read| this.crosses_iterations(read, target)))
         };
@@ -123,13 +139,18 @@ impl<'a> Lowering<'a> {
             && !crosses(self, &self.every_read(target))
         {
             let values = self.temporary(ty, &trips)?;
-            each(self, &|this, at| this.value(value).map(|value| values.element(this.b, at).store(this.b, value)))?;
-            return each(self, &|this, at| this.place(target).map(|to| to.store(this.b, values.element(this.b, at).load(this.b))));
+            each(self, &|this, at| {
+                this.value(value).map(|value| values.element(this.b, at).store(this.b, value))
+            })?;
+            return each(self, &|this, at| {
+                this.place(target).map(|to| to.store(this.b, values.element(this.b, at).load(this.b)))
+            });
         }
         let mut calls = false;
         walk_statements(statements, &mut |inner| calls |= matches!(inner.kind, StmtKind::Call(_)));
         if calls || targets.len() > 1 || self.frame.parallel {
-            return self.unsupported("this statement in `forall`, since it reads what other iterations change");
+            return self
+                .unsupported("this statement in `forall`, since it reads what other iterations change");
         }
         let stores = self.new_buffer()?;
         self.frame.pending = Some(stores);
@@ -168,7 +189,9 @@ fn within<'a>(outer: Option<&Array<'a>>, mask: &Array<'a>, wanted: bool) -> Arra
     let (outer, mask) = (outer.cloned(), mask.clone());
     Array::computed(Type::Logical(1), mask.extents.clone(), move |this, at| {
         let inside = outer.as_ref().map_or(Ok(this.b.bool(true)), |outer| outer.value(this, at))?;
-        let test = |this: &mut Lowering<'a>| mask.value(this, at).map(|holds| if wanted { holds } else { this.b.not(holds) });
+        let test = |this: &mut Lowering<'a>| {
+            mask.value(this, at).map(|holds| if wanted { holds } else { this.b.not(holds) })
+        };
         this.value_if(inside, test, this.b.bool(false)).map(Datum::Value)
     })
 }

@@ -60,14 +60,20 @@ impl<'a> Lowering<'a> {
 
     /// Integers wrap, since the last squaring is not used.
     fn multiply(&self, left: Value, right: Value) -> Value {
-        if is_complex(left) { self.complex_arithmetic(BinaryOp::Multiply, left, right) } else { self.b.mul(left, right) }
+        if is_complex(left) {
+            self.complex_arithmetic(BinaryOp::Multiply, left, right)
+        } else {
+            self.b.mul(left, right)
+        }
     }
 
     /// By repeated squaring.
     fn whole_power(&mut self, base: Value, exponent: Value) -> Lowered<Value> {
         let (b, one) = (self.b, self.number(base.ty(), 1));
         let mut power = one;
-        if let Some(mut left) = exponent.as_int().map(i64::unsigned_abs).filter(|&it| it <= LARGEST_UNROLLED_POWER) {
+        if let Some(mut left) =
+            exponent.as_int().map(i64::unsigned_abs).filter(|&it| it <= LARGEST_UNROLLED_POWER)
+        {
             let mut square = base;
             while left > 0 {
                 if left & 1 == 1 {
@@ -94,7 +100,11 @@ impl<'a> Lowering<'a> {
         let inverse = |this: &mut Self| {
             let b = this.b;
             if base.ty().is_int() {
-                return Ok(b.select(b.compare(IntTest::Eq, b.apply("math.absi", &[base]), one), power, b.zero(base.ty())));
+                return Ok(b.select(
+                    b.compare(IntTest::Eq, b.apply("math.absi", &[base]), one),
+                    power,
+                    b.zero(base.ty()),
+                ));
             }
             this.arithmetic(BinaryOp::Divide, one, power)
         };
@@ -129,7 +139,9 @@ impl<'a> Lowering<'a> {
     pub fn combine(&self, operation: ReduceOp, ty: Type, so_far: Value, value: Value) -> Value {
         let b = self.b;
         match operation {
-            ReduceOp::Add if matches!(ty, Type::Complex(_)) => self.complex_arithmetic(BinaryOp::Add, so_far, value),
+            ReduceOp::Add if matches!(ty, Type::Complex(_)) => {
+                self.complex_arithmetic(BinaryOp::Add, so_far, value)
+            }
             ReduceOp::Add => b.add(so_far, value),
             ReduceOp::Multiply => self.multiply(so_far, value),
             ReduceOp::Max | ReduceOp::Min => self.extreme(operation == ReduceOp::Max, so_far, value),
@@ -146,8 +158,12 @@ impl<'a> Lowering<'a> {
         match (operation, ty) {
             (ReduceOp::And | ReduceOp::Eqv, _) => self.b.bool(true),
             (ReduceOp::Or | ReduceOp::Neqv, _) => self.b.bool(false),
-            (ReduceOp::Max, Type::Integer(kind)) => self.integer_constant(stored, i128::MIN >> (128 - 8 * kind)),
-            (ReduceOp::Min, Type::Integer(kind)) => self.integer_constant(stored, i128::MAX >> (128 - 8 * kind)),
+            (ReduceOp::Max, Type::Integer(kind)) => {
+                self.integer_constant(stored, i128::MIN >> (128 - 8 * kind))
+            }
+            (ReduceOp::Min, Type::Integer(kind)) => {
+                self.integer_constant(stored, i128::MAX >> (128 - 8 * kind))
+            }
             (ReduceOp::Max, _) => self.b.float(stored, f64::NEG_INFINITY),
             (ReduceOp::Min, _) => self.b.float(stored, f64::INFINITY),
             (ReduceOp::Multiply, _) => self.number(stored, 1),
@@ -162,7 +178,8 @@ impl<'a> Lowering<'a> {
         let mut values = vec![first];
         for &argument in call.arguments[1..].iter().flatten() {
             // An absent argument of `max` or `min` changes nothing.
-            let present = if self.is_optional(argument) { self.present(argument)? } else { self.b.bool(true) };
+            let present =
+                if self.is_optional(argument) { self.present(argument)? } else { self.b.bool(true) };
             values.push(self.value_if(present, |this| this.value(argument), first)?);
         }
         if is_complex(first) {
@@ -170,7 +187,9 @@ impl<'a> Lowering<'a> {
         }
         let (b, second, integers) = (self.b, values[values.len() - 1], first.ty().is_int());
         let zero = b.zero(first.ty());
-        let is_negative = |x| if integers { b.compare(IntTest::Lt, x, zero) } else { b.compare_floats(FloatTest::Lt, x, zero) };
+        let is_negative = |x| {
+            if integers { b.compare(IntTest::Lt, x, zero) } else { b.compare_floats(FloatTest::Lt, x, zero) }
+        };
         let rounded = |how| b.convert(b.apply(how, &[first]), stored_type(call.ty));
         let remainder = || if integers { b.rem(first, second) } else { self.libm("fmod", &values) };
         Ok(match call.intrinsic {
@@ -184,15 +203,25 @@ impl<'a> Lowering<'a> {
             Gamma => self.libm("tgamma", &values),
             LogGamma => self.libm("lgamma", &values),
             Hypot => self.libm("hypot", &values),
-            Max | Min => values[1..].iter().fold(first, |best, &value| self.extreme(call.intrinsic == Max, best, value)),
+            Max | Min => values[1..]
+                .iter()
+                .fold(first, |best, &value| self.extreme(call.intrinsic == Max, best, value)),
             Mod => remainder(),
             Modulo => {
                 let remainder = remainder();
-                let adjusted = b.select(b.xor(is_negative(remainder), is_negative(second)), b.add(remainder, second), remainder);
+                let adjusted = b.select(
+                    b.xor(is_negative(remainder), is_negative(second)),
+                    b.add(remainder, second),
+                    remainder,
+                );
                 if integers {
                     b.select(b.is_zero(remainder), zero, adjusted)
                 } else {
-                    b.select(b.compare_floats(FloatTest::Eq, remainder, zero), b.apply("math.copysign", &[zero, second]), adjusted)
+                    b.select(
+                        b.compare_floats(FloatTest::Eq, remainder, zero),
+                        b.apply("math.copysign", &[zero, second]),
+                        adjusted,
+                    )
                 }
             }
             Sign if integers => {
@@ -200,8 +229,10 @@ impl<'a> Lowering<'a> {
                 b.select(is_negative(second), self.negate(size), size)
             }
             Sign => b.apply("math.copysign", &values),
-            Acos | Acosh | Asin | Asinh | Atan | Atan2 | Atanh | Cos | Cosh | Erf | Erfc | Exp | Log | Log10 | Sin | Sinh
-            | Sqrt | Tan | Tanh => b.apply(&format!("math.{}", call.intrinsic.name()), &values),
+            Acos | Acosh | Asin | Asinh | Atan | Atan2 | Atanh | Cos | Cosh | Erf | Erfc | Exp | Log
+            | Log10 | Sin | Sinh | Sqrt | Tan | Tanh => {
+                b.apply(&format!("math.{}", call.intrinsic.name()), &values)
+            }
             other => return self.unsupported(format_args!("`{}` of these arguments", other.name())),
         })
     }

@@ -26,7 +26,9 @@ pub(crate) fn same_value(program: &Program, first: ExprId, second: ExprId) -> bo
         (Designator(a), Designator(b)) => a.base == b.base && same_steps(program, &a.steps, &b.steps),
         (Unary(f, a), Unary(g, b)) => f == g && same(a, b),
         (Binary(f, a, c), Binary(g, b, d)) => f == g && same(a, b) && same(c, d),
-        (Convert(a), Convert(b)) | (Parentheses(a), Parentheses(b)) => program[first].ty == program[second].ty && same(a, b),
+        (Convert(a), Convert(b)) | (Parentheses(a), Parentheses(b)) => {
+            program[first].ty == program[second].ty && same(a, b)
+        }
         (Intrinsic(f, a), Intrinsic(g, b)) => {
             f == g && a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_if_given(program, *a, *b))
         }
@@ -41,7 +43,9 @@ fn same_if_given(program: &Program, first: Option<ExprId>, second: Option<ExprId
 pub(crate) fn same_steps(program: &Program, first: &[Step], second: &[Step]) -> bool {
     let same = |a: &ExprId, b: &ExprId| same_value(program, *a, *b);
     let same_subscript = |pair: (&Subscript, &Subscript)| match pair {
-        (Subscript::Index(a), Subscript::Index(b)) | (Subscript::Vector(a), Subscript::Vector(b)) => same(a, b),
+        (Subscript::Index(a), Subscript::Index(b)) | (Subscript::Vector(a), Subscript::Vector(b)) => {
+            same(a, b)
+        }
         (&Subscript::Range { upper: a, .. }, &Subscript::Range { upper: b, .. }) => {
             same_if_given(program, a, b) && run_together(program, pair)
         }
@@ -75,7 +79,9 @@ fn run_together(program: &Program, pair: (&Subscript, &Subscript)) -> bool {
 fn surely_differ(program: &Program, first: ExprId, second: ExprId) -> bool {
     let split = |expr: ExprId| match program[expr].kind {
         _ if let Some(constant) = program.integer(expr) => (None, i128::from(constant)),
-        ExprKind::Binary(BinaryOp::Add, rest, offset) if let Some(offset) = program.integer(offset) => (Some(rest), offset.into()),
+        ExprKind::Binary(BinaryOp::Add, rest, offset) if let Some(offset) = program.integer(offset) => {
+            (Some(rest), offset.into())
+        }
         ExprKind::Binary(BinaryOp::Subtract, rest, offset) if let Some(offset) = program.integer(offset) => {
             (Some(rest), -i128::from(offset))
         }
@@ -87,9 +93,13 @@ fn surely_differ(program: &Program, first: ExprId, second: ExprId) -> bool {
 
 /// Whether each element of one designator is either the corresponding element of the other, or no part of it.
 fn aligned_or_apart(program: &Program, first: &Designator, second: &Designator) -> bool {
-    let is_whole = |subscript: &Subscript| matches!(subscript, Subscript::Range { lower: None, upper: None, stride: None });
-    let narrows = |step: &&Step| !matches!(step, Step::Section(subscripts) if subscripts.iter().all(is_whole));
-    let [ours, theirs] = [first, second].map(|designator| designator.steps.iter().filter(narrows).collect::<Vec<_>>());
+    let is_whole = |subscript: &Subscript| {
+        matches!(subscript, Subscript::Range { lower: None, upper: None, stride: None })
+    };
+    let narrows =
+        |step: &&Step| !matches!(step, Step::Section(subscripts) if subscripts.iter().all(is_whole));
+    let [ours, theirs] =
+        [first, second].map(|designator| designator.steps.iter().filter(narrows).collect::<Vec<_>>());
     let is_pointer = |step: &&Step| matches!(**step, Step::Component { of, index } if program[of].components[index].pointer);
     if first.base != second.base {
         return false;
@@ -125,7 +135,8 @@ impl Lowering<'_> {
         let lasting = match &self.program[expr].kind {
             ExprKind::Designator(_) => true,
             ExprKind::Call(call) => {
-                self.program.interface(call).elemental && self.program[expr].rank > 0 || self.holding_entity(expr).is_some()
+                self.program.interface(call).elemental && self.program[expr].rank > 0
+                    || self.holding_entity(expr).is_some()
             }
             _ => false,
         };
@@ -165,12 +176,19 @@ impl Lowering<'_> {
     /// Whether a procedure may read `data` other than through its arguments.
     fn may_reach(&self, call: &Call, data: &Path) -> bool {
         let program = self.program;
-        let (Callee::Direct(_), Some(body)) = (call.callee, &program.interface(call).body) else { return true };
+        let (Callee::Direct(_), Some(body)) = (call.callee, &program.interface(call).body) else {
+            return true;
+        };
         let mut reaches = false;
-        walk_statements(&body.statements, &mut |statement| reaches |= matches!(statement.kind, StmtKind::Call(_)));
+        walk_statements(&body.statements, &mut |statement| {
+            reaches |= matches!(statement.kind, StmtKind::Call(_))
+        });
         program.walk_block_exprs(&body.statements, &mut |expr| {
-            let path = self.path_of(expr).filter(|path| path.through_pointer || !body.variables.contains(&path.root));
-            reaches |= matches!(program[expr].kind, ExprKind::Call(_)) || path.is_some_and(|path| program.may_overlap(data, &path));
+            let path = self
+                .path_of(expr)
+                .filter(|path| path.through_pointer || !body.variables.contains(&path.root));
+            reaches |= matches!(program[expr].kind, ExprKind::Call(_))
+                || path.is_some_and(|path| program.may_overlap(data, &path));
         });
         reaches
     }
@@ -192,6 +210,8 @@ impl Lowering<'_> {
 
     /// Whether, in a `forall`, `read` may be what another iteration stores in `written`.
     pub(super) fn crosses_iterations(&self, read: Read, written: ExprId) -> bool {
-        self.is_changed_by(read, written) && read.expr != written && !same_value(self.program, read.expr, written)
+        self.is_changed_by(read, written)
+            && read.expr != written
+            && !same_value(self.program, read.expr, written)
     }
 }

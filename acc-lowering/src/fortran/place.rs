@@ -328,7 +328,9 @@ impl Lowering<'_> {
 
     pub(super) fn put_bits(&self, to: &Place, from: &Datum) {
         match from {
-            Datum::Place(from) if !is_value_type(to.ty) => self.b.move_bytes(to.address, from.address, to.size),
+            Datum::Place(from) if !is_value_type(to.ty) => {
+                self.b.move_bytes(to.address, from.address, to.size)
+            }
             _ => to.store(self.b, self.value_of(from)),
         }
     }

@@ -11,7 +11,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn pointer_assignment(&mut self, pointer: ExprId, target: ExprId, bounds: &PointerBounds) -> Lowered<()> {
+    pub(super) fn pointer_assignment(
+        &mut self,
+        pointer: ExprId,
+        target: ExprId,
+        bounds: &PointerBounds,
+    ) -> Lowered<()> {
         if let Type::Procedure(_) = self.program[pointer].ty {
             let address = self.procedure_target(target)?;
             self.place(pointer)?.store(self.b, address);
@@ -33,7 +38,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn point_at(&mut self, descriptor: Value, pointer: &Entity, target: ExprId, bounds: &PointerBounds) -> Lowered<()> {
+    pub(super) fn point_at(
+        &mut self,
+        descriptor: Value,
+        pointer: &Entity,
+        target: ExprId,
+        bounds: &PointerBounds,
+    ) -> Lowered<()> {
         if self.program.constant(target) == Some(&Constant::Null) {
             self.set_described_address(descriptor, self.b.null());
             return Ok(());
@@ -49,7 +60,8 @@ impl<'a> Lowering<'a> {
             }
             PointerBounds::Remap(bounds) => {
                 let bounds = self.evaluate_bounds(bounds)?;
-                let spaced = Place { size: place.dims.first().map_or(place.size, |dim| dim.stride), ..place.clone() };
+                let spaced =
+                    Place { size: place.dims.first().map_or(place.size, |dim| dim.stride), ..place.clone() };
                 place.dims = spaced.with_bounds(self.b, &bounds).dims;
             }
         }
@@ -87,15 +99,29 @@ impl<'a> Lowering<'a> {
     }
 
     /// `c_f_pointer`.
-    pub(super) fn point_at_address(&mut self, address: ExprId, pointer: ExprId, shape: Option<ExprId>, lower: Option<ExprId>) -> Lowered<()> {
+    pub(super) fn point_at_address(
+        &mut self,
+        address: ExprId,
+        pointer: ExprId,
+        shape: Option<ExprId>,
+        lower: Option<ExprId>,
+    ) -> Lowered<()> {
         let address = self.c_address(address)?;
         let (descriptor, entity) = self.changed_holder(pointer)?;
         let rank = usize::from(entity.rank());
         let extents = shape.map_or(Ok(Vec::new()), |shape| self.integers(shape, rank))?;
         let lower = lower.map_or(Ok(vec![self.b.i64(1); rank]), |lower| self.integers(lower, rank))?;
         let size = self.declared_size(entity.ty)?.unwrap_or_else(|| self.b.i64(1));
-        let bounds: Vec<_> = lower.into_iter().zip(extents).map(|(lower, extent)| (lower, self.b.max(extent, self.b.i64(0)))).collect();
-        self.describe(descriptor, &Place::scalar(entity.ty, address, size).with_bounds(self.b, &bounds), Holder::Pointer);
+        let bounds: Vec<_> = lower
+            .into_iter()
+            .zip(extents)
+            .map(|(lower, extent)| (lower, self.b.max(extent, self.b.i64(0))))
+            .collect();
+        self.describe(
+            descriptor,
+            &Place::scalar(entity.ty, address, size).with_bounds(self.b, &bounds),
+            Holder::Pointer,
+        );
         Ok(())
     }
 

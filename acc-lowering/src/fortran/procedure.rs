@@ -23,7 +23,11 @@ impl<'a> Lowering<'a> {
     pub fn procedure_symbol(&mut self, id: ProcId) -> Lowered<&'a str> {
         let procedure = &self.program[id];
         if self.module.symbol(&procedure.link_name).is_none() {
-            self.module.declare(&procedure.link_name, &self.parameter_types(procedure)?, self.returned_type(procedure));
+            self.module.declare(
+                &procedure.link_name,
+                &self.parameter_types(procedure)?,
+                self.returned_type(procedure),
+            );
         }
         Ok(&procedure.link_name)
     }
@@ -38,25 +42,40 @@ impl<'a> Lowering<'a> {
         let Some(scope) = &procedure.body else { return Ok(()) };
         self.locate(procedure.span);
         let signature = (&self.parameter_types(procedure)?[..], self.returned_type(procedure));
-        let function = self.function(&procedure.link_name, signature, visibility(procedure.linkage), |this, arguments| {
-            this.frame.procedure = Some(id);
-            this.frame.on_device = procedure.routine.is_some();
-            this.procedure_body(id, scope, arguments)
-        })?;
+        let function = self.function(
+            &procedure.link_name,
+            signature,
+            visibility(procedure.linkage),
+            |this, arguments| {
+                this.frame.procedure = Some(id);
+                this.frame.on_device = procedure.routine.is_some();
+                this.procedure_body(id, scope, arguments)
+            },
+        )?;
         self.mark_distinct_arguments(procedure, scope, function)
     }
 
-    fn mark_distinct_arguments(&self, procedure: &Procedure, scope: &Scope, function: accc_ir::Op) -> Lowered<()> {
+    fn mark_distinct_arguments(
+        &self,
+        procedure: &Procedure,
+        scope: &Scope,
+        function: accc_ir::Op,
+    ) -> Lowered<()> {
         // Queued transfers change arguments behind the procedure's back.
         let mut has_directives = false;
-        walk_statements(&scope.statements, &mut |statement| has_directives |= matches!(statement.kind, StmtKind::Acc(_)));
+        walk_statements(&scope.statements, &mut |statement| {
+            has_directives |= matches!(statement.kind, StmtKind::Acc(_))
+        });
         let is_distinct = |id: VarId| {
             let dummy = &self.program[id];
             !(has_directives || dummy.target || dummy.pointer || dummy.volatile)
         };
-        let attributes = |distinct: bool| Attribute::dictionary(distinct.then(|| ("accc.distinct", Attribute::unit())).as_slice());
+        let attributes = |distinct: bool| {
+            Attribute::dictionary(distinct.then(|| ("accc.distinct", Attribute::unit())).as_slice())
+        };
         let own = self.parameters(procedure)?.into_iter().map(|(_, dummy)| dummy.is_some_and(is_distinct));
-        let all: Vec<_> = own.chain(self.host_parameters(procedure).iter().map(|_| false)).map(attributes).collect();
+        let all: Vec<_> =
+            own.chain(self.host_parameters(procedure).iter().map(|_| false)).map(attributes).collect();
         if !all.is_empty() {
             function.set_attribute("arg_attrs", Attribute::array(&all));
         }
@@ -64,29 +83,44 @@ impl<'a> Lowering<'a> {
     }
 
     /// Hands out the arguments to the dummies and the result, and gives those that are left.
-    fn receive<'v>(&self, procedure: &Procedure, arguments: &'v [Value]) -> (HashMap<VarId, Received>, &'v [Value]) {
+    fn receive<'v>(
+        &self,
+        procedure: &Procedure,
+        arguments: &'v [Value],
+    ) -> (HashMap<VarId, Received>, &'v [Value]) {
         let mut arguments = arguments.iter();
         let mut received: HashMap<VarId, Received> = HashMap::new();
         if let Some(id) = procedure.result {
             let returning = self.returning(procedure, &self.program[id]);
-            let values = arguments.by_ref().take(usize::from(returning != Returning::Registers)).copied().collect();
+            let values =
+                arguments.by_ref().take(usize::from(returning != Returning::Registers)).copied().collect();
             let string = returning == Returning::Buffer && matches!(self.program[id].ty, Type::Character(..));
-            received.insert(id, Received { values, length: string.then(|| arguments.next().copied()).flatten() });
+            received
+                .insert(id, Received { values, length: string.then(|| arguments.next().copied()).flatten() });
         }
         for &id in &procedure.dummies {
             let count = match self.passing(procedure, &self.program[id]) {
-                Passing::Registers => self.registers(self.program[id].ty).map_or(0, |registers| registers.len()),
+                Passing::Registers => {
+                    self.registers(self.program[id].ty).map_or(0, |registers| registers.len())
+                }
                 _ => 1,
             };
             received.entry(id).or_default().values = arguments.by_ref().take(count).copied().collect();
         }
-        for &id in procedure.dummies.iter().filter(|&&id| self.has_hidden_length(procedure, &self.program[id])) {
+        for &id in
+            procedure.dummies.iter().filter(|&&id| self.has_hidden_length(procedure, &self.program[id]))
+        {
             received.entry(id).or_default().length = arguments.next().copied();
         }
         (received, arguments.as_slice())
     }
 
-    fn procedure_body(&mut self, id: ProcId, scope: &'a Scope, arguments: &[Value]) -> Lowered<Option<Value>> {
+    fn procedure_body(
+        &mut self,
+        id: ProcId,
+        scope: &'a Scope,
+        arguments: &[Value],
+    ) -> Lowered<Option<Value>> {
         let program = self.program;
         let procedure = &program[id];
         let (received, host) = self.receive(procedure, arguments);
@@ -131,7 +165,8 @@ impl<'a> Lowering<'a> {
     /// A dummy, neither pointer nor allocatable, for which the caller made a descriptor.
     pub(super) fn described_dummy(&mut self, dummy: &Variable, descriptor: Value) -> Lowered<Place> {
         let readable = if dummy.optional { self.or_empty_descriptor(descriptor) } else { descriptor };
-        let rank = if matches!(dummy.shape, Shape::Assumed(_) | Shape::AssumedRank) { dummy.rank() } else { 0 };
+        let rank =
+            if matches!(dummy.shape, Shape::Assumed(_) | Shape::AssumedRank) { dummy.rank() } else { 0 };
         let mut place = self.described(readable, dummy.ty, rank, dummy.contiguous)?;
         place.descriptor = (rank == ASSUMED_RANK).then_some(readable);
         if let Type::Character(..) = dummy.ty {
@@ -158,13 +193,18 @@ impl<'a> Lowering<'a> {
         let (passing, first) = (self.passing(procedure, dummy), received.values[0]);
         let mut binding = match passing {
             Passing::Registers if matches!(dummy.ty, Type::Procedure(_)) => Binding::Value(first),
-            Passing::Registers => Binding::Data(self.in_memory(self.store_registers(&received.values, dummy.ty), dummy.ty)),
+            Passing::Registers => {
+                Binding::Data(self.in_memory(self.store_registers(&received.values, dummy.ty), dummy.ty))
+            }
             Passing::Described => Binding::Data(self.described_dummy(dummy, first)?),
             Passing::Address | Passing::Holder => self.bound_to(id, first, received.length)?,
         };
-        let present = if dummy.optional && first.ty().is_ptr() { self.b.is_not_zero(first) } else { self.b.bool(true) };
+        let present =
+            if dummy.optional && first.ty().is_ptr() { self.b.is_not_zero(first) } else { self.b.bool(true) };
         match &mut binding {
-            Binding::Data(place) if dummy.value && passing != Passing::Registers => *place = self.own_copy(place, present)?,
+            Binding::Data(place) if dummy.value && passing != Passing::Registers => {
+                *place = self.own_copy(place, present)?
+            }
             Binding::Data(place) if dummy.intent == Some(Intent::Out) && self.is_reset_on_entry(dummy) => {
                 self.when(present, |this| {
                     this.destroy(place, Finalize::Yes)?;

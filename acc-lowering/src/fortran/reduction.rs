@@ -11,7 +11,12 @@ struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     /// Runs `body` on the element at `at`, if that counts.
-    fn visit(&self, this: &mut Lowering<'a>, at: &[Value], body: impl FnOnce(&mut Lowering<'a>, Datum) -> Lowered<()>) -> Lowered<()> {
+    fn visit(
+        &self,
+        this: &mut Lowering<'a>,
+        at: &[Value],
+        body: impl FnOnce(&mut Lowering<'a>, Datum) -> Lowered<()>,
+    ) -> Lowered<()> {
         let counts = self.mask.as_ref().map_or(Ok(this.b.bool(true)), |mask| mask.value(this, at))?;
         this.when(counts, |this| self.array.element(this, at).and_then(|element| body(this, element)))
     }
@@ -20,14 +25,16 @@ impl<'a> Selection<'a> {
     fn line(&self, b: Builder, dim: Value, others: &[Value]) -> Selection<'a> {
         let extents = &self.array.extents;
         let is = |position: usize| b.compare(IntTest::Eq, dim, b.i64(position as i64));
-        let length = (1..extents.len()).fold(extents[0], |length, position| b.select(is(position), extents[position], length));
+        let length = (1..extents.len())
+            .fold(extents[0], |length, position| b.select(is(position), extents[position], length));
         let line = |array: &Array<'a>| {
             let (whole, others) = (array.clone(), others.to_vec());
             array.rearranged(vec![length], move |this, along| {
                 let b = this.b;
                 let index = |position: usize| {
                     let test = |test| b.compare(test, b.i64(position as i64), dim);
-                    let [before, after] = [position, position.wrapping_sub(1)].map(|it| *others.get(it).unwrap_or(&along[0]));
+                    let [before, after] =
+                        [position, position.wrapping_sub(1)].map(|it| *others.get(it).unwrap_or(&along[0]));
                     b.select(test(IntTest::Eq), along[0], b.select(test(IntTest::Lt), before, after))
                 };
                 whole.element(this, &(0..=others.len()).map(index).collect::<Vec<_>>())
@@ -63,7 +70,9 @@ impl<'a> Lowering<'a> {
         }
         let (dim, b) = (self.index(dim)?, self.b);
         let dim = b.minus(dim, b.i64(1));
-        let kept = |(position, pair): (i64, &[Value])| b.select(b.compare(IntTest::Lt, b.i64(position), dim), pair[0], pair[1]);
+        let kept = |(position, pair): (i64, &[Value])| {
+            b.select(b.compare(IntTest::Lt, b.i64(position), dim), pair[0], pair[1])
+        };
         let (extents, lines) = ((0..).zip(whole.array.extents.windows(2)).map(kept).collect(), whole.clone());
         let result = Array::computed(call.ty, extents, move |this, at| {
             this.reduce(call, &lines.line(this.b, dim, at), search.as_ref())
@@ -97,19 +106,32 @@ impl<'a> Lowering<'a> {
         };
         let value = match call.named("value") {
             Some(value) if is_value_type(self.program[value].ty) => Some(Datum::Value(self.value(value)?)),
-            Some(value) => Some(Datum::Place(self.place(value).and_then(|place| self.copied(&Array::stored(place)))?)),
+            Some(value) => {
+                Some(Datum::Place(self.place(value).and_then(|place| self.copied(&Array::stored(place)))?))
+            }
             None => None,
         };
-        let back = call.named("back").map_or(Ok(self.b.bool(false)), |back| self.given_or(back, false)?.value(self, &[]))?;
+        let back = call
+            .named("back")
+            .map_or(Ok(self.b.bool(false)), |back| self.given_or(back, false)?.value(self, &[]))?;
         Ok(Some(Search { test, value, back }))
     }
 
-    fn reduce(&mut self, call: Invocation<'a>, selection: &Selection<'a>, search: Option<&Search>) -> Lowered<Datum> {
+    fn reduce(
+        &mut self,
+        call: Invocation<'a>,
+        selection: &Selection<'a>,
+        search: Option<&Search>,
+    ) -> Lowered<Datum> {
         use Intrinsic::*;
         if let Some(search) = search {
             let (position, best) = self.locate_element(selection, search)?;
             let strings = matches!(call.ty, Type::Character(..));
-            return Ok(if strings { Datum::Place(best) } else { Datum::Value(self.b.convert(position[0], stored_type(call.ty))) });
+            return Ok(if strings {
+                Datum::Place(best)
+            } else {
+                Datum::Value(self.b.convert(position[0], stored_type(call.ty)))
+            });
         }
         let operation = match call.intrinsic {
             All => ReduceOp::And,
@@ -124,7 +146,9 @@ impl<'a> Lowering<'a> {
             Norm2 => return self.norm(selection).map(Datum::Value),
             _ => ReduceOp::Add,
         };
-        let result = self.accumulate(operation, call.ty, selection, &|this, element| Ok(this.converted(element, call.ty)))?;
+        let result = self.accumulate(operation, call.ty, selection, &|this, element| {
+            Ok(this.converted(element, call.ty))
+        })?;
         if let (Maxval | Minval, Type::Real(kind)) = (call.intrinsic, call.ty) {
             return self.unless_degenerate(result, operation, kind, selection).map(Datum::Value);
         }
@@ -153,7 +177,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// A real maximum that is still minus infinity is `-huge` if no element counts, and NaN if all that do are NaN.
-    fn unless_degenerate(&mut self, result: Value, operation: ReduceOp, kind: u8, selection: &Selection<'a>) -> Lowered<Value> {
+    fn unless_degenerate(
+        &mut self,
+        result: Value,
+        operation: ReduceOp,
+        kind: u8,
+        selection: &Selection<'a>,
+    ) -> Lowered<Value> {
         let (b, ty) = (self.b, result.ty());
         let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
         let of_nothing = b.float(ty, if operation == ReduceOp::Max { -huge } else { huge });
@@ -163,7 +193,14 @@ impl<'a> Lowering<'a> {
             this.ordered_loops(&selection.array.extents, &mut |this, at| {
                 selection.visit(this, at, |this, element| {
                     let (b, so_far) = (this.b, this.b.load(ty, outcome));
-                    b.store(b.select(b.compare_floats(FloatTest::Eq, so_far, result), so_far, this.value_of(&element)), outcome);
+                    b.store(
+                        b.select(
+                            b.compare_floats(FloatTest::Eq, so_far, result),
+                            so_far,
+                            this.value_of(&element),
+                        ),
+                        outcome,
+                    );
                     Ok(())
                 })
             })?;
@@ -175,7 +212,8 @@ impl<'a> Lowering<'a> {
     /// Scaled by the largest element, so that squares neither overflow nor vanish.
     fn norm(&mut self, selection: &Selection<'a>) -> Lowered<Value> {
         let ty = selection.array.ty;
-        let largest = self.accumulate(ReduceOp::Max, ty, selection, &|this, x| Ok(this.b.apply("math.absf", &[x])))?;
+        let largest =
+            self.accumulate(ReduceOp::Max, ty, selection, &|this, x| Ok(this.b.apply("math.absf", &[x])))?;
         let b = self.b;
         let is = |test, number| b.compare_floats(test, largest, b.float(largest.ty(), number));
         let limit = if ty == Type::Real(4) { 1e12 } else { 1e100 };
@@ -205,13 +243,20 @@ impl<'a> Lowering<'a> {
                     b.and(equal, b.or(first, search.back))
                 } else {
                     // Any number is better than a NaN.
-                    let mends = b.and(this.compare(Comparison::Ne, ty, &rival, &rival)?, this.compare(Comparison::Eq, ty, &element, &element)?);
-                    let better = b.or(this.compare(search.test, ty, &element, &rival)?, b.and(equal, search.back));
+                    let mends = b.and(
+                        this.compare(Comparison::Ne, ty, &rival, &rival)?,
+                        this.compare(Comparison::Eq, ty, &element, &element)?,
+                    );
+                    let better =
+                        b.or(this.compare(search.test, ty, &element, &rival)?, b.and(equal, search.back));
                     b.or(b.or(first, mends), better)
                 };
                 this.when(taken, |this| {
                     this.put_bits(&best, &element);
-                    position.iter().zip(at).for_each(|(&slot, &index)| this.b.store(this.b.plus(index, this.b.i64(1)), slot));
+                    position
+                        .iter()
+                        .zip(at)
+                        .for_each(|(&slot, &index)| this.b.store(this.b.plus(index, this.b.i64(1)), slot));
                     Ok(())
                 })
             })
@@ -263,16 +308,23 @@ impl<'a> Lowering<'a> {
         let rows = left.extents.len() - 1;
         let (length, extents) = (right.extents[0], [&left.extents[..rows], &right.extents[1..]].concat());
         if self.options.check_bounds {
-            self.fail_if(self.b.compare(IntTest::Ne, left.extents[rows], length), "the arguments of `matmul` do not conform")?;
+            self.fail_if(
+                self.b.compare(IntTest::Ne, left.extents[rows], length),
+                "the arguments of `matmul` do not conform",
+            )?;
         }
         let (a, b) = (left.clone(), right.clone());
         let factors = move |this: &mut Self, at: &[Value], inner: Value| {
-            Ok((a.value(this, &[&at[..rows], &[inner]].concat())?, b.value(this, &[&[inner], &at[rows..]].concat())?))
+            Ok((
+                a.value(this, &[&at[..rows], &[inner]].concat())?,
+                b.value(this, &[&[inner], &at[rows..]].concat())?,
+            ))
         };
         if self.frame.on_device || rows == 0 {
             let product = Array::computed(call.ty, extents, move |this, at| {
                 let (factors, at) = (factors.clone(), at.to_vec());
-                this.sum_of_products(call.ty, length, move |this, inner| factors(this, &at, inner)).map(Datum::Value)
+                this.sum_of_products(call.ty, length, move |this, inner| factors(this, &at, inner))
+                    .map(Datum::Value)
             });
             return Ok(product.drawing_on(&left).drawing_on(&right));
         }
@@ -282,7 +334,10 @@ impl<'a> Lowering<'a> {
         self.ordered_loops(&[&[extents[0], length], &extents[1..]].concat(), &mut |this, indices| {
             let at = [&indices[..1], &indices[2..]].concat();
             let ((x, y), element) = (factors(this, &at, indices[1])?, result.element(this.b, &at));
-            element.store(this.b, this.combine(sum, call.ty, element.load(this.b), this.combine(product, call.ty, x, y)));
+            element.store(
+                this.b,
+                this.combine(sum, call.ty, element.load(this.b), this.combine(product, call.ty, x, y)),
+            );
             Ok(())
         })?;
         Ok(Array::stored(result))
@@ -290,5 +345,9 @@ impl<'a> Lowering<'a> {
 }
 
 fn product_operations(ty: Type) -> (ReduceOp, ReduceOp) {
-    if matches!(ty, Type::Logical(_)) { (ReduceOp::Or, ReduceOp::And) } else { (ReduceOp::Add, ReduceOp::Multiply) }
+    if matches!(ty, Type::Logical(_)) {
+        (ReduceOp::Or, ReduceOp::And)
+    } else {
+        (ReduceOp::Add, ReduceOp::Multiply)
+    }
 }

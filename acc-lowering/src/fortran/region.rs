@@ -16,9 +16,20 @@ pub(super) enum Cleanup {
     /// Finalises an object and deallocates its components.
     Destroy(Place, Finalize),
     /// Deallocates the allocatable with this descriptor, if it is allocated.
-    Release { descriptor: Value, ty: Type, rank: u8 },
-    CopyBack { to: Place, from: Place, needed: Value },
-    Restore { address: Value, value: Value },
+    Release {
+        descriptor: Value,
+        ty: Type,
+        rank: u8,
+    },
+    CopyBack {
+        to: Place,
+        from: Place,
+        needed: Value,
+    },
+    Restore {
+        address: Value,
+        value: Value,
+    },
 }
 
 impl<'a> Lowering<'a> {

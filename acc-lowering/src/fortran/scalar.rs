@@ -89,7 +89,9 @@ impl<'a> Lowering<'a> {
                 if operator == UnaryOp::Not { self.b.not(operand) } else { self.negate(operand) }
             }
             ExprKind::Binary(BinaryOp::Concat, ..) => return self.concatenation(expr).map(Datum::Place),
-            ExprKind::Binary(operator @ (BinaryOp::And | BinaryOp::Or), left, right) => self.logical(operator, left, right)?,
+            ExprKind::Binary(operator @ (BinaryOp::And | BinaryOp::Or), left, right) => {
+                self.logical(operator, left, right)?
+            }
             ExprKind::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left)?, self.value(right)?);
                 self.arithmetic(operator, left, right)?
@@ -111,9 +113,13 @@ impl<'a> Lowering<'a> {
                 let result = self.call(call)?;
                 return result.map_or_else(|| self.unsupported("a subroutine in an expression"), Ok);
             }
-            ExprKind::Intrinsic(intrinsic, ref arguments) => return self.intrinsic(Invocation { intrinsic, arguments, ty, rank }),
+            ExprKind::Intrinsic(intrinsic, ref arguments) => {
+                return self.intrinsic(Invocation { intrinsic, arguments, ty, rank });
+            }
             ExprKind::Array { .. } => return self.place(expr).map(Datum::Place),
-            ExprKind::Structure(ref values) => return self.structure_constructor(ty, values).map(Datum::Place),
+            ExprKind::Structure(ref values) => {
+                return self.structure_constructor(ty, values).map(Datum::Place);
+            }
             ExprKind::Procedure(id) => self.procedure_address(id, false)?,
         }))
     }
@@ -137,7 +143,11 @@ impl<'a> Lowering<'a> {
     pub(super) fn integer_constant(&self, ty: IrType, number: i128) -> Value {
         match i64::try_from(number) {
             Ok(number) => self.b.int(ty, number),
-            Err(_) => self.b.op("llvm.mlir.constant").attribute("value", Attribute::parse(&format!("{number} : i128"))).value(ty),
+            Err(_) => self
+                .b
+                .op("llvm.mlir.constant")
+                .attribute("value", Attribute::parse(&format!("{number} : i128")))
+                .value(ty),
         }
     }
 
@@ -162,7 +172,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Of two scalars of type `ty`.
-    pub(super) fn compare(&mut self, comparison: Comparison, ty: Type, left: &Datum, right: &Datum) -> Lowered<Value> {
+    pub(super) fn compare(
+        &mut self,
+        comparison: Comparison,
+        ty: Type,
+        left: &Datum,
+        right: &Datum,
+    ) -> Lowered<Value> {
         let (integers, floats) = match comparison {
             Comparison::Eq => (IntTest::Eq, FloatTest::Eq),
             Comparison::Ne => (IntTest::Ne, FloatTest::Ne),
@@ -179,7 +195,8 @@ impl<'a> Lowering<'a> {
         Ok(match ty {
             Type::Real(_) => b.compare_floats(floats, left, right),
             Type::Complex(_) => {
-                let [real, imaginary] = [0, 1].map(|part| b.compare_floats(floats, b.extract(left, part), b.extract(right, part)));
+                let [real, imaginary] = [0, 1]
+                    .map(|part| b.compare_floats(floats, b.extract(left, part), b.extract(right, part)));
                 if comparison == Comparison::Eq { b.and(real, imaginary) } else { b.or(real, imaginary) }
             }
             _ => b.compare(integers, left, right),
@@ -191,12 +208,13 @@ impl<'a> Lowering<'a> {
         let of_strings = matches!(call.ty, Type::Character(..));
         match call.intrinsic {
             Merge => self.merge(call),
-            Achar | Adjustl | Adjustr | Iachar | Index | LenTrim | Scan | Verify => self.character_intrinsic(call),
-            Max | Min if of_strings => self.character_intrinsic(call),
-            Bge | Bgt | Ble | Blt | Btest | Dshiftl | Dshiftr | Iand | Ibclr | Ibits | Ibset | Ieor | Ior | Ishft | Ishftc
-            | Leadz | Maskl | Maskr | MergeBits | Not | Popcnt | Poppar | Shifta | Shiftl | Shiftr | Trailz => {
-                self.bit_intrinsic(call).map(Datum::Value)
+            Achar | Adjustl | Adjustr | Iachar | Index | LenTrim | Scan | Verify => {
+                self.character_intrinsic(call)
             }
+            Max | Min if of_strings => self.character_intrinsic(call),
+            Bge | Bgt | Ble | Blt | Btest | Dshiftl | Dshiftr | Iand | Ibclr | Ibits | Ibset | Ieor | Ior
+            | Ishft | Ishftc | Leadz | Maskl | Maskr | MergeBits | Not | Popcnt | Poppar | Shifta
+            | Shiftl | Shiftr | Trailz => self.bit_intrinsic(call).map(Datum::Value),
             other => match other.class() {
                 IntrinsicClass::Inquiry => self.inquiry(call),
                 IntrinsicClass::Transformational => self.transformational(call)?.element(self, &[]),
@@ -209,8 +227,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn transformational(&mut self, call: Invocation<'a>) -> Lowered<Array<'a>> {
         use Intrinsic::*;
         match call.intrinsic {
-            All | Any | Count | Findloc | Iall | Iany | Iparity | Maxloc | Maxval | Minloc | Minval | Norm2 | Parity
-            | Product | Sum => self.reduction(call),
+            All | Any | Count | Findloc | Iall | Iany | Iparity | Maxloc | Maxval | Minloc | Minval
+            | Norm2 | Parity | Product | Sum => self.reduction(call),
             DotProduct => self.dot_product(call).map(|value| Array::of(call.ty, Datum::Value(value))),
             Matmul => self.matmul(call),
             _ => self.transformation(call),
@@ -228,7 +246,8 @@ impl<'a> Lowering<'a> {
         let (first, second) = (self.evaluate(call.at(0))?, self.evaluate(call.at(1))?);
         match (&first, &second) {
             (Datum::Place(first), Datum::Place(second)) if !is_value_type(call.ty) => {
-                let chosen = Array::stored(first.moved_to(self.b.select(mask, first.address, second.address)));
+                let chosen =
+                    Array::stored(first.moved_to(self.b.select(mask, first.address, second.address)));
                 self.copied(&chosen).map(Datum::Place)
             }
             _ => Ok(Datum::Value(self.b.select(mask, self.value_of(&first), self.value_of(&second)))),

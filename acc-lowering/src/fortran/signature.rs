@@ -56,7 +56,8 @@ impl Lowering<'_> {
 
     pub(super) fn returning(&self, procedure: &Procedure, result: &Variable) -> Returning {
         let string = matches!(result.ty, Type::Character(..));
-        let callers_length = matches!(result.ty, Type::Character(_, Length::Assumed)) || string && procedure.implicit_interface;
+        let callers_length = matches!(result.ty, Type::Character(_, Length::Assumed))
+            || string && procedure.implicit_interface;
         if result.is_descriptor() || self.program.entity_layout(result).is_none() && !callers_length {
             Returning::Descriptor
         } else if result.rank() == 0 && (procedure.bind_c || !string) && self.registers(result.ty).is_some() {
@@ -95,9 +96,15 @@ impl Lowering<'_> {
         match ty {
             Type::Real(_) | Type::Complex(_) => {}
             Type::Derived(id) => {
-                for (component, start) in self.program[id].components.iter().zip(self.program.component_offsets(id).0) {
+                for (component, start) in
+                    self.program[id].components.iter().zip(self.program.component_offsets(id).0)
+                {
                     for index in 0..self.program.constant_size(&component.shape).unwrap_or(0) {
-                        self.mark_integers(component.ty, offset + start + index * size_of(component.ty), floating);
+                        self.mark_integers(
+                            component.ty,
+                            offset + start + index * size_of(component.ty),
+                            floating,
+                        );
                     }
                 }
             }
@@ -137,7 +144,9 @@ impl Lowering<'_> {
     /// The type that a function returns in registers, if it does.
     pub(super) fn returned_type(&self, procedure: &Procedure) -> Option<IrType> {
         let result = &self.program[procedure.result?];
-        let registers = self.registers(result.ty).filter(|_| self.returning(procedure, result) == Returning::Registers)?;
+        let registers = self
+            .registers(result.ty)
+            .filter(|_| self.returning(procedure, result) == Returning::Registers)?;
         Some(if let [only] = registers[..] { only } else { IrType::structure(&registers) })
     }
 
@@ -161,7 +170,8 @@ impl Lowering<'_> {
                     parameters.extend(self.registers(dummy.ty).into_iter().flatten().map(|ty| (ty, None)))
                 }
                 Passing::Address if dummy.value && procedure.bind_c && !dummy.optional => {
-                    return self.unsupported("passing a structure of more than 16 bytes by value to or from C");
+                    return self
+                        .unsupported("passing a structure of more than 16 bytes by value to or from C");
                 }
                 _ => parameters.push((IrType::ptr(), Some(id))),
             }

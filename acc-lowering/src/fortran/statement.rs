@@ -12,16 +12,24 @@ impl<'a> Lowering<'a> {
     fn dispatch(&mut self, statement: &'a Stmt) -> Lowered<()> {
         match &statement.kind {
             &StmtKind::Assign { target, value } => self.assignment(target, value),
-            StmtKind::PointerAssign { pointer, target, bounds } => self.pointer_assignment(*pointer, *target, bounds),
+            StmtKind::PointerAssign { pointer, target, bounds } => {
+                self.pointer_assignment(*pointer, *target, bounds)
+            }
             StmtKind::Call(call) => self.call_statement(call),
             StmtKind::Intrinsic(intrinsic, arguments) => self.intrinsic_subroutine(*intrinsic, arguments),
             StmtKind::If { branches, otherwise } => self.first_arm(
                 statement,
                 branches.len() + 1,
-                &mut |this, index| branches.get(index).map(|branch| this.condition(branch.condition)).transpose(),
-                &mut |this, index| this.statements(branches.get(index).map_or(otherwise, |branch| &branch.body)),
+                &mut |this, index| {
+                    branches.get(index).map(|branch| this.condition(branch.condition)).transpose()
+                },
+                &mut |this, index| {
+                    this.statements(branches.get(index).map_or(otherwise, |branch| &branch.body))
+                },
             ),
-            StmtKind::SelectCase { selector, cases, default } => self.select_case(statement, *selector, cases, default),
+            StmtKind::SelectCase { selector, cases, default } => {
+                self.select_case(statement, *selector, cases, default)
+            }
             StmtKind::Do(counted) => self.do_loop(statement, counted),
             StmtKind::While { id, condition, body } => self.while_loop(statement, *id, *condition, body),
             StmtKind::DoConcurrent(concurrent) => self.do_concurrent(concurrent),
@@ -53,7 +61,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn select_case(&mut self, statement: &Stmt, selector: ExprId, cases: &'a [Case], default: &'a [Stmt]) -> Lowered<()> {
+    fn select_case(
+        &mut self,
+        statement: &Stmt,
+        selector: ExprId,
+        cases: &'a [Case],
+        default: &'a [Stmt],
+    ) -> Lowered<()> {
         let ty = self.program[selector].ty;
         let mut chosen = self.evaluate(selector)?;
         if is_value_type(ty) {
@@ -126,19 +140,28 @@ impl<'a> Lowering<'a> {
     }
 
     /// The selector as the arm with this guard sees it.
-    fn guarded(&mut self, guard: Guard, object: &Place, selector: ExprId, name: &Variable) -> Lowered<Binding> {
+    fn guarded(
+        &mut self,
+        guard: Guard,
+        object: &Place,
+        selector: ExprId,
+        name: &Variable,
+    ) -> Lowered<Binding> {
         let descriptor = object.descriptor.unwrap_or(object.address);
         let any_rank = self.program[selector].rank == ASSUMED_RANK;
         let object = Place { descriptor: object.descriptor.filter(|_| any_rank), ..object.clone() };
         Ok(Binding::Data(match guard {
             Guard::Default => object,
             Guard::Class(id) => Place { ty: Type::Class(id), ..object },
-            Guard::Type(ty @ Type::Character(..)) => Place { ty: ty.without_length(), dynamic_type: None, ..object },
+            Guard::Type(ty @ Type::Character(..)) => {
+                Place { ty: ty.without_length(), dynamic_type: None, ..object }
+            }
             Guard::Type(ty) => Place { ty, size: self.size_of(ty), dynamic_type: None, ..object },
             Guard::AssumedSize => object.with_extents(self.b, &[self.b.i64(-1)]),
             Guard::Rank(_) if name.is_descriptor() => return Ok(Binding::Descriptor(descriptor)),
             Guard::Rank(rank) => {
-                let mut dims: Vec<_> = (0..rank).map(|index| self.described_dim(descriptor, self.b.i64(index.into()))).collect();
+                let mut dims: Vec<_> =
+                    (0..rank).map(|index| self.described_dim(descriptor, self.b.i64(index.into()))).collect();
                 if self.holding_entity(selector).is_none() {
                     dims.iter_mut().for_each(|dim| dim.lower = self.b.i64(1));
                 }
@@ -157,7 +180,10 @@ impl<'a> Lowering<'a> {
             }
             _ => {
                 let code = self.index_or(code, self.b.i64(error.into()))?;
-                self.run("_FortranAStopStatement", &[self.b.convert(code, IrType::i32()), flags[0], flags[1]]);
+                self.run(
+                    "_FortranAStopStatement",
+                    &[self.b.convert(code, IrType::i32()), flags[0], flags[1]],
+                );
             }
         }
         Ok(())

@@ -39,7 +39,9 @@ impl<'a> Lowering<'a> {
         }
         let variable = &self.program[id];
         let address = match variable.storage {
-            Storage::Static { .. } | Storage::Constant { .. } | Storage::Block { .. } => self.global_address(id),
+            Storage::Static { .. } | Storage::Constant { .. } | Storage::Block { .. } => {
+                self.global_address(id)
+            }
             Storage::Pointee(pointer) => {
                 let number = self.variable(pointer)?.load(self.b);
                 self.b.int_to_address(self.b.to_i64(number))
@@ -56,7 +58,8 @@ impl<'a> Lowering<'a> {
             Binding::Data(place) => place,
             Binding::Value(value) => self.in_memory(Datum::Value(value), variable.ty),
             Binding::Descriptor(descriptor) => {
-                let readable = if variable.optional { self.or_empty_descriptor(descriptor) } else { descriptor };
+                let readable =
+                    if variable.optional { self.or_empty_descriptor(descriptor) } else { descriptor };
                 Place { descriptor: Some(descriptor), ..self.held_by(readable, variable)? }
             }
         };
@@ -110,7 +113,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Contiguous data at `address`, as a declaration shapes it.
-    pub(super) fn declared(&mut self, entity: &Entity, address: Value, length: Option<Value>) -> Lowered<Place> {
+    pub(super) fn declared(
+        &mut self,
+        entity: &Entity,
+        address: Value,
+        length: Option<Value>,
+    ) -> Lowered<Place> {
         let size = self.declared_size(entity.ty)?.or(length).unwrap_or_else(|| self.b.i64(0));
         let bounds = self.declared_bounds(&entity.shape)?;
         Ok(Place::scalar(entity.ty, address, size).with_bounds(self.b, &bounds))
@@ -121,7 +129,8 @@ impl<'a> Lowering<'a> {
         let variable = &self.program[id];
         self.locate(variable.span);
         if variable.is_descriptor() {
-            let (descriptor, ty, rank) = (self.empty_descriptor(variable.rank()), variable.ty, variable.rank());
+            let (descriptor, ty, rank) =
+                (self.empty_descriptor(variable.rank()), variable.ty, variable.rank());
             if variable.allocatable && finalize {
                 self.defer(Cleanup::Release { descriptor, ty, rank });
             }

@@ -1,6 +1,7 @@
 //! The threads of a block, and which of them run each piece of a kernel together.
 
 use crate::kernel::{Levels, Nest, Share};
+use crate::rewrite::motion::prologue;
 use accc_ir::{Attribute, Builder, Error, Op, Type, Value};
 
 /// The threads that stand for one gang, one worker or one lane. All of a team run its code, on equal values.
@@ -46,11 +47,7 @@ impl Block {
             nests.into_iter().for_each(keep_all_threads_busy);
         }
 
-        // Something must stay behind the values, as the anchor of `start`.
-        let anchor = Builder::at_start(function.body(), function.location())
-            .op("llvm.mlir.none")
-            .value(Type::parse("!llvm.token"));
-        let b = Builder::before(anchor.definition().expect("it was just made"));
+        let b = prologue(function);
         let along = |dimension| Share {
             index: index(b, "gpu.thread_id", dimension),
             count: index(b, "gpu.block_dim", dimension),

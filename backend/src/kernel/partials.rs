@@ -2,12 +2,12 @@
 
 use super::{Levels, Nest, Reduction, call_marker, copy_address, marker};
 use crate::rewrite::effects::root;
-use crate::rewrite::motion::Recomputer;
+use crate::rewrite::motion::{Recomputer, prologue};
 use accc_ir::{Builder, Error, Module, Op, Type, Value};
 
 /// Gives each gang loop's reduction on shared data a reduction on the region to add into.
 pub(super) fn lift_from_loops(module: &Module, region: Op, host: &mut Recomputer) -> Result<(), Error> {
-    let start = Builder::at_start(region.body(), region.location());
+    let start = prologue(region);
     let gang_loops = Nest::inside(region).into_iter().filter(|nest| nest.levels().gang.is_some());
     for reduction in gang_loops.flat_map(Nest::reductions) {
         let is_private =

@@ -10,7 +10,7 @@ mod tallies;
 pub(crate) use loops::INDEPENDENT;
 
 use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
-use crate::rewrite::motion::hoist_allocas;
+use crate::rewrite::motion::{hoist_allocas, prologue};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
 use accc_abi::Owner;
@@ -27,7 +27,7 @@ pub(crate) fn lower(module: &Module, tune: bool) {
     for function in symbols::functions(module) {
         let nests = Nest::inside(function);
         if !nests.is_empty() {
-            let b = Builder::at_start(function.body(), function.location());
+            let b = prologue(function);
             let shares_with_caller = nests.iter().any(|nest| nest.levels().gang.is_some());
             loops::lower(
                 function,
@@ -101,7 +101,7 @@ fn gang_function(
     tune: bool,
 ) -> String {
     let (entry, arguments) = (function.body(), function.body().arguments());
-    let b = Builder::at_start(entry, function.location());
+    let b = prologue(function);
     let (gang, gangs) = (entry.add_argument(Type::i64()), entry.add_argument(Type::i64()));
     let mut memory: Vec<Value> = storage.iter().map(|_| entry.add_argument(Type::ptr())).collect();
     let position = bind_gangs(function, b, gang, gangs, &memory);

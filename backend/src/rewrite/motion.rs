@@ -180,6 +180,12 @@ pub(crate) fn function_of(op: Op) -> Op {
     std::iter::once(op).chain(op.ancestors()).find(is_function).expect("code stands in a function")
 }
 
+/// A builder at the start of `op`'s body that stays good whatever happens to the code behind it.
+pub(crate) fn prologue(op: Op) -> Builder {
+    let anchor = Builder::at_start(op.body(), op.location()).i64(0);
+    Builder::before(anchor.definition().expect("a constant is a result"))
+}
+
 /// A builder at the start of the function around `b`, for stack memory that must not grow in loops.
 pub(crate) fn function_start(b: Builder) -> Builder {
     Builder::at_start(function_of(b.block().parent().expect("the block is attached")).body(), b.location())

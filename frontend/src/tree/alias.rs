@@ -43,8 +43,7 @@ impl Program {
         if let (&Storage::Block { block, offset }, &Storage::Block { block: other, offset: start }) =
             (&a.storage, &b.storage)
         {
-            let size =
-                |it: &Variable| self.entity_layout(it).map_or(u64::MAX / 2, |layout| layout.size);
+            let size = |it: &Variable| self.entity_layout(it).map_or(u64::MAX / 2, |layout| layout.size);
             if first.root != second.root
                 && block == other
                 && offset < start + size(b)
