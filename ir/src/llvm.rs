@@ -289,7 +289,33 @@ impl<'a> LlvmModule<'a> {
         self.emit(LLVMCodeGenFileType::LLVMAssemblyFile)
     }
 
+    /// Through its C interface LLVM would list constructors in `.ctors`, which nothing runs after lld has linked.
+    fn move_constructors_to_init_array(&self) -> Result<(), Error> {
+        unsafe {
+            let list = LLVMGetNamedGlobal(self.raw, c"llvm.global_ctors".as_ptr());
+            if list.is_null() {
+                return Ok(());
+            }
+            let entries = LLVMGetInitializer(list);
+            for index in 0..LLVMGetNumOperands(entries) {
+                let [priority, function] =
+                    [0, 1].map(|field| LLVMGetOperand(LLVMGetOperand(entries, index as u32), field));
+                let slot = LLVMAddGlobal(self.raw, LLVMTypeOf(function), c"constructor.slot".as_ptr());
+                LLVMSetInitializer(slot, function);
+                LLVMSetLinkage(slot, llvm_sys::LLVMLinkage::LLVMPrivateLinkage);
+                LLVMSetAlignment(slot, 8);
+                LLVMSetSection(
+                    slot,
+                    c_text(&format!(".init_array.{}", LLVMConstIntGetZExtValue(priority)))?.as_ptr(),
+                );
+            }
+            LLVMDeleteGlobal(list);
+        }
+        Ok(())
+    }
+
     fn emit(&self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Error> {
+        self.move_constructors_to_init_array()?;
         unsafe {
             let (mut message, mut buffer) = (null_mut(), null_mut());
             if LLVMTargetMachineEmitToMemoryBuffer(

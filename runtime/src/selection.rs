@@ -197,7 +197,7 @@ pub(crate) fn number_of(kind: Kind) -> usize {
 
 fn choose() -> Result<Choice> {
     let built_for = program::targets();
-    if built_for == 0 {
+    if built_for == 0 && settings().device_type.is_none() {
         return Ok(Choice::HOST);
     }
     let has_multicore = built_for & targets::MULTICORE != 0;

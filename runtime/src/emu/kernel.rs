@@ -78,6 +78,7 @@ fn scrambled(count: usize, random: &mut Rng) -> impl Iterator<Item = usize> + us
     let (mask, offset, factor) = (count.next_power_of_two() - 1, random.usize(..), random.usize(..) | 1);
     (0..=mask)
         .map(move |index| index.wrapping_mul(factor).wrapping_add(offset) & mask)
+        .map(|index| index ^ (index >> 1))
         .filter(move |&it| it < count)
 }
 
