@@ -5,8 +5,7 @@ use super::*;
 
 /// A data entry operation.
 pub(super) struct Entry {
-    pub result: Value,
-    /// Where the whole variable is, as the device sees it.
+    /// Where the whole variable is on the device, unless the subarray has a stride, as only `update` and `cache` allow.
     pub address: Value,
     exit: Option<&'static str>,
 }
@@ -72,38 +71,37 @@ impl Entry {
     pub fn new(this: &Lowering, directive: &str, mapping: &Mapping, part: &Part) -> Lowered<Entry> {
         let (b, whole) = (this.b, &part.whole);
         let (name, clause, exit) = operations(mapping, directive);
-        let shifted = |address, shift: Value| match shift.as_int() {
-            Some(0) => address,
-            _ => unless_null(b, address, b.offset(address, shift)),
-        };
-        let (op, element, shift) = if matches!(mapping.action, Action::Attach | Action::Detach) {
+        let (op, element) = if matches!(mapping.action, Action::Attach | Action::Detach) {
             let Some(descriptor) = whole.descriptor else {
                 return this.unsupported(format_args!("attaching or detaching `{}` here", part.name));
             };
             let bytes = IrType::array(IrType::i8(), descriptor_size(whole.dims.len() as u8));
-            (b.op(name).group("var", [descriptor]), bytes, b.i64(0))
+            (b.op(name).group("var", [descriptor]), bytes)
         } else {
             let (bounds, shift) = bounds(b, part);
             let attaches = !matches!(directive, "acc.update" | "acc.host_data" | "acc.cache");
-            let op = b.op(name).group("var", [shifted(whole.address, shift)]).group("bounds", bounds);
+            let op = b
+                .op(name)
+                .group("var", [unless_null(b, whole.address, b.offset(whole.address, shift))])
+                .group("bounds", bounds);
             let op = op.group("var_ptr_ptr", whole.descriptor.filter(|_| attaches));
-            (op, element_type(whole).unwrap_or_else(IrType::i8), shift)
+            (op, element_type(whole).unwrap_or_else(IrType::i8))
         };
         let structured = !matches!(directive, "acc.enter_data" | "acc.exit_data" | "acc.update");
-        let result = describe(op, element, part)
+        let address = describe(op, element, part)
             .attribute("dataClause", Attribute::parse(&format!("#acc<data_clause {clause}>")))
             .attribute("structured", Attribute::bool(structured))
             .value(IrType::ptr());
-        Ok(Entry { result, address: shifted(result, b.sub(b.i64(0), shift)), exit })
+        Ok(Entry { address, exit })
     }
 
     pub fn promise_distinct(&self) {
-        self.result.definition().inspect(|op| op.set_attribute("accc.distinct", Attribute::unit()));
+        self.address.definition().inspect(|op| op.set_attribute("accc.distinct", Attribute::unit()));
     }
 
     pub fn exit(&self, b: Builder) {
-        let Some((name, entry)) = self.exit.zip(self.result.definition()) else { return };
-        let mut op = b.op(name).group("acc_var", [self.result]).group("bounds", entry.group("bounds"));
+        let Some((name, entry)) = self.exit.zip(self.address.definition()) else { return };
+        let mut op = b.op(name).group("acc_var", [self.address]).group("bounds", entry.group("bounds"));
         if matches!(name, "acc.copyout" | "acc.update_host") {
             op =
                 op.group("var", entry.group("var")).optional_attribute("varType", entry.attribute("varType"));
@@ -134,7 +132,7 @@ pub(super) fn entries(
 }
 
 pub(super) fn results(entries: &[Entry]) -> Vec<Value> {
-    entries.iter().map(|entry| entry.result).collect()
+    entries.iter().map(|entry| entry.address).collect()
 }
 
 pub(super) fn default_attribute(clauses: &Clauses) -> Option<Attribute> {

@@ -43,7 +43,8 @@ pub(crate) fn declarations(this: &mut Lowering) -> Lowered<()> {
 
 fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
     this.locate(this.program[mapping.object.expr].span);
-    let name = Attribute::string(this.module.unused_name("accc.declare"));
+    let variable = this.program.designator(mapping.object.expr).map_or("", |it| &this.program[it.base].name);
+    let name = Attribute::string(this.module.unused_name(&format!("declare.{variable}")));
     let op = this.module.builder(this.b.location()).op("acc.global_ctor").attribute("sym_name", name);
     let block = this.module.add(op.regions(1).build()).region(0).add_block(&[]);
     let ((), end) = this.inside(block, |this| {
@@ -56,7 +57,7 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
             mapping.action = Action::Copyin;
         }
         let entry = Entry::new(this, "acc.declare_enter", &mapping, &part)?;
-        this.b.op("acc.declare_enter").operands(&[entry.result]).value(IrType::parse("!acc.declare_token"));
+        this.b.op("acc.declare_enter").operands(&[entry.address]).value(IrType::parse("!acc.declare_token"));
         Ok(())
     })?;
     end.op("acc.terminator").build();
