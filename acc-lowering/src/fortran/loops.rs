@@ -25,6 +25,18 @@ pub(super) struct Range {
     pub trips: Value,
 }
 
+impl Range {
+    /// The variable's value in the iteration at `position`.
+    fn index(&self, b: Builder, position: Value) -> Value {
+        let wide = b.plus(b.to_i64(self.start), b.times(position, b.to_i64(self.step)));
+        let index = b.convert(wide, self.start.ty());
+        if let Some(narrowing) = index.defined_by("arith.trunci") {
+            narrowing.set_attribute("overflowFlags", Attribute::parse("#arith.overflow<nsw>"));
+        }
+        index
+    }
+}
+
 impl<'a> Lowering<'a> {
     /// A loop over `0..count`, in order.
     pub fn repeat(
@@ -136,16 +148,16 @@ impl<'a> Lowering<'a> {
             _ => Some(self.variable(range.variable)?),
         };
         let in_register = home.is_none() || alone && !variable.target && !variable.volatile;
-        let last = self.carrying(range.trips, &[range.start], |this, _, carried| {
+        self.repeat(range.trips, |this, position| {
+            let index = range.index(this.b, position);
             if let Some(home) = &home {
-                home.store(this.b, carried[0]);
+                home.store(this.b, index);
             }
-            let binding = in_register.then_some((range.variable, Binding::Value(carried[0])));
-            this.with_bindings(binding, body)?;
-            Ok(vec![this.b.plus(carried[0], range.step)])
+            this.with_bindings(in_register.then_some((range.variable, Binding::Value(index))), body)
         })?;
         if let Some(home) = home {
-            home.store(self.b, last[0]);
+            let b = self.b;
+            home.store(b, b.add(range.start, b.mul(b.convert(range.trips, range.step.ty()), range.step)));
         }
         Ok(())
     }
@@ -239,15 +251,9 @@ impl<'a> Lowering<'a> {
         body: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<T> {
         let b = self.b;
-        let values = ranges.iter().zip(positions).map(|(range, &position)| {
-            let travelled = b.times(position, b.to_i64(range.step));
-            let wide = b.plus(b.to_i64(range.start), travelled);
-            let index = b.convert(wide, range.start.ty());
-            if let Some(narrowing) = index.defined_by("arith.trunci") {
-                narrowing.set_attribute("overflowFlags", Attribute::parse("#arith.overflow<nsw>"));
-            }
-            (range.variable, Binding::Value(index))
-        });
+        let bind =
+            |(range, &position): (&Range, _)| (range.variable, Binding::Value(range.index(b, position)));
+        let values = ranges.iter().zip(positions).map(bind);
         self.with_bindings(values.collect::<Vec<_>>(), body)
     }
 
