@@ -6,6 +6,7 @@ mod kernel;
 mod multicore;
 mod options;
 mod rewrite;
+mod sanitize;
 mod target;
 pub mod toolkit;
 
@@ -49,7 +50,10 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
         return device_text(device_ir.as_deref(), options, output);
     }
 
-    multicore::lower(&module, options.optimisation >= 2);
+    multicore::lower(&module, options.optimisation >= 2 && !options.sanitize);
+    if options.sanitize {
+        sanitize::host::instrument(&module);
+    }
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;
     if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {
@@ -137,7 +141,11 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     // A program that only calls the API still needs an image for each of its devices.
     let uses_openacc = !units.is_empty() || file.symbol_by_name("accc_register_targets").is_some();
     let all_options = || units.iter().map(|unit| &unit.options).chain([options]);
-    let targets: BTreeSet<Target> = all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
+    let mut targets: BTreeSet<Target> =
+        all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
+    if targets.contains(&Target::Sanitizer) {
+        targets = BTreeSet::from([Target::Sanitizer]);
+    }
     let optimisation = all_options().map(|options| options.optimisation).max().unwrap_or_default();
     let bytecode: Vec<&[u8]> = units.iter().map(|unit| unit.bytecode).collect();
     targets

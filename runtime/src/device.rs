@@ -185,7 +185,10 @@ impl Architecture {
                 (needed == *capability || needed < *capability && digits == version).then_some(needed)
             }
             (Self::Gfx(processor), AmdCodeObject) => (*processor == name).then_some(0),
-            (Self::Emu { warp_size }, Emu) => (*warp_size as i64 == image.warp_size).then_some(0),
+            (Self::Emu { warp_size }, Emu) => {
+                // Under the sanitizer a gang is one thread, and one image serves all warp sizes.
+                (*warp_size as i64 == image.warp_size || crate::sanitizer::is_on()).then_some(0)
+            }
             _ => None,
         }
     }

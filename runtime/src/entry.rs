@@ -192,6 +192,7 @@ extern "C" fn accc_scratch(
         if offload != 0 {
             let (name, queue) = (Text::new(c"a value that the region captures".as_ptr()), queue(on)?);
             return accelerator()?.with(place, |context| {
+                context.tell_sanitizer(|it| it.capture(initial));
                 let scratch = context.allocate(name, size, Use::Queue(queue))?;
                 context.upload(queue, scratch, initial).map(|()| scratch)
             });

@@ -19,6 +19,7 @@ mod log;
 mod profile;
 mod program;
 mod records;
+mod sanitizer;
 mod section;
 mod selection;
 mod settings;

@@ -14,6 +14,8 @@ pub(crate) struct Settings {
     pub(crate) log_bytes: usize,
     pub(crate) profile: bool,
     pub(crate) trace: Option<String>,
+    /// After a report of `-fsanitize=acc`.
+    pub(crate) keep_going: bool,
     pub(crate) emu: EmuSettings,
 }
 
@@ -64,6 +66,7 @@ impl Settings {
             log_bytes: number("ACCC_OUTPUT_MB", 1..=4096)?.unwrap_or(16) * MIB,
             profile: number("ACCC_PROFILE", 0..=1)? == Some(1),
             trace: text("ACCC_TRACE"),
+            keep_going: number("ACCC_KEEP_GOING", 0..=1)? == Some(1),
             emu: EmuSettings {
                 warp_size,
                 seed: number("ACCC_EMU_SEED", 0..=usize::MAX)?.unwrap_or(0) as u64,

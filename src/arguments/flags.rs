@@ -176,6 +176,9 @@ impl Reader {
                 self.settings.backend.cpu = Some(if value == "host" { "native" } else { value }.to_owned())
             }
             "-Minfo" => self.settings.remarks = true,
+            "-fsanitize" if value == "acc" => {
+                (self.settings.backend.sanitize, self.settings.source.openacc) = (true, true)
+            }
             "--emit" => self.aim_at(match value {
                 "acc" => Goal::AccIr,
                 "gpu" => Goal::Compile(Output::Gpu),

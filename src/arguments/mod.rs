@@ -213,7 +213,10 @@ impl Reader {
         settings.backend.optimisation =
             self.optimisation.unwrap_or(if settings.backend.line_tables { 0 } else { 2 });
         settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
-        if settings.source.openacc {
+        settings.backend.sanitize &= settings.source.openacc;
+        if settings.backend.sanitize {
+            settings.backend.targets = self.targets.with_emu_for_gpus();
+        } else if settings.source.openacc {
             settings.backend.targets = self.targets.resolve(crate::machine::gpus)?;
         }
         Ok(settings)

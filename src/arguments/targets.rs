@@ -52,6 +52,10 @@ impl Request {
         Ok(())
     }
 
+    pub(super) fn with_emu_for_gpus(self) -> Targets {
+        Targets { emu: true, gpus: Vec::new(), ..self.targets }
+    }
+
     pub(super) fn resolve(self, find_gpus: impl Fn() -> Vec<Gpu>) -> Result<Targets> {
         let mut targets = self.targets;
         targets.multicore |= !self.any_device_named;

@@ -2,6 +2,9 @@
 
 use accc_ir::{Builder, Error, Op, Type, Value};
 
+/// On the memory of private data: its name, for the sanitizer.
+pub(crate) const NAME: &str = "accc.name";
+
 /// The contiguous block that such a clause names.
 #[derive(Clone, Copy)]
 pub(crate) struct Private {
@@ -71,6 +74,9 @@ impl Private {
     pub(crate) fn bind(self, owner: Op, address: Value, at: Builder) {
         for user in crate::data::dependents_before(owner, &[self.clause.result()]) {
             at.insert(user);
+        }
+        if let Some((alloca, name)) = address.defined_by("llvm.alloca").zip(self.clause.attribute("name")) {
+            alloca.set_attribute(NAME, name);
         }
         self.clause.replace_with(&[address]);
     }

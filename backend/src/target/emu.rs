@@ -16,7 +16,7 @@ use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
 const CONSTANTS: &str = "accc_emu_constants";
 
 /// Moves the program into `module`, where each kernel is a `LaneFunction` of its own name.
-pub(super) fn lower(program: &DeviceProgram, module: &Module) -> Code {
+pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) -> Code {
     lower_warp_regions(&program.code);
     let mut has_constants = false;
     for symbol in program.code.op().body().ops() {
@@ -38,6 +38,9 @@ pub(super) fn lower(program: &DeviceProgram, module: &Module) -> Code {
         module.call(b, "accc_emu_allocate", bytes, Some(Type::ptr())).results().pop()
     });
     define_marker(module, FREE, |b, memory| module.call(b, "accc_emu_free", memory, None).results().pop());
+    if sanitize {
+        crate::sanitize::device::instrument(module, |op| op.has(UNCHECKED));
+    }
     for function in symbols::functions(module) {
         for op in function.walk() {
             emulate(module, op);

@@ -18,11 +18,18 @@ use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type, Va
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Target {
     Gpu(Gpu),
-    Emu { warp_size: i64 },
+    Emu {
+        warp_size: i64,
+    },
+    /// emu, with the calls of `-fsanitize=acc`.
+    Sanitizer,
 }
 
 impl Target {
     pub(crate) fn all_of(options: &Options) -> Vec<Target> {
+        if options.sanitize {
+            return vec![Target::Sanitizer];
+        }
         let emulators =
             [32, 64].into_iter().filter(|_| options.targets.emu).map(|warp_size| Target::Emu { warp_size });
         options.targets.gpus.iter().cloned().map(Target::Gpu).chain(emulators).collect()
@@ -35,12 +42,17 @@ impl Target {
                 Hardware { warp_size: amd::warp_size(chip), device_type: device_type::RADEON }
             }
             &Target::Emu { warp_size } => Hardware { warp_size, device_type: device_type::EMU },
+            Target::Sanitizer => Target::Emu { warp_size: 32 }.hardware(),
         }
     }
 
     /// The gpu dialect for these objects' device IR.
     pub(crate) fn lower<'a>(&self, units: impl Iterator<Item = &'a [u8]>) -> Result<DeviceProgram, Error> {
-        let program = gpu::lower(&gpu::carry::link(units)?, self.hardware())?;
+        let linked = gpu::carry::link(units)?;
+        if *self == Target::Sanitizer {
+            crate::sanitize::device::serialise(&linked);
+        }
+        let program = gpu::lower(&linked, self.hardware())?;
         if cfg!(debug_assertions) {
             program.container.verify()?;
         }
@@ -52,7 +64,9 @@ impl Target {
         let warp_size = self.hardware().warp_size;
         let module = Module::new(Location::unknown());
         let (kind, architecture, code) = match self {
-            Target::Emu { .. } => (ImageKind::Emu, "emu".to_owned(), emu::lower(&program, &module)),
+            Target::Emu { .. } | Target::Sanitizer => {
+                (ImageKind::Emu, "emu".to_owned(), emu::lower(&program, &module, *self == Target::Sanitizer))
+            }
             Target::Gpu(gpu @ Gpu::Nvidia(_)) => (
                 ImageKind::Ptx,
                 gpu.to_string(),

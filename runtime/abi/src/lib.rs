@@ -46,6 +46,8 @@
 //! accc_emu_exit() -> !                        // abandons the launch, after a stop was logged
 //! ```
 
+pub mod sanitizer;
+
 use std::ffi::c_char;
 use std::sync::atomic::AtomicUsize;
 

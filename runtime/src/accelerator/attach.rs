@@ -98,6 +98,7 @@ impl Context {
             attachment.value.clone_from(&value);
             self.upload(queue, device, &value)?;
         }
+        self.tell_sanitizer(|it| it.define(device..device + value.len()));
         Ok(true)
     }
 
@@ -113,6 +114,7 @@ impl Context {
         let bytes = attachment.value.len();
         parent.attachments.remove(&address);
         let device = address.wrapping_add(parent.shift());
+        self.tell_sanitizer(|it| it.define(device..device + bytes));
         self.upload(queue, device, list(address as *const u8, bytes as i64))
     }
 }

@@ -97,6 +97,7 @@ impl Context {
             let first_use = if is_ordered { Use::Queue(queue) } else { Use::Anyone };
             let device = self.map(span.clone(), sections, first_use, Lifetime::Counted)?;
             if is_zeroed {
+                self.tell_sanitizer(|it| it.define(device..device + span.len()));
                 self.zero(queue, device, span.len())?;
             }
         }
@@ -114,6 +115,7 @@ impl Context {
             let error = self.out_of_memory(&format_args!("'{}'", sections[0].variable()), span.len());
             return Err(error.note(format!("needed:  {}", sections[0])));
         };
+        self.tell_sanitizer(|it| it.create(span.clone(), device, &sections));
         self.table.insert(Mapping { lifetime, ..Mapping::new(span, device, self.place, sections) });
         Ok(device)
     }
@@ -202,6 +204,7 @@ impl Context {
             }
             for (start, _) in released {
                 if let Some(mapping) = context.table.remove(start) {
+                    context.tell_sanitizer(|it| it.delete(queue, mapping.device));
                     context.free_data(mapping.device, queue)?;
                 }
             }
@@ -268,7 +271,10 @@ impl Context {
         }
         let device = self.map(span.clone(), vec![section.clone()], Use::Anyone, Lifetime::Permanent)?;
         self.on_queue(Queue::Sync, |context| match &declaration.initial_value {
-            Some(bytes) => context.upload(Queue::Sync, device, bytes),
+            Some(bytes) => {
+                context.tell_sanitizer(|it| it.initialise(device..device + bytes.len()));
+                context.upload(Queue::Sync, device, bytes)
+            }
             None if declaration.copy_in => {
                 context.copy_section(Queue::Sync, Direction::ToDevice, section, span.start)
             }
@@ -307,6 +313,7 @@ impl Context {
                 error!("the data is already present on {}", self.title).note(format!("present: {mapping}"))
             );
         }
+        self.tell_sanitizer(|it| it.create(span.clone(), device, std::slice::from_ref(&section)));
         let mapping = Mapping::new(span, device, self.place, vec![section]);
         self.table.insert(Mapping { lifetime: Lifetime::Borrowed, ..mapping });
         Ok(())
@@ -322,8 +329,9 @@ impl Context {
             Some(mapping) if mapping.structured > 0 => {
                 return Err(error!("a data region still uses the data").note(format!("present: {mapping}")));
             }
-            Some(_) => self.table.remove(host),
-        };
+            Some(mapping) => self.tell_sanitizer(|it| it.delete(Queue::Sync, mapping.device)),
+        }
+        self.table.remove(host);
         Ok(())
     }
 
@@ -334,6 +342,7 @@ impl Context {
                 self.title
             ));
         }
+        self.tell_sanitizer(|it| it.delete(Queue::Sync, device));
         self.on_queue(Queue::Sync, |context| context.free_data(device, Queue::Sync))
     }
 }

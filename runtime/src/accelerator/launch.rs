@@ -126,8 +126,11 @@ impl Context {
 
         let stream = self.issue(queue)?;
         self.queues.note_kernel(queue, self.place);
-        self.timed(queue, Activity::Kernel, |Self { device, place, .. }| {
+        self.timed(queue, Activity::Kernel, |context| {
+            let Self { device, place, .. } = &*context;
+            context.tell_sanitizer(|it| it.begin_gangs(queue));
             device.launch(stream, *place, loaded.main, plan.grid, &parameters)?;
+            context.tell_sanitizer(|it| it.end_gangs());
             let Some(finish) = loaded.finish else { return Ok(()) };
             let shared_bytes = description.shared_bytes as usize;
             let grid = Grid { gangs: 1, workers: 1, lanes: FINISH_LANES as usize, shared_bytes };

@@ -26,7 +26,7 @@ pub(crate) use queues::Queue;
 use crate::device::{Card, Device, Memory};
 use crate::error::Result;
 use crate::records::Place;
-use crate::{lock, program};
+use crate::{lock, program, sanitizer};
 
 type Opener = Box<dyn Fn() -> Result<Arc<dyn Device>> + Send + Sync>;
 
@@ -92,6 +92,7 @@ impl Accelerator {
     pub(crate) fn shut_down(&self) -> Result {
         let mut slot = lock(&self.context);
         let Some(mut context) = slot.take() else { return Ok(()) };
+        context.tell_sanitizer(|it| it.shut_down());
         context.drain_all()?;
         context.pools.release_all(&*context.device)?;
         context.code.unload(&*context.device)?;
@@ -102,6 +103,10 @@ impl Accelerator {
 }
 
 impl Context {
+    pub(crate) fn tell_sanitizer(&self, action: impl FnOnce(sanitizer::Event)) {
+        sanitizer::tell(&self.title, self.place, action);
+    }
+
     /// Memory that waits in the pool is free to the program.
     pub(crate) fn free_bytes(&self) -> Result<usize> {
         Ok(self.device.free_bytes()? + self.pools.spare_bytes(Memory::Device))

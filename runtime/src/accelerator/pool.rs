@@ -149,7 +149,10 @@ impl Context {
     }
 
     pub(crate) fn allocate(&mut self, name: Text, bytes: usize, first_use: Use) -> Result<usize> {
-        self.try_allocate(name, bytes, first_use)?.ok_or_else(|| self.out_of_memory(&name, bytes))
+        let address =
+            self.try_allocate(name, bytes, first_use)?.ok_or_else(|| self.out_of_memory(&name, bytes))?;
+        self.tell_sanitizer(|it| it.lend(address));
+        Ok(address)
     }
 
     pub(super) fn out_of_memory(&self, what: &dyn std::fmt::Display, bytes: usize) -> Error {

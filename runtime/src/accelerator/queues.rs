@@ -9,6 +9,7 @@ use super::{Accelerator, Context};
 use crate::device::{Device, Event, Stream};
 use crate::error::{Error, Result};
 use crate::records::Place;
+use crate::sanitizer;
 
 /// Queue numbers that differ by this share a stream, which only adds order.
 const STREAMS: u64 = 128;
@@ -207,6 +208,7 @@ impl Accelerator {
         source: &Self,
         queues: Option<&[Queue]>,
     ) -> Result {
+        sanitizer::tell(&self.title, place, |it| it.wait(queue, &source.title, queues));
         if queue == Queue::Sync {
             return source.wait(queues);
         }
@@ -232,6 +234,9 @@ impl Accelerator {
                     all_idle = false;
                     context.device.hurry(context.queues.0[&ticket.queue].stream)?;
                 }
+            }
+            if all_idle {
+                context.tell_sanitizer(|it| it.wait(Queue::Sync, &self.title, queues));
             }
             Ok(all_idle)
         };

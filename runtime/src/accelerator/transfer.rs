@@ -92,6 +92,9 @@ fn between(direction: Direction, plane: Plane, shift: usize, host: usize, host_p
 
 impl Context {
     pub(crate) fn copy(&mut self, queue: Queue, transfer: Transfer) -> Result {
+        if transfer.direction == Direction::WithinDevice {
+            self.tell_sanitizer(|it| it.copy_within(queue, transfer));
+        }
         let stream = self.issue(queue)?;
         self.device.copy(stream, transfer)
     }
@@ -110,6 +113,7 @@ impl Context {
         planes: &[Plane],
         shift: usize,
     ) -> Result {
+        self.tell_sanitizer(|it| it.transfer(queue, direction, planes, shift));
         let bytes = planes.iter().map(|plane| plane.bytes()).sum();
         self.timed(queue, Activity::Copy { direction, name, bytes }, |it| {
             it.copy_planes(queue, direction, planes, shift)
@@ -212,7 +216,10 @@ impl Accelerator {
         if to.is_empty() {
             return Ok(());
         }
-        self.with(place, |context| context.copy(queue, transfer))?;
+        self.with(place, |context| {
+            context.tell_sanitizer(|it| it.fetch(queue, from..from + to.len()));
+            context.copy(queue, transfer)
+        })?;
         self.wait(Some(&[queue]))
     }
 }

@@ -26,7 +26,11 @@ extern "C" fn acc_malloc(bytes: usize) -> usize {
         return 0;
     }
     let name = Text::new(c"memory from acc_malloc".as_ptr());
-    match on_device("acc_malloc", |context| context.try_allocate(name, bytes, Use::Anyone)) {
+    let allocate = |context: &mut Context| {
+        let address = context.try_allocate(name, bytes, Use::Anyone)?;
+        Ok(address.inspect(|&start| context.tell_sanitizer(|it| it.create(start..start + bytes, start, &[]))))
+    };
+    match on_device("acc_malloc", allocate) {
         Some(address) => address.unwrap_or(0),
         None => unsafe { libc::malloc(bytes) as usize },
     }

@@ -24,9 +24,9 @@ use crate::device::{
     Stamp, Stream, Transfer, Watcher,
 };
 use crate::error::{Result, error};
-use crate::lock;
 use crate::records::{Place, Static, Text};
 use crate::settings::EmuSettings;
+use crate::{lock, sanitizer};
 
 pub(crate) fn accelerator(settings: EmuSettings, number: usize) -> Accelerator {
     let EmuSettings { warp_size, memory_bytes, .. } = settings;
@@ -63,6 +63,11 @@ struct Entry {
 
 impl Emu {
     fn queue(&self, stream: Stream, work: impl FnOnce(&mut Heap) -> Result + Send + 'static) {
+        // The sanitizer follows the work as it is issued, and judges its order by itself.
+        if sanitizer::is_on() {
+            let outcome = work(&mut lock(&self.heap));
+            return outcome.unwrap_or_else(|error| error.exit());
+        }
         let heap = self.heap.clone();
         streams().push(stream, Box::new(move || work(&mut lock(&heap))));
     }

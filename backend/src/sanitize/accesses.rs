@@ -1,0 +1,152 @@
+//! The call before each load and store.
+
+use crate::rewrite::effects::root;
+use crate::rewrite::motion::function_start;
+use crate::rewrite::records::site;
+use crate::rewrite::symbols;
+use accc_abi::sanitizer::Memo;
+use accc_abi::sanitizer::access::{ATOMIC, BULK, WRITE};
+use accc_ir::{Attribute, Builder, Linkage, Location, Module, Op, Type, Value};
+use std::collections::HashMap;
+
+const MEMOS: &str = "sanitizer.memos";
+
+/// What a write stores.
+#[derive(Clone, Copy)]
+enum New {
+    Unknown,
+    Value(Value),
+    BytesAt(Value),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    op: Op,
+    /// The operand that is its pointer or view. A view's indices follow it.
+    position: usize,
+    pub(super) flags: i64,
+    /// The type that it moves, unless operand 2 is its bytes.
+    ty: Option<Type>,
+    new: New,
+}
+
+/// LLVM's orderings above this one take and release the lock around atomics that no instruction fits.
+const RELAXED: i64 = 2;
+
+fn ordering(op: Op) -> i64 {
+    op.attribute("ordering").or(op.attribute("success_ordering")).and_then(Attribute::as_int).unwrap_or(0)
+}
+
+/// The accesses of `function`, in order.
+pub(super) fn all_in(function: Op) -> Vec<Access> {
+    let ops = function.walk();
+    let releases = ops.iter().filter(|op| op.is("llvm.atomicrmw") && ordering(**op) > RELAXED);
+    let locked: Vec<Op> = releases.filter_map(|op| op.parent().filter(|it| it.is("scf.if"))).collect();
+    let mut found = Vec::new();
+    for op in ops {
+        let mut add = |position, flags, value: Option<Value>, new| {
+            let is_atomic = ordering(op) != 0 || locked.iter().any(|section| section.contains(op));
+            let flags = flags | if is_atomic { ATOMIC } else { 0 };
+            found.push(Access { op, position, flags, ty: value.map(Value::ty), new });
+        };
+        match op.name() {
+            "llvm.load" | "memref.load" => add(0, 0, Some(op.result()), New::Unknown),
+            "llvm.store" | "memref.store" => add(1, WRITE, Some(op.operand(0)), New::Value(op.operand(0))),
+            "llvm.atomicrmw" if ordering(op) > RELAXED => {}
+            "llvm.atomicrmw" | "llvm.cmpxchg" => {
+                const EXCHANGE: i64 = crate::kernel::atomics::Native::Exchange as i64;
+                // An exchange whose result is unused is an atomic write.
+                let only_writes = op.attribute("bin_op").and_then(Attribute::as_int) == Some(EXCHANGE);
+                if !only_writes || !op.result().is_unused() {
+                    add(0, 0, Some(op.operand(1)), New::Unknown);
+                }
+                add(0, WRITE, Some(op.operand(1)), New::Unknown);
+            }
+            "llvm.intr.memset" => add(0, WRITE, None, New::Unknown),
+            "llvm.intr.memcpy" | "llvm.intr.memmove" => {
+                add(1, BULK, None, New::Unknown);
+                add(0, WRITE, None, New::BytesAt(op.operand(1)));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+impl Access {
+    pub(super) fn op(self) -> Op {
+        self.op
+    }
+
+    pub(super) fn root(self) -> Value {
+        root(self.op.operand(self.position))
+    }
+
+    pub(super) fn is_of_a_constant(self, module: &Module) -> bool {
+        let global =
+            self.root().definition().and_then(symbols::reference).and_then(|(_, it)| module.symbol(it));
+        global.is_some_and(|global| global.has("constant"))
+    }
+}
+
+/// Emits the calls of one module.
+pub(super) struct Announcer<'a> {
+    module: &'a Module,
+    memos: u64,
+    /// Where the present function puts a value that it is about to store, by size.
+    slots: HashMap<u64, Value>,
+}
+
+impl<'a> Announcer<'a> {
+    pub(super) fn new(module: &'a Module) -> Self {
+        Announcer { module, memos: 0, slots: HashMap::new() }
+    }
+
+    pub(super) fn begin_function(&mut self) {
+        self.slots.clear();
+    }
+
+    /// Calls `entry_point` with what the host's and the device's have in common, and then `more`.
+    pub(super) fn call(
+        &mut self,
+        b: Builder,
+        entry_point: &str,
+        range: [Value; 2],
+        flags: i64,
+        new: Value,
+        more: &[Value],
+    ) {
+        let memo = b.offset_by(b.address_of(MEMOS), (self.memos * size_of::<Memo>() as u64) as i64);
+        self.memos += 1;
+        let arguments = [site(self.module, b), memo, range[0], b.to_i64(range[1]), b.i64(flags), new];
+        self.module.call(b, entry_point, &[&arguments, more].concat(), None);
+    }
+
+    pub(super) fn announce(&mut self, access: Access, entry_point: &str, more: &[Value]) {
+        let (b, operands) = (Builder::before(access.op), access.op.operands());
+        let pointer = operands[access.position];
+        let address = b.element_address(pointer, &operands[access.position + 1..]).unwrap_or(pointer);
+        let bytes = access.ty.map_or_else(|| operands[2], |ty| b.i64(ty.size() as i64));
+        let new = match access.new {
+            New::Unknown => b.null(),
+            New::BytesAt(source) => source,
+            New::Value(value) => {
+                let size = value.ty().size();
+                let slot = *self.slots.entry(size).or_insert_with(|| {
+                    let start = function_start(b);
+                    start.alloca_many(Type::i8(), start.i64(size as i64), Some(16))
+                });
+                b.store(value, slot);
+                slot
+            }
+        };
+        self.call(b, entry_point, [address, bytes], access.flags, new, more);
+    }
+
+    pub(super) fn finish(self) {
+        let ty = Type::array(Type::i8(), self.memos * size_of::<Memo>() as u64);
+        let memos = self.module.global(Location::unknown(), MEMOS, ty, Linkage::Internal, 8);
+        let b = memos.region(0).add_block(&[]).builder(Location::unknown());
+        b.ret(Some(b.zero(ty)));
+    }
+}

@@ -1,0 +1,141 @@
+//! Kernels that run each gang on one thread, and say where iterations begin. The runtime can then tell from the time of
+//! an access whether it is concurrent with an earlier one, whatever the schedule of a real device.
+
+use super::accesses::{self, Announcer};
+use super::allocated_bytes;
+use crate::kernel::{Kernel, Levels, Nest, calls_to, privates};
+use crate::rewrite::effects::accesses as accesses_of;
+use crate::rewrite::records::{constructor, site};
+use crate::rewrite::symbols;
+use accc_abi::levels::{GANG, VECTOR};
+use accc_ir::{Attribute, Builder, Location, Module, Op, Value};
+use std::collections::HashSet;
+
+/// Marker functions. Device code cannot hold the records that the runtime's functions of the same names take.
+const LOOP: &str = "accc.sanitize_loop";
+const ITERATION: &str = "accc.sanitize_iteration";
+const LOOP_END: &str = "accc.sanitize_loop_end";
+const PRIVATE: &str = "accc.sanitize_private";
+const PRIVATE_END: &str = "accc.sanitize_private_end";
+
+/// For the linked device IR, before it is spread over threads. A kernel's finish needs no change: it is the compiler's own.
+pub(crate) fn serialise(module: &Module) {
+    let kernels = Kernel::all(module);
+    let finishes: HashSet<Op> = kernels.iter().filter_map(|kernel| kernel.finish(module)).collect();
+    let functions: Vec<Op> =
+        symbols::functions(module).into_iter().filter(|it| !finishes.contains(it)).collect();
+    let divides_gang = |function: Op| Nest::inside(function).iter().any(|nest| nest.levels().divides_gang());
+    let dividing =
+        functions.iter().filter(|&&it| symbols::reachable(module, &[it]).into_iter().any(divides_gang));
+    let dividing: HashSet<Op> = dividing.copied().collect();
+    for &function in &functions {
+        Nest::inside(function).into_iter().for_each(|nest| reduce_privately(module, nest));
+    }
+    for &function in functions.iter().filter(|it| dividing.contains(it)) {
+        watch_private_data(module, function, &dividing);
+    }
+    for nest in functions.into_iter().flat_map(Nest::inside) {
+        let (levels, b) = (nest.levels(), Builder::before(nest.0));
+        let bits =
+            if levels.gang.is_some() { GANG } else { 0 } | if levels.divides_gang() { VECTOR } else { 0 };
+        module.call(b, LOOP, &[b.i64(bits)], None);
+        module.call(Builder::at_start(nest.0.body(), b.location()), ITERATION, &[], None);
+        module.call(Builder::after(nest.0), LOOP_END, &[], None);
+        nest.set_levels(Levels { gang: levels.gang, ..Levels::default() });
+    }
+    for Kernel(function) in kernels {
+        module.call(Builder::at_start(function.body(), function.location()), ITERATION, &[], None);
+    }
+}
+
+/// On the private copy of a reduction's variable, which all iterations rightly update.
+const ACCUMULATOR: &str = "accc.accumulator";
+
+/// Makes the loop touch the variable of each of its reductions only after its end.
+fn reduce_privately(module: &Module, nest: Nest) {
+    let (before, after) = (Builder::before(nest.0), Builder::after(nest.0));
+    for reduction in nest.reductions() {
+        let (element, count) = (reduction.element, reduction.count());
+        let private = match reduction.is_scalar() {
+            true => before.alloca(element),
+            false => {
+                let bytes = before.mul(count, before.i64(element.size() as i64));
+                module.call(before, "malloc", &[bytes], Some(accc_ir::Type::ptr())).result()
+            }
+        };
+        private.definition().into_iter().for_each(|op| op.set_attribute(ACCUMULATOR, Attribute::unit()));
+        reduction.initialise(before, private, count);
+        after.repeat(count, |b, index| {
+            let [target, share] = [reduction.target(), private].map(|it| b.element(element, it, index));
+            reduction.operator.accumulate(b, target, b.load(element, share));
+        });
+        if !reduction.is_scalar() {
+            module.call(after, "free", &[private], None);
+        }
+        reduction.call.replace_with(&[private]);
+    }
+}
+
+/// Announces the stack and heap memory that the workers or lanes of an inner loop may write together.
+fn watch_private_data(module: &Module, function: Op, dividing: &HashSet<Op>) {
+    let candidates = function.find_all("llvm.alloca").into_iter().chain(calls_to(function, "malloc"));
+    for memory in candidates.filter(|op| !op.has(ACCUMULATOR)) {
+        let is_divided = |op: Op| {
+            Nest::around(op).any(|nest| nest.levels().divides_gang() && !nest.0.contains(memory))
+                || symbols::callee(module, op).is_some_and(|callee| dividing.contains(&callee))
+        };
+        let is_in_one_lane = Nest::around(memory).any(|nest| nest.levels().vector);
+        let pointer = memory.result();
+        if is_in_one_lane
+            || accesses_of(module, pointer).is_some_and(|it| !it.writers.into_iter().any(is_divided))
+        {
+            continue;
+        }
+        let b = Builder::after(memory);
+        let (bytes, ends): (Value, Vec<Op>) = match memory.is("llvm.alloca") {
+            true => {
+                let end = b.block().terminator().filter(|end| end.successors().is_empty());
+                (allocated_bytes(b, memory), end.into_iter().collect())
+            }
+            false => (
+                memory.operand(0),
+                pointer.users().into_iter().filter(|it| it.text("callee") == Some("free")).collect(),
+            ),
+        };
+        if ends.is_empty() && !memory.is("llvm.alloca") {
+            continue;
+        }
+        let name = memory.text(privates::NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
+        module.call(b, PRIVATE, &[name, pointer, bytes], None);
+        ends.into_iter().for_each(|end| _ = module.call(Builder::before(end), PRIVATE_END, &[pointer], None));
+    }
+}
+
+/// For the module of an emu image. `is_exempt` picks the accesses that are not the program's.
+pub(crate) fn instrument(module: &Module, is_exempt: impl Fn(Op) -> bool) {
+    let watched: HashSet<Value> =
+        calls_to(module.op(), PRIVATE).into_iter().map(|call| call.operand(1)).collect();
+    let mut announcer = Announcer::new(module);
+    for function in symbols::functions(module) {
+        announcer.begin_function();
+        for access in accesses::all_in(function) {
+            let base = access.root();
+            let is_hidden = base.defined_by("llvm.alloca").is_some() && !watched.contains(&base);
+            if !is_hidden && !access.is_of_a_constant(module) && !is_exempt(access.op()) {
+                announcer.announce(access, "accc_sanitize_device", &[base]);
+            }
+        }
+    }
+    announcer.finish();
+    for marker in [LOOP, ITERATION, LOOP_END, PRIVATE, PRIVATE_END] {
+        for call in calls_to(module.op(), marker) {
+            let b = Builder::before(call);
+            let arguments: Vec<Value> =
+                (marker == LOOP).then(|| site(module, b)).into_iter().chain(call.operands()).collect();
+            module.call(b, &marker.replace('.', "_"), &arguments, None);
+            call.erase();
+        }
+        module.symbol(marker).into_iter().for_each(Op::erase);
+    }
+    constructor(module, Location::unknown(), |b| _ = module.call(b, "accc_sanitize_start", &[], None));
+}

@@ -1,0 +1,75 @@
+//! The host's accesses, and the end of its variables' lives.
+
+use super::accesses::{self, Announcer};
+use super::{allocated_bytes, calls};
+use crate::rewrite::records::site;
+use crate::rewrite::symbols;
+use accc_abi::sanitizer::access::{COPY_BACK, WRITE};
+use accc_ir::{Builder, Module, Op, Value};
+use std::collections::HashSet;
+
+/// On the `scf.if` that copies an argument with gaps before a call, or back after it.
+const ARGUMENT_COPY: &str = "accc.argument_copy";
+const MAIN_PROGRAM: &str = "MAIN__";
+
+/// `module` holds no directive and no parallel loop any more.
+pub(crate) fn instrument(module: &Module) {
+    let mut announcer = Announcer::new(module);
+    for function in symbols::functions(module) {
+        let exposed: Vec<Op> =
+            function.find_all("llvm.alloca").into_iter().filter(|it| is_exposed(it.result())).collect();
+        let watched: HashSet<Op> = exposed.iter().copied().collect();
+        let calls = function.find_all("llvm.call");
+        announcer.begin_function();
+        for mut access in accesses::all_in(function) {
+            let is_hidden = access.root().defined_by("llvm.alloca").is_some_and(|it| !watched.contains(&it));
+            // The callee may only write such an argument, so copying it in is no read.
+            let is_argument_copy = access.op().ancestors().any(|it| it.has(ARGUMENT_COPY));
+            if is_hidden || access.is_of_a_constant(module) || is_argument_copy && access.flags & WRITE == 0 {
+                continue;
+            }
+            access.flags |= if is_argument_copy { COPY_BACK } else { 0 };
+            announcer.announce(access, "accc_sanitize_host", &[]);
+        }
+        let is_main = symbols::name(function) == MAIN_PROGRAM;
+        for call in calls {
+            calls::instrument(module, &mut announcer, call);
+            if call.text("callee") == Some("free") {
+                let (b, memory) = (Builder::before(call), call.operand(0));
+                // The main program's own large arrays are freed at its end.
+                let is_at_the_end = is_main && memory.defined_by("llvm.load").is_none();
+                let site = if is_at_the_end { b.null() } else { site(module, b) };
+                module.call(b, "accc_sanitize_free", &[site, memory, b.i64(-1)], None);
+            }
+        }
+        for end in function.find_all("llvm.return").into_iter().filter(|_| !is_main) {
+            let b = Builder::before(end);
+            for &alloca in exposed.iter().filter(|alloca| alloca.block() == Some(function.body())) {
+                module.call(
+                    b,
+                    "accc_sanitize_free",
+                    &[site(module, b), alloca.result(), allocated_bytes(b, alloca)],
+                    None,
+                );
+            }
+        }
+        calls::define_proof(module, function);
+    }
+    announcer.finish();
+}
+
+/// Whether stack memory may come to be mapped. The records that are made for the runtime and the library cannot.
+fn is_exposed(pointer: Value) -> bool {
+    pointer.uses().into_iter().any(|(user, position)| match (user.name(), position) {
+        ("llvm.load" | "llvm.icmp" | "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", _) => {
+            false
+        }
+        ("llvm.store", 1) => false,
+        ("llvm.call", _) => {
+            let keeps_nothing = |name: &str| name.starts_with("_FortranA") || name.starts_with("accc_");
+            !user.text("callee").is_some_and(keeps_nothing)
+        }
+        ("llvm.getelementptr", _) => is_exposed(user.result()),
+        _ => true,
+    })
+}
