@@ -3,8 +3,10 @@
 mod arguments;
 mod dependencies;
 mod doctor;
+mod explain;
 mod failure;
 mod link;
+mod lsp;
 mod machine;
 mod order;
 mod output;
@@ -13,7 +15,7 @@ mod plan;
 use std::process::ExitCode;
 
 use arguments::Command;
-use failure::Failure;
+use failure::{Failure, Result};
 
 /// The front end limits nesting, so that every walk over a program fits in this. Only what is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
@@ -23,16 +25,22 @@ fn main() -> ExitCode {
     let result = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS),
         Ok(Command::Doctor) => doctor::run(),
+        Ok(Command::Serve(settings)) => {
+            // The server outlives a panic.
+            drop(std::panic::take_hook());
+            on_threads(1, || lsp::run(&settings))
+        }
         Ok(Command::Build(settings)) => {
-            let threads = std::thread::available_parallelism().map_or(1, usize::from);
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads.min(settings.most_threads()))
-                .stack_size(STACK_BYTES);
-            let result = pool.build().map_err(|cause| Failure::new(format!("cannot start threads: {cause}")));
-            let result = result.and_then(|pool| pool.install(|| plan::run(&settings)));
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            let result = on_threads(cores.min(settings.most_threads()), || plan::run(&settings));
             return result.unwrap_or_else(|failure| failure.report(settings.format));
         }
         Err(failure) => Err(failure),
     };
     result.unwrap_or_else(|failure| failure.report(accc_frontend::diagnostic::Format::Short))
+}
+
+fn on_threads(count: usize, run: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+    pool.map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))?.install(run)
 }

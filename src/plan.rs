@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use accc_backend::{Module, Output};
-use accc_frontend::diagnostic::{Diagnostic, Severity};
+use accc_frontend::diagnostic::{self, Diagnostic};
 use accc_frontend::sema;
 use accc_frontend::source::{self, SourceMap};
 use accc_frontend::syntax::{self, Parsed};
@@ -85,22 +85,9 @@ impl Plan<'_> {
     }
 
     fn report(&self, diagnostics: &[Diagnostic], sources: &SourceMap) -> Result<()> {
-        let (mut text, mut failed) = (String::new(), false);
-        for diagnostic in diagnostics {
-            let mut diagnostic = diagnostic.clone();
-            match diagnostic.severity {
-                Severity::Remark if !self.settings.remarks => continue,
-                Severity::Warning if !self.settings.warnings => continue,
-                Severity::Warning if self.settings.warnings_are_errors => {
-                    diagnostic.severity = Severity::Error
-                }
-                _ => {}
-            }
-            failed |= diagnostic.is_error();
-            text += &diagnostic.render(sources, self.settings.format);
-        }
-        tell(&text);
-        if failed { Err(Failure::Reported) } else { Ok(()) }
+        let shown: Vec<_> = self.settings.shown(diagnostics).collect();
+        tell(&diagnostic::render(&shown, sources, self.settings.format));
+        if shown.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
     }
 
     fn preprocess(&self, sources: &[&Path]) -> Result<()> {
@@ -164,10 +151,7 @@ impl Plan<'_> {
         let usual_folder =
             if matches!(self.settings.goal, Goal::Run(_)) { self.scratch } else { Path::new(".") };
         let module_folder = self.settings.module_folder.as_deref().unwrap_or(usual_folder);
-        let first_folders =
-            [module_folder, Path::new("."), path.parent().unwrap_or(usual_folder)].map(Path::to_owned);
-        let module_paths =
-            first_folders.into_iter().chain(self.settings.source.include_folders.iter().cloned()).collect();
+        let module_paths = self.settings.module_paths(path, usual_folder);
         let analysis =
             sema::analyse(parsed, &sema::Options { module_paths, ..self.settings.language.clone() });
         self.report(&analysis.diagnostics, &analysis.sources)?;

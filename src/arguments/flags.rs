@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use accc_backend::Output;
-use accc_frontend::diagnostic::Format;
+use accc_frontend::diagnostic::{Code, Format};
 use accc_frontend::source::{Form, MacroOption};
 
 use super::{Goal, Input, Reader, usage};
@@ -223,6 +223,9 @@ impl Reader {
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,
             "-Wno-error" => settings.warnings_are_errors = false,
+            _ if let Some(code) = flag.strip_prefix("-Wno-").and_then(Code::from_name) => {
+                settings.silenced.push(code)
+            }
             "-v" => settings.verbose = true,
             "-P" => settings.line_markers = false,
             "-MD" | "-MMD" => self.lists_dependencies = true,

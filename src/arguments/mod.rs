@@ -8,7 +8,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use accc_backend::Output;
-use accc_frontend::diagnostic::Format;
+use accc_frontend::diagnostic::{Code, Diagnostic, Format, Severity};
 use accc_frontend::sema;
 use accc_frontend::source;
 
@@ -19,6 +19,8 @@ const FORTRAN_EXTENSIONS: &[&str] = &["f", "for", "ftn", "fpp", "f77", "f90", "f
 pub enum Command {
     Print(String),
     Doctor,
+    /// The language server, which checks files as these settings would.
+    Serve(Box<Settings>),
     Build(Box<Settings>),
 }
 
@@ -61,6 +63,7 @@ pub struct Settings {
     pub backend: accc_backend::Options,
     pub format: Format,
     pub warnings: bool,
+    pub silenced: Vec<Code>,
     pub warnings_are_errors: bool,
     pub remarks: bool,
     pub line_markers: bool,
@@ -68,6 +71,28 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The diagnostics that the flags let through, at the severity that the flags give them.
+    pub fn shown(&self, diagnostics: &[Diagnostic]) -> impl Iterator<Item = Diagnostic> {
+        let is_shown = |diagnostic: &&Diagnostic| match diagnostic.severity {
+            Severity::Remark => self.remarks,
+            Severity::Warning => self.warnings && !self.silenced.contains(&diagnostic.code),
+            Severity::Error => true,
+        };
+        diagnostics.iter().filter(is_shown).cloned().map(|mut diagnostic| {
+            if diagnostic.severity == Severity::Warning && self.warnings_are_errors {
+                diagnostic.severity = Severity::Error;
+            }
+            diagnostic
+        })
+    }
+
+    /// Where the modules of `source` are looked for. Module files go to `usual_folder`, unless `-J` is given.
+    pub fn module_paths(&self, source: &Path, usual_folder: &Path) -> Vec<PathBuf> {
+        let written = self.module_folder.as_deref().unwrap_or(usual_folder);
+        let first = [written, Path::new("."), source.parent().unwrap_or(usual_folder)].map(Path::to_owned);
+        first.into_iter().chain(self.source.include_folders.iter().cloned()).collect()
+    }
+
     /// More would have nothing to do: the work divides by files, and then by devices.
     pub fn most_threads(&self) -> usize {
         self.inputs.iter().filter_map(Input::source).count().max(self.backend.targets.gpus.len() + 2)
@@ -110,7 +135,7 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-fn is_fortran(path: &Path) -> bool {
+pub fn is_fortran(path: &Path) -> bool {
     FORTRAN_EXTENSIONS.contains(&extension(path).as_str())
 }
 
@@ -131,10 +156,17 @@ struct Reader {
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
     let mut words: Vec<_> = words.into_iter().collect();
     let version = format!("accc {}\n", env!("CARGO_PKG_VERSION"));
-    let mut goal = Goal::Link;
+    let (mut goal, mut serves) = (Goal::Link, false);
     match words.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>().as_slice() {
         [] => return Err(usage("no input files; `accc --help` shows how to use accc")),
         ["doctor"] => return Ok(Command::Doctor),
+        ["explain"] => return Ok(Command::Print(crate::explain::list())),
+        ["explain", code] if !code.starts_with('-') => return crate::explain::code(code).map(Command::Print),
+        ["lsp", ..] => {
+            // Some editors add `--stdio`, which is the only way that accc speaks.
+            words = words.into_iter().skip(1).filter(|word| word != "--stdio").collect();
+            (goal, serves) = (Goal::Check, true);
+        }
         ["-v"] => return Ok(Command::Print(version)),
         ["run", rest @ ..] => {
             let end = 1 + rest.iter().position(|word| *word == "--").unwrap_or(rest.len());
@@ -155,7 +187,13 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
             _ => reader.settings.inputs.push(Input::named(word.into())?),
         }
     }
-    reader.finish().map(|settings| Command::Build(Box::new(settings)))
+    match serves {
+        true if reader.settings.inputs.iter().any(|input| input.path().is_some()) => {
+            Err(usage("`accc lsp` takes options, but no files"))
+        }
+        true => Ok(Command::Serve(Box::new(reader.settings))),
+        false => reader.finish().map(|settings| Command::Build(Box::new(settings))),
+    }
 }
 
 impl Reader {
@@ -174,6 +212,7 @@ impl Reader {
             backend: accc_backend::Options::default(),
             format: Format::Human { colour },
             warnings: true,
+            silenced: Vec::new(),
             warnings_are_errors: false,
             remarks: false,
             line_markers: true,

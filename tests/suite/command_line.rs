@@ -2,7 +2,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{ACCC, Folder, outcome, project, trial};
+use crate::support::{ACCC, Folder, outcome, project};
 
 const HELLO: (&str, &str) = ("hello.f90", "print '(a)', 'ok'\nend\n");
 const BROKEN: (&str, &str) = ("broken.f90", "program broken\n  x = 1 +\nend\n");
@@ -31,12 +31,9 @@ const MODEL: (&str, &str) = (
      end",
 );
 
-macro_rules! trials {
-    ($($name:ident,)*) => { vec![$(trial(concat!("command_line::", stringify!($name)), $name),)*] };
-}
-
 pub fn trials() -> Vec<Trial> {
-    trials![
+    crate::support::trials![
+        "command_line":
         the_output_is_a_out_and_nothing_else_is_left,
         run_passes_on_arguments_and_status,
         files_may_come_in_any_order,
@@ -248,6 +245,7 @@ fn warnings_can_be_silenced_or_made_errors() {
     let folder = Folder::with(&[("w.F90", "#warning careful\nend")]);
     assert!(folder.run("accc -fsyntax-only w.F90").stderr.contains("careful"));
     assert_eq!(folder.run("accc -fsyntax-only -w w.F90").stderr, "");
+    assert_eq!(folder.run("accc -fsyntax-only -Werror -Wno-preprocessor w.F90").stderr, "");
     folder.run("accc -fsyntax-only -Werror w.F90").expect_failure(1, "careful");
 }
 

@@ -8,6 +8,7 @@
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
 mod command_line;
+mod editor;
 mod generated;
 mod gpu;
 mod programs;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         programs::trials(),
         snapshots::trials(),
         command_line::trials(),
+        editor::trials(),
         runtime::trials(),
         gpu::trials(),
         generated::trials(),

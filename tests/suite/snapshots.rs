@@ -17,7 +17,11 @@ pub fn trials() -> Vec<Trial> {
         ui.map(|program| trial(format!("ui::{}", program.name), move || draws_its_diagnostics(&program)));
     let ir =
         ir.map(|program| trial(format!("ir::{}", program.name), move || lowers_to_its_operations(&program)));
-    ui.chain(ir).chain([trial("ui::every_code_has_a_test", every_code_has_a_test)]).collect()
+    let whole = [
+        trial("ui::every_code_has_a_test", every_code_has_a_test),
+        trial("ui::every_code_is_explained_by_examples", every_code_is_explained_by_examples),
+    ];
+    ui.chain(ir).chain(whole).collect()
 }
 
 fn snapshot(folder: &str, name: &str, text: &str) {
@@ -72,6 +76,22 @@ fn every_code_has_a_test() {
         .filter(|name| !shown.contains(&format!("[{name}]: ")))
         .collect();
     assert!(untested.is_empty(), "no file in tests/ui draws {untested:?}");
+}
+
+fn every_code_is_explained_by_examples() {
+    let folder = Folder::with(&[]);
+    for code in Code::ALL.iter().map(|code| code.name()) {
+        let text = folder.run(&format!("accc explain {code}")).expect_success();
+        let (_, examples) = text.split_once("\nWrong:\n").unwrap();
+        let (wrong, right) = examples.split_once("\nRight:\n").unwrap();
+        folder.write("wrong.F90", wrong);
+        folder.write("right.F90", right);
+        let drawn = folder.run("accc -fsyntax-only -Minfo --error-format=json wrong.F90");
+        assert!(drawn.stderr.contains(&format!("\"code\":\"{code}\"")), "no `{code}` from {drawn}");
+        let quiet = folder.run("accc -fsyntax-only right.F90");
+        assert!(quiet.succeeded() && quiet.stderr.is_empty(), "the right example of `{code}`: {quiet}");
+    }
+    folder.run("accc explain E0308").expect_failure(2, "is not a diagnostic code");
 }
 
 fn lowers_to_its_operations(program: &Program) {

@@ -22,6 +22,14 @@ pub fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> T
     })
 }
 
+/// One test for each function named.
+macro_rules! trials {
+    ($group:literal: $($name:ident,)*) => {
+        vec![$($crate::support::trial(concat!($group, "::", stringify!($name)), $name),)*]
+    };
+}
+pub(crate) use trials;
+
 /// A Fortran file, or a folder of them that make one program.
 #[derive(Clone)]
 pub struct Program {

@@ -240,8 +240,5 @@ impl Analysis<'_> {
             _ => format!("implicit {clause}({name}), because {reason}"),
         };
         self.diagnostics.push(Diagnostic::remark(region.span, message));
-        if clause.starts_with("copy") && !reason.is_empty() {
-            self.remark_on_repeated_copy(variable, region.span);
-        }
     }
 }

@@ -205,7 +205,7 @@ impl Analysis<'_> {
     }
 }
 
-fn own_calls<'a>(program: &'a Program, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {
+pub(super) fn own_calls<'a>(program: &'a Program, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {
     if let StmtKind::Call(call) = &statement.kind {
         calls.push((call, statement.span));
     }

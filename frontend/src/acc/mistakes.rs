@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use super::access::Mode;
+use super::structure::{mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::Construct;
@@ -61,17 +62,31 @@ impl Analysis<'_> {
         }
     }
 
-    /// An array that crosses the bus on every pass of a host loop.
-    pub(super) fn remark_on_repeated_copy(&mut self, variable: VarId, region: Span) {
-        let Some(around) = self.current.host_loop else { return };
-        if self.program[variable].rank() > 0
-            && self.program[variable].storage == Storage::Local
-            && !self.is_mapped(variable)
-        {
-            let name = &self.program[variable].name;
-            let message = format!("`{name}` is copied again on every pass of the enclosing loop");
-            let remark = Diagnostic::remark(region, message).with_label(around, "this loop");
-            self.diagnostics.push(remark.with_help(format!("put `!$acc data copy({name})` around the loop")));
+    /// An element or component that is the same in every iteration, each of which reads it and then writes it.
+    pub(super) fn warn_of_shared_update(&mut self, construct: &Construct, directive: Span) {
+        let (program, all) = (&*self.program, self.iteration_accesses(construct));
+        let varying = all.varying();
+        let updates =
+            construct.iteration().iter().take_while(|it| matches!(it.kind, StmtKind::Assign { .. }));
+        let shared = updates.into_iter().find_map(|statement| {
+            let StmtKind::Assign { target, value } = statement.kind else { return None };
+            let designator = program.designator(target).filter(|it| !it.steps.is_empty())?;
+            let mut own = all.local.contains(&designator.base) || program[target].rank > 0;
+            designator.for_each_expr(&mut |subscript| {
+                own |= mentions(program, subscript, &|it| varying.contains(&it));
+                program.walk_expr(subscript, &mut |it| own |= matches!(program[it].kind, ExprKind::Call(_)));
+            });
+            own |= construct.clauses.privatised().any(|it| self.base(it) == Some(designator.base));
+            let mut reads = false;
+            program.walk_expr(value, &mut |expr| reads |= !own && same(program, expr, target));
+            reads.then_some(target)
+        });
+        if let Some(target) = shared.filter(|_| !construct.clauses.automatic) {
+            let message = format!("every iteration of this parallel loop updates `{}`", self.text(target));
+            let warning = Diagnostic::warning(Code::Race, program[target].span, message)
+                .with_label(directive, "this loop runs in parallel")
+                .with_help("updates will be lost: list it in a `reduction` clause, or use `atomic`");
+            self.diagnostics.push(warning);
         }
     }
 }

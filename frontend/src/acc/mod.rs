@@ -16,8 +16,11 @@ mod polynomial;
 mod prepare;
 mod privatise;
 mod reduction;
+mod remarks;
+mod restrictions;
 mod schedule;
 mod structure;
+mod waste;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -56,16 +59,16 @@ struct Current {
     mapped: HashSet<VarId>,
     /// The clauses of the data constructs around this place, outermost first.
     enclosing: Vec<Clauses>,
-    /// The innermost loop on the host around this place.
-    host_loop: Option<Span>,
     /// None in a `routine`.
     region: Option<Compute>,
 }
 
+/// A program that is not `whole` has lost statements to errors.
 pub(crate) fn analyse(
     program: &mut Program,
     sources: &SourceMap,
     stdpar: bool,
+    whole: bool,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
@@ -84,9 +87,16 @@ pub(crate) fn analyse(
         current: Current::default(),
     };
     analysis.share_routines();
+    let residents = analysis.residents();
+    let mut on_host = Vec::new();
     for procedure in procedures {
+        let findings = analysis.restrictions(procedure);
+        analysis.diagnostics.extend(findings.always);
         analysis.procedure(procedure);
+        on_host.push((procedure, [findings.on_host, analysis.waste(procedure, &residents)].concat()));
     }
+    on_host.retain(|(procedure, _)| whole && !analysis.checked.contains(procedure));
+    diagnostics.extend(on_host.into_iter().flat_map(|(_, found)| found));
     // A region with `device_type` clauses is analysed once for each type.
     let mut seen = HashSet::new();
     diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
@@ -115,6 +125,7 @@ impl Analysis<'_> {
         if !relevant {
             return;
         }
+        self.diagnostics.extend(self.transfers(&scope.statements));
         // The original stays in place meanwhile, for calls that lead back to it.
         let mut body = scope.statements.clone();
         self.current = Current { procedure: Some(id), ..Current::default() };
@@ -151,12 +162,7 @@ impl Analysis<'_> {
         prepare::choose_by_device(statement);
         let span = statement.span;
         let StmtKind::Acc(construct) = &mut statement.kind else {
-            let outer = self.current.host_loop;
-            if matches!(statement.kind, StmtKind::Do(_) | StmtKind::While { .. }) {
-                self.current.host_loop = Some(span);
-            }
             statement.kind.blocks_mut().into_iter().for_each(|block| self.host_block(block));
-            self.current.host_loop = outer;
             return;
         };
         match construct.kind {

@@ -88,6 +88,7 @@ impl Analysis<'_> {
         let in_kernels = self.current.region == Some(Compute::Kernels);
         if construct.clauses.order == Some(Order::Seq) {
             construct.clauses.levels = Levels::default();
+            self.remark_on_sequential(construct, span);
             // Gangs do not wait for each other, so they would run this loop's iterations out of order.
             if construct.clauses.automatic && !in_kernels {
                 free.level = free.level.max(Level::Worker);

@@ -15,6 +15,10 @@ macro_rules! codes {
                 }
             }
 
+            pub fn from_name(name: &str) -> Option<Code> {
+                Code::ALL.iter().copied().find(|code| code.name() == name)
+            }
+
             pub fn summary(self) -> &'static str {
                 match self {
                     $(Code::$variant => $summary.trim_ascii(),)*
@@ -80,4 +84,10 @@ codes! {
     MissingDeclare = "missing-declare",
     /// One iteration of a parallel loop reads what another writes.
     Race = "race",
+    /// A region copies an array on every pass of a loop in which the host does not use it.
+    RepeatedCopy = "repeated-copy",
+    /// The vector lanes of a loop nest do not run along the contiguous dimension.
+    VectorStride = "vector-stride",
+    /// accc understands this, but OpenACC forbids it and other compilers may refuse it.
+    Nonstandard = "nonstandard",
 }

@@ -4,7 +4,7 @@ mod code;
 mod render;
 
 pub use code::Code;
-pub use render::Format;
+pub use render::{Format, render};
 
 use crate::source::Span;
 

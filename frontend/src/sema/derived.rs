@@ -12,7 +12,7 @@ use crate::tree::{Binding, Component, DerivedType, Entity, Length, Shape, Step, 
 /// What analysis needs to know of a type, and later stages do not.
 pub(super) struct TypeFacts<'a> {
     definition: &'a ast::DerivedType,
-    scope: ScopeId,
+    pub(super) scope: ScopeId,
     /// The attributes of each component; none for the parent.
     attributes: Vec<Vec<&'a ast::Attribute>>,
     /// Some components were lost to an error.

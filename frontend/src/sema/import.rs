@@ -38,7 +38,7 @@ pub(super) struct Modules {
     pub(super) read: Vec<PathBuf>,
 }
 
-fn module_name(unit: &ast::Unit) -> Option<String> {
+pub(super) fn module_name(unit: &ast::Unit) -> Option<String> {
     let name = &unit.name.as_ref()?.text;
     match &unit.kind {
         ast::UnitKind::Module => Some(name.clone()),
@@ -177,6 +177,7 @@ impl<'a> Sema<'a> {
     fn has_user_module(&self, name: &str) -> bool {
         self.here().origin != Origin::BuiltIn
             && (self.modules.loaded.contains_key(name)
+                || self.options.module_sources.iter().any(|source| source.name == name)
                 || matches!(module_file::search(name, &self.options.module_paths), Search::Found(..)))
     }
 
@@ -273,6 +274,9 @@ impl<'a> Sema<'a> {
     }
 
     fn read_module(&mut self, name: &ast::Name) -> Checked<Rc<str>> {
+        if let Some(source) = self.options.module_sources.iter().find(|source| source.name == name.text) {
+            return Ok(source.declarations.as_ref().into());
+        }
         let carried = self.modules.carried.get(&name.text).cloned();
         let error = |message| Diagnostic::error(Code::Module, name.span, message);
         let (path, contents) = match (module_file::search(&name.text, &self.options.module_paths), carried) {

@@ -80,11 +80,13 @@ impl Sema<'_> {
             }
             statements = rest;
         }
-        let errors = self.diagnostics.len();
+        let (errors, lost) = (self.diagnostics.len(), self.lost_statements);
         let zero = self.integer_constant(0, Span::default());
         let block: Block = self.choose_way_out(zero).into_iter().chain(self.block(statements)).collect();
         // A statement with an error may have taken labels with it.
-        if !self.diagnostics[errors..].iter().any(Diagnostic::is_error) && !self.body.jumped_to.is_empty() {
+        let errors = self.diagnostics[errors..].iter().filter(|it| it.is_error()).count();
+        self.errors_in_statements += errors;
+        if self.lost_statements == lost && !self.body.jumped_to.is_empty() {
             self.check_jumps(&block, &mut HashSet::new());
         }
         block

@@ -27,6 +27,7 @@ mod io;
 mod io_list;
 mod label;
 mod module_file;
+mod names;
 mod operator;
 mod scope;
 mod statement;
@@ -41,7 +42,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use typed_arena::Arena;
 
-pub use module_file::ModuleFile;
+pub use directive::clauses_of;
+pub use module_file::{ModuleFile, ModuleSource};
+pub use names::{Home, NameKind, Named, names_at};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{SourceMap, Span};
@@ -56,6 +59,8 @@ pub const OPENACC_LIB: &str = include_str!("../../../runtime/fortran/openacc_lib
 pub struct Options {
     /// Searched in order for module files.
     pub module_paths: Vec<PathBuf>,
+    /// Modules that need no file, and are taken before any file.
+    pub module_sources: Vec<ModuleSource>,
     pub default_real_8: bool,
     /// Double precision always has 8 bytes, so this changes nothing.
     pub default_double_8: bool,
@@ -63,6 +68,13 @@ pub struct Options {
     pub implicit_none: bool,
     /// Runs `do concurrent` on the device without a directive.
     pub stdpar: bool,
+}
+
+impl Options {
+    fn kinds(&self) -> Kinds {
+        let size = |eight| if eight { 8 } else { 4 };
+        Kinds { integer: size(self.default_integer_8), real: size(self.default_real_8) }
+    }
 }
 
 pub struct Analysis {
@@ -78,18 +90,24 @@ pub struct Analysis {
 }
 
 pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
-    let Parsed { file, sources, diagnostics, .. } = parsed;
+    let Parsed { file, sources, mut diagnostics, names_are_intact, .. } = parsed;
     let failed = |diagnostics: &[Diagnostic]| diagnostics.iter().any(Diagnostic::is_error);
     let units = Arena::new();
-    let mut sema = Sema::new(options, &units, diagnostics);
-    // A statement that did not parse may have declared anything.
-    if !failed(&sema.diagnostics) {
+    let mut sema = Sema::new(options, &units, Vec::new());
+    if names_are_intact {
         sema.file(&file);
     }
-    let Sema { mut program, mut diagnostics, modules, .. } = sema;
-    if !failed(&diagnostics) {
-        crate::acc::analyse(&mut program, &sources, options.stdpar, &mut diagnostics);
+    let Sema { mut program, diagnostics: mut found, modules, errors_in_statements, .. } = sema;
+    // What is said of a tree with statements missing must not depend on those statements.
+    let errors = found.iter().filter(|it| it.is_error()).count();
+    if failed(&diagnostics) {
+        found.retain(|it| {
+            !matches!(it.code, Code::Label | Code::Clause | Code::Nesting | Code::Atomic | Code::Misplaced)
+        });
+    } else if errors == errors_in_statements {
+        crate::acc::analyse(&mut program, &sources, options.stdpar, errors == 0, &mut found);
     }
+    diagnostics.extend(found);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());
     diagnostics.dedup();
     let succeeded = !failed(&diagnostics);
@@ -141,20 +159,21 @@ struct Sema<'a> {
     /// Constants written in binary, octal or hexadecimal, which take their type from where they stand.
     bit_patterns: HashSet<ExprId>,
     body: label::Body,
+    /// How many statements were left out for an error, and how many errors were found in statements.
+    lost_statements: usize,
+    errors_in_statements: usize,
     /// The source of numbers for loops, blocks and made-up names.
     counter: u32,
 }
 
 impl<'a> Sema<'a> {
     fn new(options: &'a Options, units: &'a Arena<ast::Unit>, diagnostics: Vec<Diagnostic>) -> Sema<'a> {
-        let size = |eight| if eight { 8 } else { 4 };
-        let kinds = Kinds { integer: size(options.default_integer_8), real: size(options.default_real_8) };
         Sema {
             options,
             units,
             program: Program::default(),
             diagnostics,
-            scopes: vec![Scope::file(kinds)],
+            scopes: vec![Scope::file(options.kinds())],
             symbols: Vec::new(),
             scope: ScopeId::FILE,
             depth: 0,
@@ -168,6 +187,8 @@ impl<'a> Sema<'a> {
             protected: HashMap::new(),
             bit_patterns: HashSet::new(),
             body: label::Body::default(),
+            lost_statements: 0,
+            errors_in_statements: 0,
             counter: 0,
         }
     }

@@ -53,6 +53,22 @@ impl ModuleFile {
     }
 }
 
+/// A module as its source declares it, for use before anything is compiled.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModuleSource {
+    /// `ancestor@name` for a submodule.
+    pub name: String,
+    pub(super) declarations: std::sync::Arc<str>,
+}
+
+impl ModuleSource {
+    /// None for a unit that is neither a module nor a submodule.
+    pub fn of(unit: &ast::Unit, options: &super::Options) -> Option<ModuleSource> {
+        let name = super::import::module_name(unit)?;
+        Some(ModuleSource { name, declarations: encode(unit, options.kinds()).into() })
+    }
+}
+
 fn file_name(module: &str) -> String {
     format!("{module}.{}", if module.contains('@') { "smod" } else { "mod" })
 }

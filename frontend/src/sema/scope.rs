@@ -49,6 +49,9 @@ pub(super) struct Scope<'a> {
     pub(super) parent: Option<ScopeId>,
     pub(super) origin: Origin,
     pub(super) procedure: Option<ProcId>,
+    pub(super) unit: Option<&'a ast::Unit>,
+    /// The text that it covers.
+    pub(super) extent: Span,
     /// Starts the link name of all that is declared here. Capitals separate its parts, as names have none.
     pub(super) prefix: String,
     pub(super) kinds: Kinds,
@@ -79,6 +82,8 @@ impl Scope<'_> {
             parent: None,
             origin: Origin::ThisFile,
             procedure: None,
+            unit: None,
+            extent: Span::default(),
             prefix: "_A".into(),
             kinds,
             names: HashMap::new(),
@@ -171,6 +176,10 @@ pub(super) struct StatementFunction {
 impl<'a> Sema<'a> {
     pub(super) fn at(&self, scope: ScopeId) -> &Scope<'a> {
         &self.scopes[scope.0]
+    }
+
+    pub(super) fn scope_ids(&self) -> impl Iterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len()).map(ScopeId)
     }
 
     pub(super) fn here(&self) -> &Scope<'a> {

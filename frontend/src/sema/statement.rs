@@ -25,7 +25,9 @@ impl Sema<'_> {
                 as_loop,
                 end: None,
             });
-            let kind = self.statement(statement, as_loop).ok().flatten();
+            self.here_mut().extent = self.here().extent.to(statement.span);
+            let kind =
+                self.statement(statement, as_loop).map_err(|_| self.lost_statements += 1).ok().flatten();
             let end = self.body.open.pop().and_then(|open| open.end).map(StmtKind::Label);
             block.extend(kind.into_iter().chain(end).map(|kind| Stmt { kind, span: statement.span }));
         }

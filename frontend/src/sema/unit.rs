@@ -83,6 +83,7 @@ impl<'a> Sema<'a> {
 
     /// Gathers a unit's declarations and contained procedures into the current scope.
     pub(super) fn collect_unit(&mut self, unit: &'a ast::Unit) {
+        (self.here_mut().unit, self.here_mut().extent) = (Some(unit), unit.span.to(unit.end));
         self.collect(&unit.declarations);
         for contained in &unit.contains {
             let Some(name) = &contained.name else { continue };

@@ -68,6 +68,8 @@ pub struct SourceFile {
     base: u32,
     line_starts: Vec<u32>,
     markers: Vec<LineMarker>,
+    /// Nowhere, for the main file.
+    included_at: Span,
 }
 
 /// From `# LINE "FILE"`, by which generated text says where it came from.
@@ -124,11 +126,11 @@ pub struct SourceMap {
 }
 
 impl SourceMap {
-    pub fn add(&mut self, name: String, text: String) -> FileId {
+    pub fn add(&mut self, name: String, text: String, included_at: Span) -> FileId {
         let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 1);
         let breaks = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(SourceFile { name, text, base, line_starts, markers: Vec::new() });
+        self.files.push(SourceFile { name, text, base, line_starts, markers: Vec::new(), included_at });
         FileId(self.files.len() - 1)
     }
 
@@ -166,6 +168,19 @@ impl SourceMap {
             Some((file, bytes)) => file.location(bytes.start),
             None => Location { file: self.files.first().map_or("", |file| &file.name), line: 0, column: 0 },
         }
+    }
+
+    /// The `include` lines through which a span was reached, innermost first.
+    pub fn inclusions(&self, span: Span) -> impl Iterator<Item = Span> {
+        let site = |span: &Span| Some(self.resolve(*span)?.0.included_at).filter(|site| !site.is_nowhere());
+        std::iter::successors(site(&span), site)
+    }
+
+    /// The whole line in which a span starts.
+    pub(crate) fn line(&self, span: Span) -> &str {
+        let Some((file, bytes)) = self.resolve(span) else { return "" };
+        let start = file.line_starts[file.line(bytes.start) - 1] as usize;
+        file.text[start..].lines().next().unwrap_or_default()
     }
 
     /// The text as the user wrote it, continuation marks and all.

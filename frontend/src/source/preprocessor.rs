@@ -86,8 +86,11 @@ impl Reader<'_> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         self.bytes_read += text.len();
         let too_much = self.bytes_read > MAX_BYTES || self.output.sources.files().len() > MAX_INCLUDES;
-        let id =
-            self.output.sources.add(name.to_owned(), if too_much { String::new() } else { text.to_owned() });
+        let id = self.output.sources.add(
+            name.to_owned(),
+            if too_much { String::new() } else { text.to_owned() },
+            included_at,
+        );
         if too_much {
             return Err(too_large(included_at));
         }

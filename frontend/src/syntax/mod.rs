@@ -28,6 +28,8 @@ pub struct Parsed {
     pub file: ast::File,
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
+    /// No error has cost a declaration or a scope, so names still mean what they should.
+    pub(crate) names_are_intact: bool,
 }
 
 pub fn parse_file(path: &Path, options: &Options) -> std::io::Result<Parsed> {
@@ -42,9 +44,9 @@ pub fn parse_text(name: &str, text: &str, options: &Options) -> Parsed {
     let complete = !preprocessed.diagnostics.iter().any(Diagnostic::is_error);
     let lines = if complete { source::statements(&mut preprocessed, form, options) } else { Vec::new() };
     let source::Preprocessed { sources, mut diagnostics, .. } = preprocessed;
-    let file = nest::file(lines, form, &mut diagnostics);
+    let (file, names_are_intact) = nest::file(lines, form, &mut diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Parsed { file, sources, diagnostics }
+    Parsed { file, sources, diagnostics, names_are_intact }
 }
 
 fn error(span: Span, message: impl Into<String>) -> Diagnostic {

@@ -11,7 +11,7 @@ fn parse(name: &str, text: &str) -> Parsed {
 }
 
 fn errors(parsed: &Parsed) -> String {
-    parsed.diagnostics.iter().map(|error| error.render(&parsed.sources, Format::Short)).collect()
+    crate::diagnostic::render(&parsed.diagnostics, &parsed.sources, Format::Short)
 }
 
 #[track_caller]
@@ -327,8 +327,8 @@ proptest! {
             let parsed = parse(name, &pieces.concat());
             for error in &parsed.diagnostics {
                 prop_assert!(!error.span.is_nowhere(), "{}", error.message);
-                error.render(&parsed.sources, Format::Human { colour: false });
             }
+            crate::diagnostic::render(&parsed.diagnostics, &parsed.sources, Format::Human { colour: false });
         }
     }
 }

@@ -5,6 +5,8 @@ mod clause;
 mod declarative;
 mod table;
 
+pub use table::clauses_of;
+
 use super::{Checked, Reported, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
@@ -21,11 +23,11 @@ impl Sema<'_> {
         let legal = self.check_clauses(directive);
         let parts = table::parts(directive.kind);
         let constructs: Vec<_> = parts.iter().map(|&part| self.part(directive, part)).collect();
-        let reported = self.diagnostics.len();
+        let lost = self.lost_statements;
         let mut body = body.map(|body| self.block(body)).unwrap_or_default();
         legal?;
         let constructs = constructs.into_iter().collect::<Checked<Vec<_>>>()?;
-        if self.diagnostics[reported..].iter().any(Diagnostic::is_error) {
+        if self.lost_statements > lost && directive.kind != DirectiveKind::Data {
             return Err(Reported);
         }
         // Labels on the loop or on its end stay outside the construct.

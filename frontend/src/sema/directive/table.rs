@@ -123,7 +123,19 @@ pub(super) fn selects_clauses(directive: DirectiveKind) -> bool {
     parts(directive).into_iter().any(|part| !rules(part).per_device.is_empty())
 }
 
-pub(super) fn check(directive: &Directive) -> Vec<Diagnostic> {
+/// The clauses that may follow those already written.
+pub fn clauses_of(kind: DirectiveKind, written: &[ClauseKind]) -> Vec<ClauseKind> {
+    let errors = |clauses: &[ClauseKind]| {
+        let span = Default::default();
+        let clause = |&kind| Clause { kind, operator: None, arguments: Vec::new(), span };
+        let clauses = clauses.iter().map(clause).collect();
+        check_each(&Directive { kind, arguments: Vec::new(), clauses, span }).len()
+    };
+    let all = ClauseKind::ALL.iter().copied();
+    all.filter(|&next| errors(&[written, &[next]].concat()) == errors(written)).collect()
+}
+
+fn check_each(directive: &Directive) -> Vec<Diagnostic> {
     let kind = directive.kind;
     let mut errors = Vec::new();
     let mut group: Vec<&Clause> = Vec::new();
@@ -151,6 +163,11 @@ pub(super) fn check(directive: &Directive) -> Vec<Diagnostic> {
         }
         group.push(clause);
     }
+    errors
+}
+
+pub(super) fn check(directive: &Directive) -> Vec<Diagnostic> {
+    let (kind, mut errors) = (directive.kind, check_each(directive));
     let required = rules(kind).required;
     if errors.is_empty()
         && !required.is_empty()

@@ -14,7 +14,8 @@ use crate::source::{self, Line, Span};
 
 const MAX_BLOCK_DEPTH: usize = 200;
 
-pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagnostic>) -> File {
+/// The tree, and whether every error lies in a statement that declares nothing.
+pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagnostic>) -> (File, bool) {
     let mut nester = Nester {
         grammar: Grammar::new(),
         lines: lines.into_iter(),
@@ -26,10 +27,20 @@ pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagno
         unended: Vec::new(),
         last_label: None,
         gave_up: false,
+        executable: Vec::new(),
+        in_body: false,
         errors,
     };
     nester.scan_next();
-    nester.file()
+    let file = nester.file();
+    let mut executable = nester.executable;
+    executable.sort();
+    let is_harmless = |error: &Diagnostic| {
+        let before = &executable[..executable.partition_point(|line| line.before() <= error.span.before())];
+        matches!(error.code, Code::Syntax | Code::DirectiveSyntax | Code::UnbalancedBlock)
+            && before.last().is_some_and(|line| line.contains(error.span.before()))
+    };
+    (file, errors.iter().filter(|it| it.is_error()).all(is_harmless))
 }
 
 /// A block that has been opened and not yet ended.
@@ -88,6 +99,10 @@ struct Nester<'a> {
     /// Of the statement taken last; it may end several `do` loops.
     last_label: Option<Label>,
     gave_up: bool,
+    /// The directives, and the statements that neither declare a name nor bound a scope.
+    executable: Vec<Span>,
+    /// Whether the last statement scanned was one of those.
+    in_body: bool,
     errors: &'a mut Vec<Diagnostic>,
 }
 
@@ -95,12 +110,20 @@ impl Nester<'_> {
     fn scan_next(&mut self) {
         self.next = self.lines.next().map(|line| {
             if line.is_directive {
+                self.executable.push(line.text.whole_span());
                 return directive::parse(&line.text, &mut self.grammar, self.errors);
             }
             let scanned = scan::statement(&line.text, self.fixed_form, self.last_form.as_ref());
             if matches!(scanned.form, Form::Declaration(Declares::Use { .. })) {
                 self.used_modules.extend(names(&scanned.tokens).into_iter().next());
             }
+            self.in_body = match &scanned.form {
+                Form::Unknown => self.in_body,
+                Form::End(ended) => matches!(ended, Some(Construct::If | Construct::Do | Construct::Where)),
+                Form::Unit(_) | Form::Contains | Form::Declaration(_) | Form::Open(Opens::Block) => false,
+                _ => true,
+            };
+            self.executable.extend(self.in_body.then_some(scanned.span));
             self.last_form = Some(scanned.form.clone());
             scanned
         });

@@ -1,0 +1,17 @@
+module conflicting_declarations
+  implicit none
+  integer :: count
+  real :: count ! <- already has a type
+  real(3) :: odd ! <- kind 3
+  real, allocatable :: fixed(10) ! <- allocatable
+  type :: node
+    type(node) :: next ! <- contain itself
+  end type
+  real(16) :: wide = 1 ! <- does not support
+contains
+  subroutine step(n)
+    integer, intent(in) :: n
+    real, save :: history(n) ! <- constant bounds
+    real, intent(out) :: extra ! <- not a dummy
+  end subroutine
+end module
