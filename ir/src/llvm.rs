@@ -29,6 +29,20 @@ fn c_text(text: &str) -> Result<CString, Error> {
     CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL")))
 }
 
+/// They hold for the whole process, so they are set before anything is compiled.
+pub(crate) fn set_options() {
+    static SET: Once = Once::new();
+    // Carrying a stencil's loads from one iteration to the next would keep its loop from being vectorised.
+    let arguments = [c"accc", c"-enable-load-in-loop-pre=false"].map(CStr::as_ptr);
+    SET.call_once(|| unsafe {
+        llvm_sys::support::LLVMParseCommandLineOptions(
+            arguments.len() as i32,
+            arguments.as_ptr(),
+            c"".as_ptr(),
+        )
+    });
+}
+
 /// A processor to generate position-independent code for.
 pub struct Machine {
     raw: LLVMTargetMachineRef,
@@ -46,7 +60,7 @@ impl Machine {
             _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
         };
         unsafe {
-            let (cpu, features) = match cpu {
+            let (cpu, mut features) = match cpu {
                 Some("native") => {
                     (take_message(LLVMGetHostCPUName()), take_message(LLVMGetHostCPUFeatures()))
                 }
@@ -54,6 +68,10 @@ impl Machine {
                 None if cfg!(target_arch = "x86_64") => ("x86-64".to_owned(), String::new()),
                 None => ("generic".to_owned(), String::new()),
             };
+            if cfg!(target_arch = "x86_64") {
+                // Separate loads beat the gather instructions on AMD's cores, and on Intel's since their microcode updates.
+                features += ",+prefer-no-gather,+prefer-no-scatter";
+            }
             let triple = c_text(&take_message(LLVMGetDefaultTargetTriple()))?;
             let (mut target, mut message) = (null_mut(), null_mut());
             if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
@@ -63,7 +81,7 @@ impl Machine {
                 target,
                 triple.as_ptr(),
                 c_text(&cpu)?.as_ptr(),
-                c_text(&features)?.as_ptr(),
+                c_text(features.trim_start_matches(','))?.as_ptr(),
                 level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,

@@ -57,7 +57,7 @@ fn bind_clauses(
     for (result, value) in &directive.scalars {
         let private = inside.alloca(value.ty());
         inside.store(*value, private);
-        result.replace_uses(private);
+        result.replace_uses_if(private, |user| user != construct && construct.contains(user));
     }
     for private in Private::in_group(construct, "private")? {
         private.bind(construct, private.allocate(inside), inside);
@@ -93,8 +93,6 @@ fn bind_clauses(
 }
 
 fn is_only_read(module: &Module, construct: Op, private: Private) -> bool {
-    let address = private.clause.result();
-    // The construct's own operand is no access.
-    address.replace_uses_if(private.original(), |user| user == construct);
-    accesses(module, address).is_some_and(|found| found.writers.is_empty())
+    private.detach(construct);
+    accesses(module, private.clause.result()).is_some_and(|found| found.writers.is_empty())
 }

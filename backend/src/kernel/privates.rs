@@ -78,7 +78,13 @@ impl Private {
         if let Some((alloca, name)) = address.defined_by("llvm.alloca").zip(self.clause.attribute("name")) {
             alloca.set_attribute(NAME, name);
         }
+        self.detach(owner);
         self.clause.replace_with(&[address]);
+    }
+
+    /// Leaves only the code's own uses of the block, which analyses can follow.
+    pub(crate) fn detach(self, owner: Op) {
+        self.clause.result().replace_uses_if(self.original(), |user| user == owner);
     }
 }
 

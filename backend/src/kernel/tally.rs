@@ -2,7 +2,7 @@
 
 use super::atomics::Native;
 use crate::data::Mapped;
-use crate::rewrite::effects::accesses;
+use crate::rewrite::effects::accesses_by;
 use accc_ir::{Builder, IntTest, Module, Op, Value};
 
 /// The part of `array` that starts `offset` bytes in and has `bytes`: as values, or as a kernel's arguments.
@@ -26,9 +26,9 @@ pub(super) fn find(
     work: Option<Value>,
 ) -> Vec<Tally<Value>> {
     let is_tally = |mapped: &&Mapped| {
-        let Some(found) = accesses(module, mapped.address) else { return false };
-        let inside: Vec<Op> =
-            found.readers.into_iter().chain(found.writers).filter(|&op| region.contains(op)).collect();
+        let uses = mapped.address.uses().into_iter().filter(|&(user, _)| region.contains(user));
+        let Some(found) = accesses_by(module, uses.collect()) else { return false };
+        let inside = [found.readers, found.writers].concat();
         let is_sum = |op: &Op| {
             matches!(Native::of(*op), Some(Native::Add | Native::Subtract | Native::FloatAdd))
                 && op.result().is_unused()

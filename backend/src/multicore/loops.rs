@@ -1,14 +1,12 @@
 //! A nest as one gang's sequential loops over its own contiguous share of the iterations.
 
+use super::independence::INDEPENDENT;
 use super::streaming::Streaming;
 use super::strips;
 use crate::kernel::{Gangs, Nest, Share, for_each_index, marker, product};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
 use accc_ir::{Attribute, Builder, IntTest, Module, Op, Value};
-
-/// On an `scf.for`: no iteration touches what another writes.
-pub(crate) const INDEPENDENT: &str = "accc.independent";
 
 /// Rows up to this length are not cut between gangs, so that their loop keeps its constant bounds.
 const LONGEST_WHOLE_ROW: i64 = 64;
@@ -27,8 +25,8 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
     for nest in Nest::inside(function).into_iter().rev() {
         let chunk = nest.take_clause("static");
         let (b, after, counts) = (Builder::before(nest.0), Builder::after(nest.0), nest.counts());
-        let tuning =
-            tuning.filter(|tuning| nest.levels().divides_gang() && keeps_to_itself(nest, tuning.shared));
+        let tuning = tuning.filter(|_| nest.levels().divides_gang());
+        let is_movable = tuning.is_some_and(|tuning| keeps_to_itself(nest, tuning.shared));
         lower_reductions(nest);
         let iterations =
             Nest::around(nest.0).flat_map(Nest::counts).chain(counts.clone()).collect::<Vec<_>>();
@@ -38,7 +36,10 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         nest.0.erase();
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
             let start = Builder::before(start.definition().expect("a constant is a result"));
-            tune(tuning, innermost, iterations, start, after);
+            innermost.set_attribute(INDEPENDENT, Attribute::unit());
+            if is_movable {
+                tune(tuning, innermost, iterations, start, after);
+            }
         }
     }
     crate::kernel::calls_to(function, marker::CLAUSE).into_iter().for_each(Op::erase);
@@ -47,22 +48,17 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
 fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {
     let is_innermost =
         |op: Op| op.walk().into_iter().skip(1).all(|op| op.regions().is_empty() || op.is("scf.if"));
-    let rows = if is_innermost(row) {
-        if cfg!(target_arch = "x86_64") {
-            Streaming { module: tuning.module, distinct: tuning.distinct }
-                .apply(row, iterations, before, after);
+    if !is_innermost(row) {
+        for strip in strips::move_inside(row).unwrap_or_default() {
+            strip.set_attribute(INDEPENDENT, Attribute::unit());
         }
-        vec![row]
-    } else {
-        strips::move_inside(row).unwrap_or_default()
-    };
-    for row in rows.into_iter().filter(|&row| is_innermost(row)) {
-        row.set_attribute(INDEPENDENT, Attribute::unit());
+    } else if cfg!(target_arch = "x86_64") {
+        Streaming { module: tuning.module, distinct: tuning.distinct }.apply(row, iterations, before, after);
     }
 }
 
 /// Whether the body is free of calls, and all that it writes is shared data or a scalar of its own. Private arrays
-/// are used again by the next iteration, which the promise of independence would hide from LLVM.
+/// are used again by the next iteration, so iterations that have them cannot be interleaved.
 fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
     let sums: Vec<Value> =
         nest.reductions().into_iter().filter(|r| r.is_scalar()).map(|r| r.private()).collect();

@@ -1,5 +1,6 @@
 //! Kernels and device routines for CPU cores: a gang is a call on one thread, and its vector loops are SIMD.
 
+mod independence;
 mod loops;
 mod shape;
 mod streaming;
@@ -7,7 +8,7 @@ mod strips;
 mod subscripts;
 mod tallies;
 
-pub(crate) use loops::INDEPENDENT;
+pub(crate) use independence::annotate_independent_loops;
 
 use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
 use crate::rewrite::motion::{hoist_allocas, prologue};
@@ -34,6 +35,9 @@ pub(crate) fn lower(module: &Module, tune: bool) {
                 if shares_with_caller { current_gang(module, b) } else { only_gang(b) },
                 None,
             );
+        }
+        if tune {
+            subscripts::widen(function);
         }
         hoist_allocas(function);
     }
@@ -130,6 +134,7 @@ fn gang_function(
     }
     private_arrays.into_iter().for_each(|(alloca, address)| alloca.replace_with(&[address]));
     subscripts::widen(function);
+    independence::note_shared_arguments(function, arguments.len());
     let mut promises = function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
     let promised =
         arguments.iter().zip(&promises).filter(|(_, promise)| **promise != Attribute::dictionary(&[]));
@@ -148,7 +153,10 @@ fn gang_function(
 
     let name = format!("{}.gang", symbols::name(function));
     let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];
-    let (_, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
+    let (wrapper, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
+    // LLVM holds back from the widest vectors, for the sake of programs that use them only now and then.
+    let widest = Attribute::parse(r#"[["prefer-vector-width", "512"]]"#);
+    [function, wrapper].into_iter().for_each(|op| op.set_attribute("passthrough", widest));
     let b = caller.builder(function.location());
     let load_all = |values: &[Value], record: Value| -> Vec<Value> {
         values

@@ -2,6 +2,7 @@
 //! each line first. The loop fills a small buffer, and a helper streams that out; for a small array the same loop
 //! runs once, on the array itself.
 
+use super::independence::array_by_iteration;
 use super::shape::{Access, are_equal, is_invariant, steps_with};
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
@@ -10,7 +11,7 @@ use accc_ir::{Attribute, Builder, IntTest, Linkage, Location, Module, Op, Type, 
 const LINE: i64 = 64;
 const BUFFER_BYTES: i64 = 2048;
 /// Shorter rows are mostly parts of lines, which cannot be streamed.
-const SHORTEST_ROW_BYTES: i64 = 1024;
+const SHORTEST_ROW_BYTES: i64 = 4096;
 /// No last-level cache is small enough for less to matter, so smaller launches need not ask.
 const LEAST_BYTES: i64 = 2 << 20;
 
@@ -46,10 +47,8 @@ impl Streaming<'_> {
         let misalignment = b.and(b.address_to_int(b.element(element, origins[0], first)), b.i64(LINE - 1));
         let lead = b.select(streams, b.div(misalignment, b.i64(element.size() as i64)), b.i64(0));
         let step = b.select(streams, b.i64(BUFFER_BYTES / widest), b.max(length, b.i64(1)));
-        let buffers: Vec<Value> = stores
-            .iter()
-            .map(|_| b.alloca_many(Type::i8(), b.i64(BUFFER_BYTES), Some(LINE as u32)))
-            .collect();
+        let buffers: Vec<Value> =
+            stores.iter().map(|_| array_by_iteration(b, Type::i8(), BUFFER_BYTES)).collect();
 
         let pieces = b.for_each(b.sub(first, lead), end, step, |_, _| {});
         let (b, base) = (Builder::at_start(pieces.body(), b.location()), pieces.body().argument(0));
@@ -73,8 +72,7 @@ impl Streaming<'_> {
     fn exceeds_cache(&self, b: Builder, bytes: Value) -> Value {
         let ask = |b: Builder| {
             let cache = self.module.call(b, "accc_cache_bytes", &[], Some(Type::i64())).result();
-            // What the kernel reads wants its half of the cache too.
-            vec![b.compare(IntTest::Gt, b.mul(bytes, b.i64(2)), cache)]
+            vec![b.compare(IntTest::Gt, bytes, cache)]
         };
         b.choose(b.compare(IntTest::Ge, bytes, b.i64(LEAST_BYTES)), ask, |b| vec![b.bool(false)])[0]
     }

@@ -2,6 +2,7 @@
 //! strips and moved inside: each run of plain code becomes a loop over the strip, and what one run hands to the next
 //! is kept in an array with an element for each iteration of the strip.
 
+use super::independence::array_by_iteration;
 use super::shape::{Access, is_computed_from, steps_with};
 use crate::rewrite::effects::{is_pure, is_terminator};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
@@ -115,7 +116,7 @@ struct Distributor {
 
 impl Distributor {
     fn array(&self, ty: Type) -> Value {
-        self.storage.alloca_many(ty, self.storage.i64(STRIP), Some(64))
+        array_by_iteration(self.storage, ty, STRIP)
     }
 
     fn element(&self, b: Builder, array: Value, ty: Type) -> Value {

@@ -24,9 +24,10 @@ pub(super) fn privatise(module: &Module, function: Op, start: Builder, tally: Ta
             Vec::new()
         };
         b.choose(b.compare(IntTest::UnsignedLt, offset, tally.bytes), in_copy, |b| {
-            b.insert(update);
+            b.insert(update.duplicate());
             Vec::new()
         });
+        update.erase();
     }
     let end = Builder::before(function.body().terminator().expect("a kernel returns"));
     end.when(end.is_not_zero(count), |b| {

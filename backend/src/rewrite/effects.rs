@@ -88,14 +88,24 @@ pub(crate) struct Accesses {
 
 /// `None` if the pointer goes where it cannot be followed.
 pub(crate) fn accesses(module: &Module, pointer: Value) -> Option<Accesses> {
+    accesses_by(module, pointer.uses())
+}
+
+/// Like [`accesses`], for some of a pointer's uses.
+pub(crate) fn accesses_by(module: &Module, uses: Vec<(Op, usize)>) -> Option<Accesses> {
     const DEEPEST_CALL: u32 = 4;
     let mut found = Accesses::default();
-    follow(module, pointer, DEEPEST_CALL, &mut found)?;
+    follow(module, uses, DEEPEST_CALL, &mut found)?;
+    // A view holds its pointer twice.
+    for ops in [&mut found.readers, &mut found.writers] {
+        let mut seen = std::collections::HashSet::new();
+        ops.retain(|&op| seen.insert(op));
+    }
     Some(found)
 }
 
-fn follow(module: &Module, pointer: Value, calls_left: u32, found: &mut Accesses) -> Option<()> {
-    for (user, position) in pointer.uses() {
+fn follow(module: &Module, uses: Vec<(Op, usize)>, calls_left: u32, found: &mut Accesses) -> Option<()> {
+    for (user, position) in uses {
         match (user.name(), position) {
             ("llvm.icmp", _) => {}
             ("llvm.load" | "memref.load", _) | ("llvm.intr.memcpy" | "llvm.intr.memmove", 1) => {
@@ -115,7 +125,7 @@ fn follow(module: &Module, pointer: Value, calls_left: u32, found: &mut Accesses
                     found.writers.push(user);
                 }
             }
-            _ if derives_address(user) => follow(module, user.result(), calls_left, found)?,
+            _ if derives_address(user) => follow(module, user.result().uses(), calls_left, found)?,
             _ => return None,
         }
     }
@@ -129,6 +139,6 @@ fn callee_writes(module: &Module, call: Op, position: usize, calls_left: u32) ->
         return name.starts_with("accc.").then_some(true);
     };
     let mut inside = Accesses::default();
-    follow(module, *entry.arguments().get(position)?, calls_left.checked_sub(1)?, &mut inside)?;
+    follow(module, entry.arguments().get(position)?.uses(), calls_left.checked_sub(1)?, &mut inside)?;
     Some(!inside.writers.is_empty())
 }

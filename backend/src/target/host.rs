@@ -3,9 +3,8 @@
 use super::vector_math;
 use crate::Options;
 use crate::kernel::calls_to;
-use crate::multicore::INDEPENDENT;
-use crate::rewrite::effects::is_load;
-use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location, Machine, Module, Op, Type};
+use crate::multicore::annotate_independent_loops;
+use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location, Machine, Module, Type};
 
 /// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
 const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
@@ -82,19 +81,6 @@ fn ask_for_huge_pages(module: &Module) {
         module.call(b, "madvise", &arguments, Some(Type::i32()));
     });
     b.ret(Some(memory));
-}
-
-/// Tells LLVM's vectoriser what OpenACC told us. It has to wait until the accesses are in the llvm dialect.
-fn annotate_independent_loops(module: &Module) {
-    for op in module.op().find_all("scf.for").into_iter().filter(|op| op.has(INDEPENDENT)) {
-        let (group, annotation) = Attribute::fresh_access_group();
-        let address = |access: Op| access.operand(usize::from(!is_load(access)));
-        let accesses = op.walk().into_iter().filter(|op| matches!(op.name(), "llvm.load" | "llvm.store"));
-        for access in accesses.filter(|&access| address(access).defined_by("llvm.alloca").is_none()) {
-            access.set_attribute("access_groups", Attribute::array(&[group]));
-        }
-        op.set_attribute("loop_annotation", annotation);
-    }
 }
 
 /// Says how freely floating-point operations may be rewritten.
