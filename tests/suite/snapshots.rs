@@ -40,7 +40,7 @@ fn lower(program: &Program, flags: &[&str]) -> Outcome {
 }
 
 fn draws_its_diagnostics(program: &Program) {
-    let short = lower(program, &["--error-format=short"]);
+    let short = lower(program, &["--error-format=short", "-o/dev/null"]);
     let reported: Vec<(usize, &str)> = short
         .stderr
         .lines()

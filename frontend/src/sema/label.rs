@@ -84,11 +84,10 @@ impl Sema<'_> {
         let zero = self.integer_constant(0, Span::default());
         let block: Block = self.choose_way_out(zero).into_iter().chain(self.block(statements)).collect();
         // A statement with an error may have taken labels with it.
-        let errors = self.diagnostics[errors..].iter().filter(|it| it.is_error()).count();
-        self.errors_in_statements += errors;
         if self.lost_statements == lost && !self.body.jumped_to.is_empty() {
             self.check_jumps(&block, &mut HashSet::new());
         }
+        self.errors_in_statements += self.diagnostics[errors..].iter().filter(|it| it.is_error()).count();
         block
     }
 

@@ -182,7 +182,7 @@ fn names_and_components_are_completed() {
     let mut client = with_model();
     assert_eq!(
         offered(&mut client, "total = fi"),
-        ["cell", "field", "g", "grid", "i", "most", "refine", "total", "wp"]
+        ["cell", "field", "g", "grid", "i", "most", "refine", "report", "total", "wp"]
     );
     assert_eq!(offered(&mut client, "total = g%cells(min(i, 2))%"), ["area"]);
     assert_eq!(offered(&mut client, "!$acc update self(g%"), ["cells"]);

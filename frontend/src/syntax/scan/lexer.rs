@@ -304,7 +304,7 @@ impl<'a> Lexer<'a> {
         self.until(b"")?;
         self.depth -= 1;
         let start = self.start();
-        if !(self.eat(&close[..1]) && self.eat(&close[1..])) {
+        if !(self.eat(&close[..1]) && (close.len() == 1 || self.eat(&close[1..]))) {
             return Err(error(span, format!("this `{open}` has no closing `{close}`")));
         }
         self.push(if is_array { "]" } else { ")" }, Value::Symbol, start);
