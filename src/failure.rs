@@ -1,6 +1,5 @@
 //! Why accc stops, and how it says so.
 
-use std::cell::RefCell;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,7 +8,6 @@ use accc_frontend::diagnostic::Format;
 
 const BAD_INPUT: u8 = 1;
 const BAD_COMMAND_LINE: u8 = 2;
-const INTERNAL_ERROR: u8 = 70;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -60,29 +58,4 @@ impl Failure {
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn tell(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
-}
-
-thread_local! {
-    static CURRENT_FILE: RefCell<String> = const { RefCell::new(String::new()) };
-}
-
-/// Names the file in the report of an internal error on this thread.
-pub fn now_compiling(path: &Path) {
-    CURRENT_FILE.set(format!(" while compiling `{}`", path.display()));
-}
-
-pub fn report_panics() {
-    std::panic::set_hook(Box::new(|panic| {
-        let backtrace = std::backtrace::Backtrace::capture();
-        let captured = backtrace.status() == std::backtrace::BacktraceStatus::Captured;
-        tell(&format!(
-            "accc: internal error{}: {} (at {})\nThis is a fault in accc, not in your program. Please report it with the command line, the source, and `accc --version`.\n{}",
-            CURRENT_FILE.take(),
-            panic.payload_as_str().unwrap_or("no message"),
-            panic.location().map(ToString::to_string).unwrap_or_default(),
-            if captured { backtrace.to_string() } else { String::new() },
-        ));
-        crate::output::remove_temporaries();
-        std::process::exit(INTERNAL_ERROR.into());
-    }));
 }

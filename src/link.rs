@@ -55,6 +55,8 @@ fn run_linker(operands: &[OsString], runtime: &Path, linked: &Path, settings: &S
     command.arg("-fuse-ld=lld").arg("-B").arg(toolkit::lld()?.with_file_name("")).arg("-Wl,--gc-sections");
     command.args(operands).arg(runtime).arg(fortran_library()?);
     command.args(["-Wl,--as-needed", "-lm", "-ldl", "-lpthread", "-o"]).arg(linked);
+    // The C compiler's own temporary files go where ours do, and so are removed with them.
+    command.envs(linked.parent().map(|scratch| ("TMPDIR", scratch)));
     if settings.verbose {
         tell(&format!("{command:?}\n"));
     }
@@ -65,6 +67,9 @@ fn run_linker(operands: &[OsString], runtime: &Path, linked: &Path, settings: &S
     }
     if printed.contains("undefined symbol: main\n") {
         return Err(Failure::new("no file holds a main program; `-c` compiles without linking"));
+    }
+    if printed.contains("R_X86_64_PC32 out of range") || printed.contains("GOTPCRELX out of range") {
+        return Err(Failure::new("static data takes over 2 GB: compile every file with `-mcmodel=medium`"));
     }
     let causes: Vec<_> = printed.lines().filter(|line| !line.starts_with("collect2:")).collect();
     Err(Failure::new(format!("linking failed\n{}", causes.join("\n"))))

@@ -1,10 +1,12 @@
 //! The accc command.
 
 mod arguments;
+mod completion;
 mod dependencies;
 mod doctor;
 mod explain;
 mod failure;
+mod internal_error;
 mod link;
 mod lsp;
 mod machine;
@@ -18,16 +20,19 @@ use arguments::Command;
 use failure::{Failure, Result};
 
 /// The front end limits nesting, so that every walk over a program fits in this. Only what is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
-    failure::report_panics();
+    internal_error::report_from_now_on();
     let result = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS),
         Ok(Command::Doctor) => doctor::run(),
         Ok(Command::Serve(settings)) => {
             // The server outlives a panic.
-            drop(std::panic::take_hook());
+            std::panic::set_hook(Box::new(|panic| {
+                let place = accc_frontend::source::progress::place().unwrap_or_default();
+                failure::tell(&format!("accc lsp: internal error at {place}: {panic}\n"));
+            }));
             on_threads(1, || lsp::run(&settings))
         }
         Ok(Command::Build(settings)) => {
@@ -41,6 +46,10 @@ fn main() -> ExitCode {
 }
 
 fn on_threads(count: usize, run: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+    // Stacks count in full against `ulimit -v`, which login nodes set.
+    let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    let affordable = address_space.map_or(count, |bytes| (bytes as usize / STACK_BYTES / 4).max(1));
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(count.min(affordable)).stack_size(STACK_BYTES).build();
     pool.map_err(|cause| Failure::new(format!("cannot start threads: {cause}")))?.install(run)
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use tempfile::TempDir;
 
 use crate::failure::{Failure, Result};
@@ -16,6 +16,12 @@ static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
     TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An interrupt waits until `work` has put its own temporary files away.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _held = temporaries();
+    work()
 }
 
 /// For a process that is about to end: no output can be started afterwards.
@@ -29,9 +35,12 @@ pub fn remove_temporaries() {
 
 /// A folder that is removed when it is dropped, and also on an interrupt or an internal error.
 pub fn scratch_folder() -> Result<TempDir> {
-    let cannot = || Failure::cannot("make a folder in", Path::new("TMPDIR"));
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).map_err(cannot())?;
-    let folder = TempDir::with_prefix("accc-").map_err(cannot())?;
+    let parent = std::env::temp_dir();
+    let cannot = Failure::cannot("make a folder in", &parent);
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]).map_err(&cannot)?;
+    // Past `ulimit -f` a write then fails, as on a full disk, instead of ending the process.
+    signal_hook::flag::register(SIGXFSZ, Default::default()).map_err(&cannot)?;
+    let folder = TempDir::with_prefix("accc-").map_err(|cause| cannot(cause.kind().into()))?;
     temporaries().push(folder.path().to_owned());
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {

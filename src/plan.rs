@@ -15,7 +15,8 @@ use accc_frontend::tree;
 use rayon::prelude::*;
 
 use crate::arguments::{Goal, Input, Settings};
-use crate::failure::{Failure, Result, now_compiling, tell};
+use crate::failure::{Failure, Result, tell};
+use crate::internal_error::{self, now_compiling};
 use crate::{dependencies, link, order, output};
 
 /// An input, ready for the back end.
@@ -92,6 +93,7 @@ impl Plan<'_> {
 
     fn preprocess(&self, sources: &[&Path]) -> Result<()> {
         for path in sources {
+            now_compiling(path);
             let text = source::read(path).map_err(Failure::cannot("read", path))?;
             let file = source::preprocess(&path.to_string_lossy(), &text, &self.settings.source);
             self.report(&file.diagnostics, &file.sources)?;
@@ -158,7 +160,8 @@ impl Plan<'_> {
         let program = analysis.program.ok_or(Failure::Reported)?;
         self.note_inputs(path, &analysis.sources, &analysis.used)?;
         for module in &analysis.modules {
-            module.write(module_folder).map_err(Failure::cannot("write a module file in", module_folder))?;
+            output::uninterrupted(|| module.write(module_folder))
+                .map_err(Failure::cannot("write a module file in", module_folder))?;
         }
         Ok(Checked::Fortran(Box::new(program), analysis.sources))
     }
@@ -179,8 +182,16 @@ impl Plan<'_> {
             let text = fs::read(path).map_err(Failure::cannot("read", path))?;
             return Ok(accc_backend::read_acc_ir(&text, &path.to_string_lossy())?);
         };
-        accc_lowering::lower(&program, &sources, &self.settings.lowering)
-            .or_else(|errors| self.report(&errors, &sources).and(Err(Failure::Reported)))
+        let module = accc_lowering::lower(&program, &sources, &self.settings.lowering)
+            .or_else(|errors| self.report(&errors, &sources).and(Err(Failure::Reported)))?;
+        // `--emit=acc` shows the IR even if it is faulty.
+        if self.settings.goal != Goal::AccIr
+            && let Err(fault) = module.verify()
+        {
+            let place = fault.position.map(|(file, line, column)| format!("{file}:{line}:{column}"));
+            internal_error::stop(place, &fault.message);
+        }
+        Ok(module)
     }
 
     /// `objects` has one entry for each source among the inputs.

@@ -4,7 +4,7 @@ mod acc;
 mod fortran;
 
 use accc_frontend::diagnostic::Diagnostic;
-use accc_frontend::source::SourceMap;
+use accc_frontend::source::{SourceMap, Span, progress};
 use accc_frontend::tree::Program;
 use accc_ir::Module;
 
@@ -16,5 +16,8 @@ pub struct Options {
 
 /// The module of one source file, or what in the file cannot be compiled.
 pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Result<Module, Vec<Diagnostic>> {
-    fortran::Lowering::new(program, sources, options).file()
+    progress::start(sources);
+    let module = fortran::Lowering::new(program, sources, options).file();
+    progress::reach(Span::default());
+    module
 }

@@ -10,7 +10,7 @@ mod sanitize;
 mod target;
 pub mod toolkit;
 
-pub use accc_ir::{Error, Module};
+pub use accc_ir::{Error, Module, on_crash};
 pub use options::{Gpu, Options, Output, Targets};
 
 use accc_ir::Attribute;
@@ -37,9 +37,8 @@ pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
     }
 }
 
-/// Compiles one module, on the thread that made it. An object is position-independent and carries its device IR.
+/// Compiles one verified module, on the thread that made it. An object is position-independent and carries its device IR.
 pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
-    module.verify()?;
     let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
     let has_device_code = shows_device_code || options.targets.need_device_code();
     host::relax_arithmetic(&module, options);

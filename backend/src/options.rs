@@ -10,6 +10,8 @@ pub struct Options {
     /// An LLVM processor name or `native`; the baseline of the architecture without one.
     pub cpu: Option<String>,
     pub line_tables: bool,
+    /// Static data may exceed 2 GB.
+    pub large_data: bool,
     /// `-fsanitize=acc`, for which `targets` must have emu and no GPU.
     pub sanitize: bool,
     pub targets: Targets,

@@ -11,12 +11,12 @@ fn from_environment(names: &[&str]) -> impl Iterator<Item = PathBuf> {
     names.iter().filter_map(env::var_os).map(PathBuf::from)
 }
 
-/// Where `make build` unpacks NVIDIA's files.
-fn own_cuda_folder() -> Option<PathBuf> {
+/// Where `make build` unpacks NVIDIA's files, and where the error below has pip put them.
+fn own_cuda_folders() -> impl Iterator<Item = PathBuf> {
     let data = env::var_os("XDG_DATA_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".local/share")));
-    Some(data?.join("accc/cuda"))
+    data.into_iter().flat_map(|data| ["accc/cuda", "accc/nvidia/cuda_nvcc"].map(|folder| data.join(folder)))
 }
 
 /// NVIDIA's math library. `ACCC_CUDA_HOME`, if set, is the only place looked in.
@@ -24,14 +24,14 @@ pub fn libdevice() -> Result<PathBuf, Error> {
     let roots: Vec<PathBuf> = match env::var_os("ACCC_CUDA_HOME") {
         Some(root) => vec![root.into()],
         None => from_environment(&["CUDA_HOME", "CUDA_PATH"])
-            .chain(own_cuda_folder())
+            .chain(own_cuda_folders())
             .chain(["/usr/local/cuda", "/usr/lib/cuda"].map(PathBuf::from))
             .collect(),
     };
     roots.iter().map(|root| root.join("nvvm/libdevice/libdevice.10.bc")).find(|file| file.is_file()).ok_or_else(|| {
         Error::new(
             "NVIDIA code needs nvvm/libdevice/libdevice.10.bc, which was not found: set CUDA_HOME to a CUDA toolkit, or \
-             run `pip install --target DIR nvidia-cuda-nvcc-cu12` and set ACCC_CUDA_HOME to DIR/nvidia/cuda_nvcc",
+             run `pip install --target \"${XDG_DATA_HOME:-$HOME/.local/share}/accc\" nvidia-cuda-nvcc-cu12==12.9.86`",
         )
     })
 }

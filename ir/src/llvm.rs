@@ -50,7 +50,7 @@ pub struct Machine {
 
 impl Machine {
     /// `cpu` is an LLVM processor name or `native`; `optimisation` is 0 to 3.
-    pub fn new(cpu: Option<&str>, optimisation: u8) -> Result<Machine, Error> {
+    pub fn new(cpu: Option<&str>, optimisation: u8, large_data: bool) -> Result<Machine, Error> {
         static INITIALISED: Once = Once::new();
         INITIALISED.call_once(initialise_target);
         let level = match optimisation {
@@ -84,7 +84,11 @@ impl Machine {
                 c_text(features.trim_start_matches(','))?.as_ptr(),
                 level,
                 LLVMRelocMode::LLVMRelocPIC,
-                LLVMCodeModel::LLVMCodeModelDefault,
+                if large_data {
+                    LLVMCodeModel::LLVMCodeModelMedium
+                } else {
+                    LLVMCodeModel::LLVMCodeModelDefault
+                },
             );
             Ok(Machine { raw })
         }

@@ -49,6 +49,10 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-m64",
     "-pipe",
     "-mtune=*",
+    "-msse*",
+    "-mavx*",
+    "-mfma",
+    "-mfpmath=sse",
     "-mprefer-vector-width=*",
     "-static-libgfortran",
     "-funroll-*",
@@ -66,6 +70,15 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-ffunction-sections",
     "-fdata-sections",
     "-fstack-protector*",
+    "-fstack-clash-protection",
+    "-fcf-protection*",
+    "-fno-semantic-interposition",
+    "-ftree-parallelize-loops=*",
+    "-fopenacc-dim=*",
+    "-ffloat-store",
+    "-fno-range-check",
+    "-fmax-identifier-length=*",
+    "-fmax-array-constructor=*",
     "-fstack-arrays",
     "-fno-stack-arrays",
     "-fmax-stack-var-size=*",
@@ -91,8 +104,10 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Mbackslash",
     "-fno-openmp",
     "-nomp",
-    "-fcheck=no-*",
-    "-Mnobounds",
+    "-Mchkptr",
+    "-Mchkstk",
+    "-Mchkfpstk",
+    "-Mneginfo*",
     "-Mipa*",
     "-Minline*",
     "-Mvect*",
@@ -105,7 +120,10 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Kieee",
 ];
 
-fn is_among(flag: &str, patterns: &[&str]) -> bool {
+/// The checks of `-fcheck=` that accc does not make. A correct program passes them all.
+const UNMADE_CHECKS: &[&str] = &["array-temps", "bits", "do", "mem", "pointer", "recursion"];
+
+pub(super) fn is_among(flag: &str, patterns: &[&str]) -> bool {
     patterns
         .iter()
         .any(|pattern| pattern.strip_suffix('*').map_or(flag == *pattern, |start| flag.starts_with(start)))
@@ -172,6 +190,31 @@ impl Reader {
                 self.targets.devices(value)?;
             }
             "-gpu" => self.targets.gpus(value)?,
+            "-ta" => {
+                self.settings.source.openacc = true;
+                self.targets.accelerators(value)?;
+            }
+            "-foffload" => self.targets.devices(match value {
+                "disable" => "multicore",
+                "nvptx-none" => "gpu,multicore",
+                _ => return Err(one_of("disable or nvptx-none")),
+            })?,
+            "-mcmodel" => {
+                self.settings.backend.large_data = match value {
+                    "small" => false,
+                    "medium" | "large" => true,
+                    _ => return Err(one_of("small, medium or large")),
+                }
+            }
+            "-fcheck" => {
+                for check in value.split(',') {
+                    match check.strip_prefix("no-").map_or((check, true), |check| (check, false)) {
+                        ("all" | "bounds", wanted) => self.settings.lowering.check_bounds = wanted,
+                        (check, _) if UNMADE_CHECKS.contains(&check) => {}
+                        _ => return Err(one_of("bounds, all and gfortran's other checks")),
+                    }
+                }
+            }
             "-march" | "-mcpu" | "-tp" => {
                 self.settings.backend.cpu = Some(if value == "host" { "native" } else { value }.to_owned())
             }
@@ -216,9 +259,8 @@ impl Reader {
             _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
                 settings.backend.line_tables = true
             }
-            "-fcheck=bounds" | "-fcheck=all" | "-fbounds-check" | "-Mbounds" => {
-                settings.lowering.check_bounds = true
-            }
+            "-fbounds-check" | "-Mbounds" | "-C" => settings.lowering.check_bounds = true,
+            "-fno-bounds-check" | "-Mnobounds" => settings.lowering.check_bounds = false,
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,

@@ -162,6 +162,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
         ["doctor"] => return Ok(Command::Doctor),
         ["explain"] => return Ok(Command::Print(crate::explain::list())),
         ["explain", code] if !code.starts_with('-') => return crate::explain::code(code).map(Command::Print),
+        ["completion", shell @ ..] => return crate::completion::script(&shell.concat()).map(Command::Print),
         ["lsp", ..] => {
             // Some editors add `--stdio`, which is the only way that accc speaks.
             words = words.into_iter().skip(1).filter(|word| word != "--stdio").collect();

@@ -1,12 +1,29 @@
-//! `-acc=` and `-gpu=`.
+//! `-acc=` and `-gpu=`, and the older `-ta=`.
 
 use accc_backend::{Gpu, Targets};
 
+use super::flags::is_among;
 use super::usage;
 use crate::failure::Result;
 
 /// For `-acc=gpu` on a machine without one. Newer NVIDIA cards run its PTX too.
 const USUAL_GPU: Gpu = Gpu::Nvidia(80);
+
+/// nvfortran's options of `-gpu=` that only tune or report.
+const WITHOUT_EFFECT: &[&str] = &[
+    "cuda*",
+    "fastmath",
+    "lineinfo",
+    "loadcache:*",
+    "maxregcount:*",
+    "mem:separate*",
+    "nomanaged",
+    "nordc",
+    "pinned",
+    "ptxinfo",
+    "rdc",
+    "unroll",
+];
 
 #[derive(Default)]
 pub(super) struct Request {
@@ -40,6 +57,7 @@ impl Request {
             match (name, Gpu::named(name)) {
                 (_, Some(gpu)) => self.targets.gpus.push(gpu),
                 ("native" | "ccnative", _) => self.native_gpu_named = true,
+                _ if is_among(name, WITHOUT_EFFECT) => {}
                 _ => {
                     let known: Vec<_> = Gpu::all().map(|gpu| gpu.to_string()).collect();
                     return Err(usage(format!(
@@ -54,6 +72,17 @@ impl Request {
 
     pub(super) fn with_emu_for_gpus(self) -> Targets {
         Targets { emu: true, gpus: Vec::new(), ..self.targets }
+    }
+
+    /// As in `-ta=tesla:cc80,multicore`.
+    pub(super) fn accelerators(&mut self, list: &str) -> Result<()> {
+        list.replace("tesla:", "tesla,").replace("nvidia:", "nvidia,").split(',').try_for_each(|name| {
+            match name {
+                "host" | "multicore" => self.devices(name),
+                "tesla" | "nvidia" => self.devices("gpu"),
+                _ => self.gpus(name),
+            }
+        })
     }
 
     pub(super) fn resolve(self, find_gpus: impl Fn() -> Vec<Gpu>) -> Result<Targets> {
@@ -92,6 +121,15 @@ mod tests {
         assert_eq!(chosen(None, None, &[]), (true, vec![]));
         assert_eq!(chosen(None, None, &[Gpu::Nvidia(90)]), (true, vec![Gpu::Nvidia(90)]));
         assert_eq!(chosen(Some("gpu"), None, &[]), (false, vec![USUAL_GPU]));
+    }
+
+    #[test]
+    fn the_older_spelling_names_devices_and_gpus_at_once() {
+        let mut request = Request::default();
+        request.accelerators("tesla:cc90,lineinfo,multicore").unwrap();
+        let targets = request.resolve(Vec::new).unwrap();
+        assert_eq!((targets.multicore, targets.gpus), (true, vec![Gpu::Nvidia(90)]));
+        assert!(Request::default().accelerators("tesla:managed").is_err());
     }
 
     #[test]

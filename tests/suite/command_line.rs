@@ -4,8 +4,8 @@ use libtest_mimic::Trial;
 
 use crate::support::{ACCC, Folder, outcome, project};
 
-const HELLO: (&str, &str) = ("hello.f90", "print '(a)', 'ok'\nend\n");
-const BROKEN: (&str, &str) = ("broken.f90", "program broken\n  x = 1 +\nend\n");
+pub const HELLO: (&str, &str) = ("hello.f90", "print '(a)', 'ok'\nend\n");
+pub const BROKEN: (&str, &str) = ("broken.f90", "program broken\n  x = 1 +\nend\n");
 const GRID: (&str, &str) = (
     "grid.f90",
     "module grid
@@ -42,9 +42,6 @@ pub fn trials() -> Vec<Trial> {
         device_routines_link_from_an_archive,
         a_shared_library_runs_its_kernels,
         objects_from_c_link,
-        an_input_is_never_overwritten,
-        a_failure_leaves_the_old_output,
-        an_interrupt_leaves_no_temporary_file,
         a_wrong_command_line_has_status_2,
         a_missing_file_has_status_1,
         the_flags_of_other_compilers_are_accepted,
@@ -56,10 +53,14 @@ pub fn trials() -> Vec<Trial> {
         remarks_need_minfo,
         each_stage_can_be_printed,
         make_is_told_of_includes_and_modules,
-        source_may_be_saved_in_any_usual_way,
+        parallel_make_builds_and_then_rebuilds_only_what_changed,
+        subscripts_are_checked_on_request,
+        static_data_may_exceed_2_gb_on_request,
+        debuggers_get_line_tables,
         cmake_finds_openacc_and_orders_the_modules,
         doctor_says_how_to_get_what_is_missing,
         help_fits_a_screen,
+        bash_completes_commands_options_and_values,
     ]
 }
 
@@ -118,54 +119,6 @@ fn objects_from_c_link() {
     let folder = Folder::with(&[("main.f90", main), ("twice.c", "void twice_(int *n) { *n *= 2; }")]);
     folder.run("cc -c twice.c").expect_success();
     folder.run("accc run main.f90 twice.o").expect_ok();
-}
-
-fn an_input_is_never_overwritten() {
-    let folder = Folder::with(&[
-        ("main.F90", "#include \"part.h\"\nend\n"),
-        ("part.h", "n = 1\n"),
-        ("old.o", "object"),
-        HELLO,
-    ]);
-    std::os::unix::fs::symlink("main.F90", folder.path("alias")).unwrap();
-    for line in [
-        "accc -E main.F90 -o ./main.F90",
-        "accc main.F90 -o alias",
-        "accc main.F90 -o part.h",
-        "accc main.F90 old.o -o old.o",
-    ] {
-        folder.run(line).expect_failure(2, "would overwrite the input");
-    }
-    folder.run("accc -o hello.f90 main.F90").expect_failure(2, "has the name of a Fortran source");
-    assert_eq!(
-        [folder.read("part.h"), folder.read("old.o"), folder.read("hello.f90")],
-        ["n = 1\n", "object", HELLO.1]
-    );
-}
-
-fn a_failure_leaves_the_old_output() {
-    let folder = Folder::with(&[BROKEN, ("unlinked.f90", "call nowhere\nend"), ("program", "old")]);
-    folder.run("env TMPDIR=. {accc} broken.f90 -o program").expect_failure(1, "expected an expression");
-    folder.run("env TMPDIR=. {accc} unlinked.f90 -o program").expect_failure(1, "undefined symbol: nowhere_");
-    assert_eq!(folder.read("program"), "old");
-    assert_eq!(folder.names(), ["broken.f90", "program", "unlinked.f90"]);
-}
-
-fn an_interrupt_leaves_no_temporary_file() {
-    let folder = Folder::with(&[]);
-    folder.run("mkfifo slow.f90").expect_success();
-    let mut accc = std::process::Command::new(ACCC)
-        .arg("slow.f90")
-        .env("TMPDIR", ".")
-        .current_dir(folder.path(""))
-        .spawn()
-        .unwrap();
-    // This returns once accc is reading, and so has made its folder.
-    let _writer = std::fs::File::create(folder.path("slow.f90")).unwrap();
-    assert_eq!(folder.names().len(), 2);
-    outcome(folder.command("sh").args(["-c", "kill $0", &accc.id().to_string()])).expect_success();
-    assert!(!accc.wait().unwrap().success());
-    assert_eq!(folder.names(), ["slow.f90"]);
 }
 
 fn a_wrong_command_line_has_status_2() {
@@ -288,10 +241,50 @@ fn make_is_told_of_includes_and_modules() {
     assert_eq!(folder.read("user.d"), "user.o: user.F90 \\\n  a\\ b.h \\\n  ./grid.mod\n");
 }
 
-fn source_may_be_saved_in_any_usual_way() {
-    let folder = Folder::with(&[]);
-    folder.write("saved.f90", b"\xef\xbb\xbfPROGRAM P ! caf\xe9\r\n\tPRINT '(A)', &\r\n\t'ok'\r\nEND");
-    folder.run("accc run saved.f90").expect_ok();
+fn parallel_make_builds_and_then_rebuilds_only_what_changed() {
+    let makefile = "model: model.o grid.o one.o two.o\n\t$(FC) $^ -o $@\n\
+        %.o: %.f90\n\t$(FC) -O0 -c $<\n\
+        grid.mod: grid.o ;\n\
+        model.o one.o two.o: grid.mod\n";
+    // Two compilers write the same module file at once.
+    let twin = |name| format!("module twin\nend\nsubroutine {name}\nuse twin\nuse grid\nend");
+    let (one, two) = (twin("one"), twin("two"));
+    let folder = Folder::with(&[MODEL, GRID, ("one.f90", &one), ("two.f90", &two), ("Makefile", makefile)]);
+    let make = || folder.run("make -j3 FC={accc}").expect_success();
+    make();
+    folder.run("./model").expect_ok();
+    folder.write(GRID.0, GRID.1.replace("2*i", "i + i"));
+    assert_eq!(make().matches(" -c ").count(), 1);
+    folder.write(GRID.0, GRID.1.replace("100", "101"));
+    assert_eq!(make().matches(" -c ").count(), 4);
+}
+
+fn subscripts_are_checked_on_request() {
+    let text =
+        "real :: a(3, 2) = 1\ni = 4 + command_argument_count()\nif (a(i, 1) == 1) print '(a)', 'ok'\nend";
+    let folder = Folder::with(&[("past.f90", text)]);
+    for flag in ["-fcheck=bounds", "-fcheck=do,all", "-Mbounds"] {
+        let stopped = folder.run(&format!("accc run past.f90 {flag}"));
+        assert!(!stopped.succeeded() && stopped.stderr.contains("past.f90:3"), "{stopped}");
+    }
+    folder.run("accc run -O0 past.f90 -fcheck=all,no-bounds").expect_ok();
+}
+
+fn static_data_may_exceed_2_gb_on_request() {
+    let text = "module big\nreal(8) :: a(300000000), b(300000000)\nend\n\
+        use big\na(1) = 1\nb(size(b)) = 2\nif (a(1) + b(size(b)) == 3) print '(a)', 'ok'\nend";
+    let folder = Folder::with(&[("big.f90", text)]);
+    folder.run("accc run -O0 big.f90").expect_failure(1, "-mcmodel=medium");
+    folder.run("accc run -O0 -mcmodel=medium big.f90").expect_ok();
+}
+
+fn debuggers_get_line_tables() {
+    let folder = Folder::with(&[MODEL, GRID]);
+    folder.run("accc -g grid.f90 model.f90").expect_success();
+    let table = folder.run("readelf --debug-dump=decodedline a.out").expect_success();
+    for (file, line) in [("grid.f90", "7"), ("model.f90", "6"), ("model.f90", "8")] {
+        assert!(table.lines().any(|row| row.split_whitespace().take(2).eq([file, line])), "{file}:{line}");
+    }
 }
 
 fn cmake_finds_openacc_and_orders_the_modules() {
@@ -323,9 +316,26 @@ fn doctor_says_how_to_get_what_is_missing() {
 
 fn help_fits_a_screen() {
     let folder = Folder::with(&[]);
-    assert!((10..=24).contains(&folder.run("accc --help").expect_success().lines().count()));
+    let help = folder.run("accc --help").expect_success();
+    assert!((10..=24).contains(&help.lines().count()) && help.lines().all(|line| line.len() < 80), "{help}");
     assert_eq!(
         folder.run("accc --version").expect_success(),
         format!("accc {}\n", env!("CARGO_PKG_VERSION"))
     );
+}
+
+fn bash_completes_commands_options_and_values() {
+    let folder = Folder::with(&[]);
+    folder.write("accc.bash", folder.run("accc completion bash").expect_success());
+    let script = r#"source accc.bash; COMP_LINE=$0 COMP_POINT=${#0} COMP_WORDS=($0) COMP_WORDBREAKS='= '
+        COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _accc; echo "${COMPREPLY[*]}""#;
+    for (typed, offered) in [
+        ("accc doc", "doctor\n"),
+        ("accc a.f90 -fsan", "-fsanitize=acc\n"),
+        ("accc run -acc=e", "emu\n"),
+        ("accc explain missing-r", "missing-reduction\n"),
+    ] {
+        assert_eq!(outcome(folder.command("bash").args(["-c", script, typed])).expect_success(), offered);
+    }
+    folder.run("accc completion csh").expect_failure(2, "takes bash, zsh or fish");
 }

@@ -12,6 +12,7 @@ mod editor;
 mod generated;
 mod gpu;
 mod programs;
+mod robustness;
 mod runtime;
 mod snapshots;
 mod support;
@@ -32,10 +33,15 @@ fn main() -> ExitCode {
     {
         return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"));
     }
+    if std::env::args().nth(1).is_some_and(|mode| mode == "--damage-samples") {
+        println!("{} damaged samples were answered", robustness::damage_samples(1));
+        return ExitCode::SUCCESS;
+    }
     let trials = [
         programs::trials(),
         snapshots::trials(),
         command_line::trials(),
+        robustness::trials(),
         editor::trials(),
         runtime::trials(),
         gpu::trials(),

@@ -1,9 +1,13 @@
 //! Static data, constants in memory, and the program's entry point.
 
+use accc_frontend::diagnostic::Code;
 use accc_ir::Linkage as Visibility;
 
 use super::region::CACHE_LINE;
 use super::*;
+
+/// Initial values other than zeros are held in memory several times over, and then in the object.
+const MAX_INITIALISED_BYTES: u64 = 256 << 20;
 
 /// A pointer within some bytes that starts with a target, which only running code can give it.
 struct InitialTarget {
@@ -81,9 +85,29 @@ impl<'a> Lowering<'a> {
         self.program.entity_layout(variable).map_or(0, |layout| layout.size)
     }
 
-    fn add_initial_value(&self, image: &mut Image, offset: u64, variable: &Variable) {
+    fn starting_value(&self, variable: &Variable) -> Option<Constant> {
         let by_default = || self.program.default_value(variable.ty).filter(|_| !variable.is_descriptor());
-        if let Some(value) = variable.initial.clone().or_else(by_default) {
+        variable.initial.clone().or_else(by_default)
+    }
+
+    fn check_initialised_size(&self, variable: &Variable) -> Lowered<()> {
+        let size = match variable.storage {
+            Storage::Static { linkage: Linkage::Import, .. } => 0,
+            Storage::Static { .. } | Storage::Constant { .. } => self.static_size(variable),
+            Storage::Block { block, .. } => self.program[block].size,
+            _ => 0,
+        };
+        if size <= MAX_INITIALISED_BYTES || self.starting_value(variable).is_none_or(|it| is_all_zeros(&it)) {
+            return Ok(());
+        }
+        let message =
+            format!("data with an initial value other than zero may take {} MB", MAX_INITIALISED_BYTES >> 20);
+        Err(Diagnostic::error(Code::Limit, variable.span, message)
+            .with_help(format!("assign to `{}` when the program runs", variable.name)))
+    }
+
+    fn add_initial_value(&self, image: &mut Image, offset: u64, variable: &Variable) {
+        if let Some(value) = self.starting_value(variable) {
             image.store(self.program, offset as usize, self.static_size(variable) as usize, variable, &value);
         }
     }
@@ -174,6 +198,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn define_globals(&mut self) -> Lowered<()> {
         let program = self.program;
+        program.variables.values().try_for_each(|variable| self.check_initialised_size(variable))?;
         let mut targets = Vec::new();
         for block in program.blocks.values() {
             targets.push((&block.link_name, self.define_block(block)));

@@ -143,6 +143,7 @@ impl<'a> Lowering<'a> {
     pub fn locate(&mut self, span: Span) {
         if !span.is_nowhere() {
             self.span = span;
+            accc_frontend::source::progress::reach(span);
             self.b = self.b.located(self.location(span));
         }
     }

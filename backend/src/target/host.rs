@@ -10,7 +10,7 @@ use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location,
 const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
 
 pub(crate) fn machine(options: &Options) -> Result<Machine, Error> {
-    Machine::new(options.cpu.as_deref(), options.optimisation)
+    Machine::new(options.cpu.as_deref(), options.optimisation, options.large_data)
 }
 
 pub(super) fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {

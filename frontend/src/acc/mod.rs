@@ -161,6 +161,7 @@ impl Analysis<'_> {
     fn host_statement(&mut self, statement: &mut Stmt) {
         prepare::choose_by_device(statement);
         let span = statement.span;
+        crate::source::progress::reach(span);
         let StmtKind::Acc(construct) = &mut statement.kind else {
             statement.kind.blocks_mut().into_iter().for_each(|block| self.host_block(block));
             return;

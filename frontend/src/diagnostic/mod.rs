@@ -109,6 +109,7 @@ impl Diagnostic {
         let allowed = (word.len() / 3).max(1);
         let closest = candidates
             .into_iter()
+            .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
             .map(|candidate| (strsim::damerau_levenshtein(word, candidate), candidate))
             .filter(|&(distance, _)| distance <= allowed && distance < word.len())
             .min();

@@ -9,12 +9,17 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::syntax::ast::{self, AttributeKind};
 use crate::tree::{Binding, Component, DerivedType, Entity, Length, Shape, Step, Type, TypeId};
 
+/// A type of two of a type of two of a type... is short to write, and every walk over it takes for ever.
+const MAX_PARTS: usize = 100_000;
+
 /// What analysis needs to know of a type, and later stages do not.
 pub(super) struct TypeFacts<'a> {
     definition: &'a ast::DerivedType,
     pub(super) scope: ScopeId,
     /// The attributes of each component; none for the parent.
     attributes: Vec<Vec<&'a ast::Attribute>>,
+    /// Its components, their components, and so on.
+    parts: usize,
     /// Some components were lost to an error.
     pub(super) incomplete: bool,
     /// Left until needed, because a bound procedure's arguments may be of types that need this one.
@@ -87,6 +92,7 @@ impl<'a> Sema<'a> {
             definition,
             scope: self.scope,
             attributes: Vec::new(),
+            parts: 0,
             incomplete: false,
             bound: None,
         };
@@ -140,8 +146,17 @@ impl<'a> Sema<'a> {
                 format!("type `{}` cannot contain itself", self.program[id].name),
             );
         }
+        let inner = component.ty.derived().filter(|_| !component.is_descriptor());
+        let parts = self.types[&id].parts + 1 + inner.map_or(0, |inner| self.types[&inner].parts);
+        if parts > MAX_PARTS {
+            let message = format!("a type may have {MAX_PARTS} components, counting those of its components");
+            return self.fail(Code::Limit, component.span, message);
+        }
         self.program[id].components.push(component);
-        self.types.entry(id).and_modify(|facts| facts.attributes.push(attributes));
+        self.types.entry(id).and_modify(|facts| {
+            facts.attributes.push(attributes);
+            facts.parts = parts;
+        });
         Ok(())
     }
 

@@ -170,7 +170,10 @@ impl Sema<'_> {
                 "a constant is needed here, so only intrinsic functions can be called".into()
             }
             (_, Some(ty)) => return self.refuse(expr.span, format!("values of type {}", self.spell(ty))),
-            _ if folder.too_large => {
+            (kind, _)
+                if folder.too_large
+                    || matches!((kind, expr.ty), (ExprKind::Binary(..), Type::Character(..))) =>
+            {
                 return self.check_constant_size(u64::MAX, expr.span).map(|()| Value::Undefined);
             }
             (ExprKind::Intrinsic(it, _), _) => format!("cannot compute this `{}` as a constant", it.name()),

@@ -195,7 +195,7 @@ impl<'a> Sema<'a> {
         };
         let builtin_includes = vec![("accc_ieee_real.inc", include_str!("builtin/ieee_real.inc"))];
         let options = crate::source::Options { builtin_includes, ..Default::default() };
-        let parsed = syntax::parse_text("built-in.F90", &text.concat(), &options);
+        let parsed = syntax::parse_aside("built-in.F90", &text.concat(), &options);
         let unit = parsed.file.units.first().and_then(module_file::without_spans);
         let Some(unit) = unit.filter(|_| parsed.diagnostics.is_empty()) else {
             let faults: Vec<_> = parsed
@@ -254,7 +254,7 @@ impl<'a> Sema<'a> {
             include_folders: self.options.module_paths.clone(),
             ..Default::default()
         };
-        let parsed = syntax::parse_text("mpi.f90", "module mpi\ninclude 'mpif.h'\nend module", &options);
+        let parsed = syntax::parse_aside("mpi.f90", "module mpi\ninclude 'mpif.h'\nend module", &options);
         match (parsed.file.units.first(), parsed.diagnostics.iter().find(|it| it.is_error())) {
             (Some(unit), None) => Ok(module_file::encode(unit, self.at(ScopeId::FILE).kinds).into()),
             (_, fault) => {

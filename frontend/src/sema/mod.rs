@@ -92,6 +92,7 @@ pub struct Analysis {
 pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     let Parsed { file, sources, mut diagnostics, names_are_intact, .. } = parsed;
     let failed = |diagnostics: &[Diagnostic]| diagnostics.iter().any(Diagnostic::is_error);
+    crate::source::progress::start(&sources);
     let units = Arena::new();
     let mut sema = Sema::new(options, &units, Vec::new());
     if names_are_intact {

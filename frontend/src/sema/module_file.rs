@@ -1,6 +1,6 @@
 //! Module files.
 //!
-//! After a line that names the format, each line holds one module: its name, a blank, and its syntax tree as JSON,
+//! After a line with the format and a checksum of the rest, each line holds one module: its name, a blank, and its syntax tree as JSON,
 //! without statements or positions. Whoever uses the module analyses those declarations again, so a module file
 //! says exactly what the source says, directives included. The modules that it uses are in the file too.
 
@@ -16,7 +16,7 @@ use crate::syntax::ast::{self, DeclarationKind};
 
 const MAGIC: &str = "accc module, format ";
 /// To be raised whenever the syntax tree changes.
-const FORMAT: &str = "1";
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-2");
 
 #[derive(Clone, Debug)]
 pub struct ModuleFile {
@@ -27,7 +27,7 @@ pub struct ModuleFile {
 impl ModuleFile {
     pub(super) fn new(name: &str, modules: &BTreeMap<&str, &str>) -> ModuleFile {
         let lines: String = modules.iter().map(|(name, text)| format!("{name} {text}\n")).collect();
-        ModuleFile { name: name.into(), contents: format!("{MAGIC}{FORMAT}\n{lines}") }
+        ModuleFile { name: name.into(), contents: format!("{}\n{lines}", heading(lines.as_bytes())) }
     }
 
     /// `ancestor@name` for a submodule.
@@ -66,6 +66,28 @@ impl ModuleSource {
     pub fn of(unit: &ast::Unit, options: &super::Options) -> Option<ModuleSource> {
         let name = super::import::module_name(unit)?;
         Some(ModuleSource { name, declarations: encode(unit, options.kinds()).into() })
+    }
+}
+
+fn heading(rest: &[u8]) -> String {
+    format!("{MAGIC}{FORMAT}, checksum {:08x}", crc32fast::hash(rest))
+}
+
+/// The text of a module file, or why it will not do.
+fn checked(bytes: Vec<u8>) -> Result<String, &'static str> {
+    const DAMAGED: &str = "it is damaged";
+    let (first, rest) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()));
+    match first.strip_prefix(MAGIC.as_bytes()) {
+        _ if rest.is_empty() && MAGIC.as_bytes().iter().zip(first).all(|(ours, its)| ours == its) => {
+            Err(DAMAGED)
+        }
+        None => Err("another compiler wrote it"),
+        Some(format) if !format.starts_with(format!("{FORMAT},").as_bytes()) => {
+            Err("another version of accc wrote it")
+        }
+        // A fuzzer cannot find checksums, and what lies behind them is what it should try.
+        Some(_) if first != heading(&rest[1..]).as_bytes() && !cfg!(fuzzing) => Err(DAMAGED),
+        Some(_) => String::from_utf8(bytes).map_err(|_| DAMAGED),
     }
 }
 
@@ -139,19 +161,13 @@ pub(super) enum Search {
 pub(super) fn search(module: &str, folders: &[PathBuf]) -> Search {
     let mut outcome = Search::Missing;
     for path in folders.iter().map(|folder| folder.join(file_name(module))) {
-        let why = match std::fs::read(&path) {
+        let why = match std::fs::read(&path).map(checked) {
+            Ok(Ok(contents)) => return Search::Found(path, contents),
+            Ok(Err(why)) => why.into(),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 continue;
             }
             Err(error) => error.to_string(),
-            Ok(bytes) => {
-                let contents = String::from_utf8_lossy(&bytes);
-                match contents.lines().next().and_then(|line| line.strip_prefix(MAGIC)) {
-                    Some(FORMAT) => return Search::Found(path, contents.into_owned()),
-                    Some(_) => "another version of accc wrote it".into(),
-                    None => "another compiler wrote it".into(),
-                }
-            }
         };
         if matches!(outcome, Search::Missing) {
             outcome = Search::Unusable(path, why);

@@ -12,6 +12,8 @@ use crate::tree::{Entity, ExprId, Linkage, ProcId, Shape, Storage, Type, TypeId,
 
 /// How many declarations may wait for one another before the stack is in danger.
 const MAX_DEPTH: usize = 200;
+/// Each takes a look at every name in scope.
+const MOST_SUGGESTIONS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ScopeId(usize);
@@ -409,8 +411,10 @@ impl<'a> Sema<'a> {
     /// `what` is empty, or a noun and a blank.
     pub(super) fn undeclared<T>(&mut self, name: &ast::Name, what: &str) -> Checked<T> {
         self.require_complete()?;
-        let known = self.enclosing().flat_map(|scope| self.at(scope).names.keys());
-        let others = known.map(String::as_str).filter(|&other| other != name.text);
+        let searched = self.enclosing().filter(|_| self.diagnostics.len() < MOST_SUGGESTIONS);
+        let known = searched.flat_map(|scope| &self.at(scope).names);
+        let sound = known.filter(|&(_, &symbol)| !matches!(self.symbol(symbol).state, State::Failed));
+        let others = sound.map(|(other, _)| other.as_str()).filter(|&other| other != name.text);
         let error =
             Diagnostic::error(Code::Undeclared, name.span, format!("{what}`{}` is not declared", name.text))
                 .with_suggestion(&name.text, others);

@@ -18,6 +18,7 @@ impl Sema<'_> {
     pub(super) fn block(&mut self, statements: &[ast::Statement]) -> Block {
         let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
+            crate::source::progress::reach(statement.span);
             block.extend(self.landing(statement.label));
             let as_loop = matches!(statement.kind, StatementKind::Do(_)).then(|| LoopId(self.next_number()));
             self.body.open.push(Open {

@@ -62,6 +62,11 @@ fn unusable_module_files_are_passed_over_and_otherwise_named() {
     assert!(with("GFORTRAN module", &[bad.path()]).contains("another compiler"));
     assert!(with("accc module, format 0\n", &[bad.path()]).contains("another version"));
     assert!(with(&whole[..whole.len() / 2], &[bad.path()]).contains("damaged"));
+    assert!(with("", &[bad.path()]).contains("damaged"));
+    let (heading, declarations) = whole.split_once('\n').unwrap();
+    assert!(
+        with(&format!("{heading}\n{}", declarations.replace('8', "4")), &[bad.path()]).contains("damaged")
+    );
 }
 
 #[test]

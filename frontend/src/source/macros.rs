@@ -1,14 +1,18 @@
 //! Macro definitions and their expansion, which leaves Fortran's strings and comments alone.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::preprocessor::MAX_BYTES;
 use super::{SourceMap, Span, Text};
 use crate::diagnostic::{Code, Diagnostic};
 
 const MAX_EXPANSIONS_PER_LINE: usize = 20_000;
 const MAX_LINE_BYTES: usize = 1 << 18;
 const MAX_ARGUMENT_DEPTH: usize = 100;
+/// An expansion takes time even if it makes no text.
+const LEAST_BYTES_PER_EXPANSION: usize = 16;
 /// Put before a macro's name that came out of that same macro, so that it is never expanded again.
 const FROZEN: char = '\u{1}';
 
@@ -18,7 +22,11 @@ struct Macro {
 }
 
 #[derive(Default)]
-pub(super) struct Macros(HashMap<String, Macro>);
+pub(super) struct Macros {
+    defined: HashMap<String, Macro>,
+    /// By all expansions so far, whether their text lasted or was expanded again.
+    bytes_made: Cell<usize>,
+}
 
 pub(super) enum Failure {
     /// The arguments of the macro here go on past the end of the line.
@@ -63,16 +71,16 @@ impl Macros {
             body_start += list.len() + 2;
         }
         let body = definition.slice(body_start..definition.len()).trim();
-        self.0.insert(definition.as_str()[..name_end].to_owned(), Macro { parameters, body });
+        self.defined.insert(definition.as_str()[..name_end].to_owned(), Macro { parameters, body });
         Ok(())
     }
 
     pub(super) fn undefine(&mut self, name: &str) {
-        self.0.remove(name);
+        self.defined.remove(name);
     }
 
     pub(super) fn is_defined(&self, name: &str) -> bool {
-        self.0.contains_key(name) || matches!(name, "__FILE__" | "__LINE__")
+        self.defined.contains_key(name) || matches!(name, "__FILE__" | "__LINE__")
     }
 
     /// Expands `text` from position `from`. In Fortran, unlike in a condition, `!` starts a comment.
@@ -138,7 +146,7 @@ impl<'a> Expander<'a> {
                 ("", Text::generated(&self.sources.location(span).line.to_string(), span), word.end)
             }
             ("__FILE__", _) => ("", quoted(self.sources.location(span).file, span), word.end),
-            (name, Macros(macros)) => match macros.get_key_value(name) {
+            (name, macros) => match macros.defined.get_key_value(name) {
                 None => return Ok(word.end),
                 Some(_) if active.iter().any(|&(other, _)| other == name) => {
                     ("", Text::generated(&format!("{FROZEN}{name}"), span), word.end)
@@ -168,6 +176,7 @@ impl<'a> Expander<'a> {
             },
         };
         self.expansions += 1;
+        self.macros.bytes_made.update(|bytes| bytes + replacement.len().max(LEAST_BYTES_PER_EXPANSION));
         self.check_limits(text.len() + replacement.len(), depth, span)?;
         text.replace(word.start..end, &replacement);
         let new_end = word.start + replacement.len();
@@ -182,11 +191,14 @@ impl<'a> Expander<'a> {
         if self.expansions <= MAX_EXPANSIONS_PER_LINE
             && bytes <= MAX_LINE_BYTES
             && depth <= MAX_ARGUMENT_DEPTH
+            && self.macros.bytes_made.get() <= MAX_BYTES
         {
             return Ok(());
         }
         let help = format!(
-            "a line may use {MAX_EXPANSIONS_PER_LINE} macros, nested {MAX_ARGUMENT_DEPTH} deep, and grow to {MAX_LINE_BYTES} bytes"
+            "a line may use {MAX_EXPANSIONS_PER_LINE} macros, nested {MAX_ARGUMENT_DEPTH} deep, and grow to {MAX_LINE_BYTES} bytes; \
+             the macros of a file may make {} MB",
+            MAX_BYTES >> 20
         );
         Err(Failure::Error(
             Diagnostic::error(Code::Limit, span, "this macro expands too far").with_help(help),

@@ -60,7 +60,7 @@ impl std::fmt::Debug for Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId(usize);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     pub name: String,
     pub text: String,
@@ -73,7 +73,7 @@ pub struct SourceFile {
 }
 
 /// From `# LINE "FILE"`, by which generated text says where it came from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct LineMarker {
     own_line: u32,
     next_line: u32,
@@ -120,7 +120,7 @@ impl std::fmt::Display for Location<'_> {
 }
 
 /// A source file and all that it includes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
 }

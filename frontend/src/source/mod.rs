@@ -5,8 +5,10 @@ mod lines;
 mod macros;
 mod map;
 mod preprocessor;
+pub mod progress;
 mod text;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub(crate) use lines::Line;
@@ -75,7 +77,10 @@ fn extension(name: &str) -> &str {
 
 /// Bytes that are not UTF-8 are harmless in comments, and refused elsewhere.
 pub fn read(path: &Path) -> std::io::Result<String> {
-    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+    let mut bytes = Vec::new();
+    // Enough for the preprocessor to see that a file is too long, even if it never ends.
+    std::fs::File::open(path)?.take(2 * preprocessor::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// A file after preprocessing and inclusion.

@@ -9,7 +9,8 @@ use crate::diagnostic::{Code, Diagnostic};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// For a file with all that it includes, and again for what its macros make of it.
-const MAX_BYTES: usize = 64 << 20;
+pub(super) const MAX_BYTES: usize = 32 << 20;
+const MAX_LINES: usize = 1_000_000;
 const MAX_INCLUDES: usize = 100_000;
 const MAX_LINES_OF_MACRO_ARGUMENTS: usize = 255;
 
@@ -21,6 +22,7 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
         macros: Macros::default(),
         output: Preprocessed { lines: Vec::new(), sources: SourceMap::default(), diagnostics: Vec::new() },
         bytes_read: 0,
+        lines_read: 0,
         bytes_written: 0,
         quote: None,
         stopped: false,
@@ -54,6 +56,7 @@ struct Reader<'a> {
     macros: Macros,
     output: Preprocessed,
     bytes_read: usize,
+    lines_read: usize,
     bytes_written: usize,
     /// The quote of a string that goes on in the next line.
     quote: Option<u8>,
@@ -84,17 +87,23 @@ impl Reader<'_> {
 
     fn file(&mut self, name: &str, text: &str, included_at: Span, depth: usize) -> Result<(), Diagnostic> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        // Where lines end in CR alone, a first comment would swallow the file.
+        let mended = (!text.contains('\n')).then(|| text.replace('\r', "\n"));
+        let text = mended.as_deref().unwrap_or(text);
         self.bytes_read += text.len();
-        let too_much = self.bytes_read > MAX_BYTES || self.output.sources.files().len() > MAX_INCLUDES;
+        self.lines_read += text.lines().count();
+        let too_much = self.bytes_read > MAX_BYTES
+            || self.lines_read > MAX_LINES
+            || self.output.sources.files().len() > MAX_INCLUDES;
         let id = self.output.sources.add(
             name.to_owned(),
             if too_much { String::new() } else { text.to_owned() },
             included_at,
         );
-        if too_much {
-            return Err(too_large(included_at));
-        }
         let file = self.output.sources.file(id);
+        if too_much {
+            return Err(too_large(if depth == 0 { file.span(0..0) } else { included_at }));
+        }
         let mut start = 0;
         let lines = text.split('\n').map(|line| {
             let content = line.trim_end_matches('\r');
@@ -322,7 +331,9 @@ impl Reader<'_> {
 }
 
 fn too_large(span: Span) -> Diagnostic {
-    let message = format!("a source file may come to {} MB and {MAX_INCLUDES} includes", MAX_BYTES >> 20);
+    let megabytes = MAX_BYTES >> 20;
+    let message =
+        format!("a source file may come to {megabytes} MB, {MAX_LINES} lines and {MAX_INCLUDES} includes");
     Diagnostic::error(Code::Limit, span, message)
 }
 

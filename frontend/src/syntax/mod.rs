@@ -19,7 +19,7 @@ mod tests;
 use std::path::Path;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{self, Options, SourceMap, Span};
+use crate::source::{self, Options, SourceMap, Span, progress};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -38,12 +38,25 @@ pub fn parse_file(path: &Path, options: &Options) -> std::io::Result<Parsed> {
 
 /// The extension of `name` decides the source form and preprocessing, and includes are looked for beside it.
 pub fn parse_text(name: &str, text: &str, options: &Options) -> Parsed {
+    progress::reach(Span::default());
+    parse(name, text, options, progress::start)
+}
+
+/// For text of the compiler's own, which is read in the middle of work on the user's file.
+pub(crate) fn parse_aside(name: &str, text: &str, options: &Options) -> Parsed {
+    let parsed = parse(name, text, options, |_| ());
+    progress::reach(Span::default());
+    parsed
+}
+
+fn parse(name: &str, text: &str, options: &Options, announce: fn(&SourceMap)) -> Parsed {
     let form = options.form_of(name);
     let mut preprocessed = source::preprocess(name, text, options);
     // After a failed include or conditional, the errors in what remains would mislead.
     let complete = !preprocessed.diagnostics.iter().any(Diagnostic::is_error);
     let lines = if complete { source::statements(&mut preprocessed, form, options) } else { Vec::new() };
     let source::Preprocessed { sources, mut diagnostics, .. } = preprocessed;
+    announce(&sources);
     let (file, names_are_intact) = nest::file(lines, form, &mut diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     Parsed { file, sources, diagnostics, names_are_intact }

@@ -153,7 +153,7 @@ impl Folder<'_> {
             (Matmul, _) => {
                 let right = named("matrix_b")?;
                 let (rows, columns) = (lines(extents, extents.len() - 1)?, lines(right.extents(), 0)?);
-                self.allow((rows.len() * columns.len()) as i64)?;
+                self.allow((rows.len() * columns.len() * columns.first().map_or(1, Vec::len).max(1)) as i64)?;
                 let entry = |row: &Vec<usize>, column: &Vec<usize>| {
                     dot(
                         row.iter().zip(column).map(|(&a, &b)| (elements[a].clone(), &right.elements()[b])),

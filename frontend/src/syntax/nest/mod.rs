@@ -109,6 +109,7 @@ struct Nester<'a> {
 impl Nester<'_> {
     fn scan_next(&mut self) {
         self.next = self.lines.next().map(|line| {
+            source::progress::reach(line.text.whole_span());
             if line.is_directive {
                 self.executable.push(line.text.whole_span());
                 return directive::parse(&line.text, &mut self.grammar, self.errors);
