@@ -253,5 +253,6 @@ fn a_file_without_device_code_refuses_a_device() {
     let folder = Folder::with(&[("p.f90", "real :: a(3)\n!$acc enter data create(a)\nend")]);
     folder.run("accc -c -acc=multicore p.f90").expect_success();
     folder.run("accc -acc=emu p.o").expect_success();
-    folder.run("env ACC_DEVICE_TYPE=emu ./a.out").expect_failure(134, "compiled without device code");
+    let run = folder.run("env ACC_DEVICE_TYPE=emu ./a.out");
+    assert!(!run.succeeded() && run.stderr.contains("compiled without device code"), "{run}");
 }

@@ -1,7 +1,9 @@
 //! Atomic constructs as LLVM's atomic instructions: native where one fits, by compare-and-swap elsewhere.
 
+use crate::rewrite::effects::root;
 use crate::rewrite::motion::splice;
 use accc_ir::{Attribute, Builder, Error, Linkage, Module, Op, Type, Value};
+use std::collections::HashMap;
 
 /// With the numbers of `llvm.atomicrmw`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +68,22 @@ pub(crate) fn lower(module: &Module, function: Op) -> Result<(), Error> {
         }
         op.erase();
     }
+    note_arrays(function);
     Ok(())
+}
+
+/// On an `llvm.atomicrmw`: the type of the view of the array that it changes.
+pub(crate) const ARRAY: &str = "accc.array";
+
+/// Atomics take addresses, so a view that nothing else uses will be gone when a target asks for the array's shape.
+fn note_arrays(function: Op) {
+    let views = function.find_all("memref.reinterpret_cast").into_iter().map(Op::result);
+    let types: HashMap<Value, Type> = views.filter_map(|view| Some((view.view_base()?, view.ty()))).collect();
+    for atomic in function.find_all("llvm.atomicrmw") {
+        if let Some(&ty) = types.get(&root(atomic.operand(0))) {
+            atomic.set_attribute(ARRAY, Attribute::of_type(ty));
+        }
+    }
 }
 
 fn element(read: Op) -> Result<Type, Error> {

@@ -153,10 +153,7 @@ fn gang_function(
 
     let name = format!("{}.gang", symbols::name(function));
     let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];
-    let (wrapper, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
-    // LLVM holds back from the widest vectors, for the sake of programs that use them only now and then.
-    let widest = Attribute::parse(r#"[["prefer-vector-width", "512"]]"#);
-    [function, wrapper].into_iter().for_each(|op| op.set_attribute("passthrough", widest));
+    let (_, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
     let b = caller.builder(function.location());
     let load_all = |values: &[Value], record: Value| -> Vec<Value> {
         values

@@ -3,7 +3,7 @@
 use super::{define_marker, rename_libm, scope_atomics, serialise};
 use crate::gpu::services::{ALLOCATE, EXIT, FREE};
 use crate::gpu::{DeviceProgram, ONLY_SHARED_MEMORY, WARP_BARRIER, lower_warp_regions};
-use crate::kernel::atomics::Native;
+use crate::kernel::atomics::{ARRAY, Native};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
@@ -101,26 +101,25 @@ fn use_private_address_space(alloca: Op) {
 }
 
 /// The elements of a view of global memory whose every offset fits 32 bits, and which all threads share.
-fn buffer_length(view: Value) -> Option<i64> {
-    let (element, sizes, strides) = view.ty().as_memref()?;
+fn buffer_length(view: Type, base: Value) -> Option<i64> {
+    let (element, sizes, strides) = view.as_memref()?;
     let span = sizes
         .iter()
         .zip(strides)
         .try_fold(1, |span, (size, stride)| Some(span + ((*size)? - 1) * stride?))?;
     // Old code declares a dummy array of any length as `a(1)`, and the hardware would cut accesses off there.
     let is_believable = sizes.first()?.is_some_and(|outermost| outermost > 1) && !sizes.contains(&Some(0));
-    let is_parameter =
-        view.view_base()?.definition().is_none() && view.view_base()?.block()?.parent()?.is("gpu.func");
+    let is_parameter = base.definition().is_none() && base.block()?.parent()?.is("gpu.func");
     let fits = matches!(element.size(), 4 | 8) && span.checked_mul(element.size() as i64)? <= i32::MAX.into();
     (is_believable && is_parameter && fits).then_some(span)
 }
 
 /// Buffer instructions take a 32-bit offset for each lane, in place of a 64-bit address.
 fn use_buffer_instructions(kernel: Op, chip: &str) {
-    let views: Vec<Value> = kernel.find_all("memref.reinterpret_cast").into_iter().map(Op::result).collect();
-    let buffers: Vec<(Value, i64)> =
-        views.into_iter().filter_map(|view| Some((view, buffer_length(view)?))).collect();
-    for &(view, _) in &buffers {
+    let views = kernel.find_all("memref.reinterpret_cast").into_iter().map(Op::result);
+    for view in
+        views.filter(|view| view.view_base().and_then(|base| buffer_length(view.ty(), base)).is_some())
+    {
         for access in view.users().into_iter().filter(|&op| is_load(op) || is_store(op)) {
             let b = Builder::before(access);
             let operands = access.operands();
@@ -140,11 +139,8 @@ fn use_buffer_instructions(kernel: Op, chip: &str) {
     for atomic in kernel.find_all("llvm.atomicrmw") {
         let (address, value) = (atomic.operand(0), atomic.operand(1));
         let is_plain_sum = Native::of(atomic) == Some(Native::FloatAdd) && atomic.result().is_unused();
-        let buffer = buffers.iter().find(|(view, _)| {
-            view.view_base() == Some(root(address))
-                && view.ty().as_memref().is_some_and(|(element, ..)| element == Type::f32())
-        });
-        if let Some(&(_, length)) = buffer.filter(|_| is_plain_sum && value.ty() == Type::f32()) {
+        let length = atomic.attribute(ARRAY).and_then(|array| buffer_length(array.as_type()?, root(address)));
+        if let Some(length) = length.filter(|_| is_plain_sum && value.ty() == Type::f32()) {
             let (b, base) = (Builder::before(atomic), root(address));
             let offset = b.convert(b.sub(b.address_to_int(address), b.address_to_int(base)), Type::i32());
             let flat = b.view(Type::f32(), base, &[b.i64(length)], &[b.i64(1)]);
