@@ -42,3 +42,19 @@ subroutine declared_section(a)
   real :: a(99)
   !$acc declare copyin(a(1:9)) ! <- section
 end subroutine
+
+subroutine tolerated(a, z)
+  type :: sums
+    real :: first
+  end type
+  type(sums) :: z
+  real :: a(99)
+  !$acc parallel loop ! <- trip count
+  do while (a(1) > 0)
+    a(1) = a(1) - 1
+  end do
+  !$acc parallel reduction(+:z%first) ! <- component
+  !$acc end parallel
+  !$acc host_data use_device(a(1:9)) ! <- section
+  !$acc end host_data
+end subroutine

@@ -21,6 +21,9 @@ pub(super) struct Subscripts<'a> {
     definitions: HashMap<VarId, (ExprId, Vec<LoopControl>)>,
 }
 
+/// A loop whose bounds are unknown is taken to have at least this many iterations.
+const LIKELY_TRIPS: i64 = 5;
+
 /// The lowest and the highest value.
 type Interval = (Polynomial, Polynomial);
 
@@ -270,25 +273,45 @@ impl Subscripts<'_> {
         Some((extreme(low, false)?, extreme(high, true)?))
     }
 
-    /// How many iterations after `write` the reference `read` reaches the very element that it wrote.
-    pub fn distance(&self, write: &Access, read: &Access) -> Option<i64> {
+    /// How two references, which lie in the same inner loops, are certain to reach one element in different iterations.
+    pub fn meeting(&self, write: &Access, read: &Access, deeper: &[LoopControl]) -> Option<Meeting> {
         let element = |access: &Access| match &self.program.designator(access.expr?)?.steps[..] {
-            [Step::Element(indices)] if access.loops.is_empty() && !access.onwards => Some(indices),
+            [Step::Element(indices)] if !access.onwards => Some(indices),
             _ => None,
         };
+        let inner = [deeper, &write.loops].concat();
+        let is_steady = |bound| self.polynomial(bound, &[]).is_some_and(|it| self.is_fixed(&it));
+        if !write.loops.iter().map(|it| it.start).eq(read.loops.iter().map(|it| it.start))
+            || !inner.iter().all(|it| [it.start, it.end, it.step].into_iter().all(is_steady))
+        {
+            return None;
+        }
         let step = self.program.integer(self.control.step)?;
         let mut distances = HashSet::new();
         for (&ours, &theirs) in element(write)?.iter().zip(element(read)?) {
-            let ours = self.polynomial(ours, &[])?;
-            let gap = ours.plus(-1, &self.polynomial(theirs, &[])?)?.as_number()?;
+            let ours = self.polynomial(ours, &inner)?;
+            let gap = ours.plus(-1, &self.polynomial(theirs, &inner)?)?.as_number()?;
             match ours.split(self.control.variable)?.0.as_number()?.checked_mul(step)? {
                 0 if gap == 0 => {}
                 advance if gap.checked_rem(advance)? == 0 => _ = distances.insert(gap / advance),
                 _ => return None,
             }
         }
-        distances.iter().next().copied().filter(|_| distances.len() == 1)
+        let bounds = self.program.integer(self.control.start).zip(self.program.integer(self.control.end));
+        let trips = bounds.and_then(|(start, end)| trip_count(start, end, step)).unwrap_or(LIKELY_TRIPS);
+        match Vec::from_iter(distances)[..] {
+            [] if trips > 1 => Some(Meeting::Always),
+            [distance] if (1..trips).contains(&distance.saturating_abs()) => Some(Meeting::AtADistance),
+            _ => None,
+        }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Meeting {
+    /// Every iteration reaches the same elements.
+    Always,
+    AtADistance,
 }
 
 pub(super) fn dimensions(step: &Step) -> Vec<Subscript> {

@@ -1,41 +1,77 @@
 //! Warnings for code that is legal to compile but almost certainly not what was meant.
 
+use std::collections::HashSet;
+
 use super::Analysis;
-use super::access::Mode;
-use super::structure::{mentions, same};
+use super::access::{Access, Accesses, Mode};
+use super::dependence::Meeting;
+use super::structure::{jump_out, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
-use crate::tree::acc::Construct;
+use crate::tree::acc::{Construct, Kind, Levels};
 use crate::tree::*;
 
 impl Analysis<'_> {
     /// A read of the element that another iteration writes, where every iteration does both.
-    pub(super) fn warn_of_dependence(&mut self, construct: &Construct) {
+    pub(super) fn warn_of_dependence(&mut self, construct: &Construct, directive: Span) {
         if construct.clauses.automatic {
             return;
         }
-        let is_assignment = |it: &&Stmt| matches!(it.kind, StmtKind::Assign { .. });
-        let certain: Vec<_> = construct.iteration().iter().take_while(is_assignment).cloned().collect();
-        let (all, certain) = (self.iteration_accesses(construct), self.accesses(&certain));
-        let shared = || certain.list.iter().filter(|it| !all.local.contains(&it.variable));
-        let warning = (0..construct.clauses.depth).find_map(|level| {
+        let mut certain = HashSet::new();
+        self.gather_certain(construct.iteration(), &mut certain);
+        let all = self.iteration_accesses(construct);
+        let own: HashSet<_> = construct.clauses.privatised().filter_map(|it| self.base(it)).collect();
+        let is_shared = |it| !own.contains(&it) && !all.local.contains(&it) && self.is_shared(construct, it);
+        let is_certain = |it: &&Access| it.expr.is_some_and(|expr| certain.contains(&expr));
+        let shared: Vec<_> = all.list.iter().filter(is_certain).filter(|it| is_shared(it.variable)).collect();
+        let controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
+        let warning = (0..controls.len()).find_map(|level| {
             let subscripts = self.subscripts(construct, level, &all);
-            shared().filter(|it| it.mode == Mode::Write).find_map(|write| {
-                let mut reads = shared().filter(|it| it.variable == write.variable && it.mode == Mode::Read);
-                let read =
-                    reads.find(|read| matches!(subscripts.distance(write, read), Some(-4..=-1 | 1..=4)))?;
-                let message = format!(
-                    "`{}` is written by another iteration of this parallel loop",
-                    self.text(read.expr?)
-                );
-                let warning = Diagnostic::warning(Code::Race, read.span, message)
-                    .with_label(write.span, "written here");
-                Some(warning.with_help(
-                    "the result depends on timing: write to another array, or mark the loop `seq`",
-                ))
+            shared.iter().filter(|it| it.mode == Mode::Write).find_map(|write| {
+                let mut reads = shared.iter().filter(|it| it.variable == write.variable && it.mode == Mode::Read);
+                let (read, meeting) =
+                    reads.find_map(|read| Some((read, subscripts.meeting(write, read, &controls[level + 1..])?)))?;
+                let (element, index) = (self.text(read.expr?), &self.program[controls[level].variable].name);
+                Some(match meeting {
+                    Meeting::Always => shared_update(element, index, write.span, directive),
+                    Meeting::AtADistance => {
+                        let message = format!("`{element}` is written by another iteration of this parallel loop");
+                        Diagnostic::warning(Code::Race, read.span, message)
+                            .with_label(write.span, "written here")
+                            .with_help("the result depends on timing: write to another array, or mark the loop `seq`")
+                    }
+                })
             })
         });
+        let warning = warning.or_else(|| self.shared_component_update(construct, &all, directive));
         self.diagnostics.extend(warning);
+    }
+
+    /// The expressions of the assignments that no condition guards.
+    fn gather_certain(&self, block: &[Stmt], certain: &mut HashSet<ExprId>) {
+        for statement in block.iter().take_while(|it| jump_out(std::slice::from_ref(it), None).is_none()) {
+            match &statement.kind {
+                &StmtKind::Assign { target, value } => {
+                    certain.insert(target);
+                    self.program.walk_expr(value, &mut |expr| _ = certain.insert(expr));
+                }
+                StmtKind::Do(inner) => self.gather_certain(&inner.body, certain),
+                StmtKind::Acc(inner) if matches!(inner.kind, Kind::Loop) => {
+                    self.gather_certain(&inner.body, certain)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the threads that run the loop have one copy of a variable that is not the loop's own.
+    fn is_shared(&self, construct: &Construct, variable: VarId) -> bool {
+        let Levels { worker, vector, .. } = construct.clauses.levels;
+        let of_each_gang = match self.current.region {
+            Some(_) => self.current.of_each_gang.contains(&variable),
+            None => self.program[variable].storage == Storage::Local,
+        };
+        worker || vector || !of_each_gang
     }
 
     pub(super) fn warn_of_undeclared(&mut self, id: VarId, span: Span, routine: ProcId) {
@@ -62,13 +98,17 @@ impl Analysis<'_> {
         }
     }
 
-    /// An element or component that is the same in every iteration, each of which reads it and then writes it.
-    pub(super) fn warn_of_shared_update(&mut self, construct: &Construct, directive: Span) {
-        let (program, all) = (&*self.program, self.iteration_accesses(construct));
-        let varying = all.varying();
-        let updates =
+    /// A component that is the same in every iteration, each of which reads it and then writes it.
+    fn shared_component_update(
+        &self,
+        construct: &Construct,
+        all: &Accesses,
+        directive: Span,
+    ) -> Option<Diagnostic> {
+        let (program, varying) = (&*self.program, all.varying());
+        let mut updates =
             construct.iteration().iter().take_while(|it| matches!(it.kind, StmtKind::Assign { .. }));
-        let shared = updates.into_iter().find_map(|statement| {
+        let target = updates.find_map(|statement| {
             let StmtKind::Assign { target, value } = statement.kind else { return None };
             let designator = program.designator(target).filter(|it| !it.steps.is_empty())?;
             let mut own = all.local.contains(&designator.base) || program[target].rank > 0;
@@ -76,17 +116,20 @@ impl Analysis<'_> {
                 own |= mentions(program, subscript, &|it| varying.contains(&it));
                 program.walk_expr(subscript, &mut |it| own |= matches!(program[it].kind, ExprKind::Call(_)));
             });
-            own |= construct.clauses.privatised().any(|it| self.base(it) == Some(designator.base));
+            own |= !self.is_shared(construct, designator.base)
+                || construct.clauses.privatised().any(|it| self.base(it) == Some(designator.base));
             let mut reads = false;
             program.walk_expr(value, &mut |expr| reads |= !own && same(program, expr, target));
             reads.then_some(target)
-        });
-        if let Some(target) = shared.filter(|_| !construct.clauses.automatic) {
-            let message = format!("every iteration of this parallel loop updates `{}`", self.text(target));
-            let warning = Diagnostic::warning(Code::Race, program[target].span, message)
-                .with_label(directive, "this loop runs in parallel")
-                .with_help("updates will be lost: list it in a `reduction` clause, or use `atomic`");
-            self.diagnostics.push(warning);
-        }
+        })?;
+        let index = &program[*construct.indices().first()?].name;
+        Some(shared_update(self.text(target), index, program[target].span, directive))
     }
+}
+
+fn shared_update(target: &str, index: &str, span: Span, directive: Span) -> Diagnostic {
+    let message = format!("every iteration of the parallel loop over `{index}` updates `{target}`");
+    Diagnostic::warning(Code::Race, span, message)
+        .with_label(directive, "this loop runs in parallel")
+        .with_help("updates will be lost: list it in a `reduction` or `private` clause, or use `atomic`")
 }

@@ -59,6 +59,8 @@ struct Current {
     mapped: HashSet<VarId>,
     /// The clauses of the data constructs around this place, outermost first.
     enclosing: Vec<Clauses>,
+    /// What the region's own clauses make private.
+    of_each_gang: HashSet<VarId>,
     /// None in a `routine`.
     region: Option<Compute>,
 }
@@ -197,6 +199,8 @@ impl Analysis<'_> {
 
     fn region(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
         self.current.region = Some(kind);
+        let copied = construct.clauses.privatised().chain(&construct.clauses.firstprivate);
+        self.current.of_each_gang = copied.filter_map(|object| self.base(object)).collect();
         self.check_jumps(construct, span);
         self.check_device_code(&construct.body);
         let Construct { body, clauses, .. } = construct;

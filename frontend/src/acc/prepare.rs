@@ -128,6 +128,7 @@ impl Analysis<'_> {
         let nest = construct.nest();
         if order == Order::Independent
             && let Some(jump) = nest.last().and_then(|it| jump_out(&it.body, Some(it.id)))
+            && self.diagnostics.iter().all(|told| told.span != jump.span || !told.is_error())
         {
             let error = Diagnostic::error(Code::Nesting, jump.span, "a parallel loop cannot be left early");
             self.diagnostics

@@ -103,8 +103,7 @@ impl Analysis<'_> {
             if !construct.clauses.levels.is_empty() {
                 self.share_reductions(construct, &inherited);
                 self.privatise_scalars(construct, span);
-                self.warn_of_dependence(construct);
-                self.warn_of_shared_update(construct, span);
+                self.warn_of_dependence(construct, span);
                 self.report_schedule(construct, span);
             }
         }

@@ -181,6 +181,10 @@ impl<'a> Checker<'a> {
         use Action::*;
         for Mapping { action, object, .. } in &clauses.data {
             self.section(object.expr, !matches!(action, UpdateHost | UpdateDevice | Cache | Present));
+            let steps = self.program.designator(object.expr).and_then(|it| it.steps.last());
+            if *action == UseDevice && matches!(steps, Some(Step::Section(_) | Step::Element(_))) {
+                self.nonstandard(self.program[object.expr].span, "a section or an element in `use_device`");
+            }
             if *action != DevicePtr {
                 continue;
             }
@@ -262,6 +266,11 @@ impl<'a> Checker<'a> {
                 && program.whole_variable(*expr).is_some_and(|it| construct.indices().contains(&it))
             {
                 self.error(Code::Clause, *expr, format!("the loop's index `{name}` cannot be reduced"), None);
+            } else if program
+                .designator(*expr)
+                .is_some_and(|it| it.steps.iter().any(|step| matches!(step, Step::Component { .. })))
+            {
+                self.nonstandard(program[*expr].span, "a reduction on a component");
             } else if gangs > 1 || clauses.gang.dim.is_some_and(|dim| dim > 1) {
                 self.nonstandard(program[*expr].span, "a reduction over gangs of several dimensions");
             }
@@ -292,6 +301,12 @@ impl<'a> Checker<'a> {
                 }
                 Some(_) => {}
             }
+        }
+        let promised =
+            around.region.is_none_or(|(kind, _)| kind == Compute::Parallel) || !clauses.levels.is_empty();
+        let endless = matches!(construct.body[..], [Stmt { kind: StmtKind::While { .. }, .. }]);
+        if endless && clauses.order.map_or(promised, |order| order == Order::Independent) {
+            self.nonstandard(span, "a parallel loop without a trip count: this one runs sequentially");
         }
         if kernels.is_some() && clauses.gang.dim.is_some() {
             self.nonstandard(span, "`gang(dim:)` inside `kernels`");

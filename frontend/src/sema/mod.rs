@@ -29,6 +29,7 @@ mod label;
 mod module_file;
 mod names;
 mod operator;
+mod recovery;
 mod scope;
 mod statement;
 mod storage;
@@ -99,14 +100,14 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
         sema.file(&file);
     }
     let Sema { mut program, diagnostics: mut found, modules, errors_in_statements, .. } = sema;
-    // What is said of a tree with statements missing must not depend on those statements.
-    let errors = found.iter().filter(|it| it.is_error()).count();
-    if failed(&diagnostics) {
-        found.retain(|it| {
-            !matches!(it.code, Code::Label | Code::Clause | Code::Nesting | Code::Atomic | Code::Misplaced)
-        });
-    } else if errors == errors_in_statements {
-        crate::acc::analyse(&mut program, &sources, options.stdpar, errors == 0, &mut found);
+    let (errors, parses) = (found.iter().filter(|it| it.is_error()).count(), !failed(&diagnostics));
+    let mut of_regions = Vec::new();
+    if errors == errors_in_statements {
+        crate::acc::analyse(&mut program, &sources, options.stdpar, parses && errors == 0, &mut of_regions);
+    }
+    match parses {
+        true => found.extend(of_regions),
+        false => recovery::keep_independent(&file, &diagnostics, &mut found, of_regions),
     }
     diagnostics.extend(found);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());

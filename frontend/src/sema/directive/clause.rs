@@ -420,7 +420,11 @@ impl Sema<'_> {
             self.report(warning.with_help("it is taken as `+`, which gives the same result"));
         }
         let operator = super::super::construct::reduce_op(written);
-        for object in self.private_objects(&clause.arguments)? {
+        let objects = self.private_objects(&clause.arguments)?;
+        if objects.len() < clause.arguments.len() {
+            return Err(self.clause_error(clause.span, "a named constant cannot be reduced"));
+        }
+        for object in objects {
             let Expr { ty, span, .. } = self.program[object.expr];
             if !reduces(&self.program, operator, ty) {
                 let message = format!("`{written}` cannot reduce a variable of type {}", self.spell(ty));
