@@ -142,7 +142,9 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     let all_options = || units.iter().map(|unit| &unit.options).chain([options]);
     let mut targets: BTreeSet<Target> =
         all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
-    if targets.contains(&Target::Sanitizer) {
+    // An object without kernels carries no options.
+    let has_checked_host_code = file.symbol_by_name("accc_sanitize_host").is_some();
+    if targets.contains(&Target::Sanitizer) || uses_openacc && has_checked_host_code {
         targets = BTreeSet::from([Target::Sanitizer]);
     }
     let optimisation = all_options().map(|options| options.optimisation).max().unwrap_or_default();

@@ -2,7 +2,9 @@
 //!
 //! | Folder | A file there |
 //! |---|---|
-//! | `samples/` | prints `ok` last on every device, and its GPU code assembles |
+//! | `samples/` | prints `ok` last on every device, and its GPU code assembles; the sanitizer reports nothing |
+//! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
+//! | `tests/sanitizer/` | draws the reports that its `! <- WORDS` marks and its snapshot show |
 //! | `tests/language/` | prints `ok` last on the host |
 //! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
@@ -14,6 +16,7 @@ mod gpu;
 mod programs;
 mod robustness;
 mod runtime;
+mod sanitizer;
 mod snapshots;
 mod support;
 mod table;
@@ -37,6 +40,11 @@ fn main() -> ExitCode {
         println!("{} damaged samples were answered", robustness::damage_samples(1));
         return ExitCode::SUCCESS;
     }
+    if let [_, mode, folder] = std::env::args().collect::<Vec<_>>().as_slice()
+        && mode == "--mutate"
+    {
+        return sanitizer::mutants::print(folder.as_ref());
+    }
     let trials = [
         programs::trials(),
         snapshots::trials(),
@@ -44,6 +52,7 @@ fn main() -> ExitCode {
         robustness::trials(),
         editor::trials(),
         runtime::trials(),
+        sanitizer::trials(),
         gpu::trials(),
         generated::trials(),
     ]

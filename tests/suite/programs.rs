@@ -38,8 +38,11 @@ pub fn trials() -> Vec<Trial> {
     let language: &[(&str, Test)] =
         &[("O0", |program| runs_on_host(program, "-O0")), ("O3", |program| runs_on_host(program, "-O3"))];
     let mut trials = Vec::new();
-    for (group, folder, tests) in [("samples", "samples", samples), ("language", "tests/language", language)]
-    {
+    for (group, folder, tests) in [
+        ("samples", "samples", samples),
+        ("openacc", "tests/openacc", samples),
+        ("language", "tests/language", language),
+    ] {
         for program in Program::all_in(&project(folder)) {
             for &(name, test) in tests {
                 let program = program.clone();
@@ -63,7 +66,7 @@ pub fn try_build(program: &Program, flags: &[&str]) -> (Folder, Outcome) {
     (folder, built)
 }
 
-fn build(program: &Program, flags: &[&str]) -> Folder {
+pub fn build(program: &Program, flags: &[&str]) -> Folder {
     let (folder, built) = try_build(program, flags);
     built.expect_success();
     folder

@@ -24,7 +24,13 @@ pub fn trials() -> Vec<Trial> {
     ui.chain(ir).chain(whole).collect()
 }
 
-fn snapshot(folder: &str, name: &str, text: &str) {
+/// The words of each mark, with its line.
+pub fn marks(text: &str) -> Vec<(usize, &str)> {
+    let lines = (1..).zip(text.lines());
+    lines.flat_map(|(number, line)| line.split(MARK).skip(1).map(move |word| (number, word.trim()))).collect()
+}
+
+pub fn snapshot(folder: &str, name: &str, text: &str) {
     let path = project(folder).join("snapshots");
     insta::with_settings!({ snapshot_path => path, prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, text);
@@ -49,10 +55,7 @@ fn draws_its_diagnostics(program: &Program) {
             _ => panic!("a message has no location: {short}"),
         })
         .collect();
-    let marks: Vec<_> = (1..)
-        .zip(program.text.lines())
-        .flat_map(|(number, line)| line.split(MARK).skip(1).map(move |word| (number, word.trim())))
-        .collect();
+    let marks = marks(&program.text);
     for (line, word) in &marks {
         assert!(
             reported.iter().any(|(at, message)| at == line && message.contains(word)),

@@ -92,12 +92,30 @@ impl<'a> Lowering<'a> {
         let buffer = self.value_if(needed, |this| this.heap(place.bytes(this.b)), b.null())?;
         self.defer(Cleanup::Free(buffer));
         let copy = place.moved_to(buffer).with_bounds(b, &place.bounds());
-        self.when(needed, |this| this.sequentially(|this| this.copy_bits(&copy, &place)))?;
+        self.sequentially(|this| this.copy_argument(needed, &copy, &place, copy_back))?;
         let address = b.select(needed, buffer, place.address);
         if copy_back {
             self.defer(Cleanup::CopyBack { to: place, from: copy.clone(), needed });
         }
         Ok(Place { address, ..copy })
+    }
+
+    /// The sanitizer must know the copies of an argument that the callee may write, or leave alone.
+    pub(super) fn copy_argument(
+        &mut self,
+        needed: Value,
+        to: &Place,
+        from: &Place,
+        writable: bool,
+    ) -> Lowered<()> {
+        if !writable || needed.as_int() == Some(0) {
+            return self.when(needed, |this| this.copy_bits(to, from));
+        }
+        let (op, then, otherwise) = self.b.open_if(needed, &[]);
+        op.set_attribute("accc.argument_copy", accc_ir::Attribute::unit());
+        self.b.within(otherwise).scf_yield(&[]);
+        self.inside(then, |this| this.copy_bits(to, from))?.1.scf_yield(&[]);
+        Ok(())
     }
 
     /// The descriptor of a pointer or allocatable; in a compute region, where it has none, a new one.

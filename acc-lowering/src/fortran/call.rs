@@ -68,7 +68,13 @@ impl<'a> Lowering<'a> {
             let address = match call.callee {
                 Callee::Direct(_) => {
                     values.extend(this.host_arguments(interface)?);
-                    return Ok(this.module.call(this.b, &interface.link_name, &values, result).results());
+                    let op = this.module.call(this.b, &interface.link_name, &values, result);
+                    if interface.link_name.starts_with("accc_f_")
+                        && let Some(name) = this.name_of_data(call)
+                    {
+                        op.set_attribute("accc.name", accc_ir::Attribute::string(name));
+                    }
+                    return Ok(op.results());
                 }
                 Callee::Indirect { pointer, .. } => this.value(pointer)?,
                 Callee::Dispatch { object, slot, .. } => {
@@ -78,6 +84,19 @@ impl<'a> Lowering<'a> {
             };
             Ok(this.b.call_indirect(address, &values, result).results())
         })
+    }
+
+    /// The first argument of a routine of the OpenACC API, if its descriptor counts elements as the program does.
+    fn name_of_data(&self, call: &Call) -> Option<&'a str> {
+        let program = self.program;
+        let entity = program.whole_entity(program.designator((*call.arguments.first()?)?)?)?;
+        let is_one = |lower: ExprId| program.integer(lower) == Some(1);
+        let counts_alike = match &entity.shape {
+            Shape::Explicit(dimensions) => dimensions.iter().all(|bounds| is_one(bounds.lower)),
+            Shape::Assumed(lowers) => lowers.iter().copied().all(is_one),
+            shape => shape.rank() == 0 || entity.is_descriptor(),
+        };
+        counts_alike.then_some(&entity.name)
     }
 
     /// The object of a type-bound call is both dispatched on and passed, but evaluated once.

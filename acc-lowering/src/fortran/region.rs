@@ -55,9 +55,7 @@ impl<'a> Lowering<'a> {
                 Cleanup::Release { descriptor, ty, rank } => {
                     self.release(descriptor, ty, rank, Finalize::Yes)?
                 }
-                Cleanup::CopyBack { to, from, needed } => {
-                    self.when(needed, |this| this.copy_bits(&to, &from))?
-                }
+                Cleanup::CopyBack { to, from, needed } => self.copy_argument(needed, &to, &from, true)?,
             }
         }
         Ok(())

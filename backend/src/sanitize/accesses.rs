@@ -1,15 +1,26 @@
 //! The call before each load and store.
 
-use crate::rewrite::effects::root;
+use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
 use accc_abi::sanitizer::Memo;
-use accc_abi::sanitizer::access::{ATOMIC, BULK, WRITE};
+use accc_abi::sanitizer::access::{ATOMIC, BULK, COPY_BACK, FOLD, WRITE};
 use accc_ir::{Attribute, Builder, Linkage, Location, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 const MEMOS: &str = "sanitizer.memos";
+/// On the `scf.if` that copies an argument with gaps before a call, or back after it.
+const ARGUMENT_COPY: &str = "accc.argument_copy";
+
+const FOLDS: &str = "accc.folds";
+
+/// For the code that folds the private copies of reductions into their variables.
+pub(super) fn mark_as_fold(scope: Op) {
+    for op in scope.walk().into_iter().filter(|&op| is_load(op) || is_store(op)) {
+        op.set_attribute(FOLDS, Attribute::unit());
+    }
+}
 
 /// What a write stores.
 #[derive(Clone, Copy)]
@@ -24,7 +35,7 @@ pub(super) struct Access {
     op: Op,
     /// The operand that is its pointer or view. A view's indices follow it.
     position: usize,
-    pub(super) flags: i64,
+    flags: i64,
     /// The type that it moves, unless operand 2 is its bytes.
     ty: Option<Type>,
     new: New,
@@ -46,8 +57,13 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
     for op in ops {
         let mut add = |position, flags, value: Option<Value>, new| {
             let is_atomic = ordering(op) != 0 || locked.iter().any(|section| section.contains(op));
-            let flags = flags | if is_atomic { ATOMIC } else { 0 };
-            found.push(Access { op, position, flags, ty: value.map(Value::ty), new });
+            let is_argument_copy = op.ancestors().any(|it| it.has(ARGUMENT_COPY));
+            let facts = [(ATOMIC, is_atomic), (COPY_BACK, is_argument_copy), (FOLD, op.has(FOLDS))];
+            let flags = facts.iter().filter(|(_, holds)| *holds).fold(flags, |all, (flag, _)| all | flag);
+            // The callee may only write such an argument, so copying it in is no read.
+            if !is_argument_copy || flags & WRITE != 0 {
+                found.push(Access { op, position, flags, ty: value.map(Value::ty), new });
+            }
         };
         match op.name() {
             "llvm.load" | "memref.load" => add(0, 0, Some(op.result()), New::Unknown),

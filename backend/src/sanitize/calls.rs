@@ -8,6 +8,9 @@ use crate::rewrite::symbols;
 use accc_abi::sanitizer::access::WRITE;
 use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
 
+/// On a call to the OpenACC API.
+const DATA_NAME: &str = "accc.name";
+
 /// How an argument of the Fortran library gives its data.
 #[derive(Clone, Copy)]
 enum Given {
@@ -35,6 +38,16 @@ fn library_arguments(name: &str) -> &'static [(usize, Given, i64)] {
         ("CharacterCompareScalar1", _) => &[(0, Text(2), 0), (1, Text(3), 0)],
         ("Index1" | "Scan1" | "Verify1", _) => &[(0, Text(1), 0), (2, Text(3), 0)],
         _ => &[],
+    }
+}
+
+/// For the routines of MPI whose first argument is only read: the position of its count.
+fn count_of_send_buffer(name: &str) -> Option<usize> {
+    let routine = name.strip_prefix("mpi_")?.strip_suffix('_')?;
+    match routine.strip_prefix('i').unwrap_or(routine) {
+        "send" | "bsend" | "rsend" | "ssend" | "sendrecv" | "gather" | "allgather" | "alltoall" => Some(1),
+        "reduce" | "allreduce" | "scan" => Some(2),
+        _ => None,
     }
 }
 
@@ -85,7 +98,8 @@ pub(super) fn instrument(module: &Module, announcer: &mut Announcer, call: Op) {
             }
         }
     } else if name.starts_with("acc_") || name.starts_with("accc_f_") {
-        module.call(b, "accc_sanitize_routine", &[site(module, b)], None);
+        let data = call.text(DATA_NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
+        module.call(b, "accc_sanitize_routine", &[site(module, b), data], None);
     } else if !(name.starts_with("accc_")
         || matches!(name, "malloc" | "aligned_alloc" | "free")
         || libm_function(name).is_some())
@@ -101,11 +115,15 @@ fn announce_if_foreign(module: &Module, b: Builder, name: &str, arguments: &[Val
         module.global(b.location(), &proof, Type::i8(), Linkage::ExternalWeak, 1);
     }
     b.when(b.is_zero(b.address_of(&proof)), |b| {
-        let mut addresses: Vec<Value> =
-            arguments.iter().flat_map(|&argument| reachable(b, argument)).collect();
+        let count = count_of_send_buffer(name).and_then(|position| arguments.get(position));
+        if let Some(&count) = count.filter(|count| count.ty().is_ptr()) {
+            module.call(b, "accc_sanitize_send", &[site(module, b), arguments[0], count], None);
+        }
+        let writable = arguments.iter().skip(count.iter().len());
+        let mut addresses: Vec<Value> = writable.flat_map(|&argument| reachable(b, argument)).collect();
         addresses.extend(addresses.is_empty().then(|| b.null()));
         for address in addresses {
-            module.call(b, "accc_sanitize_foreign", &[address], None);
+            module.call(b, "accc_sanitize_foreign", &[site(module, b), address], None);
         }
     });
 }

@@ -8,7 +8,7 @@ use crate::rewrite::effects::accesses as accesses_of;
 use crate::rewrite::records::{constructor, site};
 use crate::rewrite::symbols;
 use accc_abi::levels::{GANG, VECTOR};
-use accc_ir::{Attribute, Builder, Location, Module, Op, Value};
+use accc_ir::{Attribute, Builder, Location, Module, Op, Type, Value};
 use std::collections::HashSet;
 
 /// Marker functions. Device code cannot hold the records that the runtime's functions of the same names take.
@@ -18,10 +18,11 @@ const LOOP_END: &str = "accc.sanitize_loop_end";
 const PRIVATE: &str = "accc.sanitize_private";
 const PRIVATE_END: &str = "accc.sanitize_private_end";
 
-/// For the linked device IR, before it is spread over threads. A kernel's finish needs no change: it is the compiler's own.
+/// For the linked device IR, before it is spread over threads. A kernel's finish stays parallel: it has no races.
 pub(crate) fn serialise(module: &Module) {
     let kernels = Kernel::all(module);
     let finishes: HashSet<Op> = kernels.iter().filter_map(|kernel| kernel.finish(module)).collect();
+    finishes.iter().copied().for_each(accesses::mark_as_fold);
     let functions: Vec<Op> =
         symbols::functions(module).into_iter().filter(|it| !finishes.contains(it)).collect();
     let divides_gang = |function: Op| Nest::inside(function).iter().any(|nest| nest.levels().divides_gang());
@@ -60,15 +61,16 @@ fn reduce_privately(module: &Module, nest: Nest) {
             true => before.alloca(element),
             false => {
                 let bytes = before.mul(count, before.i64(element.size() as i64));
-                module.call(before, "malloc", &[bytes], Some(accc_ir::Type::ptr())).result()
+                module.call(before, "malloc", &[bytes], Some(Type::ptr())).result()
             }
         };
         private.definition().into_iter().for_each(|op| op.set_attribute(ACCUMULATOR, Attribute::unit()));
         reduction.initialise(before, private, count);
-        after.repeat(count, |b, index| {
+        let fold = after.repeat(count, |b, index| {
             let [target, share] = [reduction.target(), private].map(|it| b.element(element, it, index));
             reduction.operator.accumulate(b, target, b.load(element, share));
         });
+        accesses::mark_as_fold(fold);
         if !reduction.is_scalar() {
             module.call(after, "free", &[private], None);
         }
@@ -122,6 +124,9 @@ pub(crate) fn instrument(module: &Module, is_exempt: impl Fn(Op) -> bool) {
             let base = access.root();
             let is_hidden = base.defined_by("llvm.alloca").is_some() && !watched.contains(&base);
             if !is_hidden && !access.is_of_a_constant(module) && !is_exempt(access.op()) {
+                // Shared memory starts in another address space, and lies in no mapping.
+                let base =
+                    if base.ty() == Type::ptr_in(3) { Builder::before(access.op()).null() } else { base };
                 announcer.announce(access, "accc_sanitize_device", &[base]);
             }
         }

@@ -4,12 +4,9 @@ use super::accesses::{self, Announcer};
 use super::{allocated_bytes, calls};
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
-use accc_abi::sanitizer::access::{COPY_BACK, WRITE};
 use accc_ir::{Builder, Module, Op, Value};
 use std::collections::HashSet;
 
-/// On the `scf.if` that copies an argument with gaps before a call, or back after it.
-const ARGUMENT_COPY: &str = "accc.argument_copy";
 const MAIN_PROGRAM: &str = "MAIN__";
 
 /// `module` holds no directive and no parallel loop any more.
@@ -21,15 +18,11 @@ pub(crate) fn instrument(module: &Module) {
         let watched: HashSet<Op> = exposed.iter().copied().collect();
         let calls = function.find_all("llvm.call");
         announcer.begin_function();
-        for mut access in accesses::all_in(function) {
+        for access in accesses::all_in(function) {
             let is_hidden = access.root().defined_by("llvm.alloca").is_some_and(|it| !watched.contains(&it));
-            // The callee may only write such an argument, so copying it in is no read.
-            let is_argument_copy = access.op().ancestors().any(|it| it.has(ARGUMENT_COPY));
-            if is_hidden || access.is_of_a_constant(module) || is_argument_copy && access.flags & WRITE == 0 {
-                continue;
+            if !is_hidden && !access.is_of_a_constant(module) {
+                announcer.announce(access, "accc_sanitize_host", &[]);
             }
-            access.flags |= if is_argument_copy { COPY_BACK } else { 0 };
-            announcer.announce(access, "accc_sanitize_host", &[]);
         }
         let is_main = symbols::name(function) == MAIN_PROGRAM;
         for call in calls {

@@ -10,9 +10,11 @@
 //! accc_sanitize_described(site: *const Site, descriptor: *const u8, flags: i64)
 //! accc_sanitize_namelist(site: *const Site, group: *const u8, flags: i64)
 //! // Code that makes none of these calls is about to run, and is given `address`, or null.
-//! accc_sanitize_foreign(address: *const u8)
-//! // The next routine of the OpenACC API is called from here.
-//! accc_sanitize_routine(site: *const Site)
+//! accc_sanitize_foreign(site: *const Site, address: *const u8)
+//! // MPI is about to read a buffer, which it never writes.
+//! accc_sanitize_send(site: *const Site, buffer: *const u8, count: *const i32)
+//! // The next routine of the OpenACC API is called from here. `name`, of its first argument, may be null.
+//! accc_sanitize_routine(site: *const Site, name: *const c_char)
 //! // Host memory ends its life. `bytes` is -1 for a block of `malloc`; `site` is null where the program ends too.
 //! accc_sanitize_free(site: *const Site, address: *const u8, bytes: i64)
 //!
@@ -34,6 +36,8 @@ pub mod access {
     pub const BULK: i64 = 4;
     /// Part of copying an argument back after a call, which may have left it alone.
     pub const COPY_BACK: i64 = 8;
+    /// Part of ending an array's reduction, which passes over the gaps of a subarray and leaves them as they are.
+    pub const FOLD: i64 = 16;
 }
 
 /// Starts as zeros; the runtime keeps here what it has looked up for one access in the code.

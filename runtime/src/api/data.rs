@@ -15,9 +15,9 @@ use crate::records::{Place, Text};
 use crate::section::Section;
 use crate::selection::{current, queue};
 
-/// The runtime is not told what the caller calls it.
+/// Only the sanitizer is told what the caller calls it.
 pub(super) fn data_name() -> Text {
-    Text::new(c"data_arg".as_ptr())
+    crate::sanitizer::data_name().unwrap_or(Text::new(c"data_arg".as_ptr()))
 }
 
 pub(super) fn bytes_at(address: usize, bytes: usize) -> Section {

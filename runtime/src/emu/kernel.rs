@@ -125,7 +125,9 @@ impl Launch {
         };
         RUNNING.set(&running);
         let mut random = Rng::with_seed(self.seed);
-        let outcome = scrambled(self.grid.gangs, &mut random).try_for_each(|block| {
+        let outcome = (0..).zip(scrambled(self.grid.gangs, &mut random)).try_for_each(|(turn, block)| {
+            // The sanitizer finds races in any order, and should name the same element whatever the seed.
+            let block = if crate::sanitizer::is_on() { turn } else { block };
             running.block.set(block);
             running.shared.poison();
             if self.entry.synchronises {

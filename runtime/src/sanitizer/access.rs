@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use accc_abi::sanitizer::access::{BULK, COPY_BACK, WRITE};
+use accc_abi::sanitizer::access::{BULK, COPY_BACK, FOLD, WRITE};
 use smallvec::SmallVec;
 
 use super::Sanitizer;
@@ -71,7 +71,7 @@ impl Sanitizer {
     fn access_cell(&mut self, access: &Access, cell: Range<usize>) {
         let Some(page) = self.shadow.page(cell.start) else { return };
         let state = page.mark(cell.start).state;
-        if state == State::Untracked {
+        if state == State::Untracked || state == State::Gap && access.flags & FOLD != 0 {
             return;
         }
         if access.side == Side::Device {
@@ -193,33 +193,27 @@ impl Sanitizer {
         self.shadow.fill(bytes, Mark::SHARED);
     }
 
+    /// Whether a wrong cell equals its newer copy, or has been changed by code that announces nothing.
+    pub(super) fn holds_right_value(&mut self, side: Side, cell: &Range<usize>) -> bool {
+        let equals = |(other, shift): &(Range<usize>, usize)| {
+            memory(other.start, other.len()) == memory(other.start.wrapping_sub(*shift), other.len())
+        };
+        side == Side::Host && self.shadow.has_changed(cell)
+            || self.shadow.mark(cell.start).state == State::Stale
+                && self.other_copies(side, cell).iter().any(equals)
+    }
+
     /// Clears a wrong cell if it holds the right value all the same, or if foreign code may have written it.
     pub(super) fn excuse(&mut self, side: Side, cell: &Range<usize>) -> bool {
         let state = self.shadow.mark(cell.start).state;
-        let mut wrong_since = 0;
-        let mut is_excused = side == Side::Host && self.shadow.has_changed(cell);
-        for (other, shift) in self.other_copies(side, cell).into_iter().filter(|_| state == State::Stale) {
-            wrong_since = wrong_since.max(self.shadow.history(other.start).write.time());
-            is_excused |=
-                memory(other.start, other.len()) == memory(other.start.wrapping_sub(shift), other.len());
-        }
-        is_excused = is_excused || state != State::Gap && self.may_be_foreign(side, cell.start, wrong_since);
+        let newer = self.other_copies(side, cell).into_iter().filter(|_| state == State::Stale);
+        let wrong_since = newer.map(|(other, _)| self.shadow.history(other.start).write.time()).max();
+        let is_excused = self.holds_right_value(side, cell)
+            || state != State::Gap && self.may_be_foreign(side, cell.start, wrong_since.unwrap_or(0));
         if is_excused {
             self.trust(side, cell.clone());
         }
         is_excused
-    }
-
-    /// Foreign code may keep an address, and write through it in any later call.
-    fn may_be_foreign(&self, side: Side, address: usize, wrong_since: u64) -> bool {
-        if self.last_foreign_call <= wrong_since {
-            return false;
-        }
-        self.block_at(side, address).is_some_and(|(block, host)| {
-            let lowest = address.saturating_sub(host.wrapping_sub(block.lowest_host_address()));
-            self.last_foreign_call > block.since
-                && self.foreign_addresses.range(lowest..=address).next().is_some()
-        })
     }
 
     /// The wrong runs among `bytes` that have no excuse.

@@ -59,7 +59,7 @@ impl Sanitizer {
                 .change(block.device.clone(), |it| if it.state == State::Stale { Mark::SHARED } else { it });
         } else {
             self.shadow.reset(block.device.clone(), Mark::UNTRACKED);
-            self.foreign_addresses.extract_if(block.device.clone(), |_| true).for_each(drop);
+            self.foreign.forget(block.device.clone());
         }
     }
 
@@ -124,8 +124,8 @@ impl Sanitizer {
             if to_side == Side::Host && changes && self.blocks.over(&target).count() > 1 {
                 self.outdate_others(Side::Host, &target, place);
             }
-            self.shadow.fill(source, Mark::SHARED);
-            self.shadow.fill(target, Mark::SHARED);
+            self.shadow.fill(source, Mark::new(State::Shared, place));
+            self.shadow.fill(target, Mark::new(State::Shared, place));
         }
         for (run, mark) in wrong {
             self.shadow.fill(run.clone(), mark);
@@ -161,7 +161,7 @@ impl Sanitizer {
             self.claim(Actor::Deallocation, &(Side::Host, host.clone()), place, WRITE);
         }
         self.blocks.forget_past(&host);
-        self.foreign_addresses.extract_if(host.clone(), |_| true).for_each(drop);
+        self.foreign.forget(host.clone());
         self.shadow.reset(host, Mark::UNTRACKED);
     }
 }

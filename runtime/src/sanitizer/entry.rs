@@ -144,16 +144,26 @@ extern "C" fn accc_sanitize_namelist(site: *const Site, group: &Namelist, flags:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn accc_sanitize_foreign(address: usize) {
+extern "C" fn accc_sanitize_foreign(site: *const Site, address: usize) {
     if_checking(|it| {
-        it.last_foreign_call = it.order.tick();
-        it.foreign_addresses.insert(address);
+        let place = it.places.number(Place::of(site));
+        it.call_foreign(place, address);
     });
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn accc_sanitize_routine(site: *const Site) {
-    if_checking(|it| it.routine_call = Some(Place::of(site)));
+extern "C" fn accc_sanitize_send(site: *const Site, buffer: usize, count: &i32) {
+    if *count > 0 {
+        if_checking(|it| {
+            let place = it.places.number(Place::of(site));
+            it.send(place, buffer);
+        });
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_sanitize_routine(site: *const Site, name: *const c_char) {
+    if_checking(|it| it.routine_call = Some((Place::of(site), Text::new(name))));
 }
 
 #[unsafe(no_mangle)]

@@ -7,13 +7,13 @@ mod access;
 mod blocks;
 mod data;
 mod entry;
+mod foreign;
 mod order;
 mod places;
 mod report;
 mod shadow;
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,6 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::access::{Access, Side};
 use self::blocks::{Block, Blocks, moved};
 use self::data::Copy;
+use self::foreign::Foreign;
 use self::order::Order;
 use self::places::{PlaceNumber, Places};
 use self::report::Actor;
@@ -44,11 +45,9 @@ pub(crate) struct Sanitizer {
     privates: Vec<(Range<usize>, Text)>,
     /// For each write that was lost, the directive that lost it last.
     losses: FxHashMap<PlaceNumber, PlaceNumber>,
-    /// What has been passed to code that is not instrumented.
-    foreign_addresses: BTreeSet<usize>,
-    last_foreign_call: u64,
-    /// Where the program last called a routine of the API.
-    routine_call: Option<Place>,
+    foreign: Foreign,
+    /// Where the program last called a routine of the API, and its name for the data, which may be null.
+    routine_call: Option<(Place, Text)>,
     reported: FxHashSet<(PlaceNumber, &'static str)>,
 }
 
@@ -77,8 +76,7 @@ fn start() -> bool {
         devices: Vec::new(),
         privates: Vec::new(),
         losses: FxHashMap::default(),
-        foreign_addresses: BTreeSet::new(),
-        last_foreign_call: 0,
+        foreign: Foreign::default(),
         routine_call: None,
         reported: FxHashSet::default(),
     })));
@@ -91,6 +89,13 @@ fn if_checking(action: impl FnOnce(&mut Sanitizer)) {
     if let Some(sanitizer) = unsafe { SANITIZER.get().as_mut() } {
         action(sanitizer);
     }
+}
+
+/// What the caller of the running routine of the API calls its data.
+pub(crate) fn data_name() -> Option<Text> {
+    let mut name = None;
+    if_checking(|it| name = it.routine_call.map(|(_, name)| name));
+    name.filter(|name| !name.as_c_str().is_empty())
 }
 
 /// A directive or routine that acts on a device.
@@ -113,7 +118,8 @@ pub(crate) fn tell(device: &str, place: Place, action: impl FnOnce(Event)) {
     }
     if_checking(|sanitizer| {
         let device = sanitizer.device_number(device);
-        let place = sanitizer.routine_call.filter(|_| matches!(place, Place::Routine(_))).unwrap_or(place);
+        let call = sanitizer.routine_call.filter(|_| matches!(place, Place::Routine(_)));
+        let place = call.map_or(place, |(place, _)| place);
         action(Event { sanitizer, device, place });
     });
 }
@@ -215,6 +221,7 @@ impl Event<'_> {
     }
 
     pub(crate) fn begin_gangs(mut self, queue: Queue) {
+        self.sanitizer.find_foreign_writes();
         self.begin_work(queue);
         self.sanitizer.order.begin_gangs(self.place);
     }

@@ -81,7 +81,7 @@ impl Sanitizer {
         }
     }
 
-    fn name(&self, side: Side, address: usize) -> Name {
+    pub(super) fn name(&self, side: Side, address: usize) -> Name {
         if let Some((_, name)) = self.privates.iter().rfind(|(bytes, _)| bytes.contains(&address)) {
             return Name::of_private(*name);
         }
@@ -224,7 +224,14 @@ impl Sanitizer {
         self.report_queue(access, subject, earlier, number, is_host);
     }
 
-    fn report_queue(&mut self, access: &Access, subject: String, earlier: Stamp, number: u8, is_host: bool) {
+    pub(super) fn report_queue(
+        &mut self,
+        access: &Access,
+        subject: String,
+        earlier: Stamp,
+        number: u8,
+        is_host: bool,
+    ) {
         let help = match self.order.queue().filter(|_| !is_host) {
             Some(own) => format!("add `!$acc wait({number}) async({own})` between the two"),
             None => format!("add `!$acc wait({number})` between the two"),

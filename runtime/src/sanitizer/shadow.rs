@@ -66,6 +66,11 @@ impl Mark {
         Self { state, place: [low, middle, high] }
     }
 
+    /// Whether a copy made it equal to the other side, and neither has been written since.
+    pub(super) fn is_copied(self) -> bool {
+        self.state == State::Shared && self != Self::SHARED
+    }
+
     pub(super) fn place(self) -> PlaceNumber {
         let [low, middle, high] = self.place;
         PlaceNumber(u32::from_le_bytes([low, middle, high, 0]))
@@ -94,7 +99,7 @@ impl Page {
 
     #[inline]
     fn index(&self, address: usize) -> usize {
-        address % PAGE_BYTES >> self.cell_bits
+        (address % PAGE_BYTES) >> self.cell_bits
     }
 
     /// The cells of exactly these bytes, which lie in this page.
