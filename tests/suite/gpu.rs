@@ -108,12 +108,14 @@ fn levels_become_warp_regions_shuffles_and_barriers() {
 }
 
 fn amd_code_uses_buffers_and_shuffles() {
-    for (chip, lanes) in [("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32)] {
+    for (chip, lanes, shuffle) in
+        [("gfx90a", 64, "ds_swizzle"), ("gfx942", 64, "ds_swizzle"), ("gfx1100", 32, "ds_bpermute")]
+    {
         let code = emitted(THREE_LEVELS, &format!("--emit=amdgcn -gpu={chip}"));
         let width = format!(".wavefront_size: {lanes}");
         expect_all(
             &code,
-            &["buffer_load", "buffer_store", "buffer_atomic_add_f32", "ds_swizzle", "s_barrier", &width],
+            &["buffer_load", "buffer_store", "buffer_atomic_add_f32", shuffle, "s_barrier", &width],
         );
     }
 }
