@@ -43,6 +43,9 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
     let has_device_code = shows_device_code || options.targets.need_device_code();
     host::relax_arithmetic(&module, options);
     register_targets(&module, &options.targets);
+    if options.sanitize {
+        sanitize::host::announce_discarded_scalars(&module);
+    }
     outline_kernels(&module, has_device_code)?;
     let device_ir = has_device_code.then(|| carry::extract(&module)).flatten();
     if shows_device_code {

@@ -9,6 +9,7 @@ program data
   call stale_on_host()
   call stale_on_device()
   call dropped()
+  call scalar_without_a_clause()
   call never_written()
   call copied_out_unwritten()
   call overwritten()
@@ -55,6 +56,15 @@ contains
       a(i) = i
     end do
     kept = a(3) ! <- 'a(3)', whose newest value was dropped
+  end subroutine
+
+  subroutine scalar_without_a_clause()
+    integer :: answer
+    answer = 0
+    !$acc serial
+    answer = 42
+    !$acc end serial
+    kept = answer ! <- 'answer', whose new value a region kept to itself
   end subroutine
 
   subroutine never_written()

@@ -10,6 +10,7 @@ program right
   call equal_values()
   call strided_arguments()
   call padded_types()
+  call scalars_used_again()
   call reused_memory(1)
   call reused_memory(2)
   print '(a)', 'ok'
@@ -113,6 +114,23 @@ contains
     end do
     p = q
     if (p(n)%mass /= n) error stop 6
+  end subroutine
+
+  subroutine scalars_used_again()
+    integer :: scratch, pass
+    scratch = 77
+    do pass = 1, 2
+      !$acc serial copy(a)
+      if (a(1) > 0) scratch = 1
+      if (a(1) > 0) a(2) = scratch
+      !$acc end serial
+    end do
+    call mpi_recv(scratch, 1)
+    !$acc serial firstprivate(scratch) copy(a)
+    scratch = scratch + 1
+    a(1) = scratch
+    !$acc end serial
+    if (scratch /= 77 .or. a(1) /= 78) error stop 8
   end subroutine
 
   ! What the first call leaves on the device must not haunt the memory of the second.

@@ -148,6 +148,11 @@ impl<'a> Region<'a> {
                 .for_each(|it| it.part.whole = it.part.whole.moved_to(entry.address));
         }
         let copies = copies(this, listed)?;
+        for variable in self.variables.iter().filter(|it| it.facts.written) {
+            copies.iter().for_each(|copy| {
+                copy.note_discard(this.program, variable.facts.variable, variable.place.address)
+            });
+        }
         let block =
             with_operands(self.start(this.b, &entries), &copies).regions(1).build().region(0).add_block(&[]);
 

@@ -206,6 +206,21 @@ pub(super) fn with_operands<'o>(op: OpBuilder<'o>, copies: &[Copy]) -> OpBuilder
 }
 
 impl<'a> Copy<'a> {
+    /// Tells the sanitizer where a scalar lies whose new value is lost, if this copy of it is one that no clause asked for.
+    pub fn note_discard(&self, program: &Program, written: VarId, address: Value) {
+        let Listed { sharing, part, .. } = &self.listed;
+        let is_unasked = part.implicit && matches!(sharing, Sharing::Private | Sharing::Firstprivate);
+        if let Some(op) = self.block.and_then(|(block, _)| block.definition())
+            && is_unasked
+            && part.base == written
+            && is_number(&program[written])
+            && !program[written].optional
+        {
+            op.set_operand(0, address);
+            op.set_attribute("accc.discarded", Attribute::unit());
+        }
+    }
+
     /// Readies the private data, at the start of the construct's body.
     pub fn begin(&self, this: &mut Lowering<'a>) -> Lowered<Rebinding<'a>> {
         let Listed { sharing, part, .. } = &self.listed;

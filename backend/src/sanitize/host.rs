@@ -4,10 +4,30 @@ use super::accesses::{self, Announcer};
 use super::{allocated_bytes, calls};
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
-use accc_ir::{Builder, Module, Op, Value};
+use accc_ir::{Attribute, Builder, Module, Op, Value};
 use std::collections::HashSet;
 
 const MAIN_PROGRAM: &str = "MAIN__";
+
+/// On an implicit `acc.private` or `acc.firstprivate` of a scalar that its region writes.
+const DISCARDED: &str = "accc.discarded";
+const DISCARD: &str = "accc_sanitize_discard";
+
+/// Before the directives are lowered.
+pub(crate) fn announce_discarded_scalars(module: &Module) {
+    for clause in module.op().walk().into_iter().filter(|op| op.has(DISCARDED)) {
+        let construct = clause.result().users().into_iter().find(|user| !user.regions().is_empty());
+        let Some((construct, ty)) = construct.zip(clause.attribute("varType").and_then(Attribute::as_type))
+        else {
+            continue;
+        };
+        let (before, after) = (Builder::before(construct), Builder::after(construct));
+        for (b, site) in [(before, before.null()), (after, site(module, after))] {
+            let name = module.c_string(b, clause.text("name").unwrap_or_default());
+            module.call(b, DISCARD, &[site, name, clause.operand(0), b.i64(ty.size() as i64)], None);
+        }
+    }
+}
 
 /// `module` holds no directive and no parallel loop any more.
 pub(crate) fn instrument(module: &Module) {
@@ -59,7 +79,8 @@ fn is_exposed(pointer: Value) -> bool {
         }
         ("llvm.store", 1) => false,
         ("llvm.call", _) => {
-            let keeps_nothing = |name: &str| name.starts_with("_FortranA") || name.starts_with("accc_");
+            let keeps_nothing =
+                |name: &str| name.starts_with("_FortranA") || name.starts_with("accc_") && name != DISCARD;
             !user.text("callee").is_some_and(keeps_nothing)
         }
         ("llvm.getelementptr", _) => is_exposed(user.result()),

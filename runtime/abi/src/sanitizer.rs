@@ -15,6 +15,8 @@
 //! accc_sanitize_send(site: *const Site, buffer: *const u8, count: *const i32)
 //! // The next routine of the OpenACC API is called from here. `name`, of its first argument, may be null.
 //! accc_sanitize_routine(site: *const Site, name: *const c_char)
+//! // A region has written a copy of this scalar that no clause asked for; with a null `site`, it is about to.
+//! accc_sanitize_discard(site: *const Site, name: *const c_char, address: *const u8, bytes: i64)
 //! // Host memory ends its life. `bytes` is -1 for a block of `malloc`; `site` is null where the program ends too.
 //! accc_sanitize_free(site: *const Site, address: *const u8, bytes: i64)
 //!

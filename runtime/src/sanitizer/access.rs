@@ -205,9 +205,15 @@ impl Sanitizer {
 
     /// Clears a wrong cell if it holds the right value all the same, or if foreign code may have written it.
     pub(super) fn excuse(&mut self, side: Side, cell: &Range<usize>) -> bool {
-        let state = self.shadow.mark(cell.start).state;
-        let newer = self.other_copies(side, cell).into_iter().filter(|_| state == State::Stale);
-        let wrong_since = newer.map(|(other, _)| self.shadow.history(other.start).write.time()).max();
+        let mark = self.shadow.mark(cell.start);
+        let state = mark.state;
+        let wrong_since = match state {
+            State::Stale => {
+                let newer = self.other_copies(side, cell).into_iter();
+                newer.map(|(other, _)| self.shadow.history(other.start).write.time()).max()
+            }
+            _ => self.losses.get(&mark.place()).map(|&(_, time)| time),
+        };
         let is_excused = self.holds_right_value(side, cell)
             || state != State::Gap && self.may_be_foreign(side, cell.start, wrong_since.unwrap_or(0));
         if is_excused {

@@ -98,6 +98,10 @@ impl Name {
         Self { element, variable: "...".to_owned() }
     }
 
+    pub(super) fn of_scalar(name: Text) -> Self {
+        Self { element: format!("'{name}'"), variable: name.to_string() }
+    }
+
     pub(super) fn of_private(name: Text) -> Self {
         match name.read() {
             name if name.is_empty() => Self::unnamed("a local variable".to_owned()),

@@ -12,6 +12,7 @@ use super::order::Stamp;
 use super::places::PlaceNumber;
 use super::report::Actor;
 use super::shadow::{Mark, State, by_page, memory};
+use crate::records::Text;
 use crate::section::Section;
 
 /// One contiguous run of a transfer.
@@ -66,7 +67,7 @@ impl Sanitizer {
     /// The write that `stale` names is lost at `place`.
     fn lose(&mut self, bytes: Range<usize>, stale: Mark, state: State, place: PlaceNumber) -> Mark {
         let lost = Mark::new(state, stale.place());
-        self.losses.insert(stale.place(), place);
+        self.losses.insert(stale.place(), (place, self.order.now()));
         self.shadow.fill(bytes, lost);
         lost
     }
@@ -150,6 +151,21 @@ impl Sanitizer {
             if to_side == Side::Host {
                 self.shadow.take_snapshot(moved(&run, shift), run.start);
             }
+        }
+    }
+
+    pub(super) fn discard(&mut self, scalar: Range<usize>, name: Text, place: PlaceNumber) {
+        self.discarded.insert(scalar.start, name);
+        self.shadow.take_snapshot(scalar.clone(), scalar.start);
+        self.shadow.fill(scalar, Mark::new(State::Discarded, place));
+    }
+
+    /// The scalar at `address`, if a region has discarded its value, may be used all the same.
+    pub(super) fn forgive_discard(&mut self, address: usize, bytes: usize) {
+        if self.shadow.mark(address).state == State::Discarded {
+            self.shadow.change(address..address + bytes, |it| {
+                if it.state == State::Discarded { Mark::SHARED } else { it }
+            });
         }
     }
 

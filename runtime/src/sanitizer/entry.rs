@@ -179,6 +179,18 @@ extern "C" fn accc_sanitize_free(site: *const Site, address: usize, bytes: i64) 
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn accc_sanitize_discard(site: *const Site, name: *const c_char, address: usize, bytes: usize) {
+    if_checking(|it| match (address, site.is_null()) {
+        (0, _) => {}
+        (_, true) => it.forgive_discard(address, bytes),
+        (_, false) => {
+            let place = it.places.number(Place::of(site));
+            it.discard(address..address + bytes, Text::new(name), place);
+        }
+    });
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn accc_sanitize_loop(site: *const Site, levels: i64) {
     if_checking(|it| it.order.begin_loop(Place::of(site), levels));
 }

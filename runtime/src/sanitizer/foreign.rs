@@ -11,6 +11,8 @@ use super::order::{Rival, Stamp};
 use super::places::PlaceNumber;
 use super::shadow::{Mark, State, by_page, memory};
 
+const WIDEST_SCALAR: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Foreign {
     /// What it has been given, and by which call last.
@@ -30,6 +32,7 @@ impl Sanitizer {
     pub(super) fn call_foreign(&mut self, place: PlaceNumber, address: usize) {
         (self.foreign.last_call, self.foreign.is_searched) = (self.order.tick(), false);
         self.foreign.addresses.insert(address, place);
+        self.forgive_discard(address, WIDEST_SCALAR);
     }
 
     pub(super) fn may_be_foreign(&self, side: Side, address: usize, wrong_since: u64) -> bool {

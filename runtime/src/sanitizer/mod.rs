@@ -43,8 +43,10 @@ pub(crate) struct Sanitizer {
     devices: Vec<String>,
     /// The private data of the running gang that is being watched.
     privates: Vec<(Range<usize>, Text)>,
-    /// For each write that was lost, the directive that lost it last.
-    losses: FxHashMap<PlaceNumber, PlaceNumber>,
+    /// For each write that was lost, the directive that lost it last, and when.
+    losses: FxHashMap<PlaceNumber, (PlaceNumber, u64)>,
+    /// The names of the scalars that are `State::Discarded`.
+    discarded: FxHashMap<usize, Text>,
     foreign: Foreign,
     /// Where the program last called a routine of the API, and its name for the data, which may be null.
     routine_call: Option<(Place, Text)>,
@@ -76,6 +78,7 @@ fn start() -> bool {
         devices: Vec::new(),
         privates: Vec::new(),
         losses: FxHashMap::default(),
+        discarded: FxHashMap::default(),
         foreign: Foreign::default(),
         routine_call: None,
         reported: FxHashSet::default(),

@@ -91,7 +91,10 @@ impl Sanitizer {
 
     pub(super) fn report_read(&mut self, access: &Access, address: usize) {
         let mark = self.shadow.mark(address);
-        let Name { element, variable } = self.name(access.side, address);
+        let Name { element, variable } = match self.discarded.get(&address) {
+            Some(name) if mark.state == State::Discarded => Name::of_scalar(*name),
+            _ => self.name(access.side, address),
+        };
         let block = self.block_at(access.side, address).map(|(block, _)| block);
         // The mark names the write that made it stale; the other copy knows the last one.
         let shift = block.as_ref().map_or(0, |block| block.shift);
@@ -102,7 +105,7 @@ impl Sanitizer {
         }));
         let last = Some(other).filter(|it| mark.state == State::Stale && it.state == State::Owned);
         let cause = last.and_then(|it| self.places.get(it.place())).or(self.places.get(mark.place()));
-        let loss = self.losses.get(&mark.place()).and_then(|&place| self.places.get(place));
+        let loss = self.losses.get(&mark.place()).and_then(|&(place, _)| self.places.get(place));
         let report = |kind, rest: &str, help| {
             Report::new(access.place, kind, format!("{} {element}, {rest}", access.phrase()), help)
         };
@@ -135,6 +138,13 @@ impl Sanitizer {
                 report("dropped", "whose newest value was dropped on the device", help)
                     .note(cause, "the device wrote it here")
                     .note(loss, "this directive deletes the device's copy, without copying it back")
+            }
+            (State::Discarded, _) => {
+                let help = format!(
+                    "add `copy({variable})` or a `reduction` there; `firstprivate({variable})` says that the old value is meant"
+                );
+                report("dropped", "whose new value a region kept to itself", help)
+                    .note(cause, "this region writes a copy of its own, because no clause names the scalar")
             }
             (lost, _) => {
                 let (writer, mend) =

@@ -38,6 +38,8 @@ pub(super) enum State {
     /// A copy from the device replaced what the host wrote.
     HostWriteLost,
     DeviceWriteLost,
+    /// A region wrote its own copy of this scalar, which no clause asked for.
+    Discarded,
 }
 
 impl State {
