@@ -1,5 +1,5 @@
-! Loops that the multicore back end rearranges: a vector loop around sequential ones, whose last strip is short, and
-! atomic sums that nobody reads.
+! Loops that the multicore back end rearranges: a vector loop around sequential ones, whose last strip is short; the
+! same with private arrays, which a whole strip then has side by side; and atomic sums that nobody reads.
 module tuned
   implicit none
 contains
@@ -20,6 +20,26 @@ contains
         end do
       end do
       last(i) = total + k
+    end do
+  end subroutine
+
+  subroutine reversed_sums(n, levels, a, sums)
+    integer, intent(in) :: n, levels
+    real(8), intent(in) :: a(n, levels)
+    real(8), intent(out) :: sums(n, levels)
+    real(8) :: below(0:levels)
+    integer(2) :: order(2, 400)
+    integer :: i, k
+    !$acc parallel loop gang vector private(below, order) copyin(a) copyout(sums)
+    do i = 1, n
+      below(0) = i
+      do k = 1, levels
+        below(k) = below(k - 1) + a(i, k)
+        order(1 + mod(i, 2), k) = int(levels + 1 - k, 2)
+      end do
+      do k = 1, levels
+        sums(i, k) = below(order(1 + mod(i, 2), k))
+      end do
     end do
   end subroutine
 
@@ -55,6 +75,11 @@ program multicore_tuned_loops
       if (sums(i, k) /= total - a(i, 1)) error stop 1
     end do
     if (last(i) /= total + levels + 1) error stop 2
+  end do
+
+  call reversed_sums(n, levels, a, sums)
+  do k = 1, levels
+    if (any(sums(:, k) /= [(i + sum(a(i, :levels + 1 - k)), i = 1, n)])) error stop 5
   end do
 
   counts = 5

@@ -211,15 +211,28 @@ impl<'a> LlvmModule<'a> {
         }
     }
 
+    /// # Safety
+    /// `function` must be one of this module's.
+    unsafe fn mark_pure(&self, function: LLVMValueRef) {
+        for keyword in ["memory", "nounwind", "willreturn"] {
+            unsafe {
+                let kind = LLVMGetEnumAttributeKindForName(keyword.as_ptr().cast(), keyword.len());
+                let attribute = LLVMCreateEnumAttribute(self.context, kind, 0);
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
+        }
+    }
+
     /// Tells the vectoriser of routines that it may call for the scalar functions in use.
     pub fn offer_vector_variants(&self, variants: &[VectorVariant]) -> Result<(), Error> {
         let mut declared = Vec::new();
         for group in variants.chunk_by(|a, b| a.scalar == b.scalar) {
             unsafe {
                 let scalar = LLVMGetNamedFunction(self.raw, c_text(&group[0].scalar)?.as_ptr());
-                if scalar.is_null() {
+                if scalar.is_null() || LLVMIsDeclaration(scalar) == 0 {
                     continue;
                 }
+                self.mark_pure(scalar);
                 let (element, arity) =
                     (LLVMGetReturnType(LLVMGlobalGetValueType(scalar)), LLVMCountParams(scalar));
                 let mut mappings = Vec::new();
@@ -227,11 +240,7 @@ impl<'a> LlvmModule<'a> {
                     let ty = LLVMVectorType(element, *lanes);
                     let signature = LLVMFunctionType(ty, vec![ty; arity as usize].as_mut_ptr(), arity, 0);
                     let function = LLVMAddFunction(self.raw, c_text(vector)?.as_ptr(), signature);
-                    for keyword in ["memory", "nounwind", "willreturn"] {
-                        let kind = LLVMGetEnumAttributeKindForName(keyword.as_ptr().cast(), keyword.len());
-                        let attribute = LLVMCreateEnumAttribute(self.context, kind, 0);
-                        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
-                    }
+                    self.mark_pure(function);
                     declared.push(function);
                     mappings
                         .push(format!("_ZGV_LLVM_N{lanes}{}_{scalar}({vector})", "v".repeat(arity as usize)));

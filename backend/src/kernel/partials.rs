@@ -5,6 +5,9 @@ use crate::rewrite::effects::root;
 use crate::rewrite::motion::{Recomputer, prologue};
 use accc_ir::{Builder, Error, Module, Op, Type, Value};
 
+/// Partial results up to this many bytes are gathered on a gang's stack, or in its shared memory.
+const LARGEST_NEARBY: i64 = 4096;
+
 /// Gives each gang loop's reduction on shared data a reduction on the region to add into.
 pub(super) fn lift_from_loops(module: &Module, region: Op, host: &mut Recomputer) -> Result<(), Error> {
     let start = prologue(region);
@@ -54,10 +57,16 @@ pub(super) fn expand(module: &Module, region: Op) -> Partials {
 
         let b = Builder::before(reduction.call);
         let own = partial_of(b, call_marker(module, b, marker::GANG));
-        let private = if reduction.is_scalar() { b.alloca(reduction.element) } else { own };
+        let Reduction { element, .. } = reduction;
+        let is_small = bytes.as_int().is_some_and(|bytes| bytes <= LARGEST_NEARBY);
+        let private = if is_small { b.alloca_many(element, reduction.count(), None) } else { own };
         reduction.initialise(b, private, reduction.count());
         if reduction.is_scalar() {
-            end.store(end.load(reduction.element, private), own);
+            end.store(end.load(element, private), own);
+        } else if is_small {
+            end.repeat(reduction.count(), |b, index| {
+                b.store(b.load(element, b.element(element, private, index)), b.element(element, own, index))
+            });
         }
         reduction.call.replace_with(&[private]);
         sizes.push(bytes);

@@ -14,6 +14,7 @@ pub(super) const INDEPENDENT: &str = "accc.independent";
 /// On a kernel: how many of its arguments come before those that point to a gang's own storage.
 const SHARED_ARGUMENTS: &str = "accc.shared_arguments";
 const ONE_FOR_EACH_ITERATION: &str = "accc.by_iteration";
+const LINE: i64 = 64;
 
 pub(super) fn note_shared_arguments(kernel: Op, count: usize) {
     kernel.set_attribute(SHARED_ARGUMENTS, Attribute::i64(count as i64));
@@ -40,8 +41,8 @@ pub(crate) fn annotate_independent_loops(module: &Module) {
 fn private_accesses(module: &Module, kernel: Op, shared_arguments: usize) -> Option<HashSet<Op>> {
     let storage =
         kernel.body().arguments().into_iter().skip(shared_arguments).filter(|value| value.ty().is_ptr());
-    let on_stack = kernel.find_all("llvm.alloca").into_iter().filter(|op| !op.has(ONE_FOR_EACH_ITERATION));
-    let made_here = on_stack.chain(calls_to(kernel, "malloc")).map(Op::result);
+    let made_here = [kernel.find_all("llvm.alloca"), calls_to(kernel, "malloc")].concat();
+    let made_here = made_here.into_iter().filter(|op| !op.has(ONE_FOR_EACH_ITERATION)).map(Op::result);
     let mut private = HashSet::new();
     for memory in storage.chain(made_here) {
         let found = accesses(module, memory)?;
@@ -52,7 +53,16 @@ fn private_accesses(module: &Module, kernel: Op, shared_arguments: usize) -> Opt
 
 /// Stack memory of which each iteration of an independent loop has an element to itself.
 pub(super) fn array_by_iteration(b: Builder, element: Type, count: i64) -> Value {
-    let array = b.alloca_many(element, b.i64(count), Some(64));
+    let array = b.alloca_many(element, b.i64(count), Some(LINE as u32));
     array.definition().into_iter().for_each(|op| op.set_attribute(ONE_FOR_EACH_ITERATION, Attribute::unit()));
     array
+}
+
+/// Like [`array_by_iteration`], on the heap, for as long as `user` runs.
+pub(super) fn heap_by_iteration(module: &Module, user: Op, bytes: Value) -> Value {
+    let b = Builder::before(user);
+    let call = module.call(b, "malloc", &[b.add(bytes, b.i64(LINE))], Some(Type::ptr()));
+    call.set_attribute(ONE_FOR_EACH_ITERATION, Attribute::unit());
+    module.call(Builder::after(user), "free", &[call.result()], None);
+    b.offset(call.result(), b.and(b.sub(b.i64(0), b.address_to_int(call.result())), b.i64(LINE - 1)))
 }

@@ -10,11 +10,13 @@ use accc_ir::{Attribute, Builder, IntTest, Module, Op, Value};
 
 /// Rows up to this length are not cut between gangs, so that their loop keeps its constant bounds.
 const LONGEST_WHOLE_ROW: i64 = 64;
+/// Of a statement in unrolled loops.
+const MOST_COPIES: i64 = 27;
 
 /// What the rearranging of a kernel's loops goes by.
 pub(super) struct Tuning<'a> {
     pub(super) module: &'a Module,
-    /// The pointers to data that is neither private nor a gang's own.
+    /// The pointers to shared data, and to the copies that stand in for it.
     pub(super) shared: &'a [Value],
     /// Those of them that nothing else aliases.
     pub(super) distinct: &'a [Value],
@@ -37,7 +39,7 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
             let start = Builder::before(start.definition().expect("a constant is a result"));
             innermost.set_attribute(INDEPENDENT, Attribute::unit());
-            if is_movable {
+            if !unroll_inner_loops(innermost) && is_movable {
                 tune(tuning, innermost, iterations, start, after);
             }
         }
@@ -45,11 +47,31 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
     crate::kernel::calls_to(function, marker::CLAUSE).into_iter().for_each(Op::erase);
 }
 
+/// Has LLVM unroll the loops inside `row`, if all are short. Its vectoriser then sees straight code, whose small
+/// private arrays have become registers.
+fn unroll_inner_loops(row: Op) -> bool {
+    let trips = |op: Op| Some(op.operand(1).as_int()?.saturating_sub(op.operand(0).as_int()?));
+    let copies = |op: Op| {
+        let around = op.ancestors().take_while(|&outer| outer != row).filter(|outer| outer.is("scf.for"));
+        around.chain([op]).try_fold(1i64, |product, op| product.checked_mul(trips(op)?))
+    };
+    let inner: Vec<Op> = row.find_all("scf.for").into_iter().filter(|&op| op != row).collect();
+    let are_short =
+        inner.iter().all(|&op| !op.has(INDEPENDENT) && copies(op).is_some_and(|n| n <= MOST_COPIES));
+    for op in inner.iter().filter(|_| are_short) {
+        op.set_attribute(
+            "loop_annotation",
+            Attribute::parse("#llvm.loop_annotation<unroll = <full = true>>"),
+        );
+    }
+    are_short && !inner.is_empty()
+}
+
 fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {
     let is_innermost =
         |op: Op| op.walk().into_iter().skip(1).all(|op| op.regions().is_empty() || op.is("scf.if"));
     if !is_innermost(row) {
-        for strip in strips::move_inside(row).unwrap_or_default() {
+        for strip in strips::move_inside(tuning.module, row).unwrap_or_default() {
             strip.set_attribute(INDEPENDENT, Attribute::unit());
         }
     } else if cfg!(target_arch = "x86_64") {
@@ -57,22 +79,18 @@ fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Bui
     }
 }
 
-/// Whether the body is free of calls, and all that it writes is shared data or a scalar of its own. Private arrays
-/// are used again by the next iteration, so iterations that have them cannot be interleaved.
+/// Whether the body is free of calls, and all that it writes is shared data or its own.
 fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
     let sums: Vec<Value> =
         nest.reductions().into_iter().filter(|r| r.is_scalar()).map(|r| r.private()).collect();
-    let is_own_scalar = |address: Value| {
-        let is_plain = |(user, position): (Op, usize)| {
-            matches!((user.name(), position), ("llvm.load", 0) | ("llvm.store", 1))
-        };
-        let is_own = sums.contains(&address)
-            || address.defined_by("llvm.alloca").is_some_and(|op| nest.0.contains(op));
-        is_own && address.uses().into_iter().all(is_plain)
+    let is_known = |memory: Value| {
+        let is_own = memory.defined_by("llvm.alloca").is_some_and(|op| nest.0.contains(op));
+        is_own || shared.contains(&memory) || sums.contains(&memory)
     };
     nest.0.walk().into_iter().skip(1).all(|op| match effect(op) {
         Effect::None | Effect::Reads(_) => true,
-        Effect::Writes(address) => shared.contains(&root(address)) || is_own_scalar(address),
+        Effect::Writes(address) => is_known(root(address)),
+        Effect::Any if op.is("llvm.atomicrmw") => true,
         Effect::Any => op.results().iter().any(|result| sums.contains(result)),
     })
 }

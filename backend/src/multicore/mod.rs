@@ -1,5 +1,6 @@
 //! Kernels and device routines for CPU cores: a gang is a call on one thread, and its vector loops are SIMD.
 
+mod columns;
 mod independence;
 mod loops;
 mod shape;
@@ -11,6 +12,7 @@ mod tallies;
 pub(crate) use independence::annotate_independent_loops;
 
 use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
+use crate::rewrite::effects::root;
 use crate::rewrite::motion::{hoist_allocas, prologue};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
@@ -122,17 +124,13 @@ fn gang_function(
         memory.push(first);
         copy_address(b, first, size.value(b, &arguments), gang)
     };
+    let mut shared = arguments.clone();
     for Tally { array, offset, bytes } in Kernel(function).tallies().into_iter().filter(|_| tune) {
         let tally = Tally { array: arguments[array], offset: arguments[offset], bytes: arguments[bytes] };
-        tallies::privatise(module, function, b, tally, own_copy(Size::Argument(bytes)));
+        let copy = own_copy(Size::Argument(bytes));
+        tallies::privatise(module, function, b, tally, copy);
+        shared.push(root(copy));
     }
-    let mut private_arrays = Vec::new();
-    for alloca in function.find_all("llvm.alloca") {
-        let is_small = |size: &Size| matches!(size, Size::Fixed(..=LARGEST_ON_STACK));
-        let Some(size) = Size::of_alloca(alloca, &arguments).filter(|size| !is_small(size)) else { continue };
-        private_arrays.push((alloca, own_copy(size)));
-    }
-    private_arrays.into_iter().for_each(|(alloca, address)| alloca.replace_with(&[address]));
     subscripts::widen(function);
     independence::note_shared_arguments(function, arguments.len());
     let mut promises = function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
@@ -142,8 +140,15 @@ fn gang_function(
     loops::lower(
         function,
         position,
-        tune.then_some(&loops::Tuning { module, shared: &arguments, distinct: &distinct }),
+        tune.then_some(&loops::Tuning { module, shared: &shared, distinct: &distinct }),
     );
+    let mut private_arrays = Vec::new();
+    for alloca in function.find_all("llvm.alloca") {
+        let is_small = |size: &Size| matches!(size, Size::Fixed(..=LARGEST_ON_STACK));
+        let Some(size) = Size::of_alloca(alloca, &arguments).filter(|size| !is_small(size)) else { continue };
+        private_arrays.push((alloca, own_copy(size)));
+    }
+    private_arrays.into_iter().for_each(|(alloca, address)| alloca.replace_with(&[address]));
 
     promises.resize(arguments.len() + 2, Attribute::dictionary(&[]));
     promises.resize(entry.arguments().len(), Attribute::parse("{llvm.noalias}"));

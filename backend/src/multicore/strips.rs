@@ -2,11 +2,12 @@
 //! strips and moved inside: each run of plain code becomes a loop over the strip, and what one run hands to the next
 //! is kept in an array with an element for each iteration of the strip.
 
+use super::columns::Column;
 use super::independence::array_by_iteration;
 use super::shape::{Access, is_computed_from, steps_with};
 use crate::rewrite::effects::{is_pure, is_terminator};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
-use accc_ir::{Attribute, Block, Builder, Op, Type, Value};
+use accc_ir::{Attribute, Block, Builder, Module, Op, Type, Value};
 use std::collections::HashSet;
 
 /// Long enough for the prefetchers, short enough that a few rows of it stay in the cache.
@@ -14,21 +15,28 @@ const STRIP: i64 = 512;
 const LARGEST_PRIVATE: u64 = 16;
 
 /// `outer` is an `scf.for` with step 1 and independent iterations. Returns the loops over the strip, if it pays.
-pub(super) fn move_inside(outer: Op) -> Option<Vec<Op>> {
+pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
     let mut shared_loops = Vec::new();
     find_shared_loops(outer, outer.body(), &mut shared_loops);
-    let privates: Vec<(Op, Type)> = outer
-        .find_all("llvm.alloca")
-        .into_iter()
-        .map(|op| Some((op, small_type(op)?)))
-        .collect::<Option<_>>()?;
-    if !pays(outer, &shared_loops) {
+    let (mut scalars, mut columns) = (Vec::new(), Vec::new());
+    for alloca in outer.find_all("llvm.alloca") {
+        match small_type(alloca) {
+            Some(ty) => scalars.push((alloca, ty)),
+            None => columns.push(Column::of(module, alloca, outer)?),
+        }
+    }
+    if !pays(outer, &shared_loops, &columns) {
         return None;
     }
     let (b, index) = (Builder::before(outer), outer.body().argument(0));
-    let strips = b.for_each(outer.operand(0), outer.operand(1), b.i64(STRIP), |_, _| {});
+    let length = Column::strip_length(&columns, b, outer, STRIP);
+    let strips = b.for_each(outer.operand(0), outer.operand(1), length, |_, _| {});
     let (inside, start) = (Builder::at_start(strips.body(), b.location()), strips.body().argument(0));
-    let end = inside.min(inside.add(start, inside.i64(STRIP)), outer.operand(1));
+    let end = inside.min(inside.add(start, length), outer.operand(1));
+    for column in columns {
+        column.spread(module, [outer, strips], length, |b| b.no_overflow("arith.subi", index, start));
+    }
+    remove_dead_code(outer);
 
     let mut distributor = Distributor {
         storage: Builder::before(strips),
@@ -38,7 +46,7 @@ pub(super) fn move_inside(outer: Op) -> Option<Vec<Op>> {
         runs: Vec::new(),
         reloads: HashSet::new(),
     };
-    for (alloca, ty) in privates {
+    for (alloca, ty) in scalars {
         alloca.replace_with(&[distributor.slot(Builder::before(alloca), ty)]);
     }
     distributor.distribute(outer.body());
@@ -81,9 +89,11 @@ fn find_shared_loops(outer: Op, block: Block, found: &mut Vec<Op>) {
     }
 }
 
-/// Whether, inside the shared loops, more accesses walk through memory with the outer index than with an inner one.
-fn pays(outer: Op, shared_loops: &[Op]) -> bool {
-    let in_a_shared_loop = |op: &Op| shared_loops.iter().any(|inner| inner.contains(*op));
+/// Whether, inside the shared loops, as many accesses walk through memory with the outer index as with an inner one.
+fn pays(outer: Op, shared_loops: &[Op], columns: &[Column]) -> bool {
+    let private: HashSet<&Op> = columns.iter().flat_map(|column| &column.accesses).collect();
+    let in_a_shared_loop =
+        |op: &Op| !private.contains(op) && shared_loops.iter().any(|inner| inner.contains(*op));
     let fastest: Vec<Value> = outer
         .walk()
         .into_iter()
@@ -100,7 +110,7 @@ fn pays(outer: Op, shared_loops: &[Op]) -> bool {
     let with_outer = count(outer, &|value| is_shared(value, outer, shared_loops));
     // An operand that the whole strip shares costs one load for the strip.
     let shared = fastest.iter().filter(|&&index| is_shared(index, outer, shared_loops)).count();
-    with_outer > with_inner.saturating_sub(shared)
+    with_outer >= with_inner.saturating_sub(shared).max(1)
 }
 
 struct Distributor {

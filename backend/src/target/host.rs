@@ -1,13 +1,10 @@
 //! Code for this machine's architecture.
 
-use super::vector_math;
+use super::vector_math::{self, FROM_LIBM};
 use crate::Options;
 use crate::kernel::calls_to;
 use crate::multicore::annotate_independent_loops;
 use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location, Machine, Module, Type};
-
-/// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
-const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
 
 pub(crate) fn machine(options: &Options) -> Result<Machine, Error> {
     Machine::new(options.cpu.as_deref(), options.optimisation, options.large_data)

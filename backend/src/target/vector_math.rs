@@ -8,6 +8,8 @@ const OF_ONE: [&str; 14] = [
     "tanh",
 ];
 const OF_TWO: [&str; 2] = ["pow", "atan2"];
+/// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
+pub(super) const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
 
 /// The letters of the x86-64 vector function ABI that `cpu` can call, with their widths in bytes.
 fn instruction_sets(cpu: Option<&str>) -> Vec<(char, u32)> {
@@ -40,14 +42,19 @@ fn instruction_sets(cpu: Option<&str>) -> Vec<(char, u32)> {
 pub(super) fn variants(cpu: Option<&str>) -> Vec<VectorVariant> {
     let sets = instruction_sets(cpu);
     let mut variants = Vec::new();
-    for (name, parameters) in
-        OF_ONE.map(|name| (name, "v")).into_iter().chain(OF_TWO.map(|name| (name, "vv")))
-    {
+    let families: [(&[&str], _, _); 4] =
+        [(&OF_ONE, "v", true), (&OF_TWO, "vv", true), (&FROM_LIBM, "v", false), (&["hypot"], "vv", false)];
+    let functions = families.into_iter().flat_map(|(names, parameters, is_intrinsic)| {
+        names.iter().map(move |name| (name, parameters, is_intrinsic))
+    });
+    for (name, parameters, is_intrinsic) in functions {
         for (bits, suffix) in [(32, "f"), (64, "")] {
             for &(letter, bytes) in &sets {
                 let lanes = 8 * bytes / bits;
                 let vector = format!("_ZGV{letter}N{lanes}{parameters}_{name}{suffix}");
-                variants.push(VectorVariant { scalar: format!("llvm.{name}.f{bits}"), vector, lanes });
+                let scalar =
+                    if is_intrinsic { format!("llvm.{name}.f{bits}") } else { format!("{name}{suffix}") };
+                variants.push(VectorVariant { scalar, vector, lanes });
             }
         }
     }
