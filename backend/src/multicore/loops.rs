@@ -2,7 +2,7 @@
 
 use super::independence::INDEPENDENT;
 use super::streaming::Streaming;
-use super::strips;
+use super::{strips, width};
 use crate::kernel::{Gangs, Nest, Share, for_each_index, marker, product};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
@@ -39,6 +39,7 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
             let start = Builder::before(start.definition().expect("a constant is a result"));
             innermost.set_attribute(INDEPENDENT, Attribute::unit());
+            width::narrow_for_stencil(function, innermost);
             if !unroll_inner_loops(innermost) && is_movable {
                 tune(tuning, innermost, iterations, start, after);
             }

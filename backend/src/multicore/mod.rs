@@ -8,6 +8,7 @@ mod streaming;
 mod strips;
 mod subscripts;
 mod tallies;
+mod width;
 
 pub(crate) use independence::annotate_independent_loops;
 
@@ -39,6 +40,7 @@ pub(crate) fn lower(module: &Module, tune: bool) {
             );
         }
         if tune {
+            width::widest_unless_chosen(function);
             subscripts::widen(function);
         }
         hoist_allocas(function);
@@ -158,7 +160,8 @@ fn gang_function(
 
     let name = format!("{}.gang", symbols::name(function));
     let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];
-    let (_, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
+    let (wrapper, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
+    width::copy(function, wrapper);
     let b = caller.builder(function.location());
     let load_all = |values: &[Value], record: Value| -> Vec<Value> {
         values

@@ -36,8 +36,7 @@ pub(crate) fn optimised<'a>(
 
     let llvm = LlvmModule::translate(module, machine)?;
     llvm.mark_functions("nounwind", None);
-    // LLVM holds back from the widest vectors, for the sake of programs that use them only now and then.
-    llvm.mark_functions("prefer-vector-width", Some("512"));
+
     llvm.mark_functions("probe-stack", Some("inline-asm"));
     if vectorise && options.fast_math {
         llvm.offer_vector_variants(&vector_math::variants(options.cpu.as_deref()))?;

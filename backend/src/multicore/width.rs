@@ -1,0 +1,47 @@
+//! How wide a function's vectors may be. LLVM holds back from the widest, for the sake of programs that use them only
+//! now and then; numerical loops gain from them, except stencils, where every such load would straddle two cache lines.
+
+use super::shape::{Access, are_equal, is_invariant, steps_with};
+use accc_ir::{Attribute, Op};
+
+const ATTRIBUTES: &str = "passthrough";
+
+fn set(function: Op, bits: u32) {
+    function.set_attribute(ATTRIBUTES, Attribute::parse(&format!(r#"[["prefer-vector-width", "{bits}"]]"#)));
+}
+
+pub(super) fn widest_unless_chosen(function: Op) {
+    if !function.has(ATTRIBUTES) {
+        set(function, 512);
+    }
+}
+
+/// For a function that the kernel is inlined into.
+pub(super) fn copy(kernel: Op, caller: Op) {
+    kernel.attribute(ATTRIBUTES).into_iter().for_each(|width| caller.set_attribute(ATTRIBUTES, width));
+}
+
+/// `row` is the vector loop of `function`.
+pub(super) fn narrow_for_stencil(function: Op, row: Op) {
+    let ops = row.walk();
+    let is_costly = |op: &Op| {
+        op.is("llvm.call")
+            || op.name().starts_with("math.")
+                && !matches!(op.name(), "math.absf" | "math.copysign" | "math.sqrt")
+    };
+    let index = row.body().argument(0);
+    let along_row: Vec<_> = ops
+        .iter()
+        .filter_map(|&op| Access::of(op))
+        .filter_map(|access| Some((access.view, access.fastest()?)))
+        .filter(|&(_, fastest)| steps_with(fastest, index, &|_| true))
+        .collect();
+    let mut first_of_view = std::collections::HashMap::new();
+    let is_shifted = |(view, fastest)| {
+        !are_equal(*first_of_view.entry(view).or_insert(fastest), fastest)
+            || !steps_with(fastest, index, &|value| is_invariant(value, row))
+    };
+    if !ops.iter().any(is_costly) && along_row.into_iter().any(is_shifted) {
+        set(function, 256);
+    }
+}
