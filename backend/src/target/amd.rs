@@ -1,7 +1,7 @@
 //! AMD code objects, through ROCDL.
 
 use super::{define_marker, rename_libm, scope_atomics, serialise};
-use crate::gpu::services::{ALLOCATE, EXIT, FREE};
+use crate::gpu::services::{ALLOCATE, EXIT, FREE, libm_function};
 use crate::gpu::{DeviceProgram, ONLY_SHARED_MEMORY, WARP_BARRIER, lower_warp_regions};
 use crate::kernel::atomics::{ARRAY, Native};
 use crate::rewrite::effects::{is_load, is_store, root};
@@ -20,6 +20,7 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
     let code = &program.code;
     lower_warp_regions(code);
     define_markers(code);
+    call_libm(code);
     rename_libm(code, |name, is_single| format!("__ocml_{name}_f{}", if is_single { 32 } else { 64 }));
     scope_atomics(code, "agent");
     for kernel in code.op().find_all("gpu.func") {
@@ -45,6 +46,22 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
     let target = Attribute::parse(&format!(r#"#rocdl.target<O = 3, chip = "{chip}"{flags}>"#));
     let options = format!("format={format} toolkit={}", super::quoted(toolkit.path()));
     serialise(program, target, &format!("convert-gpu-to-rocdl{{chipset={chip}}}"), &options)
+}
+
+/// MLIR may choose LLVM's intrinsics for these functions, most of which the AMD target cannot compile.
+fn call_libm(code: &Module) {
+    for op in code.op().walk() {
+        let name = match op.name().strip_prefix("math.") {
+            Some("ceil" | "copysign" | "floor" | "fma" | "round" | "sqrt" | "trunc") | None => continue,
+            Some("powf") => "pow",
+            Some(name) => name,
+        };
+        if libm_function(name).is_some() {
+            let ty = op.result().ty();
+            let name = format!("{name}{}", if ty == Type::f32() { "f" } else { "" });
+            op.replace_with(&code.call(Builder::before(op), &name, &op.operands(), Some(ty)).results());
+        }
+    }
 }
 
 /// MLIR looks for the linker and the device libraries under one folder.

@@ -31,7 +31,9 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     let target = format!(
         r#"#nvvm.target<O = 3, chip = "sm_{capability}", features = "+ptx{version}", link = [{libdevice}]>"#
     );
-    let mut ptx = serialise(program, Attribute::parse(&target), "convert-gpu-to-nvvm", "format=isa")?;
+    // The first pass leaves the mathematics for which it knows no function of libdevice.
+    let conversion = "convert-gpu-to-nvvm,convert-math-to-llvm";
+    let mut ptx = serialise(program, Attribute::parse(&target), conversion, "format=isa")?;
     ptx.pop_if(|last| *last == 0);
     Ok(ptx)
 }
