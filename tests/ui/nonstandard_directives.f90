@@ -58,3 +58,9 @@ subroutine tolerated(a, z)
   !$acc host_data use_device(a(1:9)) ! <- section
   !$acc end host_data
 end subroutine
+
+subroutine restated_function(queue)
+  use openacc
+  integer :: queue, acc_get_default_async ! <- already declared
+  queue = acc_get_default_async()
+end subroutine

@@ -1,6 +1,6 @@
 //! Gathers all that a scope's declarations say about each name, without resolving any.
 
-use super::scope::{Meaning, Specific, State, SymbolId};
+use super::scope::{Meaning, Origin, Specific, State, SymbolId};
 use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::syntax::ast::{self, AttributeKind, DeclarationKind};
@@ -117,6 +117,19 @@ impl<'a> Declared<'a> {
 }
 
 impl<'a> Sema<'a> {
+    /// Programs give a type to the functions that some compiler's `openacc` module lacks.
+    fn restates_openacc_function(&self, id: SymbolId, declared: &Declared) -> bool {
+        let symbol = self.symbol(id);
+        let is_procedure = match &symbol.state {
+            State::Declared(earlier) => matches!(earlier.form, Form::InterfaceBody(_)),
+            state => matches!(state, State::Resolved(Meaning::Procedure(_))),
+        };
+        let only_a_type = matches!(declared, Declared { form: Form::Data, shape: None, initial: None, .. })
+            && declared.attributes.iter().all(|it| it.kind == AttributeKind::External);
+        let is_built_in = symbol.scope != self.scope && self.at(symbol.scope).origin == Origin::BuiltIn;
+        is_procedure && only_a_type && is_built_in && symbol.name.text.starts_with("acc_")
+    }
+
     pub(super) fn declare(&mut self, name: &'a ast::Name, declared: Declared<'a>) -> Checked<SymbolId> {
         for attribute in &declared.attributes {
             if let AttributeKind::Access(access) = attribute.kind {
@@ -126,6 +139,12 @@ impl<'a> Sema<'a> {
         let Some(&id) = self.here().names.get(&name.text) else {
             return Ok(self.define(name, State::Declared(Box::new(declared))));
         };
+        if self.restates_openacc_function(id, &declared) {
+            let message = format!("`{}` is already declared by the `openacc` module", name.text);
+            let warning = Diagnostic::warning(Code::Declaration, name.span, message);
+            self.report(warning.with_help("accc ignores this declaration; other compilers refuse it"));
+            return Ok(id);
+        }
         let (scope, first) = (self.scope, self.symbol(id).name.span);
         let symbol = self.symbol_mut(id);
         let conflict = match &mut symbol.state {
