@@ -143,8 +143,9 @@ impl<'a> Lowering<'a> {
             Some(bytes) if bytes as u64 <= LARGEST_STACK_VARIABLE => self.stack_bytes(bytes as u64),
             _ => self.scratch(place.bytes(self.b))?,
         };
-        if variable.pointer {
-            place.store(self.b, self.b.null());
+        // LLVM takes a branch on a value that was never set as leave to delete code; programs expect just some value.
+        if is_value_type(place.ty) && place.dims.is_empty() {
+            self.b.store(self.b.zero(stored_type(place.ty)), place.address);
         }
         self.initialize(&place)?;
         if finalize {
