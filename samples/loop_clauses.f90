@@ -93,7 +93,11 @@ contains
       integer :: highest = 0
       complex :: total = 0
     end type
+    type :: moments
+      real :: mass, first(2)
+    end type
     type(statistics) :: s
+    type(moments) :: m(2)
     integer :: bins(0:9), corners(3, 3)
     bins = 1; corners = 1; backwards = 0; a = 1
     !$acc parallel loop reduction(+:bins(2:4), corners(1:2, 2:3), backwards, a(7), s%total) reduction(max:s%highest)
@@ -108,6 +112,13 @@ contains
     if (any(bins /= [1, 1, 21, 21, 21, 1, 1, 1, 1, 1]) .or. any(corners(:, 3) /= [31, 31, 1])) error stop 7
     if (any(backwards(1:3) /= [930, 900, 0]) .or. a(7) /= n + 1) error stop 8
     if (s%total /= (60, 1830) .or. s%highest /= n) error stop 9
+
+    m = moments(1, 0)
+    !$acc parallel loop reduction(+:m)
+    do i = 1, n
+      m(1 + mod(i, 2)) = moments(m(1 + mod(i, 2))%mass + 1, m(1 + mod(i, 2))%first + [i, 2])
+    end do
+    if (any(m%mass /= 31) .or. any(m(1)%first /= [930, 60]) .or. any(m(2)%first /= [900, 60])) error stop 12
   end subroutine
 
   ! `kernels` means what the loops mean without it.

@@ -60,6 +60,7 @@ pub fn trials() -> Vec<Trial> {
             "a_data_error_follows_the_output_and_names_its_line",
             a_data_error_follows_the_output_and_names_its_line,
         ),
+        ("clauses_size_the_launch", clauses_size_the_launch),
         ("device_code_prints_and_stops", device_code_prints_and_stops),
         ("emu_has_several_devices", emu_has_several_devices),
         ("the_profile_counts_by_line", the_profile_counts_by_line),
@@ -125,6 +126,30 @@ fn mock_drivers_see_a_right_protocol() {
         let failure = format!("MOCK_GPU={launch} 701");
         run(&folder, &[&device, &failure]).expect_failure(1, &format!("p.f90:16: error: {launch} failed"));
     }
+}
+
+fn clauses_size_the_launch() {
+    let cases = [
+        ("parallel loop gang vector num_gangs(3) vector_length(64)", "3 x 1 x 64"),
+        ("parallel loop gang worker vector num_gangs(5) num_workers(2)", "5 x 2 x 32"),
+        ("kernels loop num_gangs(6) vector_length(96)", "6 x 1 x 96"),
+        ("kernels loop gang(num:7) vector(length:32)", "7 x 1 x 32"),
+        ("kernels loop gang(8) worker(3) vector", "8 x 3 x 32"),
+        ("parallel loop gang vector", "1 x 1 x 128"),
+        ("parallel loop gang", "100 x 1 x 1"),
+        ("parallel loop gang collapse(2)", "4000 x 1 x 1"),
+        ("parallel loop gang tile(8, 10)", "50 x 1 x 1"),
+        ("kernels loop independent gang device_type(nvidia) num_gangs(9)", "9 x 1 x 64"),
+        ("serial loop", "1 x 1 x 1"),
+    ];
+    let nest = "do j = 1, 100\ndo i = 1, 40\na(i, j) = 0\nend do\nend do";
+    let regions: String = cases.iter().map(|(directive, _)| format!("!$acc {directive}\n{nest}\n")).collect();
+    let source =
+        format!("use openacc\nreal :: a(40, 100)\n{regions}if (acc_get_cuda_stream(1) == 0) stop 1\nend");
+    let ran = run(&build(&source, "-acc=gpu -gpu=sm_80"), &["MOCK_GPU="]);
+    let grids: Vec<_> = ran.stderr.lines().filter_map(|line| Some(line.split_once(" on 0: ")?.1)).collect();
+    assert_eq!(grids, cases.map(|(_, grid)| grid), "{ran}");
+    ran.expect_success();
 }
 
 fn a_data_error_follows_the_output_and_names_its_line() {

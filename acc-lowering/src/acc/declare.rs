@@ -18,6 +18,28 @@ pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
     Ok(())
 }
 
+/// Runs `reallocate`, which gives `target` other memory. The device follows if a `declare` says so.
+pub(crate) fn reallocating<'a>(
+    this: &mut Lowering<'a>,
+    target: Option<ExprId>,
+    reallocate: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
+) -> Lowered<()> {
+    let program = this.program;
+    let is_followed =
+        |&it: &ExprId| program.whole_variable(it).is_some_and(|it| program[it].is_allocated_on_device());
+    let Some(expr) = target.filter(|it| !this.frame.on_device && is_followed(it)) else {
+        return reallocate(this);
+    };
+    let clauses = |action| Clauses {
+        data: vec![Mapping::new(action, Object { expr, implicit: false })],
+        finalize: action == Action::Delete,
+        ..Clauses::default()
+    };
+    data::directive(this, "acc.exit_data", &clauses(Action::Delete))?;
+    reallocate(this)?;
+    data::directive(this, "acc.enter_data", &clauses(Action::Create))
+}
+
 /// What holds for the whole run. It comes after the procedures, which declare the functions that they call.
 pub(crate) fn declarations(this: &mut Lowering) -> Lowered<()> {
     let program = this.program;

@@ -16,7 +16,7 @@ use accc_frontend::tree::*;
 use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
 
 use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
-pub(crate) use declare::declarations;
+pub(crate) use declare::{declarations, reallocating};
 pub(crate) use loops::element_loops;
 use part::Part;
 use timing::Timing;

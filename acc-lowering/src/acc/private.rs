@@ -109,12 +109,20 @@ pub(super) fn clause(
     count: Option<Value>,
 ) -> Lowered<Value> {
     let b = this.b;
+    let in_units = |element: IrType| {
+        let each = b.div(place.size, b.i64(element.size() as i64));
+        (element, Some(b.mul(count.unwrap_or_else(|| b.i64(1)), each)))
+    };
+    // A derived type is reduced as an array of its components.
+    let is_reduced = matches!(sharing, Sharing::Reduction(_));
+    let ty = this.program.uniform_type(place.ty).filter(|_| is_reduced).unwrap_or(place.ty);
     let (element, count) = match element_type(place) {
+        _ if ty != place.ty => in_units(stored_type(ty)),
         Some(element) => (element, count),
-        None => (IrType::i8(), Some(b.mul(count.unwrap_or_else(|| b.i64(1)), place.size))),
+        None => in_units(IrType::i8()),
     };
     let bounds = count.map(|count| b.op("acc.bounds").group("extent", [count]).value(bounds_type()));
-    let recipe = recipe::symbol(this, sharing, place.ty, element, bounds.is_some())?;
+    let recipe = recipe::symbol(this, sharing, ty, element, bounds.is_some())?;
     let name = format!("acc.{}", sharing.name());
     let op = b.op(&name).group("var", [address]).group("bounds", bounds).attribute("recipe", recipe);
     Ok(op.attribute("varType", Attribute::of_type(element)).value(IrType::ptr()))

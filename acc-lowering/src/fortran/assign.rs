@@ -18,7 +18,7 @@ impl<'a> Lowering<'a> {
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
         match (holder.zip(descriptor), &elements.stored) {
             (Some((entity, descriptor)), _) if rank == self.program[value].rank => {
-                self.assign_allocatable(descriptor, entity, &source)
+                self.assign_allocatable(descriptor, entity, &source, Some(target))
             }
             (_, Some(place)) if destroys && self.frame.pending.is_none() => {
                 self.destroy(place, Finalize::Yes)?;
@@ -33,7 +33,7 @@ impl<'a> Lowering<'a> {
 
     /// A compute region never reallocates; a `routine` may also be running on the host.
     fn may_reallocate(&self) -> bool {
-        let routine = self.frame.procedure.is_some_and(|id| self.program[id].routine.is_some());
+        let routine = self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
         self.frame.pending.is_none() && (routine || !self.frame.on_device)
     }
 
@@ -133,6 +133,7 @@ impl<'a> Lowering<'a> {
         descriptor: Value,
         entity: &Entity,
         source: &Array<'a>,
+        target: Option<ExprId>,
     ) -> Lowered<()> {
         let old = self.held_by(descriptor, entity)?;
         let given = self.element_model(source)?;
@@ -147,7 +148,7 @@ impl<'a> Lowering<'a> {
         if self.needs_destruction(entity.ty) {
             self.when(b.is_not_zero(old.address), |this| this.destroy(&old, Finalize::Yes))?;
         }
-        self.when(misfit, |this| {
+        let allocate = |this: &mut Self| {
             let mut new = element.with_bounds(this.b, &source.bounds(this.b));
             new.address = this.try_aligned_heap(new.bytes(this.b))?;
             this.fail_if(
@@ -156,7 +157,8 @@ impl<'a> Lowering<'a> {
             )?;
             this.describe(descriptor, &new, Holder::Allocatable);
             Ok(())
-        })?;
+        };
+        self.when(misfit, |this| crate::acc::reallocating(this, target, allocate))?;
         let held = element.moved_to(self.described_address(descriptor)).with_extents(self.b, &source.extents);
         self.fill(&held, source)?;
         // Only now, since the source may have been reading it.

@@ -194,9 +194,32 @@ impl<'a> Lowering<'a> {
             search => {
                 let (sought, back) =
                     (self.place(call.at(1))?, self.optional_value(call.named("back"), b.bool(false))?);
+                if self.frame.on_device {
+                    return self.position_in(&string, &sought, search, back);
+                }
                 let arguments = [string.address, string.size, sought.address, sought.size, self.c_bool(back)];
                 Ok(self.ask(&format!("_FortranA{search:?}1"), &arguments, IrType::i64()))
             }
         }
+    }
+
+    /// `index`, `scan` or `verify`, without the library.
+    fn position_in(&mut self, string: &Place, sought: &Place, how: Intrinsic, back: Value) -> Lowered<Value> {
+        let (b, is_index) = (self.b, how == Intrinsic::Index);
+        let starts = if is_index { b.extent(sought.size, string.size) } else { string.size };
+        let start = |b: Builder, tried| b.select(back, b.minus(b.minus(starts, b.i64(1)), tried), tried);
+        let tried = self.search(starts, |this, tried| {
+            let start = start(this.b, tried);
+            let stop = this.search(sought.size, |this, at| {
+                let b = this.b;
+                let (test, own) =
+                    if is_index { (IntTest::Ne, b.plus(start, at)) } else { (IntTest::Eq, start) };
+                Ok(b.compare(test, character_at(b, string, own), character_at(b, sought, at)))
+            })?;
+            let test = if how == Intrinsic::Scan { IntTest::Ne } else { IntTest::Eq };
+            Ok(this.b.compare(test, stop, sought.size))
+        })?;
+        let b = self.b;
+        Ok(b.select(b.compare(IntTest::Eq, tried, starts), b.i64(0), b.plus(start(b, tried), b.i64(1))))
     }
 }

@@ -142,11 +142,11 @@ impl<'a> Lowering<'a> {
         }
         if self.holding_entity(value).is_none() {
             let source = self.array(value)?;
-            return self.assign_allocatable(address, component, &source);
+            return self.assign_allocatable(address, component, &source, None);
         }
         let held = self.place(value)?;
         self.when(self.b.is_not_zero(held.address), |this| {
-            this.assign_allocatable(address, component, &Array::stored(held))
+            this.assign_allocatable(address, component, &Array::stored(held), None)
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The numeric intrinsics that the host's libraries compute.
+//! The numeric intrinsics that libraries compute.
 
 use super::*;
 
@@ -7,7 +7,7 @@ impl<'a> Lowering<'a> {
         self.unsupported(format_args!("this use of `{}`", call.intrinsic.name()))
     }
 
-    pub(super) fn host_numeric_intrinsic(&mut self, call: Invocation<'a>) -> Lowered<Value> {
+    pub(super) fn library_intrinsic(&mut self, call: Invocation<'a>) -> Lowered<Value> {
         let arguments: Lowered<Vec<_>> = call.arguments.iter().flatten().map(|&it| self.value(it)).collect();
         self.library_call(call.intrinsic, &arguments?, call.ty).map_or_else(|| self.refuse(call), Ok)
     }
@@ -15,9 +15,10 @@ impl<'a> Lowering<'a> {
     fn library_call(&self, intrinsic: Intrinsic, arguments: &[Value], ty: Type) -> Option<Value> {
         use Intrinsic::*;
         let (b, result) = (self.b, stored_type(ty));
+        if let Some(value) = self.real_model_intrinsic(intrinsic, arguments) {
+            return Some(if intrinsic == Exponent { b.convert(value, result) } else { value });
+        }
         let kind = arguments.iter().find_map(|argument| argument.ty().float_bits())? / 8;
-        let fortran =
-            |name: &str, arguments: &[Value]| self.ask(&format!("_FortranA{name}{kind}"), arguments, result);
         let c = |name: &str, arguments: &[Value]| {
             self.ask(&format!("{name}{}", if kind == 4 { "f" } else { "" }), arguments, result)
         };
@@ -27,16 +28,7 @@ impl<'a> Lowering<'a> {
             }
             (BesselJn, &[order, x]) => c("jn", &[b.convert(order, IrType::i32()), x]),
             (BesselYn, &[order, x]) => c("yn", &[b.convert(order, IrType::i32()), x]),
-            (ErfcScaled | Fraction | Spacing, _) => fortran(&format!("{intrinsic:?}"), arguments),
-            (Rrspacing, _) => fortran("RRSpacing", arguments),
-            (Scale | SetExponent, &[x, i]) => fortran(&format!("{intrinsic:?}"), &[x, b.to_i64(i)]),
-            (Exponent, _) => {
-                b.convert(self.ask(&format!("_FortranAExponent{kind}_4"), arguments, IrType::i32()), result)
-            }
-            (Nearest, &[x, sign]) => fortran(
-                "Nearest",
-                &[x, self.c_bool(b.compare_floats(FloatTest::Gt, sign, b.zero(sign.ty())))],
-            ),
+            (ErfcScaled, _) => self.ask(&format!("_FortranAErfcScaled{kind}"), arguments, result),
             _ => return None,
         })
     }

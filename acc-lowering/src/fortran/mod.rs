@@ -29,6 +29,7 @@ mod overlap;
 mod place;
 mod pointer;
 mod procedure;
+mod real_model;
 mod reduction;
 mod region;
 mod scalar;

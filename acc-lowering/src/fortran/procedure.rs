@@ -48,7 +48,7 @@ impl<'a> Lowering<'a> {
             visibility(procedure.linkage),
             |this, arguments| {
                 this.frame.procedure = Some(id);
-                this.frame.on_device = procedure.routine.is_some();
+                this.frame.on_device = this.program.runs_on_device(id);
                 this.procedure_body(id, scope, arguments)
             },
         )?;

@@ -215,11 +215,14 @@ impl<'a> Lowering<'a> {
             Bge | Bgt | Ble | Blt | Btest | Dshiftl | Dshiftr | Iand | Ibclr | Ibits | Ibset | Ieor | Ior
             | Ishft | Ishftc | Leadz | Maskl | Maskr | MergeBits | Not | Popcnt | Poppar | Shifta
             | Shiftl | Shiftr | Trailz => self.bit_intrinsic(call).map(Datum::Value),
+            BesselJ0 | BesselJ1 | BesselJn | BesselY0 | BesselY1 | BesselYn | ErfcScaled | Exponent
+            | Fraction | Nearest | Rrspacing | Scale | SetExponent | Spacing => {
+                self.library_intrinsic(call).map(Datum::Value)
+            }
             other => match other.class() {
                 IntrinsicClass::Inquiry => self.inquiry(call),
                 IntrinsicClass::Transformational => self.transformational(call)?.element(self, &[]),
-                _ if other.on_device() => self.numeric_intrinsic(call).map(Datum::Value),
-                _ => self.host_numeric_intrinsic(call).map(Datum::Value),
+                _ => self.numeric_intrinsic(call).map(Datum::Value),
             },
         }
     }

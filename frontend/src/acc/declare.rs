@@ -1,4 +1,4 @@
-//! Spells out what `declare` directives do while a procedure runs.
+//! Spells out what `declare` directives do while a procedure runs, and what leaves the device when it returns.
 
 use super::Analysis;
 use super::structure::rewrite;
@@ -15,7 +15,8 @@ impl Analysis<'_> {
         let own =
             self.program.declares.iter().filter(|it| it.during == Some(id)).map(|it| it.mapping.clone());
         let own: Vec<_> = own.collect();
-        let Some(first) = own.first() else { return };
+        let abandoned = self.entered_locals(id, body);
+        let Some(first) = own.first().or(abandoned.first()) else { return };
         let span = self.program[first.object.expr].span;
         // A local allocatable is mapped when it is allocated, and is freed without a statement.
         let (allocatable, data) = own.into_iter().partition::<Vec<_>, _>(|it| {
@@ -35,14 +36,39 @@ impl Analysis<'_> {
                 Construct::new(Kind::Declare, Clauses { data, ..Clauses::default() }, std::mem::take(body));
             body.push(region.at(span));
         }
+        if !abandoned.is_empty() {
+            let clauses = Clauses { data: abandoned, finalize: true, ..Clauses::default() };
+            body.push(Construct::new(Kind::ExitData, clauses, Block::new()).at(span));
+        }
+    }
+
+    /// An implicit `delete` for each local variable that the procedure may leave on the device. Its memory goes to
+    /// other variables afterwards, which would then seem to be present.
+    fn entered_locals(&mut self, id: ProcId, body: &Block) -> Vec<Mapping> {
+        let program = &*self.program;
+        let mut entered = Vec::new();
+        walk_statements(body, &mut |statement| match &statement.kind {
+            StmtKind::Acc(construct) if matches!(construct.kind, Kind::EnterData) => {
+                entered.extend(construct.clauses.data.iter().map(|it| it.object.expr));
+            }
+            StmtKind::Call(call) if enters_data(program.interface(call)) => {
+                entered.extend(call.arguments.first().copied().flatten());
+            }
+            _ => {}
+        });
+        let locals = program[id].body.iter().flat_map(|scope| &scope.variables).copied();
+        let ends = |&it: &VarId| program[it].storage == Storage::Local && !program[it].is_descriptor();
+        let first_entry = |variable| {
+            let names = |expr: &&ExprId| program.designator(**expr).is_some_and(|it| it.base == variable);
+            entered.iter().find(names).map(|&expr| (variable, program[expr].span))
+        };
+        let found: Vec<_> =
+            locals.filter(|it| program.main != Some(id) && ends(it)).filter_map(first_entry).collect();
+        found.into_iter().map(|(it, span)| Mapping::new(Action::Delete, self.implied(it, span))).collect()
     }
 
     fn follows_allocation(&self, expr: ExprId) -> bool {
-        self.program.whole_variable(expr).map(|it| &self.program[it]).is_some_and(|variable| {
-            let action = variable.declare.as_ref().map(|it| it.action);
-            variable.is_descriptor()
-                && matches!(action, Some(Action::Create | Action::Copyin | Action::DeviceResident))
-        })
+        self.program.whole_variable(expr).is_some_and(|it| self.program[it].is_allocated_on_device())
     }
 
     fn follow_allocations(&self, block: &mut Block) {
@@ -77,4 +103,9 @@ impl Analysis<'_> {
             Construct::new(kind, Clauses { data, finalize, ..Clauses::default() }, Block::new()).at(span)
         })
     }
+}
+
+/// Whether it is a form of `acc_copyin` or `acc_create`.
+pub(super) fn enters_data(procedure: &Procedure) -> bool {
+    ["accc_f_copyin", "accc_f_create"].iter().any(|stem| procedure.link_name.starts_with(stem))
 }

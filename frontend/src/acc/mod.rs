@@ -98,6 +98,7 @@ pub(crate) fn analyse(
         on_host.push((procedure, [findings.on_host, analysis.waste(procedure, &residents)].concat()));
     }
     on_host.retain(|(procedure, _)| whole && !analysis.checked.contains(procedure));
+    analysis.program.called_on_device = analysis.checked;
     diagnostics.extend(on_host.into_iter().flat_map(|(_, found)| found));
     // A region with `device_type` clauses is analysed once for each type.
     let mut seen = HashSet::new();
@@ -121,8 +122,12 @@ impl Analysis<'_> {
         let Some(scope) = &self.program[id].body else { return };
         let mut relevant = !self.program.declares.is_empty();
         walk_statements(&scope.statements, &mut |statement| {
-            relevant |= matches!(statement.kind, StmtKind::Acc(_))
-                || (self.stdpar && matches!(statement.kind, StmtKind::DoConcurrent(_)));
+            relevant |= match &statement.kind {
+                StmtKind::Acc(_) => true,
+                StmtKind::DoConcurrent(_) => self.stdpar,
+                StmtKind::Call(call) => declare::enters_data(self.program.interface(call)),
+                _ => false,
+            };
         });
         if !relevant {
             return;

@@ -3,7 +3,7 @@
 //! Analysis leaves nothing implicit: a combined construct is a compute construct around a `Loop`, every variable
 //! that a region uses is in one of its clauses, and every loop has its schedule.
 
-use super::{Block, Do, ExprId, ProcId, ReduceOp, Stmt, StmtKind, VarId};
+use super::{Block, Do, ExprId, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
 use crate::source::Span;
 
 /// An executable directive, with the statements that it governs.
@@ -342,8 +342,17 @@ impl Clauses {
     }
 }
 
+impl Variable {
+    /// Whether a `declare` makes the device follow each allocation of this pointer or allocatable.
+    pub fn is_allocated_on_device(&self) -> bool {
+        let action = self.declare.as_ref().map(|it| it.action);
+        self.is_descriptor()
+            && matches!(action, Some(Action::Create | Action::Copyin | Action::DeviceResident))
+    }
+}
+
 impl Mapping {
-    pub(crate) fn new(action: Action, object: Object) -> Mapping {
+    pub fn new(action: Action, object: Object) -> Mapping {
         Mapping { action, object, readonly: false, zero: false }
     }
 }

@@ -16,6 +16,7 @@ mod types;
 mod value;
 mod walk;
 
+use std::collections::HashSet;
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -45,6 +46,8 @@ pub struct Program {
     pub main: Option<ProcId>,
     /// The `declare` directives of this file and of the modules that it uses.
     pub declares: Vec<acc::Declared>,
+    /// The procedures of this file that device code may call, with or without a `routine`.
+    pub(crate) called_on_device: HashSet<ProcId>,
 }
 
 macro_rules! arenas {
@@ -143,6 +146,19 @@ impl Program {
     /// Whether `ty` is `ancestor` or an extension of it.
     pub fn extends(&self, ty: TypeId, ancestor: TypeId) -> bool {
         std::iter::successors(Some(ty), |&it| self[it].parent).any(|it| it == ancestor)
+    }
+
+    /// The intrinsic type of which `ty` is made throughout, if there is one.
+    pub fn uniform_type(&self, ty: Type) -> Option<Type> {
+        let Type::Derived(id) = ty else { return Some(ty) };
+        let mut parts =
+            self[id].components.iter().map(|it| self.uniform_type(it.ty).filter(|_| !it.is_descriptor()));
+        let first = parts.next()??;
+        parts.all(|it| it == Some(first)).then_some(first)
+    }
+
+    pub fn runs_on_device(&self, procedure: ProcId) -> bool {
+        self[procedure].routine.is_some() || self.called_on_device.contains(&procedure)
     }
 
     /// The interface that a call goes through.

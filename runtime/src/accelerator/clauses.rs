@@ -194,7 +194,12 @@ impl Context {
                 {
                     context.detach(queue, pointer, clause.has(FINALIZE))?;
                 }
-                released.extend(context.count_down(clause)?.map(|start| (start, clause)));
+                if clause.action == Action::Delete && clause.has(IMPLICIT) {
+                    released
+                        .extend(context.abandon(&clause.section).into_iter().map(|start| (start, clause)));
+                } else {
+                    released.extend(context.count_down(clause)?.map(|start| (start, clause)));
+                }
             }
             released.retain(|(start, _)| context.table.containing(*start).is_some_and(Mapping::is_unused));
             for &(start, clause) in &released {
@@ -212,13 +217,25 @@ impl Context {
         })
     }
 
+    /// The variable's life is over, so no `exit data` can come for its parts. Returns the starts of their mappings.
+    fn abandon(&mut self, variable: &Section) -> Vec<usize> {
+        let Some(span) = variable.span() else { return Vec::new() };
+        let starts: Vec<_> = self.table.overlapping(&span).map(|mapping| mapping.host.start).collect();
+        for &start in &starts {
+            if let Some(mapping) = self.table.containing_mut(start) {
+                mapping.dynamic = 0;
+            }
+        }
+        starts
+    }
+
     /// Returns the start of the clause's mapping.
     fn count_down(&mut self, clause: &Clause) -> Result<Option<usize>> {
         let start = match clause.section.span() {
             _ if clause.has(STRUCTURED) => clause.entered.mapping,
             Some(span) if !matches!(clause.action, Action::Detach | Action::UseDevice) => {
                 // Deleting a whole array of which a part was mapped is common, and loses nothing.
-                let takes_part = clause.has(IMPLICIT) || clause.action == Action::Delete;
+                let takes_part = clause.action == Action::Delete;
                 self.find(&clause.section, &span, takes_part)?.map(|mapping| mapping.host.start)
             }
             _ => None,

@@ -430,8 +430,9 @@ impl Sema<'_> {
                 let message = format!("`{written}` cannot reduce a variable of type {}", self.spell(ty));
                 return Err(self.report(Diagnostic::error(Code::TypeMismatch, span, message)));
             }
-            if ty.derived().is_some() {
-                let error = Diagnostic::unsupported(span, "a reduction on a whole derived type");
+            if self.program.uniform_type(ty).is_none() {
+                let what = "a reduction on a derived type whose components differ in type or kind";
+                let error = Diagnostic::unsupported(span, what);
                 return Err(self.report(error.with_help("list its components instead")));
             }
             to.reductions.push((operator, object));
