@@ -50,8 +50,10 @@ impl Mapping {
     /// The planes of `section` less the attached pointers, which differ between host and device and must stay so.
     pub(super) fn planes_to_copy(&self, section: &Section) -> Vec<Plane> {
         let holes_in = |bytes: Range<usize>| {
-            let first = self.attachments.range(..=bytes.start).next_back().map_or(bytes.start, |(&at, _)| at);
-            let holes = self.attachments.range(first..bytes.end).map(|(&at, it)| at..at + it.value.len());
+            let first =
+                self.details.attachments.range(..=bytes.start).next_back().map_or(bytes.start, |(&at, _)| at);
+            let holes =
+                self.details.attachments.range(first..bytes.end).map(|(&at, it)| at..at + it.value.len());
             holes.filter(move |hole| hole.end > bytes.start)
         };
         let mut planes = Vec::new();
@@ -92,7 +94,7 @@ impl Context {
         }
         let device = address.wrapping_add(parent.shift());
         let attachment =
-            parent.attachments.entry(address).or_insert(Attachment { count: 0, value: Vec::new() });
+            parent.details.attachments.entry(address).or_insert(Attachment { count: 0, value: Vec::new() });
         attachment.count += 1;
         if attachment.value != value {
             attachment.value.clone_from(&value);
@@ -106,13 +108,13 @@ impl Context {
     pub(super) fn detach(&mut self, queue: Queue, pointer: Pointer, finalize: bool) -> Result {
         let address = pointer.address();
         let Some(parent) = self.table.containing_mut(address) else { return Ok(()) };
-        let Some(attachment) = parent.attachments.get_mut(&address) else { return Ok(()) };
+        let Some(attachment) = parent.details.attachments.get_mut(&address) else { return Ok(()) };
         attachment.count -= 1;
         if attachment.count > 0 && !finalize {
             return Ok(());
         }
         let bytes = attachment.value.len();
-        parent.attachments.remove(&address);
+        parent.details.attachments.remove(&address);
         let device = address.wrapping_add(parent.shift());
         self.tell_sanitizer(|it| it.define(device..device + bytes));
         self.upload(queue, device, list(address as *const u8, bytes as i64))

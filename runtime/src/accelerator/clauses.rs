@@ -182,7 +182,7 @@ impl Context {
         if section.span().is_some_and(|span| mapping.covers(&span)) {
             return mapping.planes_to_copy(section);
         }
-        mapping.origin.sections.iter().flat_map(|section| mapping.planes_to_copy(section)).collect()
+        mapping.details.sections.iter().flat_map(|section| mapping.planes_to_copy(section)).collect()
     }
 
     pub(crate) fn exit(&mut self, queue: Queue, clauses: &[Clause]) -> Result {

@@ -26,16 +26,16 @@ pub(super) struct Mapping {
     pub(super) has_gaps: bool,
     pub(super) structured: u64,
     pub(super) dynamic: u64,
-    /// The pointers in it, by host address.
-    pub(super) attachments: BTreeMap<usize, Attachment>,
-    pub(super) origin: Box<Origin>,
+    pub(super) details: Box<Details>,
 }
 
-/// The clauses that made a mapping.
-pub(super) struct Origin {
+/// What a look-up seldom needs. Without it, a mapping and its key fit a cache line.
+pub(super) struct Details {
     pub(super) place: Place,
-    /// Never empty. They overlap.
+    /// Of the clauses that made it. Never empty. They overlap.
     pub(super) sections: Vec<Section>,
+    /// The pointers in it, by host address.
+    pub(super) attachments: BTreeMap<usize, Attachment>,
 }
 
 impl Mapping {
@@ -48,8 +48,7 @@ impl Mapping {
             has_gaps,
             structured: 0,
             dynamic: 0,
-            attachments: BTreeMap::new(),
-            origin: Box::new(Origin { place, sections }),
+            details: Box::new(Details { place, sections, attachments: BTreeMap::new() }),
         }
     }
 
@@ -65,7 +64,7 @@ impl Mapping {
     /// False between the elements of a strided subarray, where the device has room but no data.
     pub(super) fn holds(&self, address: usize) -> bool {
         self.host.contains(&address)
-            && (!self.has_gaps || self.origin.sections.iter().any(|section| section.holds(address)))
+            && (!self.has_gaps || self.details.sections.iter().any(|section| section.holds(address)))
     }
 
     pub(super) fn covers(&self, span: &Range<usize>) -> bool {
@@ -75,9 +74,9 @@ impl Mapping {
 
 impl fmt::Display for Mapping {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.origin.sections.iter().try_for_each(|section| write!(formatter, "{section}, "))?;
-        match self.origin.place {
-            Place::Source(_) => write!(formatter, "mapped at {}", self.origin.place),
+        self.details.sections.iter().try_for_each(|section| write!(formatter, "{section}, "))?;
+        match self.details.place {
+            Place::Source(_) => write!(formatter, "mapped at {}", self.details.place),
             Place::Routine(name) => write!(formatter, "mapped by {name}"),
         }
     }
@@ -90,6 +89,8 @@ impl fmt::Display for Mapping {
 pub(super) struct Table {
     mappings: FxHashMap<usize, Mapping>,
     starts: BTreeSet<usize>,
+    /// The start of each mapping on the device, and on the host.
+    by_device: BTreeSet<(usize, usize)>,
 }
 
 impl Table {
@@ -112,24 +113,62 @@ impl Table {
     }
 
     pub(super) fn host_address(&self, device: usize) -> Option<usize> {
-        let mapping =
-            self.mappings.values().find(|it| (it.device..it.device + it.host.len()).contains(&device))?;
-        Some(device.wrapping_sub(mapping.shift()))
+        let (_, start) = self.by_device.range(..=(device, usize::MAX)).next_back()?;
+        let mapping = &self.mappings[start];
+        Some(device.wrapping_sub(mapping.shift())).filter(|host| mapping.host.contains(host))
     }
 
     pub(super) fn insert(&mut self, mapping: Mapping) {
         self.starts.insert(mapping.host.start);
+        self.by_device.insert((mapping.device, mapping.host.start));
         self.mappings.insert(mapping.host.start, mapping);
     }
 
     pub(super) fn remove(&mut self, start: usize) -> Option<Mapping> {
         self.starts.remove(&start);
-        self.mappings.remove(&start)
+        self.mappings.remove(&start).inspect(|mapping| _ = self.by_device.remove(&(mapping.device, start)))
     }
 
     pub(super) fn largest(&self, count: usize) -> impl Iterator<Item = &Mapping> {
         let mut mappings: Vec<_> = self.mappings.values().collect();
         mappings.sort_by_key(|mapping| (std::cmp::Reverse(mapping.host.len()), mapping.host.start));
         mappings.into_iter().take(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::records::Text;
+
+    #[test]
+    fn the_table_agrees_with_a_list() {
+        const SHIFT: usize = 1 << 20;
+        let (mut table, mut list) = (Table::default(), Vec::<Range<usize>>::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        for step in 0..6000 {
+            let start = random.usize(1..20_000);
+            let span = start..start + random.usize(1..40);
+            let mut expected: Vec<_> =
+                list.iter().filter(|it| it.start < span.end && start < it.end).collect();
+            expected.sort_by_key(|it| std::cmp::Reverse(it.start));
+            assert_eq!(table.overlapping(&span).map(|it| &it.host).collect::<Vec<_>>(), expected);
+            let holder = expected.iter().copied().find(|it| it.contains(&start));
+            assert_eq!(table.containing(start).map(|it| &it.host), holder);
+            assert_eq!(table.host_address(start + SHIFT), holder.map(|_| start));
+            if step % 3000 < 2000 && expected.is_empty() {
+                let section = Section::bytes(Text::new(std::ptr::null()), start, span.len());
+                table.insert(Mapping::new(
+                    span.clone(),
+                    start + SHIFT,
+                    Place::Routine("test"),
+                    vec![section],
+                ));
+                list.push(span);
+            } else if step % 3000 >= 2000 && !list.is_empty() {
+                let gone = list.swap_remove(random.usize(..list.len()));
+                assert_eq!(table.remove(gone.start).map(|it| it.host), Some(gone));
+            }
+        }
     }
 }
