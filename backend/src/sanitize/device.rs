@@ -3,7 +3,7 @@
 
 use super::accesses::{self, Announcer};
 use super::allocated_bytes;
-use crate::kernel::{Kernel, Levels, Nest, calls_to, privates};
+use crate::kernel::{Kernel, Levels, Nest, calls_to, privates, routines};
 use crate::rewrite::effects::accesses as accesses_of;
 use crate::rewrite::records::{constructor, site};
 use crate::rewrite::symbols;
@@ -35,6 +35,7 @@ pub(crate) fn serialise(module: &Module) {
     for &function in functions.iter().filter(|it| dividing.contains(it)) {
         watch_private_data(module, function, &dividing);
     }
+    kernels.iter().for_each(|kernel| deal_in_blocks(module, kernel.0));
     for nest in functions.into_iter().flat_map(Nest::inside) {
         let (levels, b) = (nest.levels(), Builder::before(nest.0));
         let bits =
@@ -46,6 +47,19 @@ pub(crate) fn serialise(module: &Module) {
     }
     for Kernel(function) in kernels {
         module.call(Builder::at_start(function.body(), function.location()), ITERATION, &[], None);
+    }
+}
+
+/// A gang that took every n-th iteration alone would miss the cache at each access. Several gang loops stay as they are,
+/// since a program may rely on them to give one gang the same iterations.
+fn deal_in_blocks(module: &Module, kernel: Op) {
+    let gang_loops: Vec<Nest> =
+        Nest::inside(kernel).into_iter().filter(|it| it.levels().gang.is_some()).collect();
+    if let [only] = gang_loops[..]
+        && !routines::calls_gang_routine(module, kernel)
+    {
+        let size = only.take_clause("static").unwrap_or_else(|| Builder::before(only.0).i64(0));
+        only.add_clause(module, "static", size);
     }
 }
 

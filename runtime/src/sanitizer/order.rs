@@ -58,7 +58,7 @@ pub(super) struct History {
 
 impl History {
     /// Adds an access, and gives one that it conflicts with.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, access: Stamp, is_concurrent: impl Fn(Stamp) -> bool) -> Option<Stamp> {
         let Self { write, read } = *self;
         let (meets_write, meets_read) = (is_concurrent(write), is_concurrent(read));
@@ -299,6 +299,7 @@ impl Order {
         self.loops.iter().find(|it| it.start <= time && time < it.iteration)
     }
 
+    #[inline(never)]
     fn rival_queue(&self, view: &View, time: u64) -> Option<u8> {
         let holds = |&(index, queue): &(usize, &AsyncQueue)| {
             time >= view.seen(index) && queue.work_from(time).is_some_and(|work| work.start <= time)
@@ -311,7 +312,7 @@ impl Order {
         earlier.time() >= self.host.horizon && self.rival_queue(&self.host, earlier.time()).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn meets_work(&self, earlier: Stamp) -> bool {
         let time = earlier.time();
         (self.work.horizon..self.own_since).contains(&time)

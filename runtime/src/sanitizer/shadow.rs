@@ -130,17 +130,22 @@ impl Page {
         self.marks[self.index(address)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell(&mut self, address: usize) -> (&mut Mark, Option<&mut History>) {
         let index = self.index(address);
         (&mut self.marks[index], self.histories.get_mut(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep_histories(&mut self) {
         if self.histories.is_empty() {
-            self.histories = vec![History::default(); self.marks.len()];
+            self.start_histories();
         }
+    }
+
+    #[cold]
+    fn start_histories(&mut self) {
+        self.histories = vec![History::default(); self.marks.len()];
     }
 
     pub(super) fn histories(&mut self, bytes: &Range<usize>) -> &mut [History] {
