@@ -1,5 +1,6 @@
 //! Turns acc IR into runtime calls, kernels and objects.
 
+mod arithmetic;
 mod data;
 mod gpu;
 mod kernel;
@@ -41,7 +42,7 @@ pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
 pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
     let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
     let has_device_code = shows_device_code || options.targets.need_device_code();
-    host::relax_arithmetic(&module, options);
+    arithmetic::relax(&module, options);
     register_targets(&module, &options.targets);
     if options.sanitize {
         sanitize::host::announce_discarded_scalars(&module);

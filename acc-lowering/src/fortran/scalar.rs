@@ -104,7 +104,12 @@ impl<'a> Lowering<'a> {
                 let value = self.value(operand)?;
                 self.converted(value, ty)
             }
-            ExprKind::Parentheses(operand) if is_value_type(ty) => self.value(operand)?,
+            ExprKind::Parentheses(operand) if is_value_type(ty) => {
+                let value = self.value(operand)?;
+                let sum = value.defined_by("arith.addf").or(value.defined_by("arith.subf"));
+                sum.into_iter().for_each(|op| op.set_attribute("accc.parenthesised", Attribute::unit()));
+                value
+            }
             ExprKind::Parentheses(operand) => {
                 let operand = Array::of(ty, self.evaluate(operand)?);
                 return self.copied(&operand).map(Datum::Place);

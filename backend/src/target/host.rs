@@ -80,17 +80,3 @@ fn ask_for_huge_pages(module: &Module) {
     });
     b.ret(Some(memory));
 }
-
-/// Says how freely floating-point operations may be rewritten.
-pub(crate) fn relax_arithmetic(module: &Module, options: &Options) {
-    // Infinities stay meaningful: reductions start from them.
-    let flags = match options {
-        Options { fast_math: true, .. } => "#arith.fastmath<reassoc,nnan,nsz,arcp,contract,afn>",
-        Options { optimisation: 2.., .. } => "#arith.fastmath<contract>",
-        _ => return,
-    };
-    let flags = Attribute::parse(flags);
-    for op in module.op().walk().into_iter().filter(|op| op.has("fastmath") && !op.is("arith.cmpf")) {
-        op.set_attribute("fastmath", flags);
-    }
-}
