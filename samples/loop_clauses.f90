@@ -29,10 +29,8 @@ contains
     !$acc parallel num_gangs(2) firstprivate(turn) copyout(turns)
     !$acc loop gang(static:3)
     do i = 1, 12
-      !$acc atomic capture
       turn = turn + 1
       turns(i) = turn
-      !$acc end atomic
     end do
     !$acc end parallel
     if (any(turns /= [1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6])) error stop 2

@@ -152,6 +152,8 @@ impl Analysis<'_> {
     fn privatise_scalars(&mut self, construct: &mut Construct, span: Span) {
         let accesses = self.iteration_accesses(construct);
         let proved = construct.clauses.automatic;
+        let Levels { worker, vector, .. } = construct.clauses.levels;
+        let within_one_gang = !worker && !vector && self.current.region != Some(Compute::Kernels);
         for (variable, role) in self.roles(construct, &accesses) {
             let first = accesses.of(variable).find(|it| it.changes()).map_or(span, |it| it.span);
             let object = self.implied(variable, first);
@@ -178,6 +180,8 @@ impl Analysis<'_> {
                         self.warn_of_reduction(operator, variable, first, span);
                     }
                 }
+                // Each gang has its own copy already, and runs its iterations one after another.
+                Role::Carried if within_one_gang && is_scalar(&self.program[variable]) => {}
                 // The user says that no value is carried, so each iteration may start from the one before the loop.
                 Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => {
                     clauses.firstprivate.push(object)
