@@ -80,5 +80,28 @@ program fortran_in_kernels
   total = maxval(results) + count(table == 0)
   !$acc end kernels
   if (total /= 62 + 39) error stop 3
+  call walk_a_list()
   print '(a)', 'ok'
+
+contains
+
+  subroutine walk_a_list()
+    type :: node
+      real, allocatable :: values(:)
+      type(node), pointer :: next => null()
+    end type
+    type(node), target :: head, tail
+    type(node), pointer :: current
+    head = node([1.0, 2.0], tail)
+    tail = node([4.0])
+    total = 0
+    !$acc serial copyin(head, head%values, head%next, head%next%values) private(current) copy(total)
+    current => head
+    do while (associated(current))
+      total = total + sum(current%values)
+      current => current%next
+    end do
+    !$acc end serial
+    if (total /= 7) error stop 4
+  end subroutine
 end program

@@ -115,13 +115,13 @@ impl Sema<'_> {
                 });
             }
             ClauseKind::Private => {
-                for object in self.private_objects(arguments)? {
+                for object in self.private_objects(clause)? {
                     if !to.private.iter().any(|it| same(&self.program, it.object.expr, object.expr)) {
                         to.private.push(Private { object, keeps_last: false });
                     }
                 }
             }
-            ClauseKind::Firstprivate => to.firstprivate.extend(self.private_objects(arguments)?),
+            ClauseKind::Firstprivate => to.firstprivate.extend(self.private_objects(clause)?),
             ClauseKind::Reduction => self.reduction_clause(clause, to)?,
             ClauseKind::Seq => to.order = Some(Order::Seq),
             ClauseKind::Independent => to.order = Some(Order::Independent),
@@ -393,8 +393,8 @@ impl Sema<'_> {
         Err(self.clause_error(self.program[expr].span, problem))
     }
 
-    fn private_objects(&mut self, arguments: &[ast::ClauseArgument]) -> Checked<Vec<Object>> {
-        let results: Vec<_> = arguments.iter().map(|argument| self.objects(argument)).collect();
+    fn private_objects(&mut self, clause: &ast::Clause) -> Checked<Vec<Object>> {
+        let results: Vec<_> = clause.arguments.iter().map(|argument| self.objects(argument)).collect();
         let objects = results.into_iter().collect::<Checked<Vec<_>>>()?.concat();
         for object in &objects {
             let span = self.program[object.expr].span;
@@ -405,7 +405,8 @@ impl Sema<'_> {
                 );
             }
             let ty = self.program[object.expr].ty;
-            if ty.is_polymorphic() || owns_memory(&self.program, ty) {
+            let is_private_pointer = clause.kind == ClauseKind::Private && whole.is_some_and(|it| it.pointer);
+            if ty.is_polymorphic() || (owns_memory(&self.program, ty) && !is_private_pointer) {
                 let what = "private copies of a polymorphic variable or of one with allocatable components";
                 return Err(self.report(Diagnostic::unsupported(span, what)));
             }
@@ -420,7 +421,7 @@ impl Sema<'_> {
             self.report(warning.with_help("it is taken as `+`, which gives the same result"));
         }
         let operator = super::super::construct::reduce_op(written);
-        let objects = self.private_objects(&clause.arguments)?;
+        let objects = self.private_objects(clause)?;
         if objects.len() < clause.arguments.len() {
             return Err(self.clause_error(clause.span, "a named constant cannot be reduced"));
         }
