@@ -40,5 +40,10 @@ program mistakes
   do i = 1, 99
     line(i) = 0
   end do
+  !$acc parallel loop
+  do i = 1, 99
+    !$acc atomic
+    total = total + 1 ! <- own copy
+  end do
   print *, total
 end program

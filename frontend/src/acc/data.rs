@@ -177,7 +177,23 @@ impl Analysis<'_> {
         if default == Some(DefaultData::None) && !hoisted {
             self.report_unlisted(id, scalar, region);
         }
+        if matches!(treatment.0, Treatment::Firstprivate) && written {
+            self.warn_of_lost_atomic(id, region);
+        }
         Some(treatment)
+    }
+
+    fn warn_of_lost_atomic(&mut self, variable: VarId, region: &Region) {
+        let change = region.accesses.of(variable).find(|it| it.atomic && it.changes());
+        let is_lost = self.is_atomic_location(&region.construct.body, variable)
+            && self.is_read_after_region(region.span, variable);
+        let Some(change) = change.filter(|_| is_lost) else { return };
+        let name = &self.program[variable].name;
+        let message = format!("`atomic` changes only the gang's own copy of `{name}`, which is then lost");
+        let warning = Diagnostic::warning(Code::Clause, change.span, message)
+            .with_label(region.span, "a scalar without a data clause is `firstprivate` here")
+            .with_fix(region.span.after(), format!(" copy({name})"));
+        self.diagnostics.push(warning.with_help(format!("add `copy({name})`")));
     }
 
     /// Whether a reduction's result must reach the variable outside the region.
