@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `samples/` | prints `ok` last on every device, and its GPU code assembles; the sanitizer reports nothing |
 //! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
+//! | `tests/cases/` | prints `ok` last on every device, at `-O3` |
 //! | `tests/sanitizer/` | draws the reports that its `! <- WORDS` marks and its snapshot show |
 //! | `tests/language/` | prints `ok` last on the host |
 //! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |

@@ -35,12 +35,14 @@ pub fn trials() -> Vec<Trial> {
         ("amd", |program| drop(build(program, &["-O3", "-acc=gpu", AMD_GPUS]))),
         ("acc_ir", survives_the_round_trip),
     ];
+    let cases: &[(&str, Test)] = &[("O3", |program| runs_everywhere(program, "-O3"))];
     let language: &[(&str, Test)] =
         &[("O0", |program| runs_on_host(program, "-O0")), ("O3", |program| runs_on_host(program, "-O3"))];
     let mut trials = Vec::new();
     for (group, folder, tests) in [
         ("samples", "samples", samples),
         ("openacc", "tests/openacc", samples),
+        ("cases", "tests/cases", cases),
         ("language", "tests/language", language),
     ] {
         for program in Program::all_in(&project(folder)) {
