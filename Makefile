@@ -2,14 +2,16 @@
 
 BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev \
 	python3-pip rocm-device-libs zlib1g-dev
-TEST_PACKAGES := cmake gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
+TEST_PACKAGES := cmake dpkg-dev gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
 # NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
 NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
 GPU ?= sm_80,sm_90
 PREFIX ?= /usr/local
+ACCC ?= target/release/accc
+ZSH_FOLDER ?= site-functions
 SAMPLE ?= samples/jacobi.f90
 
-.PHONY: build run test install table gpu-kit setup test-setup clean
+.PHONY: build run test install dist table gpu-kit setup test-setup clean
 
 build: setup
 	cargo build --release --locked
@@ -20,12 +22,20 @@ run: build
 test: test-setup
 	cargo test --workspace --locked
 
-# Installs what `make build` built, and describes it to CMake, if that is here.
+# Installs what `make build` built, with its completions, and describes it to CMake, if that is here.
 install:
-	install -D target/release/accc "$(DESTDIR)$(PREFIX)/bin/accc"
-	@modules=$$(cmake --system-information 2>/dev/null | sed -n 's/^CMAKE_ROOT "\(.*\)"$$/\1\/Modules/p'); \
-	[ -z "$$modules" ] || install -v -D -m 644 -t "$(DESTDIR)$$modules/Platform" cmake/Platform/Linux-accc.cmake || \
-	  echo "Pass -DCMAKE_MODULE_PATH=$(CURDIR)/cmake to CMake instead."
+	install -D "$(ACCC)" "$(DESTDIR)$(PREFIX)/bin/accc"
+	@set -e; for pair in bash:bash-completion/completions/accc zsh:zsh/$(ZSH_FOLDER)/_accc fish:fish/vendor_completions.d/accc.fish; do \
+	  file="$(DESTDIR)$(PREFIX)/share/$${pair#*:}"; mkdir -p "$${file%/*}"; "$(ACCC)" completion "$${pair%%:*}" > "$$file"; \
+	done
+	@root=$$(cmake --system-information 2>/dev/null | sed -n 's/^CMAKE_ROOT "\(.*\)"$$/\1/p') && [ -n "$$root" ] && \
+	  install -v -D -m 644 -t "$(DESTDIR)$$root/Modules/Platform" cmake/Platform/Linux-accc.cmake || \
+	  echo "CMake will need -DCMAKE_MODULE_PATH=$(CURDIR)/cmake."
+
+# Leaves target/accc_VERSION_amd64.deb.
+dist: build
+	$(call install_packages,cmake dpkg-dev)
+	packaging/make-deb target/release/accc target
 
 # Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
 table: setup
