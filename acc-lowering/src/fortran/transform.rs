@@ -203,7 +203,7 @@ impl<'a> Lowering<'a> {
         &mut self,
         extents: &[Value],
         mask: &Place,
-        body: &mut dyn FnMut(&mut Self, &[Value], Value, Value) -> Lowered<()>,
+        mut body: impl FnMut(&mut Self, &[Value], Value, Value) -> Lowered<()>,
     ) -> Lowered<Value> {
         let counter = self.spill(self.b.i64(0));
         self.ordered_loops(extents, &mut |this, at| {
@@ -222,7 +222,7 @@ impl<'a> Lowering<'a> {
 
     fn pack(&mut self, call: Invocation<'a>) -> Lowered<Place> {
         let (source, mask, b) = (self.array(call.at(0))?, self.place(call.at(1))?, self.b);
-        let count = self.under_mask(&source.extents, &mask, &mut |_, _, _, _| Ok(()))?;
+        let count = self.under_mask(&source.extents, &mask, |_, _, _, _| Ok(()))?;
         let vector = call
             .named("vector")
             .map(|it| self.place(it).map(|place| (self.presence(it, &place), place)))
@@ -232,7 +232,7 @@ impl<'a> Lowering<'a> {
             .map_or(count, |(present, it)| b.select(*present, b.max(it.count(b), count), count));
         let model = self.element_model(&source)?;
         let result = self.temporary_like(&model, &[size])?;
-        self.under_mask(&source.extents, &mask, &mut |this, at, chosen, position| {
+        self.under_mask(&source.extents, &mask, |this, at, chosen, position| {
             this.when(chosen, |this| this.put_element(&result.element(this.b, &[position]), &source, at))
         })?;
         if let Some((_, vector)) = vector {
@@ -250,7 +250,7 @@ impl<'a> Lowering<'a> {
             (self.array(call.at(0))?, self.place(call.at(1))?, self.array(call.at(2))?);
         let model = self.element_model(&vector)?;
         let result = self.temporary_like(&model, &mask.extents())?;
-        self.under_mask(&mask.extents(), &mask, &mut |this, at, chosen, position| {
+        self.under_mask(&mask.extents(), &mask, |this, at, chosen, position| {
             let to = result.element(this.b, at);
             this.either(
                 chosen,

@@ -3,7 +3,9 @@
 use super::teams::Block;
 use crate::kernel::{Gangs, Nest, Share, calls_to, marker, product};
 use crate::rewrite::motion::splice;
-use accc_ir::{Builder, IntTest, Op, Type, Value};
+use accc_abi::MAX_BLOCK_THREADS;
+use accc_ir::{Attribute, Builder, IntTest, Op, Type, Value};
+use std::ops::RangeInclusive;
 
 pub(super) fn lower(block: &Block, gangs: Gangs) {
     // A nest's teams are read off the nests around and inside it, so before any is lowered.
@@ -26,10 +28,45 @@ pub(super) fn lower(block: &Block, gangs: Gangs) {
                 (b, share.index, total, share.count)
             }
         };
-        b.for_each(start, end, step, |b, flat| splice(nest.0.body(), &indices(b, flat, total, &counts), b));
+        let body = |b: Builder, flat: Value| {
+            let flat = b.cast("arith.extui", flat, Type::i64());
+            splice(nest.0.body(), &indices(b, flat, total, &counts), b)
+        };
+        // Within a block the last step passes the end by little, so an unsigned counter of 32 bits cannot wrap.
+        if nest.levels().gang.is_none()
+            && *range(total, DEEPEST).end() <= i128::from(u32::MAX) - i128::from(MAX_BLOCK_THREADS)
+        {
+            let [start, end, step] = [start, end, step].map(|bound| b.convert(bound, Type::i32()));
+            b.for_each(start, end, step, body).set_attribute("unsignedCmp", Attribute::unit());
+        } else {
+            b.for_each(start, end, step, body);
+        }
         nest.0.erase();
     }
     calls_to(block.function, marker::CLAUSE).into_iter().for_each(Op::erase);
+}
+
+const DEEPEST: u32 = 8;
+
+/// The values that an integer can have.
+fn range(value: Value, depth: u32) -> RangeInclusive<i128> {
+    let half = 1i128 << (value.ty().int_bits().unwrap_or(64) - 1);
+    let computed = || {
+        let op = value.definition().filter(|_| depth > 0)?;
+        let of = |position| range(op.operand(position), depth - 1).into_inner();
+        let (least, most) = match op.name() {
+            "arith.constant" => value.as_int().map(|known| (known.into(), known.into()))?,
+            "arith.extsi" => of(0),
+            "arith.addi" | "arith.subi" | "arith.maxsi" => match (op.name(), of(0), of(1)) {
+                ("arith.addi", a, b) => (a.0 + b.0, a.1 + b.1),
+                ("arith.subi", a, b) => (a.0 - b.1, a.1 - b.0),
+                (_, a, b) => (a.0.max(b.0), a.1.max(b.1)),
+            },
+            _ => return None,
+        };
+        (-half <= least && most < half).then_some(least..=most)
+    };
+    computed().unwrap_or(-half..=half - 1)
 }
 
 /// GPUs have no instruction for division, and emulate 64 bits several times slower than 32.
