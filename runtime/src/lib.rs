@@ -15,6 +15,7 @@ mod entry;
 mod error;
 mod fortran_runtime;
 mod gpu;
+mod language;
 mod log;
 mod profile;
 mod program;

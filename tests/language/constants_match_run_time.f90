@@ -22,7 +22,8 @@ program constants_match_run_time
     len(repeat(trim(text), 2)), iachar(text(3:3)), transfer(text(3:6), 0)]
   real(8), parameter :: reals(*) = [mod(r, 2d0), modulo(r, 2d0), aint(r), anint(r), fraction(r), spacing(r), &
     rrspacing(r), scale(r, 3), set_exponent(-r, 1), nearest(r, 1d0), r**(-2), exp(r), atan2(r, 1d0), gamma(r), erf(r), &
-    hypot(r, 1d0), abs(z), real(sqrt(z)), aimag(exp(z)), real(z**3), aimag(z/conjg(z)), norm2(m*r)]
+    hypot(r, 1d0), abs(z), real(sqrt(z)), aimag(exp(z)), real(z**3), aimag(z/conjg(z)), norm2(m*r), &
+    sind(m*r*8), cosd(m*r*8), tand(r), atan2d(r, 1d0), bessel_jn(0, 2, -r)]
   integer, parameter :: squares(0:3) = [(i*i + m(1, 1 + i/2), i = 0, 3)]
 
   call compare(m, bits, text, r, z)
@@ -54,7 +55,9 @@ contains
       len(repeat(trim(text), 2)), iachar(text(3:3)), transfer(text(3:6), 0)])) error stop 'strings'
     if (any(abs(reals - [mod(r, 2d0), modulo(r, 2d0), aint(r), anint(r), fraction(r), spacing(r), &
       rrspacing(r), scale(r, 3), set_exponent(-r, 1), nearest(r, 1d0), r**(-2), exp(r), atan2(r, 1d0), gamma(r), erf(r), &
-      hypot(r, 1d0), abs(z), real(sqrt(z)), aimag(exp(z)), real(z**3), aimag(z/conjg(z)), norm2(m*r)]) &
+      hypot(r, 1d0), abs(z), real(sqrt(z)), aimag(exp(z)), real(z**3), aimag(z/conjg(z)), norm2(m*r), &
+      sind(m*r*8), cosd(m*r*8), tand(r), atan2d(r, 1d0), bessel_jn(0, 2, -r)]) &
       > 1d-14*abs(reals))) error stop 'reals'
+    if (any([sind(180d0*m(1, 2)), cosd(90d0*m(1, 2)), asind(1d0*m(2, 1)) + 90] /= 0)) error stop 'right angles'
   end subroutine
 end program

@@ -6,6 +6,7 @@ program ieee_and_c_modules
   integer(c_int), target :: storage(6) = [1, 2, 3, 4, 5, 6]
   integer(c_int), pointer :: matrix(:, :)
   type(c_ptr) :: address
+  real :: third(2), three
   logical :: raised
   integer :: field
 
@@ -22,6 +23,19 @@ program ieee_and_c_modules
   call ieee_get_flag(ieee_overflow, raised)
   call ieee_set_flag(ieee_all, .false.)
   if (.not. raised) error stop 'flag'
+
+  three = 3
+  call ieee_set_rounding_mode(ieee_down)
+  third(1) = 1/three
+  call ieee_set_rounding_mode(ieee_up)
+  third(2) = 1/three
+  call ieee_set_rounding_mode(ieee_nearest)
+  if (ieee_next_up(third(1)) /= third(2)) error stop 'rounding modes'
+  call ieee_set_underflow_mode(.false.)
+  third(1) = tiny(three)/three
+  call ieee_set_underflow_mode(.true.)
+  third(2) = tiny(three)/three
+  if (third(1) /= 0 .or. third(2) == 0) error stop 'underflow modes'
 
   address = c_null_ptr
   if (c_associated(address)) error stop 'null'

@@ -26,12 +26,23 @@ contains
   end function
 end module
 
+module implied
+  public :: kount, hidden
+end module
+
 program names_and_scopes
   use pairs
+  use implied
+  use implied, only: renamed => hidden
   implicit none
-  integer :: i, sum(3), visits
+  integer :: i, sum(3), visits, hidden
   type(pair) :: table(2)
   character(40) :: line
+
+  kount = 1
+  hidden = 2
+  renamed = 0.5
+  if (kount + hidden + renamed /= 3.5) error stop 'a rename hides the name from every use'
 
   i = 50
   sum = [(i, i = 1, 3)]

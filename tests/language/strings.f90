@@ -4,6 +4,7 @@ program strings
   character(8) :: word
   character(:), allocatable :: text, words(:)
   character(3) :: codes(3)
+  character(5), allocatable :: fives(:)
   integer :: i
 
   word = 'abcdefghij'
@@ -29,6 +30,10 @@ program strings
   if (joined(codes) /= 'bb cc xx' .or. len(joined(words(:2))) /= 8) error stop 'a result whose length is computed'
   if (any(transfer(word(:2), ['x']) /= 'a')) error stop 'transfer'
 
+  i = 2
+  call allocate_two(fives)
+  if (any(fives /= ['ab   ', 'cd   '])) error stop 'an allocatable whose length is assumed or computed'
+
   select case (trim(word))
   case ('a':'ab')
   case default
@@ -40,6 +45,16 @@ contains
     character, intent(in) :: letter
     doubled = repeat(letter, 2)
   end function
+
+  subroutine allocate_two(strings)
+    character(*), allocatable, intent(out) :: strings(:)
+    character(i), allocatable :: cut
+    i = 0
+    cut = 'cdef'
+    allocate (strings(2))
+    strings(1) = 'ab'
+    strings(2) = cut
+  end subroutine
 
   function joined(parts)
     character(*), intent(in) :: parts(:)

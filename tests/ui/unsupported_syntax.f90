@@ -4,5 +4,5 @@ subroutine unsupported_syntax
   type matrix(k) ! <- parameterised
   end type
   sync all ! <- coarrays
-  entry second_door ! <- entry
+  pause ! <- pause
 end subroutine

@@ -11,27 +11,40 @@ const NOT_ALLOCATED: Failure = (11, "attempt to deallocate the unallocated");
 
 impl<'a> Lowering<'a> {
     /// Runs `proceed` unless `failed`; a failure sets the status or stops the program.
-    fn unless_failed(
+    pub(super) fn unless_failed(
+        &mut self,
+        failed: Value,
+        code: i32,
+        message: &str,
+        status: Status,
+        proceed: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let Some(stat) = status.stat else {
+            self.fail_if(failed, message)?;
+            return proceed(self);
+        };
+        let report = |this: &mut Self| {
+            let variable = this.place(stat)?;
+            this.fail_if(this.b.not(this.presence(stat, &variable)), message)?;
+            this.set_integer(Some(stat), this.b.i32(code))?;
+            let Some(given) = status.message else { return Ok(()) };
+            let variable = this.place(given)?;
+            this.when(this.presence(given, &variable), |this| {
+                this.copy_string(&variable, &this.string(message.as_bytes()));
+                Ok(())
+            })
+        };
+        self.either(failed, report, proceed)
+    }
+
+    fn unless_failed_on(
         &mut self,
         failed: Value,
         ((code, message), entity): (Failure, &Entity),
         status: Status,
         proceed: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<()> {
-        let message = format!("{message} `{}`", entity.name);
-        let Some(stat) = status.stat else {
-            self.fail_if(failed, &message)?;
-            return proceed(self);
-        };
-        let report = |this: &mut Self| {
-            this.set_integer(Some(stat), this.b.i32(code))?;
-            if let Some(variable) = status.message {
-                let (variable, text) = (this.place(variable)?, this.string(message.as_bytes()));
-                this.copy_string(&variable, &text);
-            }
-            Ok(())
-        };
-        self.either(failed, report, proceed)
+        self.unless_failed(failed, code, &format!("{message} `{}`", entity.name), status, proceed)
     }
 
     /// Stores a number in a variable of any numeric kind, if one is given and present.
@@ -61,11 +74,11 @@ impl<'a> Lowering<'a> {
             let element = self.element_for(descriptor, entity, given)?;
             let taken = self.b.is_not_zero(self.described_address(descriptor));
             let taken = if entity.allocatable { taken } else { self.b.bool(false) };
-            self.unless_failed(taken, (ALLOCATED, entity), statement.status, |this| {
+            self.unless_failed_on(taken, (ALLOCATED, entity), statement.status, |this| {
                 let mut place = element.with_bounds(this.b, &bounds);
                 let bytes = this.checked_bytes(&place);
                 place.address = this.try_aligned_heap(bytes)?;
-                this.unless_failed(
+                this.unless_failed_on(
                     this.b.is_zero(place.address),
                     (NO_MEMORY, entity),
                     statement.status,
@@ -102,7 +115,7 @@ impl<'a> Lowering<'a> {
         given: Option<Place>,
     ) -> Lowered<Place> {
         let open = entity.ty.is_polymorphic() || matches!(entity.ty, Type::Character(_, Length::Deferred));
-        let element = match (given.filter(|_| open), self.declared_size(entity.ty)?) {
+        let element = match (given.filter(|_| open), self.constant_size(entity.ty)) {
             (Some(given), _) => given,
             (None, Some(size)) => Place::scalar(entity.ty, self.b.null(), size),
             (None, None) => Place::scalar(entity.ty, self.b.null(), self.held_by(descriptor, entity)?.size),
@@ -119,7 +132,7 @@ impl<'a> Lowering<'a> {
         for &object in objects {
             let (descriptor, entity) = self.changed_holder(object)?;
             let empty = self.b.is_zero(self.described_address(descriptor));
-            self.unless_failed(empty, (NOT_ALLOCATED, entity), status, |this| {
+            self.unless_failed_on(empty, (NOT_ALLOCATED, entity), status, |this| {
                 this.release(descriptor, entity.ty, entity.rank(), Finalize::Yes)
             })?;
         }
@@ -132,7 +145,7 @@ impl<'a> Lowering<'a> {
         let place = self.held_by(source, moved)?;
         let place = self.viewed_as(place, entity.ty)?;
         // First, since the source may be a component of what the destination holds.
-        self.set_described_address(source, self.b.null());
+        self.disassociate(source, moved.ty);
         self.release(destination, entity.ty, entity.rank(), Finalize::Yes)?;
         self.describe(destination, &place, Holder::Allocatable);
         Ok(())

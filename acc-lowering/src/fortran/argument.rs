@@ -161,6 +161,16 @@ impl<'a> Lowering<'a> {
 
     fn pass_holder(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
         let place = self.place(actual)?;
+        if let (Type::Character(_, Length::Expr(_) | Length::Assumed), Some(descriptor)) =
+            (dummy.ty, place.descriptor)
+        {
+            let present =
+                if self.is_optional(actual) { self.b.is_not_zero(descriptor) } else { self.b.bool(true) };
+            self.when(present, |this| {
+                this.set_described_size(descriptor, place.size);
+                Ok(())
+            })?;
+        }
         let same_kind = |entity: &&Entity| {
             entity.pointer == dummy.pointer && entity.ty.is_polymorphic() == dummy.ty.is_polymorphic()
         };

@@ -9,14 +9,21 @@ impl<'a> Lowering<'a> {
         let Expr { ty, rank, .. } = self.program[target];
         let holder = self.holding_entity(target).filter(|entity| entity.allocatable && self.may_reallocate());
         // Finalising or deallocating the old value must not touch the new one.
-        let destroys = self.needs_destruction(ty) && (rank > 0 || holder.is_some());
-        if destroys && self.overlaps(target, &source) || rank > 0 && self.conflicts(target, &source) {
+        let by_components = self.has_assigned_components(ty);
+        let destroys = !by_components && self.needs_destruction(ty) && (rank > 0 || holder.is_some());
+        if (destroys || by_components) && self.overlaps(target, &source)
+            || rank > 0 && self.conflicts(target, &source)
+        {
             let bounds = source.bounds(self.b);
             source = Array::stored(self.copied(&source)?.with_bounds(self.b, &bounds));
         }
         let elements = self.assigned_elements(target)?;
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
         match (holder.zip(descriptor), &elements.stored) {
+            (Some((entity, descriptor)), _) if rank == self.program[value].rank && by_components => {
+                let held = Array::stored(self.allocated_like(descriptor, entity, &source)?);
+                self.each_pair(&held, &source, None, Self::assign_element)
+            }
             (Some((entity, descriptor)), _) if rank == self.program[value].rank => {
                 self.assign_allocatable(descriptor, entity, &source, Some(target))
             }
@@ -114,6 +121,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn assign_element(&mut self, to: &Place, from: &Datum) -> Lowered<()> {
+        if self.has_assigned_components(to.ty) {
+            return self.assign_by_components(to, from);
+        }
         if self.frame.pending.is_none() && !self.needs_destruction(to.ty) {
             return self.initialize_element(to, from);
         }
@@ -127,14 +137,13 @@ impl<'a> Lowering<'a> {
         self.copy_bits(to, &new)
     }
 
-    /// `source` has the entity's rank, and nothing of it lies in components of the old value.
-    pub(super) fn assign_allocatable(
+    /// What an allocatable holds, an element that suits `source`, and whether it must be allocated anew.
+    pub(super) fn fit_of(
         &mut self,
         descriptor: Value,
         entity: &Entity,
         source: &Array<'a>,
-        target: Option<ExprId>,
-    ) -> Lowered<()> {
+    ) -> Lowered<(Place, Place, Value)> {
         let old = self.held_by(descriptor, entity)?;
         let given = self.element_model(source)?;
         let element = self.element_for(descriptor, entity, Some(given))?;
@@ -145,19 +154,40 @@ impl<'a> Lowering<'a> {
             .chain(old.dynamic_type.zip(element.dynamic_type))
             .map(|(a, c)| b.compare(IntTest::Ne, a, c));
         let misfit = differences.fold(b.is_zero(old.address), |any, differs| b.or(any, differs));
+        Ok((old, element, misfit))
+    }
+
+    /// Gives an allocatable new memory with the bounds of `source`.
+    pub(super) fn allocate_for(
+        &mut self,
+        descriptor: Value,
+        entity: &Entity,
+        element: &Place,
+        source: &Array<'a>,
+    ) -> Lowered<Place> {
+        let mut new = element.with_bounds(self.b, &source.bounds(self.b));
+        new.address = self.try_aligned_heap(new.bytes(self.b))?;
+        self.fail_if(
+            self.b.is_zero(new.address),
+            &format!("not enough memory to allocate `{}`", entity.name),
+        )?;
+        self.describe(descriptor, &new, Holder::Allocatable);
+        Ok(new)
+    }
+
+    /// `source` has the entity's rank, and nothing of it lies in components of the old value.
+    pub(super) fn assign_allocatable(
+        &mut self,
+        descriptor: Value,
+        entity: &Entity,
+        source: &Array<'a>,
+        target: Option<ExprId>,
+    ) -> Lowered<()> {
+        let (old, element, misfit) = self.fit_of(descriptor, entity, source)?;
         if self.needs_destruction(entity.ty) {
-            self.when(b.is_not_zero(old.address), |this| this.destroy(&old, Finalize::Yes))?;
+            self.when(self.b.is_not_zero(old.address), |this| this.destroy(&old, Finalize::Yes))?;
         }
-        let allocate = |this: &mut Self| {
-            let mut new = element.with_bounds(this.b, &source.bounds(this.b));
-            new.address = this.try_aligned_heap(new.bytes(this.b))?;
-            this.fail_if(
-                this.b.is_zero(new.address),
-                &format!("not enough memory to allocate `{}`", entity.name),
-            )?;
-            this.describe(descriptor, &new, Holder::Allocatable);
-            Ok(())
-        };
+        let allocate = |this: &mut Self| this.allocate_for(descriptor, entity, &element, source).map(drop);
         self.when(misfit, |this| crate::acc::reallocating(this, target, allocate))?;
         let held = element.moved_to(self.described_address(descriptor)).with_extents(self.b, &source.extents);
         self.fill(&held, source)?;

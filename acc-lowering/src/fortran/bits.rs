@@ -32,8 +32,14 @@ impl Shifter {
         self.shift("arith.shrui", value, count)
     }
 
+    /// For a count below the width. Others wrap around, as the processor's own do.
+    fn left_within(self, value: Value, count: Value) -> Value {
+        let b = self.b;
+        b.apply("arith.shli", &[value, b.and(b.convert(count, self.ty), self.rest(self.number(1)))])
+    }
+
     fn bit(self, position: Value) -> Value {
-        self.left(self.number(1), position)
+        self.left_within(self.number(1), position)
     }
 
     fn low_bits(self, count: Value) -> Value {
@@ -104,7 +110,9 @@ fn bit_operation(b: Builder, intrinsic: Intrinsic, arguments: &[Value], ty: Type
         }
         (Ishftc, &[i, shift, size]) => s.rotate(i, shift, size),
         (Leadz, &[i]) => count("math.ctlz", i),
-        (Maskl, &[length]) => s.left(s.number(-1), s.rest(length)),
+        (Maskl, &[length]) => {
+            b.select(b.is_zero(length), s.number(0), s.left_within(s.number(-1), s.rest(length)))
+        }
         (Maskr, &[length]) => s.low_bits(length),
         (MergeBits, &[i, j, mask]) => b.or(b.and(i, mask), b.and(j, b.not(mask))),
         (Not, &[i]) => b.not(i),

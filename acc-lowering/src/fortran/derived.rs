@@ -1,6 +1,6 @@
 //! The lives of objects of derived type, and the records that stand for dynamic types.
 //!
-//! Each type has up to three generated functions, which take the address of one object. Its record holds its size,
+//! Each type has up to four generated functions, which take the address of one object. Its record holds its size,
 //! its parent's record, those functions and its bindings.
 
 use accc_ir::Linkage as Visibility;
@@ -18,7 +18,7 @@ pub(super) enum Finalize {
 
 /// The fields of a type's record, each of 8 bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Field {
+pub(super) enum Field {
     Size,
     Parent,
     /// Gives the default value.
@@ -27,6 +27,8 @@ enum Field {
     Duplicate,
     /// Also takes a [`Finalize`].
     Destroy,
+    /// Intrinsic assignment, where components have their own. Also takes the address of the value.
+    Assign,
     FirstBinding,
 }
 
@@ -48,17 +50,21 @@ impl<'a> Lowering<'a> {
     }
 
     /// The generated function for `field`, unless it would do nothing.
-    fn type_function(&mut self, id: TypeId, field: Field) -> Lowered<Option<String>> {
+    pub(super) fn type_function(&mut self, id: TypeId, field: Field) -> Lowered<Option<String>> {
         let ty = Type::Derived(id);
         let (suffix, needed) = match field {
             Field::Initialize => ("initialize", self.program.default_value(ty).is_some()),
             Field::Duplicate => ("duplicate", self.owns_memory(ty)),
+            Field::Assign => ("assign", self.has_assigned_components(ty)),
             _ => ("destroy", self.needs_destruction(ty)),
         };
         let name = format!("{}.{suffix}", self.program[id].link_name);
         if needed && self.module.symbol(&name).is_none() {
-            let parameters = [IrType::ptr(), IrType::i32()];
-            let parameters = &parameters[..if field == Field::Destroy { 2 } else { 1 }];
+            let parameters: &[_] = match field {
+                Field::Destroy => &[IrType::ptr(), IrType::i32()],
+                Field::Assign => &[IrType::ptr(); 2],
+                _ => &[IrType::ptr()],
+            };
             self.function(&name, (parameters, None), Visibility::LinkOnce, |this, arguments| {
                 let object = this.place_at(ty, arguments[0]);
                 match field {
@@ -67,6 +73,7 @@ impl<'a> Lowering<'a> {
                         this.store_constant(object.address, &value, ty)?
                     }
                     Field::Duplicate => this.duplicate_body(&object, id)?,
+                    Field::Assign => this.assign_body(&object, &this.place_at(ty, arguments[1]), id)?,
                     _ => this.destroy_body(&object, id, arguments[1])?,
                 }
                 Ok(None)
@@ -130,7 +137,7 @@ impl<'a> Lowering<'a> {
         self.apply(place, Field::Destroy, &[finalize])
     }
 
-    fn finalizer_for_rank(&self, id: TypeId, rank: u8) -> Option<ProcId> {
+    pub(super) fn finalizer_for_rank(&self, id: TypeId, rank: u8) -> Option<ProcId> {
         let program = self.program;
         program[id].finalizers.iter().copied().find(|&finalizer| {
             let takes = program[finalizer].dummies.first().map(|&dummy| program[dummy].rank());
@@ -138,7 +145,7 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    fn finalize_with(&mut self, finalizer: ProcId, object: &Place, id: TypeId) -> Lowered<()> {
+    pub(super) fn finalize_with(&mut self, finalizer: ProcId, object: &Place, id: TypeId) -> Lowered<()> {
         let procedure = &self.program[finalizer];
         let object = self.viewed_as(object.clone(), Type::Derived(id))?;
         let argument = match self.passing(procedure, &self.program[procedure.dummies[0]]) {
@@ -221,12 +228,12 @@ impl<'a> Lowering<'a> {
                 this.destroy_with(&place, finalize)?;
             }
             this.free(address);
-            this.set_described_address(descriptor, this.b.null());
+            this.disassociate(descriptor, ty);
             Ok(())
         })
     }
 
-    fn record_field(&self, record: Value, field: i64, ty: IrType) -> Value {
+    pub(super) fn record_field(&self, record: Value, field: i64, ty: IrType) -> Value {
         self.b.load(ty, self.b.offset_by(record, 8 * field))
     }
 
@@ -263,7 +270,7 @@ impl<'a> Lowering<'a> {
             if let Some(parent) = program[id].parent {
                 symbols[Field::Parent as usize] = self.record_symbol(Type::Derived(parent))?;
             }
-            for field in [Field::Initialize, Field::Duplicate, Field::Destroy] {
+            for field in [Field::Initialize, Field::Duplicate, Field::Destroy, Field::Assign] {
                 symbols[field as usize] = self.type_function(id, field)?;
             }
         }

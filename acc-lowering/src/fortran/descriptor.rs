@@ -1,6 +1,7 @@
 //! `CFI_cdesc_t` as LLVM's Fortran library lays it out, followed by the address of the dynamic type's record.
 //!
-//! All zeros is a valid descriptor of something unallocated or disassociated.
+//! All zeros is a valid descriptor of something unallocated or disassociated. Even then it holds a string's length
+//! where that is computed on entry or assumed.
 
 use super::place::alias_class;
 use super::*;
@@ -9,6 +10,7 @@ const SIZE: i64 = 8;
 /// Version, rank, type code and attribute.
 const HEADER: i64 = 16;
 const RANK: i64 = 20;
+const EXTRA: i64 = 23;
 const DIMENSIONS: i64 = 24;
 const DIMENSION_BYTES: i64 = 24;
 const VERSION: i64 = 20240719;
@@ -153,6 +155,18 @@ impl Lowering<'_> {
         self.write_field(address, descriptor, 0);
     }
 
+    /// A deferred length becomes 0, which is what programs that ask too early expect.
+    pub(super) fn disassociate(&self, descriptor: Value, ty: Type) {
+        self.set_described_address(descriptor, self.b.null());
+        if let Type::Character(_, Length::Deferred) = ty {
+            self.set_described_size(descriptor, self.b.i64(0));
+        }
+    }
+
+    pub(super) fn set_described_size(&self, descriptor: Value, size: Value) {
+        self.write_field(size, descriptor, SIZE);
+    }
+
     /// Sets every lower bound in a descriptor whose rank only the run time knows.
     pub(super) fn reset_lower_bounds(&mut self, descriptor: Value, lower: Value) -> Lowered<()> {
         self.repeat(self.described_rank(descriptor), |this, index| {
@@ -168,6 +182,11 @@ impl Lowering<'_> {
         let dimensions = b.times(self.described_rank(descriptor), b.i64(DIMENSION_BYTES));
         b.copy_bytes(copy, descriptor, b.plus(dimensions, b.i64(DIMENSIONS + if with_type { 8 } else { 0 })));
         copy
+    }
+
+    /// Tells the library that the dynamic type is in a form that it knows.
+    pub(super) fn mark_library_type(&self, descriptor: Value) {
+        self.write_field(self.b.int(IrType::i8(), 1), descriptor, EXTRA);
     }
 
     pub(super) fn set_described_type(&self, descriptor: Value, record: Value) {

@@ -200,12 +200,15 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         program.variables.values().try_for_each(|variable| self.check_initialised_size(variable))?;
         let mut targets = Vec::new();
-        for block in program.blocks.values() {
+        // The ways into a procedure with `entry` statements each declare its saved variables.
+        let mut defined = std::collections::HashSet::new();
+        for block in program.blocks.values().filter(|block| defined.insert(&block.link_name)) {
             targets.push((&block.link_name, self.define_block(block)));
         }
         for variable in program.variables.values() {
             if let Storage::Static { link_name, linkage: Linkage::Export | Linkage::Private } =
                 &variable.storage
+                && defined.insert(link_name)
             {
                 targets.push((link_name, self.define_variable(variable, link_name)));
             }

@@ -81,6 +81,12 @@ impl<'a> Lowering<'a> {
             }
             _ if rank == ASSUMED_RANK => self.assumed_rank_inquiry(call)?,
             Rank => b.i64(rank.into()),
+            // A part of each element is not, even where the elements have no other part.
+            IsContiguous
+                if self.program.designator(subject).is_some_and(|it| self.is_part_of_elements(it)) =>
+            {
+                b.bool(false)
+            }
             IsContiguous => {
                 let place = self.place(subject)?;
                 self.is_contiguous(&place)
@@ -93,6 +99,10 @@ impl<'a> Lowering<'a> {
                 }
             }
         })
+    }
+
+    fn is_part_of_elements(&self, designator: &Designator) -> bool {
+        matches!(designator.steps.last(), Some(&Step::Component { of, index }) if self.program[of].components[index].rank() == 0)
     }
 
     /// The `dim` of an intrinsic, counted from 0.

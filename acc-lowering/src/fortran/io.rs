@@ -1,5 +1,7 @@
 //! Input and output statements, as calls to LLVM's Fortran library: begin, specifiers, items, results, end.
 
+use accc_abi::{NO_UNIT, inquiry_hash};
+
 use super::jump::Jump;
 use super::*;
 
@@ -7,12 +9,6 @@ const STANDARD_INPUT: i64 = 5;
 const STANDARD_OUTPUT: i64 = 6;
 const END_OF_FILE: i32 = -1;
 const END_OF_RECORD: i32 = -2;
-
-/// How the library names a specifier of `inquire`.
-fn inquiry_hash(specifier: Specifier) -> i64 {
-    let letters = specifier.keyword().into_bytes().into_iter();
-    letters.fold(1i64, |hash, letter| hash.wrapping_mul(26).wrapping_add((letter - b'A').into()))
-}
 
 fn is_handled(io: &Io) -> bool {
     io.specifier(Specifier::Iostat).is_some() || io.err.or(io.end).or(io.eor).is_some()
@@ -28,7 +24,7 @@ impl<'a> Lowering<'a> {
         if self.frame.on_device && !prints {
             return self.unsupported("input or output other than a plain `print` or `write` in device code");
         }
-        let status = self.sequentially(|this| this.scoped(|this| this.io_calls(io)))?;
+        let status = self.sequentially(|this| this.scoped(|this| this.prepared_io(io)))?;
         self.set_integer(io.specifier(Specifier::Iostat), status)?;
         let exits = [
             (io.err, IntTest::Gt, 0),
@@ -48,8 +44,48 @@ impl<'a> Lowering<'a> {
         self.ask(&format!("_FortranAio{name}"), arguments, IrType::i1())
     }
 
-    /// Gives the statement's `iostat`.
-    fn io_calls(&mut self, io: &'a Io) -> Lowered<Value> {
+    /// Gives the statement's `iostat`. The runtime's `language::units` says why it takes part.
+    fn prepared_io(&mut self, io: &'a Io) -> Lowered<Value> {
+        let writes_namelist = io.action == IoAction::Write && matches!(io.format, Format::Namelist { .. });
+        if io.action != IoAction::Open && !writes_namelist {
+            return self.io_calls(io, self.b.bool(false));
+        }
+        let (mut evaluated, mut unit) =
+            (Vec::new(), self.b.i32(if writes_namelist { STANDARD_OUTPUT as i32 } else { NO_UNIT }));
+        if let Unit::External(given) = io.unit {
+            unit = self.small_integer(given)?;
+            evaluated.push((given, Datum::Value(unit)));
+        }
+        let delimited = io.specifier(Specifier::Delim).is_some();
+        if writes_namelist {
+            // Without delimiters, a namelist's strings could not be read back.
+            let quoted = match io.unit {
+                _ if delimited => self.b.bool(false),
+                Unit::Internal(_) => self.b.bool(true),
+                _ => self.b.is_zero(self.ask("accc_is_delimited", &[unit], IrType::i32())),
+            };
+            return self.with_overrides(evaluated, |this| this.io_calls(io, quoted));
+        }
+        if let Some(file) = io.specifier(Specifier::File) {
+            let (name, text) = (self.place(file)?, IrType::structure(&[IrType::ptr(), IrType::i64()]));
+            let spelt = self.ask("accc_prepare_open", &[unit, name.address, name.size], text);
+            let spelt =
+                Place::scalar(name.ty.without_length(), self.b.extract(spelt, 0), self.b.extract(spelt, 1));
+            evaluated.push((file, Datum::Place(spelt)));
+        }
+        let status = self.with_overrides(evaluated, |this| this.io_calls(io, this.b.bool(false)))?;
+        if delimited || io.specifier(Specifier::File).is_some() || io.specifier(Specifier::Status).is_some() {
+            self.when(self.b.is_zero(status), |this| {
+                let unit =
+                    io.specifier(Specifier::Newunit).map_or(Ok(unit), |new| this.small_integer(new))?;
+                this.run("accc_set_delimited", &[unit, this.b.i32(delimited.into())]);
+                Ok(())
+            })?;
+        }
+        Ok(status)
+    }
+
+    fn io_calls(&mut self, io: &'a Io, quoted: Value) -> Lowered<Value> {
         let (name, mut arguments) = self.io_beginning(io)?;
         arguments.extend(self.source_position());
         let cookie = self.ask(&format!("_FortranAioBegin{name}"), &arguments, IrType::ptr());
@@ -70,6 +106,11 @@ impl<'a> Lowering<'a> {
                 self.set_specifier(cookie, specifier, value)?;
             }
         }
+        self.when(quoted, |this| {
+            let style = this.string(b"QUOTE");
+            this.io_step("SetDelim", &[cookie, style.address, style.size]);
+            Ok(())
+        })?;
         self.transfer_items(io, cookie, is_handled(io))?;
         for &(specifier, variable) in &io.specifiers {
             self.get_specifier(io, cookie, specifier, variable)?;
@@ -182,7 +223,7 @@ impl<'a> Lowering<'a> {
 
     fn inquire(&mut self, cookie: Value, specifier: Specifier, variable: ExprId, kind: Value) -> Lowered<()> {
         let answer = self.place(variable)?;
-        let (b, question) = (self.b, self.b.i64(inquiry_hash(specifier)));
+        let (b, question) = (self.b, self.b.i64(inquiry_hash(&specifier.keyword()) as i64));
         match specifier.value() {
             SpecifierValue::Character => {
                 self.io_step("InquireCharacter", &[cookie, question, answer.address, answer.size]);

@@ -4,7 +4,8 @@ use super::designator::has_vector_subscript;
 use super::*;
 
 #[derive(Clone, Copy)]
-struct Transfer {
+struct Transfer<'a> {
+    io: &'a Io,
     cookie: Value,
     input: bool,
     formatted: bool,
@@ -16,16 +17,16 @@ impl<'a> Lowering<'a> {
     pub(super) fn transfer_items(&mut self, io: &'a Io, cookie: Value, handled: bool) -> Lowered<()> {
         let input = io.action == IoAction::Read;
         if let Format::Namelist { name, members } = &io.format {
-            let group = self.namelist_group(name, members)?;
+            let group = self.namelist_group(io, name, members)?;
             self.io_step(if input { "InputNamelist" } else { "OutputNamelist" }, &[cookie, group]);
             return Ok(());
         }
         let going = (handled && !io.items.is_empty()).then(|| self.spill(self.b.bool(true)));
         let formatted = !matches!(io.format, Format::Unformatted);
-        self.listed_items(&io.items, Transfer { cookie, input, formatted, going })
+        self.listed_items(&io.items, Transfer { io, cookie, input, formatted, going })
     }
 
-    fn listed_items(&mut self, items: &'a [Item], transfer: Transfer) -> Lowered<()> {
+    fn listed_items(&mut self, items: &'a [Item], transfer: Transfer<'a>) -> Lowered<()> {
         for item in items {
             let going = transfer.going.map_or(self.b.bool(true), |flag| self.b.load(IrType::i1(), flag));
             self.when(going, |this| match item {
@@ -37,7 +38,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// After a failure the variable says how far the loop came, which programs use to count what they read.
-    fn listed_loop(&mut self, control: &LoopControl, items: &'a [Item], transfer: Transfer) -> Lowered<()> {
+    fn listed_loop(
+        &mut self,
+        control: &LoopControl,
+        items: &'a [Item],
+        transfer: Transfer<'a>,
+    ) -> Lowered<()> {
         let Some(going) = transfer.going.filter(|_| self.program[control.variable].storage != Storage::Index)
         else {
             return self.counted(control, false, |this| this.listed_items(items, transfer));
@@ -55,7 +61,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn listed_value(&mut self, expr: ExprId, transfer: Transfer) -> Lowered<()> {
+    fn listed_value(&mut self, expr: ExprId, transfer: Transfer<'a>) -> Lowered<()> {
         let Expr { ty, rank, .. } = self.program[expr];
         if rank == ASSUMED_RANK {
             return self.unsupported("an assumed-rank array in an input or output list");
@@ -65,37 +71,46 @@ impl<'a> Lowering<'a> {
             let array = self.array(expr)?;
             return self.ordered_loops(&array.extents, &mut |this, at| {
                 let element = array.element(this, at)?;
-                this.transfer_datum(element, ty, transfer);
-                Ok(())
+                this.transfer_datum(element, ty, transfer)
             });
         }
         let datum =
             if rank > 0 || transfer.input { Datum::Place(self.place(expr)?) } else { self.evaluate(expr)? };
-        self.transfer_datum(datum, ty, transfer);
-        Ok(())
+        self.transfer_datum(datum, ty, transfer)
     }
 
-    fn transfer_datum(&self, datum: Datum, ty: Type, transfer: Transfer) {
+    fn transfer_datum(&mut self, datum: Datum, ty: Type, transfer: Transfer<'a>) -> Lowered<()> {
         let scalar = !matches!(&datum, Datum::Place(place) if !place.dims.is_empty());
         let direct =
             (scalar && transfer.formatted && !transfer.input).then(|| self.scalar_output(&datum, ty));
-        let (name, arguments) = direct.flatten().unwrap_or_else(|| {
-            let place = Place { dynamic_type: None, ..self.in_memory(datum, ty) };
-            let name = if transfer.input { "InputDescriptor" } else { "OutputDescriptor" };
-            (name.into(), vec![self.descriptor_for(&place, Holder::Other)])
-        });
+        let (name, arguments) = match direct.flatten() {
+            Some(direct) => direct,
+            None => {
+                let name = if transfer.input { "InputDescriptor" } else { "OutputDescriptor" };
+                (name.into(), vec![self.library_descriptor(transfer.io, &self.in_memory(datum, ty))?])
+            }
+        };
         let going = self.io_step(&name, &[&[transfer.cookie], &arguments[..]].concat());
         if let Some(flag) = transfer.going {
             self.b.store(going, flag);
         }
+        Ok(())
     }
 
     /// The function that writes a scalar without a descriptor, and its arguments.
     fn scalar_output(&self, datum: &Datum, ty: Type) -> Option<(String, Vec<Value>)> {
         if let (Type::Character(..), Datum::Place(text)) = (ty, datum) {
-            return Some(("OutputAscii".into(), vec![text.address, text.size]));
+            // The library refuses a null address even for no characters, which is what an unallocated string has.
+            let known = text.size.as_int().is_some();
+            let address = if known {
+                text.address
+            } else {
+                self.b.select(self.b.is_zero(text.size), self.string(b" ").address, text.address)
+            };
+            return Some(("OutputAscii".into(), vec![address, text.size]));
         }
-        let (b, value, bits) = (self.b, self.value_of(datum), 8 * u32::from(ty.kind()?));
+        let bits = 8 * u32::from(ty.kind()?);
+        let (b, value) = (self.b, self.value_of(datum));
         Some(match ty {
             // C++ relies on the caller to have widened what is narrower than an `int`.
             Type::Integer(_) => {
@@ -110,14 +125,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// The library's `NamelistGroup`: its name, and the name and descriptor of each member.
-    fn namelist_group(&mut self, name: &str, members: &[(String, VarId)]) -> Lowered<Value> {
+    fn namelist_group(&mut self, io: &Io, name: &str, members: &[(String, VarId)]) -> Lowered<Value> {
         let mut fields = Vec::new();
         for (name, id) in members {
             let place = self.variable(*id)?;
-            if place.ty.kind().is_none() {
-                return self.unsupported(format_args!("`{name}`, which is of derived type, in a namelist"));
-            }
-            fields.extend([self.module.c_string(self.b, name), self.descriptor_for(&place, Holder::Other)]);
+            fields.extend([self.module.c_string(self.b, name), self.library_descriptor(io, &place)?]);
         }
         let b = self.b;
         let items = self.spill(b.structure(&fields));

@@ -172,6 +172,21 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The sine and cosine, from the nearest right angle, so that those are exact.
+    fn of_degrees(&self, angle: Value) -> (Value, Value) {
+        let (b, number) = (self.b, |value| self.b.float(angle.ty(), value));
+        let angle = self.libm("fmod", &[angle, number(360.0)]);
+        let quarters = b.apply("math.round", &[b.div(angle, number(90.0))]);
+        let degree = b.div(b.apply("math.acos", &[number(-1.0)]), number(180.0));
+        let degree = if angle.ty().float_bits() > Some(64) { degree } else { number(1f64.to_radians()) };
+        let rest = b.mul(b.sub(angle, b.mul(quarters, number(90.0))), degree);
+        let [sine, cosine] = ["math.sin", "math.cos"].map(|name| b.apply(name, &[rest]));
+        let turned = |bit| b.is_not_zero(b.and(b.convert(quarters, IrType::i32()), b.i32(bit)));
+        let opposite = |value| b.sub(number(0.0), value);
+        let (sine, cosine) = (b.select(turned(1), cosine, sine), b.select(turned(1), opposite(sine), cosine));
+        (b.select(turned(2), opposite(sine), sine), b.select(turned(2), opposite(cosine), cosine))
+    }
+
     pub(super) fn numeric_intrinsic(&mut self, call: Invocation<'a>) -> Lowered<Value> {
         use Intrinsic::*;
         let first = self.value(call.at(0))?;
@@ -200,6 +215,12 @@ impl<'a> Lowering<'a> {
             Floor => rounded("math.floor"),
             Cmplx => b.structure(&values),
             Dim => self.extreme(true, b.sub(first, second), zero),
+            Sind => self.of_degrees(first).0,
+            Cosd => self.of_degrees(first).1,
+            Tand => {
+                let (sine, cosine) = self.of_degrees(first);
+                b.div(sine, cosine)
+            }
             Gamma => self.libm("tgamma", &values),
             LogGamma => self.libm("lgamma", &values),
             Hypot => self.libm("hypot", &values),

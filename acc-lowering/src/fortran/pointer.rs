@@ -46,7 +46,7 @@ impl<'a> Lowering<'a> {
         bounds: &PointerBounds,
     ) -> Lowered<()> {
         if self.program.constant(target) == Some(&Constant::Null) {
-            self.set_described_address(descriptor, self.b.null());
+            self.disassociate(descriptor, pointer.ty);
             return Ok(());
         }
         let place = self.place(target)?;
@@ -111,7 +111,10 @@ impl<'a> Lowering<'a> {
         let rank = usize::from(entity.rank());
         let extents = shape.map_or(Ok(Vec::new()), |shape| self.integers(shape, rank))?;
         let lower = lower.map_or(Ok(vec![self.b.i64(1); rank]), |lower| self.integers(lower, rank))?;
-        let size = self.declared_size(entity.ty)?.unwrap_or_else(|| self.b.i64(1));
+        let size = match entity.ty {
+            Type::Character(kind, Length::Deferred) => self.b.i64(kind.into()),
+            _ => self.held_by(descriptor, entity)?.size,
+        };
         let bounds: Vec<_> = lower
             .into_iter()
             .zip(extents)

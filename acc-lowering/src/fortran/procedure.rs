@@ -129,6 +129,7 @@ impl<'a> Lowering<'a> {
             match (&program[variable].storage, received.get(&variable)) {
                 (Storage::Local, _) => self.begin_local(variable, program.main != Some(id))?,
                 (Storage::Dummy, Some(received)) => self.begin_dummy(procedure, variable, received)?,
+                (Storage::Dummy, None) => self.begin_unpassed(procedure, variable)?,
                 (Storage::Result, Some(received)) => self.begin_result(procedure, variable, received)?,
                 _ => {}
             }
@@ -143,6 +144,23 @@ impl<'a> Lowering<'a> {
         Ok(Some(if let [only] = values[..] { only } else { self.b.structure(&values) }))
     }
 
+    /// A dummy of another `entry` is all zeros, since bounds here may be computed from it.
+    fn begin_unpassed(&mut self, procedure: &Procedure, id: VarId) -> Lowered<()> {
+        let dummy = &self.program[id];
+        let binding =
+            if dummy.rank() == 0 && is_value_type(dummy.ty) && !dummy.is_descriptor() && !dummy.optional {
+                Binding::Data(self.place_at(dummy.ty, self.spill(self.b.zero(stored_type(dummy.ty)))))
+            } else if self.passing(procedure, dummy) == Passing::Described {
+                Binding::Data(self.described_dummy(dummy, self.empty_descriptor(descriptor::MAX_RANK))?)
+            } else {
+                let address =
+                    if dummy.optional { self.b.null() } else { self.empty_descriptor(descriptor::MAX_RANK) };
+                self.bound_to(id, address, None)?
+            };
+        self.frame.bindings.insert(id, binding);
+        Ok(())
+    }
+
     fn begin_result(&mut self, procedure: &Procedure, id: VarId, received: &Received) -> Lowered<()> {
         let result = &self.program[id];
         let binding = match self.returning(procedure, result) {
@@ -155,8 +173,10 @@ impl<'a> Lowering<'a> {
             }
             _ => self.bound_to(id, received.values[0], received.length)?,
         };
-        if let Binding::Data(place) = &binding {
-            self.initialize(place)?;
+        match &binding {
+            Binding::Data(place) => self.initialize(place)?,
+            &Binding::Descriptor(descriptor) => self.fix_length(descriptor, result.ty)?,
+            Binding::Value(_) => {}
         }
         self.frame.bindings.insert(id, binding);
         Ok(())

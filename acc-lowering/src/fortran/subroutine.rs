@@ -39,10 +39,9 @@ impl<'a> Lowering<'a> {
                 passed.push(self.optional_descriptor(values)?);
                 self.run("_FortranADateAndTime", &passed);
             }
-            (ExecuteCommandLine, &[command, wait, exit_status, status, message]) => {
-                let (command, wait) = (self.optional_descriptor(command)?, self.optional_flag(wait)?);
-                let rest = self.optional_descriptors(&[exit_status, status, message])?;
-                self.run("_FortranAExecuteCommandLine", &[&[command, wait], &rest[..]].concat());
+            (ExecuteCommandLine, &[Some(command), wait, exit_status, status, message]) => {
+                let wait = self.optional_value(wait, self.b.bool(true))?;
+                self.execute_command(command, wait, exit_status, Status { stat: status, message })?
             }
             (GetCommand, &[command, length, status, message]) => {
                 let passed = self.optional_descriptors(&[command, length, message])?;
@@ -62,17 +61,39 @@ impl<'a> Lowering<'a> {
                 self.move_alloc(from, to)?;
                 self.set_integer(status, self.b.i32(0))?;
             }
-            (RandomInit, &[repeatable, distinct]) => {
-                let flags = [self.optional_flag(repeatable)?, self.optional_flag(distinct)?];
-                self.run("_FortranARandomInit", &flags);
+            (RandomInit, &[repeatable, _]) => {
+                let repeatable = self.optional_flag(repeatable)?;
+                self.run("accc_random_restart", &[repeatable]);
             }
-            (RandomNumber | RandomSeed, _) => {
-                let passed = self.optional_descriptors(arguments)?;
-                self.run(&format!("_FortranA{intrinsic:?}"), &passed);
-            }
+            (RandomNumber, &[Some(harvest)]) => self.random_number(harvest)?,
+            (RandomSeed, &[size, put, get]) => self.random_seed(size, put, get)?,
             _ => return self.unsupported(format_args!("this call of `{}`", intrinsic.name())),
         }
         Ok(())
+    }
+
+    fn execute_command(
+        &mut self,
+        command: ExprId,
+        wait: Value,
+        exit_status: Option<ExprId>,
+        status: Status,
+    ) -> Lowered<()> {
+        /// What shells give when they cannot find or start the command.
+        const NOT_STARTED: [i32; 2] = [126, 127];
+        const INVALID_COMMAND: i32 = 3;
+        let (command, b) = (self.place(command)?, self.b);
+        let code = self.ask(
+            "accc_execute_command",
+            &[command.address, command.size, self.c_bool(wait)],
+            IrType::i32(),
+        );
+        self.when(wait, |this| this.set_integer(exit_status, code))?;
+        self.set_integer(status.stat, b.i32(0))?;
+        let failed = NOT_STARTED.into_iter().fold(b.compare(IntTest::Lt, code, b.i32(0)), |any, it| {
+            b.or(any, b.compare(IntTest::Eq, code, b.i32(it)))
+        });
+        self.unless_failed(failed, INVALID_COMMAND, "the command could not be started", status, |_| Ok(()))
     }
 
     /// The narrowest argument decides the clock's resolution, so that its count fits.

@@ -92,6 +92,20 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// The size of an element, unless its length is not a constant.
+    pub(super) fn constant_size(&self, ty: Type) -> Option<Value> {
+        (!matches!(ty, Type::Character(_, Length::Expr(_) | Length::Assumed | Length::Deferred)))
+            .then(|| self.size_of(ty))
+    }
+
+    /// Records in the descriptor of a pointer or allocatable the length that its declaration computes.
+    pub(super) fn fix_length(&mut self, descriptor: Value, ty: Type) -> Lowered<()> {
+        if let (Type::Character(_, Length::Expr(_)), Some(size)) = (ty, self.declared_size(ty)?) {
+            self.set_described_size(descriptor, size);
+        }
+        Ok(())
+    }
+
     pub(super) fn evaluate_bounds(&mut self, bounds: &[Bounds]) -> Lowered<Vec<(Value, Value)>> {
         let evaluate = |this: &mut Self, bounds: &Bounds| {
             let (lower, upper) = (this.index(bounds.lower)?, this.index(bounds.upper)?);
@@ -131,6 +145,7 @@ impl<'a> Lowering<'a> {
         if variable.is_descriptor() {
             let (descriptor, ty, rank) =
                 (self.empty_descriptor(variable.rank()), variable.ty, variable.rank());
+            self.fix_length(descriptor, ty)?;
             if variable.allocatable && finalize {
                 self.defer(Cleanup::Release { descriptor, ty, rank });
             }

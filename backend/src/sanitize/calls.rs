@@ -31,7 +31,7 @@ fn library_arguments(name: &str) -> &'static [(usize, Given, i64)] {
         ("ioOutputNamelist", _) => &[(1, Namelist, 0)],
         ("ioInputNamelist", _) => &[(1, Namelist, WRITE)],
         ("ioOutputAscii", _) => &[(1, Text(2), 0)],
-        ("RandomNumber", _) | (_, Some((true, true))) => &[(0, Descriptor, WRITE)],
+        (_, Some((true, true))) => &[(0, Descriptor, WRITE)],
         (_, Some((true, false))) => &[(0, Descriptor, 0)],
         (_, Some((false, true))) => &[(0, Text(1), WRITE)],
         (_, Some((false, false))) => &[(0, Text(1), 0)],

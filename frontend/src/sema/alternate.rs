@@ -28,6 +28,9 @@ impl Sema<'_> {
     pub(super) fn alternate_return(&mut self, number: &ast::Expr, span: Span) -> Checked<StmtKind> {
         let number = self.integer_expr(number)?;
         let Some(choice) = self.choose_way_out(number) else {
+            if self.has_entry_with_ways_out() {
+                return Ok(StmtKind::Return);
+            }
             return self.fail(
                 Code::Misplaced,
                 span,

@@ -4,9 +4,9 @@ use super::{Checked, Sema};
 use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{self, ArgumentValue};
-use crate::tree::{Bounds, ExprId, ExprKind, PointerBounds, Scope, Stmt, StmtKind, Type, TypeId};
+use crate::tree::{Bounds, ExprId, ExprKind, PointerBounds, Scope, Stmt, StmtKind, Type};
 
-const ASSIGNMENT: &str = "assignment(=)";
+pub(super) const ASSIGNMENT: &str = "assignment(=)";
 
 impl Sema<'_> {
     pub(super) fn assignment(&mut self, target: ExprId, value: ExprId, span: Span) -> Checked<StmtKind> {
@@ -47,92 +47,7 @@ impl Sema<'_> {
         }
         let value = self.convert(value, to)?;
         self.conform(&[target, value])?;
-        match to.derived() {
-            Some(id) if self.has_assigned_components(id, &mut Vec::new()) => {
-                self.assign_components(target, value, id, span)
-            }
-            _ => Ok(StmtKind::Assign { target, value }),
-        }
-    }
-
-    /// Whether some component, at any depth, has a defined assignment bound to its type.
-    fn has_assigned_components(&mut self, id: TypeId, visited: &mut Vec<TypeId>) -> bool {
-        visited.push(id);
-        let inner: Vec<_> = self.program[id]
-            .components
-            .iter()
-            .filter(|it| !it.pointer)
-            .filter_map(|it| it.ty.derived())
-            .collect();
-        inner.into_iter().any(|inner| {
-            self.assigns_itself(inner)
-                || (!visited.contains(&inner) && self.has_assigned_components(inner, visited))
-        })
-    }
-
-    fn assigns_itself(&mut self, id: TypeId) -> bool {
-        self.bindings_named(id, ASSIGNMENT).0.into_iter().any(|(slot, _)| {
-            let dummies = &self.program[self.program[id].bindings[slot].procedure].dummies;
-            dummies.iter().all(|&dummy| self.accepts(self.program[dummy].ty, Type::Derived(id)))
-        })
-    }
-
-    /// Intrinsic assignment, spelt out so that components' own assignments are called.
-    fn assign_components(
-        &mut self,
-        target: ExprId,
-        value: ExprId,
-        of: TypeId,
-        span: Span,
-    ) -> Checked<StmtKind> {
-        let components = self.program[of].components.clone();
-        let mut hard = self.rank(target) > 0
-            || self.is_allocatable(target)
-            || !self.program[of].finalizers.is_empty()
-            || self.program.designator(target).is_none();
-        for id in components.iter().filter(|it| it.allocatable).filter_map(|it| it.ty.derived()) {
-            hard |= self.assigns_itself(id) || self.has_assigned_components(id, &mut Vec::new());
-        }
-        if hard {
-            return self.refuse(span, "assigning an array, an allocatable or a finalisable object whose components have defined assignment");
-        }
-        self.evaluated_once(value, |sema, value| {
-            let statements = sema.each(components.iter().enumerate(), |sema, (index, component)| {
-                let step = crate::tree::Step::Component { of, index };
-                let parts = sema.each([target, value], |sema, whole| {
-                    sema.with_step(whole, step.clone(), component.ty, component.rank())
-                })?;
-                let kind = match component.ty.derived() {
-                    _ if component.pointer => StmtKind::PointerAssign {
-                        pointer: parts[0],
-                        target: parts[1],
-                        bounds: PointerBounds::OfTarget,
-                    },
-                    _ if component.allocatable => sema.copy_allocatable(parts[0], parts[1], span)?,
-                    Some(_) if let Some(call) = sema.bound_operation(ASSIGNMENT, &parts, span)? => {
-                        StmtKind::Call(call)
-                    }
-                    Some(inner) if sema.has_assigned_components(inner, &mut Vec::new()) => {
-                        sema.assign_components(parts[0], parts[1], inner, span)?
-                    }
-                    _ => StmtKind::Assign { target: parts[0], value: parts[1] },
-                };
-                Ok(Stmt { kind, span })
-            })?;
-            Ok(StmtKind::Block(Scope { variables: Vec::new(), statements }))
-        })
-    }
-
-    fn copy_allocatable(&mut self, target: ExprId, value: ExprId, span: Span) -> Checked<StmtKind> {
-        let actions = [
-            (value, StmtKind::Assign { target, value }),
-            (target, StmtKind::Deallocate { objects: vec![target], status: Default::default() }),
-        ];
-        let branches = self.each(actions, |sema, (object, kind)| {
-            let condition = sema.apply_intrinsic(crate::tree::Intrinsic::Allocated, &[object], span)?;
-            Ok(crate::tree::Branch { condition, body: vec![Stmt { kind, span }] })
-        })?;
-        Ok(StmtKind::If { branches, otherwise: Vec::new() })
+        Ok(StmtKind::Assign { target, value })
     }
 
     pub(super) fn is_target(&self, id: ExprId) -> bool {

@@ -14,8 +14,8 @@ use crate::tree::{Call, Callee, ExprId, ExprKind, ProcId, Shape, Step, StmtKind,
 
 /// The procedures of the module `accc_extensions`, which need no `use`.
 const EXTENSIONS: &[&str] = &[
-    "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "hostnm", "iargc", "irand", "malloc",
-    "rand", "second", "sleep", "srand", "system", "time", "unlink",
+    "access", "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "hostnm", "iargc", "irand",
+    "malloc", "rand", "rename", "second", "sleep", "srand", "system", "time", "unlink",
 ];
 const MAX_EXPANSION_DEPTH: usize = 16;
 
@@ -170,7 +170,13 @@ impl<'a> Sema<'a> {
             return Ok(Some(intrinsic));
         }
         let fits = |sema: &Self, meaning: &Meaning| matches!(meaning, Meaning::Procedure(id) if sema.program[*id].result.is_some() == function);
-        Ok(self.extension_named(name)?.filter(|meaning| fits(self, meaning)))
+        let Some(extension) = self.extension_named(name)? else { return Ok(None) };
+        if fits(self, &extension) {
+            return Ok(Some(extension));
+        }
+        // Several subroutines can also be called as functions, which give their status.
+        let other = self.in_extensions(&format!("{}_status", name.text), name.span)?;
+        Ok(other.filter(|meaning| fits(self, meaning)))
     }
 
     /// A customary procedure outside the standard. These are written in Fortran, in a built-in module.
@@ -178,8 +184,12 @@ impl<'a> Sema<'a> {
         if !EXTENSIONS.contains(&name.text.as_str()) {
             return Ok(None);
         }
-        let module = self.built_in_module(&ast::Name { text: "accc_extensions".into(), span: name.span })?;
-        self.within(module, |sema| sema.lookup(&name.text, name.span))
+        self.in_extensions(&name.text, name.span)
+    }
+
+    fn in_extensions(&mut self, name: &str, span: Span) -> Checked<Option<Meaning>> {
+        let module = self.built_in_module(&ast::Name { text: "accc_extensions".into(), span })?;
+        self.within(module, |sema| sema.lookup(name, span))
     }
 
     fn candidate(&mut self, meaning: &Meaning, span: Span) -> Option<Candidate<'a>> {

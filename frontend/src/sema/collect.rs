@@ -169,6 +169,14 @@ impl<'a> Sema<'a> {
         let (last, first): (Vec<_>, Vec<_>) = declarations.iter().partition(|declaration| {
             matches!(&declaration.kind, DeclarationKind::Attribute { attribute, .. } if may_be_added(attribute))
         });
+        for declaration in declarations {
+            if let DeclarationKind::Use(statement) = &declaration.kind {
+                let renamed = statement.items.iter().filter(|item| item.local.text != item.remote.text);
+                self.here_mut()
+                    .renamed
+                    .extend(renamed.map(|item| (&*statement.module.text, &*item.remote.text)));
+            }
+        }
         let _ = self.each(first.into_iter().chain(last), Self::collect_one);
     }
 
@@ -263,7 +271,6 @@ impl<'a> Sema<'a> {
         let bodies = || interface.bodies.iter().filter_map(|body| Some((body.name.as_ref()?, body)));
         self.here_mut().directives.extend(&interface.directives);
         if let Some(generic) = &interface.generic {
-            let _ = self.refuse_defined_io(generic);
             let scope = self.scope;
             let names = bodies().map(|(name, _)| name).chain(&interface.procedures);
             let specifics = self.here_mut().generics.entry(generic.text.clone()).or_default();
@@ -272,13 +279,6 @@ impl<'a> Sema<'a> {
         self.each(bodies(), |sema, (name, body)| {
             sema.declare(name, Declared::of_form(Form::InterfaceBody(body)))
         })?;
-        Ok(())
-    }
-
-    pub(super) fn refuse_defined_io(&mut self, generic: &ast::Name) -> Checked<()> {
-        if generic.text.starts_with("read(") || generic.text.starts_with("write(") {
-            return self.refuse(generic.span, "user-defined input and output of derived types");
-        }
         Ok(())
     }
 

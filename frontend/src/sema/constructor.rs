@@ -88,7 +88,9 @@ impl Sema<'_> {
         let (ty, name) = (self.program[variable].ty, &control.variable);
         match (ty, self.program[variable].rank()) {
             (Type::Integer(_), 0) => {}
-            (Type::Real(_), 0) => return self.refuse(name.span, "a loop variable of type real"),
+            (Type::Real(_), 0) => {
+                return self.refuse(name.span, "a variable of type real in this kind of loop");
+            }
             _ => {
                 return self.fail(
                     Code::TypeMismatch,
@@ -97,6 +99,13 @@ impl Sema<'_> {
                 );
             }
         }
+        let parts = self.loop_bounds(ty, control)?;
+        Ok(LoopControl { variable, start: parts[0], end: parts[1], step: parts[2] })
+    }
+
+    /// The start, end and step.
+    pub(super) fn loop_bounds(&mut self, ty: Type, control: &ast::LoopControl) -> Checked<Vec<ExprId>> {
+        let name = &control.variable;
         let parts =
             self.each([Some(&control.start), Some(&control.end), control.step.as_ref()], |sema, part| {
                 let value = match part {
@@ -110,7 +119,7 @@ impl Sema<'_> {
         if self.program.integer(parts[2]) == Some(0) {
             return self.fail(Code::Constant, self.span(parts[2]), "the step of a loop cannot be zero");
         }
-        Ok(LoopControl { variable, start: parts[0], end: parts[1], step: parts[2] })
+        Ok(parts)
     }
 
     /// Converts a scalar as assignment would, length included.

@@ -85,6 +85,7 @@ impl<'a> Sema<'a> {
             components: Vec::new(),
             bindings: Vec::new(),
             finalizers: Vec::new(),
+            assignments: Vec::new(),
             sequence: definition.sequence || kinds().any(|kind| matches!(kind, AttributeKind::Bind(_))),
             is_abstract: kinds().any(|kind| *kind == AttributeKind::Abstract),
         });
@@ -245,6 +246,14 @@ impl<'a> Sema<'a> {
             facts.bound = Some(bound);
             facts.incomplete |= outcome.is_err();
         });
+        let assignments =
+            self.bindings_named(id, super::assignment::ASSIGNMENT).0.into_iter().map(|(slot, _)| slot);
+        let takes_both = |&slot: &usize| {
+            let dummies = &self.program[self.program[id].bindings[slot].procedure].dummies;
+            dummies.len() == 2
+                && dummies.iter().all(|&it| self.accepts(self.program[it].ty, Type::Derived(id)))
+        };
+        self.program[id].assignments = assignments.filter(takes_both).collect();
         let ty = &self.program[id];
         if let Some(missing) = ty.bindings.iter().find(|it| it.deferred && !ty.is_abstract && outcome.is_ok())
         {
@@ -284,7 +293,6 @@ impl<'a> Sema<'a> {
                 bound.passes[slot] = pass;
             }
             ast::Binding::Generic { name, specifics, .. } => {
-                self.refuse_defined_io(name)?;
                 bound
                     .generics
                     .entry(&name.text)

@@ -215,6 +215,8 @@ impl Sema<'_> {
             ExprKind::Call(_) | ExprKind::Procedure(_) | ExprKind::Constant(_) | ExprKind::Designator(_) => {
                 promising = false
             }
+            // The C library is closer to the true value than the folder is.
+            ExprKind::Intrinsic(Intrinsic::Gamma, _) => promising = false,
             ExprKind::Array { .. } | ExprKind::Structure(_) | ExprKind::Intrinsic(Intrinsic::Transfer, _) => {
             }
             ExprKind::Intrinsic(intrinsic, _) if intrinsic.class() == IntrinsicClass::Inquiry => {}

@@ -17,6 +17,7 @@ const BUILT_IN: &[(&str, &[&str])] = &[
     ("ieee_arithmetic", &[include_str!("builtin/ieee_arithmetic.F90")]),
     ("ieee_exceptions", &[include_str!("builtin/ieee_exceptions.f90")]),
     ("ieee_features", &[include_str!("builtin/ieee_features.f90")]),
+    ("omp_lib", &[include_str!("builtin/omp_lib.f90")]),
     ("openacc", &["module openacc\n", super::OPENACC_LIB, "\nend module\n"]),
     ("accc_extensions", &[include_str!("builtin/accc_extensions.f90")]),
 ];
@@ -128,7 +129,7 @@ impl<'a> Sema<'a> {
         }
         if !statement.only {
             let scope = self.at(module);
-            let renamed = |name: &str| statement.items.iter().any(|item| item.remote.text == name);
+            let renamed = |remote: &str| self.here().renamed.contains(&(&name.text, remote));
             let all: Vec<_> =
                 scope.names.keys().chain(scope.generics.keys()).filter(|it| !renamed(it)).cloned().collect();
             for name in all {

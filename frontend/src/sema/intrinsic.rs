@@ -7,9 +7,10 @@ use super::unit::blank_procedure;
 use super::{Checked, Sema};
 use crate::diagnostic::Code;
 use crate::source::Span;
+use crate::syntax::ast;
 use crate::tree::{
-    ASSUMED_RANK, BinaryOp, ExprId, Intent, Intrinsic, IntrinsicClass, Linkage, Parameter, ProcId, Procedure,
-    Returns, Scope, Stmt, StmtKind, Storage, Type,
+    ASSUMED_RANK, BinaryOp, ExprId, ExprKind, Intent, Intrinsic, IntrinsicClass, Item, Linkage, LoopControl,
+    Parameter, ProcId, Procedure, Returns, Scope, Stmt, StmtKind, Storage, Type,
 };
 
 /// Older and customary names, after the generic that each stands for.
@@ -17,15 +18,29 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("abs", "iabs dabs cabs cdabs zabs"),
     ("achar", "char"),
     ("acos", "dacos"),
+    ("acosd", "dacosd"),
+    ("acosh", "dacosh"),
     ("aimag", "imag dimag imagpart"),
     ("aint", "dint"),
     ("anint", "dnint"),
     ("asin", "dasin"),
+    ("asind", "dasind"),
+    ("asinh", "dasinh"),
     ("atan", "datan"),
     ("atan2", "datan2"),
+    ("atan2d", "datan2d"),
+    ("atand", "datand"),
+    ("atanh", "datanh"),
+    ("bessel_j0", "besj0 dbesj0"),
+    ("bessel_j1", "besj1 dbesj1"),
+    ("bessel_jn", "besjn dbesjn"),
+    ("bessel_y0", "besy0 dbesy0"),
+    ("bessel_y1", "besy1 dbesy1"),
+    ("bessel_yn", "besyn dbesyn"),
     ("cmplx", "complex"),
     ("conjg", "dconjg"),
     ("cos", "dcos ccos cdcos zcos"),
+    ("cosd", "dcosd"),
     ("cosh", "dcosh"),
     ("dble", "dfloat dreal"),
     ("dim", "idim ddim"),
@@ -52,10 +67,12 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("shiftl", "lshift"),
     ("sign", "isign dsign"),
     ("sin", "dsin csin cdsin zsin"),
+    ("sind", "dsind"),
     ("sinh", "dsinh"),
     ("sizeof", "c_sizeof"),
     ("sqrt", "dsqrt csqrt cdsqrt zsqrt"),
     ("tan", "dtan"),
+    ("tand", "dtand"),
     ("tanh", "dtanh"),
 ];
 
@@ -123,8 +140,9 @@ impl Sema<'_> {
         }
         let intrinsic = match by_name(name) {
             Some(Intrinsic::Atan) if actuals.len() == 2 => Intrinsic::Atan2,
-            Some(Intrinsic::BesselJn | Intrinsic::BesselYn) if actuals.len() == 3 => {
-                return self.refuse(span, format!("`{name}` over a range of orders"));
+            Some(Intrinsic::Atand) if actuals.len() == 2 => Intrinsic::Atan2d,
+            Some(bessel @ (Intrinsic::BesselJn | Intrinsic::BesselYn)) if actuals.len() == 3 => {
+                return self.over_orders(bessel, actuals, span);
             }
             Some(intrinsic) if intrinsic.returns() != Returns::Nothing => intrinsic,
             _ => {
@@ -146,6 +164,23 @@ impl Sema<'_> {
             "max1" | "min1" => self.convert(result, self.default_integer()),
             _ => Ok(result),
         }
+    }
+
+    /// `bessel_jn(n1, n2, x)` is the elemental function of `[(n, n = n1, n2)]`.
+    fn over_orders(&mut self, bessel: Intrinsic, actuals: &[Actual], span: Span) -> Checked<ExprId> {
+        let given = self.arrange(bessel.name(), &["n1", "n2", "x"], Vec::new(), actuals);
+        let given: Vec<_> = given.map_err(|error| self.report(error))?.into_iter().flatten().collect();
+        let (ty, step) = (self.default_integer(), self.integer_constant(1, span));
+        if let Some(&array) = given.iter().find(|&&it| self.rank(it) > 0) {
+            return self.expected(array, "a scalar");
+        }
+        let ends = self.each(&given[..2], |sema, &end| sema.convert(end, ty))?;
+        let variable = self.index_variable(&ast::Name { text: "order".into(), span }, Some(ty))?;
+        let control = LoopControl { variable, start: ends[0], end: ends[1], step };
+        let items =
+            vec![Item::ImpliedDo { control, items: vec![Item::Value(self.variable_expr(variable, span))] }];
+        let orders = self.make(ExprKind::Array { items, length: None }, ty, 1, span);
+        self.apply_intrinsic(bessel, &[orders, given[2]], span)
     }
 
     pub(super) fn intrinsic_subroutine(

@@ -8,8 +8,8 @@ use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::Intrinsic::{self, *};
 use crate::tree::{
-    ASSUMED_RANK, BinaryOp, Comparison, ExprId, ExprKind, Format, IntrinsicClass, Io, IoAction, Length,
-    Returns, Step, StmtKind, Type, Unit, Value,
+    ASSUMED_RANK, BinaryOp, Comparison, ExprId, ExprKind, IntrinsicClass, Io, IoAction, Length, Returns,
+    Step, StmtKind, Type, Unit, Value,
 };
 
 impl Sema<'_> {
@@ -171,6 +171,23 @@ impl Sema<'_> {
                 let left = self.convert(first, ty)?;
                 self.operate(Operation::Binary(BinaryOp::Multiply), left, last, span)
             }
+            Acosd | Asind | Atand | Atan2d => {
+                let working = Type::Real(ty.kind().unwrap_or(8).max(8));
+                let given = self.each(given, |sema, &it| sema.convert(it, working))?;
+                let in_radians =
+                    Intrinsic::from_name(intrinsic.name().trim_end_matches('d')).ok_or(Reported)?;
+                let [minus_one, half_turn] = [-1, 180].map(|it| self.integer_constant(it, span));
+                let minus_one = self.convert(minus_one, working)?;
+                let (angle, pi) = (
+                    self.apply_intrinsic(in_radians, &given, span)?,
+                    self.apply_intrinsic(Acos, &[minus_one], span)?,
+                );
+                // Dividing first keeps right angles exact.
+                let half_turns = self.operate(Operation::Binary(BinaryOp::Divide), angle, pi, span)?;
+                let degrees =
+                    self.operate(Operation::Binary(BinaryOp::Multiply), half_turns, half_turn, span)?;
+                self.convert(degrees, ty)
+            }
             Lge => compare(self, Comparison::Ge, last),
             Lgt => compare(self, Comparison::Gt, last),
             Lle => compare(self, Comparison::Le, last),
@@ -253,18 +270,7 @@ impl Sema<'_> {
             (Flush, _) => {
                 let unit =
                     Unit::External(given.first().copied().unwrap_or_else(|| self.integer_constant(6, span)));
-                let (action, format) = (IoAction::Flush, Format::Unformatted);
-                let io = Io {
-                    action,
-                    unit,
-                    format,
-                    specifiers: Vec::new(),
-                    items: Vec::new(),
-                    err: None,
-                    end: None,
-                    eor: None,
-                };
-                return Ok(StmtKind::Io(Box::new(io)));
+                return Ok(StmtKind::Io(Box::new(Io { unit, ..Io::new(IoAction::Flush) })));
             }
             (Mvbits, &[from, from_position, length, to, to_position]) => {
                 let all = self.constant(Value::Integer(-1), self.ty(to), span);

@@ -50,16 +50,7 @@ impl Sema<'_> {
     pub(super) fn io_statement(&mut self, written: &ast::Io, span: Span) -> Checked<StmtKind> {
         let (action, allowed) = rules(written.verb);
         let allowed = || allowed.split(' ').chain(["unit", "err", "iostat", "iomsg"]);
-        let mut io = Io {
-            action,
-            unit: Unit::Default,
-            format: Format::Unformatted,
-            specifiers: Vec::new(),
-            items: Vec::new(),
-            err: None,
-            end: None,
-            eor: None,
-        };
+        let mut io = Io::new(action);
         let mut given = Vec::new();
         let specified = self.each(written.specifiers.iter().enumerate(), |sema, (position, argument)| {
             let (keyword, at) = match &argument.keyword {
@@ -83,9 +74,14 @@ impl Sema<'_> {
             sema.specifier(&mut io, keyword, argument)
         });
         let mut names = Vec::new();
-        let items = self.io_items(&written.items, action == IoAction::Read, Some(&mut names));
+        let items = self.io_items(&written.items, &mut io, Some(&mut names));
         specified?;
         io.items = items?;
+        if let Format::Namelist { members, .. } = io.format.clone() {
+            self.each(members, |sema, (_, member)| {
+                sema.check_namelist_type(sema.program[member].ty, &mut io, span)
+            })?;
+        }
         let units = given.iter().filter(|&&it| {
             it == "unit"
                 || it == "newunit"

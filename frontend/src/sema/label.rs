@@ -69,11 +69,18 @@ fn jumps(statement: &StatementKind) -> Vec<ast::Label> {
 }
 
 impl Sema<'_> {
-    pub(super) fn procedure_statements(&mut self, mut statements: &[ast::Statement]) -> Block {
+    pub(super) fn procedure_statements(
+        &mut self,
+        mut statements: &[ast::Statement],
+        mut start: Option<ast::Label>,
+    ) -> Block {
         self.body = Body::default();
         self.gather_labels(statements);
         while let [first, rest @ ..] = statements {
-            if !matches!(first.kind, StatementKind::Format(_))
+            if first.label.is_some_and(ast::Label::is_of_entry) {
+                // Nothing is executed before this entry.
+                start = start.filter(|_| first.label != start);
+            } else if !matches!(first.kind, StatementKind::Format(_))
                 && !self.statement_function(first).unwrap_or(true)
             {
                 break;
@@ -82,7 +89,10 @@ impl Sema<'_> {
         }
         let (errors, lost) = (self.diagnostics.len(), self.lost_statements);
         let zero = self.integer_constant(0, Span::default());
-        let block: Block = self.choose_way_out(zero).into_iter().chain(self.block(statements)).collect();
+        self.body.jumped_to.extend(start.map(|label| label.value));
+        let jump = start.map(|label| Stmt { kind: StmtKind::GoTo(Label(label.value)), span: label.span });
+        let block: Block =
+            self.choose_way_out(zero).into_iter().chain(jump).chain(self.block(statements)).collect();
         // A statement with an error may have taken labels with it.
         if self.lost_statements == lost && !self.body.jumped_to.is_empty() {
             self.check_jumps(&block, &mut HashSet::new());

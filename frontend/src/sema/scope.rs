@@ -64,6 +64,8 @@ pub(super) struct Scope<'a> {
     pub(super) own: Vec<SymbolId>,
     pub(super) implicit: Vec<&'a ast::ImplicitRule>,
     pub(super) implicit_none: bool,
+    /// A module and a name in it that some `use` renames, which hides it from the other `use` statements too.
+    pub(super) renamed: Vec<(&'a str, &'a str)>,
     pub(super) access: HashMap<&'a str, ast::Access>,
     pub(super) default_access: ast::Access,
     pub(super) save_all: bool,
@@ -93,6 +95,7 @@ impl Scope<'_> {
             own: Vec::new(),
             implicit: Vec::new(),
             implicit_none: false,
+            renamed: Vec::new(),
             access: HashMap::new(),
             default_access: ast::Access::Public,
             save_all: false,

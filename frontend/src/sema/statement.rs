@@ -174,6 +174,11 @@ impl Sema<'_> {
                 Ok(StmtKind::While { id, condition: Some(condition?), body })
             }
             DoControl::Counted(control) => {
+                if let Ok(variable) = self.variable_named(&control.variable)
+                    && let (Type::Real(_), 0) = (self.program[variable].ty, self.program[variable].rank())
+                {
+                    return self.real_loop(id, variable, control, &construct.body, span);
+                }
                 let control = self.counted(control);
                 let outer = self.body.loop_variables.len();
                 self.body.loop_variables.extend(control.map(|control| control.variable));

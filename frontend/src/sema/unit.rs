@@ -6,7 +6,7 @@ use super::{Checked, Reported, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, Prefix, UnitKind};
-use crate::tree::{self, Entity, Length, Linkage, ProcId, Procedure, Shape, Storage, Type};
+use crate::tree::{self, Entity, Linkage, ProcId, Procedure, Shape, Storage, Type};
 
 /// The text of a procedure, and the scope that holds its names.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub(super) fn blank_procedure(name: &str, link_name: String, span: Span) -> Proc
     }
 }
 
-fn heading(unit: &ast::Unit) -> Option<&ast::Heading> {
+pub(super) fn heading(unit: &ast::Unit) -> Option<&ast::Heading> {
     match &unit.kind {
         UnitKind::Subroutine(heading) | UnitKind::Function(heading) => Some(heading),
         _ => None,
@@ -106,6 +106,7 @@ impl<'a> Sema<'a> {
 
     /// Resolves all that the current scope declares; in a module from elsewhere, just what cannot wait.
     pub(super) fn finish_declarations(&mut self) {
+        self.imply_listed_names();
         let ours = self.here().origin == Origin::ThisFile || self.here().kind != ScopeKind::Module;
         if ours {
             for symbol in self.here().own.clone() {
@@ -127,6 +128,21 @@ impl<'a> Sema<'a> {
         self.associate_storage();
         self.data_statements();
         self.scope_directives();
+    }
+
+    /// A name that only `public` or `private` mentions is a variable of the module, if it can have an implicit type.
+    fn imply_listed_names(&mut self) {
+        if self.here().implicit_none || self.options.implicit_none || self.here().incomplete {
+            return;
+        }
+        let unknown = |name: &&str| {
+            !name.contains('(') && self.find(name).is_none() && self.find_generic(name).is_empty()
+        };
+        let mut names: Vec<_> = self.here().access.keys().copied().filter(unknown).collect();
+        names.sort_unstable();
+        let _ = self.each(names, |sema, name| {
+            sema.lookup_or_imply(&ast::Name { text: name.into(), span: Span::default() })
+        });
     }
 
     fn scope_directives(&mut self) {
@@ -157,6 +173,10 @@ impl<'a> Sema<'a> {
         let link_name = match separate {
             Some(interface) => self.program[interface].link_name.clone(),
             None if unit.kind == UnitKind::Program => "MAIN__".into(),
+            // Each way into the host has its own copy.
+            None if defined && let Some(host) = outer.procedure => {
+                format!("{}P{name}", self.internal_prefix(host))
+            }
             None if is_separate(unit) || (defined && outer.kind != ScopeKind::File) => {
                 format!("{}P{name}", outer.prefix)
             }
@@ -178,7 +198,9 @@ impl<'a> Sema<'a> {
             self.publish(symbol, Meaning::Procedure(id));
         }
         let kind = if defined { ScopeKind::Procedure } else { ScopeKind::Interface };
-        let scope = self.new_scope(kind, &format!("P{name}"));
+        // The ways into one procedure share its saved variables, by their link names.
+        let first_name = super::entry::entries(unit).map_or(name, |entries| &entries.all[0].0.text);
+        let scope = self.new_scope(kind, &format!("P{first_name}"));
         self.definitions.insert(id, Definition { unit, scope, broken: false });
         let broken = self.within(scope, |sema| {
             sema.here_mut().procedure = Some(id);
@@ -218,6 +240,7 @@ impl<'a> Sema<'a> {
             };
             self.declare(heading.result.as_ref().unwrap_or(name), declared)
         });
+        let other_results = self.declare_other_entries(unit);
         if !std::ptr::eq(unit, model) {
             self.collect(&model.declarations);
         }
@@ -235,6 +258,7 @@ impl<'a> Sema<'a> {
         };
         self.program[id].dummies = self.each(dummies?, variable)?;
         self.program[id].result = result.map(|symbol| variable(self, symbol?)).transpose()?;
+        self.share_result(id, &other_results)?;
         if names.len() < heading.dummies.len() {
             let way_out = Entity::new(super::alternate::WAY_OUT, name.span, Type::Integer(4), Shape::Scalar);
             self.program[id].result = Some(self.add_variable(way_out, Storage::Result));
@@ -255,12 +279,7 @@ impl<'a> Sema<'a> {
                 format!("`{}` must be a plain scalar, as `{}` is elemental", array.name, procedure.name);
             return self.fail(Code::Declaration, array.span, message);
         }
-        match procedure.result.map(|result| &self.program[result]) {
-            Some(result) if matches!(result.ty, Type::Character(_, Length::Assumed)) => {
-                self.refuse(result.span, "a function result of length `*`")
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     fn define_body(&mut self, id: ProcId) {
@@ -271,11 +290,32 @@ impl<'a> Sema<'a> {
         self.program[id].linkage = self.at(self.at(scope).parent.unwrap_or(ScopeId::FILE)).linkage();
         self.within(scope, |sema| {
             sema.finish_declarations();
-            let statements = sema.procedure_statements(&unit.body);
+            let statements =
+                sema.procedure_statements(&unit.body, super::entry::entries(unit).and_then(|it| it.start));
+            sema.pin_arithmetic(&statements);
             sema.program[id].body =
                 Some(tree::Scope { variables: sema.here().variables.clone(), statements });
             sema.define_contained();
         });
+    }
+
+    /// The optimiser knows nothing of IEEE flags and modes, and would move arithmetic past the calls that use them.
+    /// So the real variables that such a procedure names are volatile.
+    fn pin_arithmetic(&mut self, statements: &[tree::Stmt]) {
+        let program = &self.program;
+        let mut uses_modes = false;
+        tree::walk_statements(
+            statements,
+            &mut |statement| uses_modes |= matches!(&statement.kind, tree::StmtKind::Call(call) if program.interface(call).link_name.starts_with("_AMieee_")),
+        );
+        let mut variables = Vec::new();
+        if uses_modes {
+            program.walk_block_exprs(statements, &mut |expr| {
+                let real = matches!(program[expr].ty, Type::Real(_) | Type::Complex(_));
+                variables.extend(program.designator(expr).filter(|_| real).map(|it| it.base));
+            });
+        }
+        variables.into_iter().for_each(|id| self.program[id].volatile = true);
     }
 
     fn define_contained(&mut self) {

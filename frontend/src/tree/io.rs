@@ -1,6 +1,6 @@
 //! Input and output statements.
 
-use super::{ExprId, Item, Label, VarId};
+use super::{ExprId, Item, Label, ProcId, TypeId, VarId};
 
 #[derive(Clone, Debug)]
 pub struct Io {
@@ -10,15 +10,39 @@ pub struct Io {
     pub format: Format,
     /// The other specifiers, each at most once. Those that return something are designators.
     pub specifiers: Vec<(Specifier, ExprId)>,
-    /// Of intrinsic type: derived types are spelt out as their components. Designators, in a `Read`.
+    /// Derived types are spelt out as their components, unless they are in `defined`. Designators, in a `Read`.
     /// The variable of an implied do is an ordinary one, which keeps its last value.
     pub items: Vec<Item>,
+    /// The types among the items, a namelist's members and their components that have a subroutine for this transfer.
+    pub defined: Vec<(TypeId, DefinedTransfer)>,
     pub err: Option<Label>,
     pub end: Option<Label>,
     pub eor: Option<Label>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum DefinedTransfer {
+    Procedure(ProcId),
+    /// This slot of the object's dynamic type.
+    Binding(usize),
+}
+
 impl Io {
+    /// A statement on the default unit with nothing else said.
+    pub fn new(action: IoAction) -> Io {
+        Io {
+            action,
+            unit: Unit::Default,
+            format: Format::Unformatted,
+            specifiers: Vec::new(),
+            items: Vec::new(),
+            defined: Vec::new(),
+            err: None,
+            end: None,
+            eor: None,
+        }
+    }
+
     pub fn specifier(&self, wanted: Specifier) -> Option<ExprId> {
         self.specifiers.iter().find(|(specifier, _)| *specifier == wanted).map(|&(_, value)| value)
     }

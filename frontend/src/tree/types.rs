@@ -126,6 +126,9 @@ pub struct DerivedType {
     pub bindings: Vec<Binding>,
     /// This type's own `final` subroutines; the rank of each one's dummy, or its being elemental, selects it.
     pub finalizers: Vec<ProcId>,
+    /// The slots of the defined assignments that take this type on both sides. Assigning an object that has a
+    /// component of this type calls one of them.
+    pub assignments: Vec<usize>,
     /// `sequence` or `bind(c)`: equal to another definition with the same name and components.
     pub sequence: bool,
     pub is_abstract: bool,

@@ -351,3 +351,14 @@ pub enum LogKind {
     /// A failure in generated code, such as an exhausted heap. The payload says what; `value` is its line, or 0.
     Fault,
 }
+
+/// The default integers in the seed of `random_number`.
+pub const SEED_SIZE: usize = 8;
+
+/// What `inquire (number=)` gives for a file that is not open.
+pub const NO_UNIT: i32 = -1;
+
+/// How LLVM's Fortran library names a specifier of `inquire`, given in upper case.
+pub fn inquiry_hash(keyword: &str) -> u64 {
+    keyword.bytes().fold(1, |hash: u64, letter| hash.wrapping_mul(26).wrapping_add((letter - b'A').into()))
+}

@@ -21,6 +21,13 @@ module accc_extensions
     integer function c_unlink(path) bind(c, name='unlink')
       character :: path(*)
     end function
+    integer function c_rename(old, new) bind(c, name='rename')
+      character :: old(*), new(*)
+    end function
+    integer function c_access(path, mode) bind(c, name='access')
+      character :: path(*)
+      integer, value :: mode
+    end function
     integer(8) function c_getcwd(path, size) bind(c, name='getcwd')
       character :: path(*)
       integer(8), value :: size
@@ -81,6 +88,19 @@ contains
     call give(c_unlink(trim(path)//c_null_char) == 0, status)
   end subroutine
 
+  subroutine rename(path1, path2, status)
+    character(*), intent(in) :: path1, path2
+    integer, intent(out), optional :: status
+    call give(c_rename(trim(path1)//c_null_char, trim(path2)//c_null_char) == 0, status)
+  end subroutine
+
+  integer function access(name, mode)
+    character(*), intent(in) :: name, mode
+    integer :: wanted
+    wanted = merge(4, 0, scan(mode, 'rR') > 0) + merge(2, 0, scan(mode, 'wW') > 0) + merge(1, 0, scan(mode, 'xX') > 0)
+    call give(c_access(trim(name)//c_null_char, wanted) == 0, access)
+  end function
+
   subroutine getcwd(cwd, status)
     character(*), intent(out) :: cwd
     integer, intent(out), optional :: status
@@ -139,4 +159,34 @@ contains
     call execute_command_line(command, exitstat=exit_status, cmdstat=launch_status)
     if (present(status)) status = exit_status
   end subroutine
+
+  integer function chdir_status(name) result(status)
+    character(*), intent(in) :: name
+    call chdir(name, status)
+  end function
+
+  integer function getcwd_status(cwd) result(status)
+    character(*), intent(out) :: cwd
+    call getcwd(cwd, status)
+  end function
+
+  integer function hostnm_status(name) result(status)
+    character(*), intent(out) :: name
+    call hostnm(name, status)
+  end function
+
+  integer function rename_status(path1, path2) result(status)
+    character(*), intent(in) :: path1, path2
+    call rename(path1, path2, status)
+  end function
+
+  integer function system_status(command) result(status)
+    character(*), intent(in) :: command
+    call system(command, status)
+  end function
+
+  integer function unlink_status(path) result(status)
+    character(*), intent(in) :: path
+    call unlink(path, status)
+  end function
 end module

@@ -18,7 +18,19 @@ module ieee_arithmetic
     integer, private :: code
   end type
   type(ieee_round_type), parameter :: ieee_nearest = ieee_round_type(0), ieee_down = ieee_round_type(1), &
-    ieee_up = ieee_round_type(2), ieee_to_zero = ieee_round_type(3), ieee_other = ieee_round_type(-1)
+    ieee_up = ieee_round_type(2), ieee_to_zero = ieee_round_type(3), ieee_away = ieee_round_type(4), &
+    ieee_other = ieee_round_type(-1)
+
+  ! As <fenv.h> and the processor's control register have them on x86-64.
+  integer, parameter, private :: rounding_unit = 1024, flush_to_zero = 15
+  interface
+    integer function fegetround() bind(c)
+    end function
+    subroutine fesetround(mode) bind(c)
+      integer, value :: mode
+    end subroutine
+  end interface
+  private :: fegetround, fesetround
 
   interface operator(==)
     procedure same_class, same_rounding
@@ -38,6 +50,8 @@ module ieee_arithmetic
   BOTH_KINDS(copy_sign)
   BOTH_KINDS(unordered)
   BOTH_KINDS(next_after)
+  BOTH_KINDS(next_up)
+  BOTH_KINDS(next_down)
   BOTH_KINDS(logb)
   BOTH_KINDS(rem)
   BOTH_KINDS(rint)
@@ -76,21 +90,49 @@ contains
     other_rounding = a%code /= b%code
   end function
 
-  ! The optimiser assumes rounding to nearest and gradual underflow, so neither mode can be set.
   pure logical function ieee_support_rounding(round_value, x)
     type(ieee_round_type), intent(in) :: round_value
     type(*), intent(in), optional :: x(..)
-    ieee_support_rounding = round_value == ieee_nearest
+    ieee_support_rounding = round_value /= ieee_other .and. round_value /= ieee_away
   end function
 
-  pure logical function ieee_support_underflow_control(x)
-    type(*), intent(in), optional :: x(..)
-    ieee_support_underflow_control = .false.
-  end function
-
-  subroutine ieee_get_rounding_mode(round_value)
+  subroutine ieee_get_rounding_mode(round_value, radix)
     type(ieee_round_type), intent(out) :: round_value
-    round_value = ieee_nearest
+    integer, intent(in), optional :: radix
+    round_value%code = fegetround()/rounding_unit
+  end subroutine
+
+  subroutine ieee_set_rounding_mode(round_value, radix)
+    type(ieee_round_type), intent(in) :: round_value
+    integer, intent(in), optional :: radix
+    if (.not. ieee_support_rounding(round_value)) error stop 'ieee_set_rounding_mode: this mode is not supported'
+    call fesetround(round_value%code*rounding_unit)
+  end subroutine
+
+  ! Only the vector unit can flush to zero, and it computes the kinds 4 and 8.
+  pure logical function ieee_support_underflow_control(x)
+    class(*), intent(in), optional :: x(..)
+    ieee_support_underflow_control = .false.
+    if (present(x)) ieee_support_underflow_control = storage_size(x) <= 64
+  end function
+
+  subroutine ieee_get_underflow_mode(gradual)
+    logical, intent(out) :: gradual
+    type(ieee_status_type) :: status
+    integer :: words(8)
+    call ieee_get_status(status)
+    words = transfer(status, words)
+    gradual = .not. btest(words(8), flush_to_zero)
+  end subroutine
+
+  subroutine ieee_set_underflow_mode(gradual)
+    logical, intent(in) :: gradual
+    type(ieee_status_type) :: status
+    integer :: words(8)
+    call ieee_get_status(status)
+    words = transfer(status, words)
+    words(8) = merge(ibclr(words(8), flush_to_zero), ibset(words(8), flush_to_zero), gradual)
+    call ieee_set_status(transfer(words, status))
   end subroutine
 
   pure logical function supported(x)

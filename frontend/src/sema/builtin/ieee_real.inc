@@ -65,7 +65,17 @@
     if (ieee_unordered(x, y)) answer = x + y
   end function
 
-  elemental real(K) function NAMED(logb)(x) result(answer)
+  elemental real(K) function NAMED(next_up)(x) result(answer)
+  real(K), intent(in) :: x
+  answer = nearest(x, 1.0)
+end function
+
+elemental real(K) function NAMED(next_down)(x) result(answer)
+  real(K), intent(in) :: x
+  answer = nearest(x, -1.0)
+end function
+
+elemental real(K) function NAMED(logb)(x) result(answer)
     real(K), intent(in) :: x
     answer = abs(x)
     if (ieee_is_finite(x)) answer = exponent(x) - 1

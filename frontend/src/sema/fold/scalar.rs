@@ -226,6 +226,14 @@ fn of_integers(intrinsic: Intrinsic, arguments: &[i128], operand: Type, ty: Type
     Some(wrap(pattern, ty))
 }
 
+/// The sine and cosine, from the nearest right angle, so that those are exact.
+fn of_degrees(angle: f64) -> (f64, f64) {
+    let angle = angle % 360.0;
+    let quarters = (angle / 90.0).round();
+    let (sine, cosine) = (angle - 90.0 * quarters).to_radians().sin_cos();
+    (0..quarters as i32 & 3).fold((sine, cosine), |(sine, cosine), _| (cosine, 0.0 - sine))
+}
+
 fn of_reals(intrinsic: Intrinsic, x: f64, y: f64, operand: Type, ty: Type) -> Option<Value> {
     let single = operand == Type::Real(4);
     let (digits, tiny) = if single { (24, f32::MIN_POSITIVE.into()) } else { (53, f64::MIN_POSITIVE) };
@@ -248,6 +256,9 @@ fn of_reals(intrinsic: Intrinsic, x: f64, y: f64, operand: Type, ty: Type) -> Op
         Ceiling => x.ceil(),
         Cos => x.cos(),
         Cosh => x.cosh(),
+        Sind => of_degrees(x).0,
+        Cosd => of_degrees(x).1,
+        Tand => of_degrees(x).0 / of_degrees(x).1,
         Dim => (x - y).max(0.0),
         Erf => libm::erf(x),
         Erfc => libm::erfc(x),

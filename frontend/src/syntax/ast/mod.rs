@@ -1,6 +1,6 @@
 //! The syntax tree: what was written, before any name is resolved. Names are in lower case.
 //!
-//! Coarrays, parameterised derived types, `entry`, `assign` and `pause` are refused by the parser and have no node.
+//! Coarrays, parameterised derived types, `assign` and `pause` are refused by the parser and have no node.
 
 mod acc;
 mod declaration;
@@ -26,6 +26,15 @@ pub struct Name {
 pub struct Label {
     pub value: u32,
     pub span: Span,
+}
+
+impl Label {
+    /// The `continue` that stands for an `entry` has a label from here up, which no program can write.
+    pub const FIRST_OF_ENTRIES: u32 = 1 << 31;
+
+    pub fn is_of_entry(self) -> bool {
+        self.value >= Label::FIRST_OF_ENTRIES
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +85,17 @@ pub struct Heading {
     pub dummies: Vec<Dummy>,
     pub result: Option<Name>,
     pub bind: Option<Bind>,
+    /// A procedure with `entry` statements becomes one unit for each way in, all with the same text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entries: Option<Box<Entries>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entries {
+    /// The name and heading of every way in, the procedure's own first.
+    pub all: Vec<(Name, Heading)>,
+    /// Where this unit starts, unless that is its first statement.
+    pub start: Option<Label>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -58,6 +58,9 @@ impl Nester<'_> {
             ) => {
                 return self.declaration(scanned, hoisted);
             }
+            (Form::Entry, _) => {
+                return self.misplaced(scanned.span, "`entry` cannot stand inside a construct");
+            }
             _ => {
                 self.misplaced(
                     scanned.span,

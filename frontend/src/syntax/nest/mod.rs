@@ -1,6 +1,7 @@
 //! Puts statements into their constructs and units, and reports those that do not balance.
 
 mod block;
+mod entry;
 mod specification;
 mod unit;
 
@@ -27,6 +28,7 @@ pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagno
         unended: Vec::new(),
         last_label: None,
         gave_up: false,
+        entries: Vec::new(),
         executable: Vec::new(),
         in_body: false,
         errors,
@@ -99,6 +101,8 @@ struct Nester<'a> {
     /// Of the statement taken last; it may end several `do` loops.
     last_label: Option<Label>,
     gave_up: bool,
+    /// Those of the unit that is being read.
+    entries: Vec<entry::Entry>,
     /// The directives, and the statements that neither declare a name nor bound a scope.
     executable: Vec<Span>,
     /// Whether the last statement scanned was one of those.
@@ -156,7 +160,7 @@ impl Nester<'_> {
             let scanned = self.take()?;
             match scanned.form {
                 Form::Unknown => {}
-                Form::Declaration(_) | Form::Simple(_) | Form::Open(_) | Form::Directive(_) => {
+                Form::Declaration(_) | Form::Simple(_) | Form::Open(_) | Form::Directive(_) | Form::Entry => {
                     return Some(scanned);
                 }
                 _ => self.stray(&scanned),

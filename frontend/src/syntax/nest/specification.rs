@@ -14,6 +14,10 @@ impl Nester<'_> {
         let (mut declarations, mut body) = (Vec::new(), Vec::new());
         let mut first_executable = None;
         while let Some(scanned) = self.take_inner() {
+            if scanned.form == Form::Entry {
+                self.entry(&scanned, &mut body);
+                continue;
+            }
             let is_declaration = match &scanned.form {
                 Form::Directive(directive) => directive.kind == DirectiveKind::Declare,
                 form => matches!(form, Form::Declaration(declares) if *declares != Declares::Data),
@@ -178,7 +182,7 @@ impl Nester<'_> {
                 self.take_if(|form| matches!(form, Form::Unit(Construct::Subroutine | Construct::Function)))
             {
                 let body = self.unit(&heading);
-                if let Some(statement) = body.as_ref().and_then(|body| body.body.first()) {
+                if let Some(statement) = body.first().and_then(|body| body.body.first()) {
                     self.misplaced(statement.span, "an interface body holds only declarations");
                 }
                 bodies.push(body);
@@ -210,6 +214,7 @@ impl Nester<'_> {
 fn may_precede_declarations(statement: &Statement) -> bool {
     match &statement.kind {
         StatementKind::Format(_) => true,
+        StatementKind::Continue => statement.label.is_some_and(|label| label.is_of_entry()),
         StatementKind::Assignment {
             target: Expr { kind: ExprKind::Apply { base, arguments }, .. }, ..
         } => {

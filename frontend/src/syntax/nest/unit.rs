@@ -20,10 +20,10 @@ pub(super) fn declared(directive: Directive) -> Declaration {
 }
 
 impl Units {
-    pub(super) fn push(&mut self, unit: Option<Unit>) {
+    pub(super) fn push(&mut self, ways_in: Vec<Unit>) {
         let waiting = std::mem::take(&mut self.waiting);
-        if let Some(mut unit) = unit {
-            unit.declarations.extend(waiting.into_iter().map(declared));
+        for mut unit in ways_in {
+            unit.declarations.extend(waiting.iter().cloned().map(declared));
             self.units.push(unit);
         }
     }
@@ -47,7 +47,7 @@ impl Nester<'_> {
             let unit = self.unit(&opener.unwrap_or(Scanned::new(Form::Unit(Construct::Program), span)));
             let first_program = units.units.iter().find(|unit| unit.kind == UnitKind::Program);
             if let Some((first, _)) =
-                first_program.zip(unit.as_ref().filter(|unit| unit.kind == UnitKind::Program))
+                first_program.zip(unit.first().filter(|unit| unit.kind == UnitKind::Program))
                 && !self.errors.iter().any(Diagnostic::is_error)
             {
                 let error = Diagnostic::error(Code::Misplaced, span, "this starts a second main program");
@@ -82,8 +82,8 @@ impl Nester<'_> {
         }
     }
 
-    /// `opener` is a heading, or `module procedure`.
-    pub(super) fn unit(&mut self, opener: &Scanned) -> Option<Unit> {
+    /// `opener` is a heading, or `module procedure`. Gives nothing after a fault there, and a unit for each `entry` too.
+    pub(super) fn unit(&mut self, opener: &Scanned) -> Vec<Unit> {
         let construct =
             if let Form::Unit(construct) = opener.form { construct } else { Construct::Procedure };
         let kind = self.convert(opener, |grammar, opener| {
@@ -104,6 +104,7 @@ impl Nester<'_> {
         });
         self.enter(Open::Fortran(construct), opener.span);
         let (mut declarations, mut body) = self.scope();
+        let entries = std::mem::take(&mut self.entries);
         let has_body = !matches!(construct, Construct::Module | Construct::Submodule | Construct::BlockData);
         if let Some(first) = body.first().filter(|_| !has_body) {
             self.misplaced(
@@ -120,15 +121,17 @@ impl Nester<'_> {
         let end = self.leave_unit(opener, construct);
         body.extend(end.as_ref().and_then(labelled_continue).filter(|_| has_body));
         let end = end.map_or(opener.span, |end| end.span);
-        Some(Unit {
-            kind: kind?,
+        let Some(kind) = kind else { return Vec::new() };
+        let unit = Unit {
+            kind,
             name: opener.name.clone(),
             declarations,
             body,
             contains: contained.units,
             span: opener.span,
             end,
-        })
+        };
+        super::entry::ways_in(unit, entries)
     }
 
     /// A procedure directly after a module's declarations is taken as a forgotten `contains`.

@@ -67,6 +67,15 @@ impl Scanner<'_> {
             lexer.push_name(name);
             return lexer.dummies_and_suffix().map(|()| true);
         }
+        if lexer.keyword("entry") {
+            // Respelt as a function's heading, which has all that an entry can have.
+            self.scanned.form = Form::Entry;
+            lexer.insert("function");
+            let name = lexer.expect_name()?;
+            self.scanned.name = Some(name.clone());
+            lexer.push_name(name);
+            return lexer.dummies_and_suffix().map(|()| true);
+        }
         let lists_procedures =
             |lexer: &mut Lexer| lexer.keyword("module procedure") && lexer.peek().is_some();
         if may_be_in_module && lexer.attempt(|lexer| lists_procedures(lexer).then_some(())).is_some() {

@@ -61,6 +61,7 @@ pub(super) enum Form {
     Unknown,
     Unit(Construct),
     Contains,
+    Entry,
     End(Option<Construct>),
     Declaration(Declares),
     Simple(Simple),
@@ -297,7 +298,7 @@ impl<'a> Scanner<'a> {
         if coarrays.iter().any(|words| lexer.keyword(words)) {
             return Diagnostic::unsupported(self.scanned.span, "coarrays");
         }
-        if let Some(word) = ["entry", "assign", "pause"].into_iter().find(|word| lexer.keyword(word)) {
+        if let Some(word) = ["assign", "pause"].into_iter().find(|word| lexer.keyword(word)) {
             return Diagnostic::unsupported(self.scanned.span, format!("the `{word}` statement"));
         }
         let Some(word) = lexer.name() else { return lexer.expected("a statement") };

@@ -1,0 +1,49 @@
+//! `random_number` and its seeds. LLVM's generator repeats itself after 2^31 numbers, which a simulation soon draws.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use accc_abi::SEED_SIZE;
+use xxhash_rust::xxh3::xxh3_64;
+
+const WORDS: usize = SEED_SIZE / 2;
+
+/// The generator's state, and the rest of the seed, which was hashed into it. Threads that race only repeat numbers.
+static STATE: AtomicU64 = AtomicU64::new(FIRST_STATE);
+static REST: [AtomicU64; WORDS - 1] = [const { AtomicU64::new(0) }; WORDS - 1];
+const FIRST_STATE: u64 = 0x243f_6a88_85a3_08d3;
+
+fn rest() -> [u64; WORDS - 1] {
+    REST.each_ref().map(|word| word.load(Relaxed))
+}
+
+fn hash_of_rest() -> u64 {
+    xxh3_64(rest().map(u64::to_le_bytes).as_flattened())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_random_bits() -> u64 {
+    let mut generator = fastrand::Rng::with_seed(STATE.load(Relaxed));
+    let bits = generator.u64(..);
+    STATE.store(generator.get_seed(), Relaxed);
+    bits
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_random_put(seed: &[u64; WORDS]) {
+    REST.iter().zip(&seed[1..]).for_each(|(word, &given)| word.store(given, Relaxed));
+    STATE.store(seed[0].wrapping_add(hash_of_rest()), Relaxed);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_random_get(seed: &mut [u64; WORDS]) {
+    seed[0] = STATE.load(Relaxed).wrapping_sub(hash_of_rest());
+    seed[1..].copy_from_slice(&rest());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_random_restart(repeatable: i32) {
+    REST.iter().for_each(|word| word.store(0, Relaxed));
+    STATE.store(if repeatable != 0 { FIRST_STATE } else { RandomState::new().hash_one(()) }, Relaxed);
+}
