@@ -40,6 +40,8 @@ program all_devices
     call acc_wait_all_device(device)
     if (any(a(:, device) /= [(i + device, i=1, n)])) error stop 5
   end do
+  !$acc init device_num(0)
+  if (acc_get_device_num(device_type) /= 0) error stop 6
   call acc_shutdown(device_type)
   print '(a)', 'ok'
 end program

@@ -52,6 +52,27 @@ program async_clauses
   !$acc update self(a) wait
   if (any(b /= 7)) error stop 7
 
+  ! Each of these directives runs what queue 1 holds back, or adds to it.
+  do i = 1, 3
+    !$acc kernels async(1)
+    a = 10*i
+    !$acc end kernels
+    !$acc update self(a) async(1)
+    select case (i)
+    case (1)
+      !$acc data create(b) wait(1)
+      !$acc end data
+    case (2)
+      !$acc enter data create(b) wait(1)
+    case (3)
+      !$acc exit data delete(b) wait(1)
+    end select
+    if (any(a /= 10*i)) error stop 12
+  end do
+  !$acc enter data copyin(b) async(1)
+  if (held_back .and. acc_async_test(1)) error stop 13
+  !$acc exit data delete(b) wait(1)
+
   ! Shutting a device down forgets its data.
   !$acc shutdown if(n < 0)
   if (.not. acc_is_present(a)) error stop 8

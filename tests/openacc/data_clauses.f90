@@ -37,6 +37,12 @@ contains
     a(5) = a(5) + 1
     !$acc end serial
     if (a(5) /= 2) error stop 4
+    b = 0
+    !$acc serial private(b)
+    b = 1
+    c = b
+    !$acc end serial
+    if (any(b /= 0) .or. any(c /= 1)) error stop 18
   end subroutine
 
   subroutine zeroed()
@@ -51,6 +57,7 @@ contains
 
   subroutine maybe_present()
     logical :: there
+    integer(8) :: address
     a = 1; b = 1
     !$acc data copyin(a)
     !$acc data no_create(a, b)
@@ -61,6 +68,11 @@ contains
       a(i) = 2
       if (there) b(i) = 2
     end do
+    !$acc serial copyout(address)
+    address = loc(b(1))
+    if (there) b(1) = 2
+    !$acc end serial
+    if (address /= loc(b)) error stop 16
     !$acc end data
     !$acc update self(a, b) if_present
     !$acc end data
@@ -129,10 +141,13 @@ contains
 
   subroutine double_on_device(x)
     integer :: x(n), k
+    integer(8) :: addresses(n)
     !$acc parallel loop deviceptr(x)
     do k = 1, n
       x(k) = 2*x(k)
+      addresses(k) = loc(x(k))
     end do
+    if (addresses(1) /= loc(x)) error stop 17
   end subroutine
 
   ! The index of `rows` varies, so the kernel follows the pointers in the device's copy.

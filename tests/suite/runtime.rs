@@ -61,6 +61,7 @@ pub fn trials() -> Vec<Trial> {
             a_data_error_follows_the_output_and_names_its_line,
         ),
         ("clauses_size_the_launch", clauses_size_the_launch),
+        ("absent_data_stops_the_program", absent_data_stops_the_program),
         ("device_code_prints_and_stops", device_code_prints_and_stops),
         ("emu_has_several_devices", emu_has_several_devices),
         ("the_profile_counts_by_line", the_profile_counts_by_line),
@@ -132,20 +133,22 @@ fn clauses_size_the_launch() {
     let cases = [
         ("parallel loop gang vector num_gangs(3) vector_length(64)", "3 x 1 x 64"),
         ("parallel loop gang worker vector num_gangs(5) num_workers(2)", "5 x 2 x 32"),
-        ("kernels loop num_gangs(6) vector_length(96)", "6 x 1 x 96"),
-        ("kernels loop gang(num:7) vector(length:32)", "7 x 1 x 32"),
-        ("kernels loop gang(8) worker(3) vector", "8 x 3 x 32"),
+        ("kernels loop independent num_gangs(6) vector_length(96)", "6 x 1 x 96"),
+        ("kernels loop independent gang(num:7) vector(length:32)", "7 x 1 x 32"),
+        ("kernels loop independent gang(8) worker(3) vector", "8 x 3 x 32"),
         ("parallel loop gang vector", "1 x 1 x 128"),
         ("parallel loop gang", "100 x 1 x 1"),
         ("parallel loop gang collapse(2)", "4000 x 1 x 1"),
         ("parallel loop gang tile(8, 10)", "50 x 1 x 1"),
         ("kernels loop independent gang device_type(nvidia) num_gangs(9)", "9 x 1 x 64"),
         ("serial loop", "1 x 1 x 1"),
+        ("kernels loop independent gang", "100 x 1 x 64"),
     ];
-    let nest = "do j = 1, 100\ndo i = 1, 40\na(i, j) = 0\nend do\nend do";
+    let nest = "do j = 1, 100\ndo i = 1, 40\na(i, k(j)) = 0\nend do\nend do";
     let regions: String = cases.iter().map(|(directive, _)| format!("!$acc {directive}\n{nest}\n")).collect();
-    let source =
-        format!("use openacc\nreal :: a(40, 100)\n{regions}if (acc_get_cuda_stream(1) == 0) stop 1\nend");
+    let source = format!(
+        "use openacc\nreal :: a(40, 100)\ninteger :: k(100)\n{regions}if (acc_get_cuda_stream(1) == 0) stop 1\nend"
+    );
     let ran = run(&build(&source, "-acc=gpu -gpu=sm_80"), &["MOCK_GPU="]);
     let grids: Vec<_> = ran.stderr.lines().filter_map(|line| Some(line.split_once(" on 0: ")?.1)).collect();
     assert_eq!(grids, cases.map(|(_, grid)| grid), "{ran}");
@@ -166,6 +169,42 @@ p.f90:4: error: 'grid' is partially present on emu device 0
   present: grid(10:19), 40 bytes, mapped at p.f90:2
 ";
     assert_eq!((ran.status, ran.stdout.as_str()), (Some(1), expected));
+}
+
+fn absent_data_stops_the_program() {
+    let source = "real :: a(10)
+        select case (command_argument_count())
+        case (0)
+          !$acc kernels present(a)
+          a = 1
+          !$acc end kernels
+        case (1)
+          !$acc serial default(present)
+          a = 1
+          !$acc end serial
+        case (2)
+          !$acc data default(present)
+          !$acc parallel
+          a = 1
+          !$acc end parallel
+          !$acc end data
+        case (3)
+          !$acc host_data use_device(a)
+          !$acc end host_data
+        case (4)
+          call declared(a)
+        end select
+        contains
+          subroutine declared(a)
+            real :: a(10)
+            !$acc declare present(a)
+          end subroutine
+        end";
+    let folder = build(source, "-acc=emu");
+    for (count, line) in [4, 8, 13, 18, 26].into_iter().enumerate() {
+        let ran = folder.run(&format!("./a.out{}", " x".repeat(count)));
+        ran.expect_failure(1, &format!("p.f90:{line}: error: 'a' is not present"));
+    }
 }
 
 fn device_code_prints_and_stops() {

@@ -24,3 +24,11 @@ subroutine illegal(a, rest, total, flag)
   do i = 1, 99
   end do
 end subroutine
+
+subroutine unlisted(a, factor)
+  real :: a(9), factor
+  !$acc serial default(none)
+  a = 1 ! <- default(none)
+  print *, factor ! <- default(none)
+  !$acc end serial
+end subroutine
