@@ -135,7 +135,16 @@ impl<'a> Lowering<'a> {
             }
         }
         self.locate(procedure.span);
-        self.ending_at(Jump::Return, |this| this.statements(&scope.statements))?;
+        // A body of one block can be inlined as straight code.
+        let statements = match &scope.statements[..] {
+            [before @ .., Stmt { kind: StmtKind::Return, .. }] => before,
+            all => all,
+        };
+        if super::jump::free_jumps(statements).is_empty() {
+            self.statements(statements)?;
+        } else {
+            self.ending_at(Jump::Return, |this| this.statements(statements))?;
+        }
         let Some(result) = procedure.result.filter(|_| self.returned_type(procedure).is_some()) else {
             return Ok(None);
         };

@@ -4,7 +4,6 @@
 mod barriers;
 pub(crate) mod carry;
 mod globals;
-mod inline;
 mod loops;
 mod memory;
 mod reductions;
@@ -18,6 +17,7 @@ pub(crate) use single_lane::lower_warp_regions;
 
 use crate::kernel::{Kernel, Levels, Nest, Storage, bind_gangs};
 use crate::rewrite::forward::forward_stores;
+use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, remove_dead_code};
 use crate::rewrite::symbols;
 use accc_abi::kernel_flags;
@@ -64,7 +64,7 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     let roots = Kernel::entry_points(module);
     services::resolve_calls(module, &roots, hardware)?;
     for &function in &roots {
-        inline::inline_parallel_routines(module, function)?;
+        inline_parallel_routines(module, function)?;
     }
     let mut lowered = Vec::new();
     for kernel in kernels {
@@ -95,6 +95,16 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     let kernels =
         lowered.into_iter().map(|(main, finish)| define_kernel(&code, main, finish, &needs)).collect();
     Ok(DeviceProgram { container, code, kernels })
+}
+
+/// How their loops meet the threads depends on the caller.
+fn inline_parallel_routines(module: &Module, kernel: Op) -> Result<(), Error> {
+    let is_parallel = |function: Op| {
+        symbols::reachable(module, &[function]).into_iter().any(|other| !Nest::inside(other).is_empty())
+    };
+    inline_calls(module, kernel, is_parallel).first().map_or(Ok(()), |call| {
+        Err(Error::at(call.location(), "on a GPU, a routine with parallel loops cannot be recursive"))
+    })
 }
 
 /// Spreads `function`, a kernel or its finish, over the threads of a grid.

@@ -10,6 +10,7 @@ mod estimate;
 mod launch;
 pub(crate) mod loops;
 mod nest;
+mod order;
 mod outline;
 mod partials;
 pub(crate) mod privates;

@@ -94,6 +94,11 @@ impl Nest {
         self.0.group("upper")
     }
 
+    pub(super) fn set_counts(self, counts: &[Value]) {
+        // They follow as many lower bounds.
+        (counts.len()..).zip(counts).for_each(|(position, &count)| self.0.set_operand(position, count));
+    }
+
     /// A builder at the end of an iteration.
     pub(crate) fn body(self) -> Builder {
         Builder::before(self.0.body().terminator().expect("a loop's body ends")).located(self.0.location())

@@ -4,7 +4,7 @@ use super::estimate::Estimator;
 use super::launch::{self, Hints, Request};
 use super::loops::LAUNCH_SIZES;
 use super::privates::move_to_heap;
-use super::{Kernel, Nest, Reduction, Size, partials, routines, tally};
+use super::{Kernel, Nest, Reduction, Size, order, partials, routines, tally};
 use crate::rewrite::effects::is_pure;
 use crate::rewrite::motion::{Recomputer, function_of, sink, splice, substitute};
 use crate::rewrite::{symbols, words};
@@ -18,6 +18,7 @@ pub(super) fn outline(module: &Module, region: Op, request: &Request) -> Result<
     let b = Builder::before(region);
     let mut host = Recomputer::new(region, b);
     let request = &with_loop_sizes(request, region, &mut host);
+    order::follow_memory(region);
     let hints = hints(module, region, &mut host);
     partials::lift_from_loops(module, region, &mut host)?;
     let partials = partials::expand(module, region);

@@ -1,9 +1,9 @@
 //! Private arrays for a whole strip of iterations, laid out so that neighbouring iterations are neighbours in memory.
 
 use super::independence::heap_by_iteration;
-use super::shape::is_invariant;
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
+use crate::rewrite::shape::is_invariant;
 use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
 
 /// What a strip's private arrays may take together, so that they stay in the second-level cache.

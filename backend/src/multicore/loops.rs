@@ -1,15 +1,16 @@
-//! A nest as one gang's sequential loops over its own contiguous share of the iterations.
+//! A nest as one gang's sequential loops, arranged for speed.
 
 use super::independence::INDEPENDENT;
 use super::streaming::Streaming;
-use super::{strips, width};
-use crate::kernel::{Gangs, Nest, Share, for_each_index, marker, product};
+use super::{share, strips, width};
+use crate::kernel::{Gangs, Nest, marker, product};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
-use accc_ir::{Attribute, Builder, IntTest, Module, Op, Value};
+use crate::rewrite::shape::is_invariant;
+use accc_ir::{Attribute, Builder, Module, Op, Value};
 
-/// Rows up to this length are not cut between gangs, so that their loop keeps its constant bounds.
-const LONGEST_WHOLE_ROW: i64 = 64;
+/// How many chunks of an uneven loop each gang gets.
+const TURNS: i64 = 16;
 /// Of a statement in unrolled loops.
 const MOST_COPIES: i64 = 27;
 
@@ -23,17 +24,25 @@ pub(super) struct Tuning<'a> {
 }
 
 pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
+    let gang_loops: Vec<Nest> =
+        Nest::inside(function).into_iter().filter(|nest| nest.levels().gang.is_some()).collect();
+    // Programs count on the loops of one region to give each gang the same iterations.
+    let uneven = gang_loops
+        .first()
+        .copied()
+        .filter(|&nest| tuning.is_some() && gang_loops.len() == 1 && is_uneven(nest));
     // Inner nests go first, so that an outer one sees the loops that they become.
     for nest in Nest::inside(function).into_iter().rev() {
-        let chunk = nest.take_clause("static");
         let (b, after, counts) = (Builder::before(nest.0), Builder::after(nest.0), nest.counts());
+        let in_turns = || b.max(b.div(product(b, &counts), b.mul(gangs.sizes[0], b.i64(TURNS))), b.i64(1));
+        let chunk = nest.take_clause("static").or_else(|| (Some(nest) == uneven).then(in_turns));
         let tuning = tuning.filter(|_| nest.levels().divides_gang());
         let is_movable = tuning.is_some_and(|tuning| keeps_to_itself(nest, tuning.shared));
         lower_reductions(nest);
         let iterations =
             Nest::around(nest.0).flat_map(Nest::counts).chain(counts.clone()).collect::<Vec<_>>();
         let (iterations, start) = (product(b, &iterations), b.i64(0));
-        let (inside, indices) = open(b, &counts, gangs.share(b, nest.levels()), chunk);
+        let (inside, indices) = share::open(b, &counts, gangs.share(b, nest.levels()), chunk);
         splice(nest.0.body(), &indices, inside);
         nest.0.erase();
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
@@ -46,6 +55,15 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         }
     }
     crate::kernel::calls_to(function, marker::CLAUSE).into_iter().for_each(Op::erase);
+}
+
+/// Whether some iterations may have far more to do than others, as in a triangle or a search.
+fn is_uneven(nest: Nest) -> bool {
+    let varies = |op: Op| match op.name() {
+        "scf.for" | "acc.loop" => !op.operands().into_iter().all(|bound| is_invariant(bound, nest.0)),
+        name => name == "scf.while" || op.regions().iter().any(|region| region.blocks().len() > 1),
+    };
+    nest.0.walk().into_iter().skip(1).any(varies)
 }
 
 /// Has LLVM unroll the loops inside `row`, if all are short. Its vectoriser then sees straight code, whose small
@@ -109,49 +127,4 @@ fn lower_reductions(nest: Nest) {
         }
         reduction.call.replace_with(&[private]);
     }
-}
-
-fn open(b: Builder, counts: &[Value], share: Share, chunk: Option<Value>) -> (Builder, Vec<Value>) {
-    if share.count.as_int() == Some(1) {
-        return for_each_index(b, counts);
-    }
-    let is_short =
-        |count: &&Value| chunk.is_none() && count.as_int().is_some_and(|count| count <= LONGEST_WHOLE_ROW);
-    let whole = usize::from(counts.len() > 1 && counts.last().filter(is_short).is_some());
-    let (shared, rows) = counts.split_at(counts.len() - whole);
-    let total = product(b, shared);
-    let (b, start, end) = match chunk {
-        Some(size) => share.for_each_chunk(b, total, size),
-        None => {
-            let (each, spare) = (b.div(total, share.count), b.rem(total, share.count));
-            let start = b.add(b.mul(share.index, each), b.min(share.index, spare));
-            (b, start, b.add(b.add(start, each), b.to_i64(b.compare(IntTest::Lt, share.index, spare))))
-        }
-    };
-    let (b, mut indices) = for_each_in_range(b, shared, start, end);
-    let (b, inner) = for_each_index(b, rows);
-    indices.extend(inner);
-    (b, indices)
-}
-
-fn open_range(b: Builder, start: Value, end: Value) -> (Builder, Value) {
-    let op = b.for_each(start, end, b.i64(1), |_, _| {});
-    (Builder::at_start(op.body(), b.location()), op.body().argument(0))
-}
-
-/// Iterations `start..end` of a box, row by row, so that the innermost loop needs no division.
-fn for_each_in_range(b: Builder, counts: &[Value], start: Value, end: Value) -> (Builder, Vec<Value>) {
-    let Some((&length, outer)) = counts.split_last().filter(|(_, outer)| !outer.is_empty()) else {
-        let (inside, index) = open_range(b, start, end);
-        return (inside, vec![index]);
-    };
-    // An empty box has an empty range, and then no row.
-    let divisor = b.max(length, b.i64(1));
-    let (b, row) = open_range(b, b.div(start, divisor), crate::kernel::divide_up(b, end, divisor));
-    let mut indices = Share::unflatten(b, row, outer);
-    let offset = b.mul(row, length);
-    let (inside, index) =
-        open_range(b, b.max(b.sub(start, offset), b.i64(0)), b.min(b.sub(end, offset), length));
-    indices.push(index);
-    (inside, indices)
 }

@@ -3,7 +3,7 @@
 mod columns;
 mod independence;
 mod loops;
-mod shape;
+mod share;
 mod streaming;
 mod strips;
 mod subscripts;
@@ -14,7 +14,9 @@ pub(crate) use independence::annotate_independent_loops;
 
 use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
 use crate::rewrite::effects::root;
-use crate::rewrite::motion::{hoist_allocas, prologue};
+use crate::rewrite::forward::forward_stores;
+use crate::rewrite::inline::inline_calls;
+use crate::rewrite::motion::{hoist_allocas, prologue, remove_dead_code};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
 use accc_abi::Owner;
@@ -22,6 +24,8 @@ use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
 
 /// Private arrays above this many bytes come from the runtime, not from a thread's stack.
 const LARGEST_ON_STACK: i64 = 64 << 10;
+/// Operations, in one loop.
+const MOST_INLINED: usize = 8000;
 
 /// With `tune`, loops are rearranged for speed.
 pub(crate) fn lower(module: &Module, tune: bool) {
@@ -75,6 +79,9 @@ fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
     let mut levels: Vec<Levels> = Nest::inside(function).into_iter().map(Nest::levels).collect();
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
 
+    if tune {
+        inline_into_vector_loops(module, function);
+    }
     let mut storage = kernel.partials();
     let finish =
         kernel.finish(module).map(|finish| gang_function(module, finish, &mut storage, false, false));
@@ -97,6 +104,23 @@ fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
         debug_assert_eq!(8 * words.len(), size_of::<accc_abi::Kernel>());
         words.to_vec()
     });
+}
+
+/// A call would keep its loop scalar, and hide the routine's own loops.
+fn inline_into_vector_loops(module: &Module, kernel: Op) {
+    for nest in Nest::inside(kernel).into_iter().filter(|nest| nest.levels().vector) {
+        let mut room = MOST_INLINED;
+        inline_calls(module, nest.0, |routine| {
+            let ops = routine.walk();
+            let grows_stack = |op: &Op| op.is("llvm.alloca") && op.operand(0).as_int().is_none();
+            let is_fit =
+                symbols::is_defined(routine) && !ops.iter().any(|op| grows_stack(op) || op.is("acc.loop"));
+            let left = room.checked_sub(ops.len()).filter(|_| is_fit);
+            left.map(|left| room = left).is_some()
+        });
+    }
+    forward_stores(module, kernel);
+    remove_dead_code(kernel);
 }
 
 /// Lowers `function`, and returns the name of the runtime's `GangFunction` that calls it. The two stay apart so

@@ -3,9 +3,9 @@
 //! runs once, on the array itself.
 
 use super::independence::array_by_iteration;
-use super::shape::{Access, are_equal, is_invariant, steps_with};
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
+use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
 use accc_ir::{Attribute, Builder, IntTest, Linkage, Location, Module, Op, Type, Value};
 
 const LINE: i64 = 64;

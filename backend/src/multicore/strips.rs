@@ -4,9 +4,9 @@
 
 use super::columns::Column;
 use super::independence::array_by_iteration;
-use super::shape::{Access, is_computed_from, steps_with};
-use crate::rewrite::effects::{is_pure, is_terminator};
+use crate::rewrite::effects::{Effect, effect, is_pure, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
+use crate::rewrite::shape::{Access, is_computed_from, is_invariant, steps_with};
 use accc_ir::{Attribute, Block, Builder, Module, Op, Type, Value};
 use std::collections::HashSet;
 
@@ -103,14 +103,21 @@ fn pays(outer: Op, shared_loops: &[Op], columns: &[Column]) -> bool {
     let count = |walker: Op, is_fixed: &dyn Fn(Value) -> bool| {
         fastest.iter().filter(|&&index| steps_with(index, walker.body().argument(0), is_fixed)).count()
     };
-    let with_inner: usize = shared_loops
-        .iter()
-        .map(|&inner| count(inner, &|value| super::shape::is_invariant(value, inner)))
-        .sum();
+    let with_inner: usize =
+        shared_loops.iter().map(|&inner| count(inner, &|value| is_invariant(value, inner))).sum();
     let with_outer = count(outer, &|value| is_shared(value, outer, shared_loops));
     // An operand that the whole strip shares costs one load for the strip.
     let shared = fastest.iter().filter(|&&index| is_shared(index, outer, shared_loops)).count();
-    with_outer >= with_inner.saturating_sub(shared).max(1)
+    // Without a view, all that is known of an access is whether it stays in one place.
+    let wanders = |op: &Op| match effect(*op) {
+        Effect::Reads(address) | Effect::Writes(address) if address.ty().is_ptr() => {
+            let stays = |inner: &Op| !inner.contains(*op) || is_invariant(address, *inner);
+            root(address).defined_by("llvm.alloca").is_none() && !shared_loops.iter().all(stays)
+        }
+        _ => false,
+    };
+    let unknown = outer.walk().into_iter().filter(wanders).count();
+    !shared_loops.is_empty() && with_outer >= unknown + with_inner.saturating_sub(shared)
 }
 
 struct Distributor {

@@ -1,7 +1,7 @@
 //! How wide a function's vectors may be. LLVM holds back from the widest, for the sake of programs that use them only
 //! now and then; numerical loops gain from them, except stencils, where every such load would straddle two cache lines.
 
-use super::shape::{Access, are_equal, is_invariant, steps_with};
+use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
 use accc_ir::{Attribute, Op};
 
 const ATTRIBUTES: &str = "passthrough";

@@ -2,7 +2,9 @@
 
 pub(crate) mod effects;
 pub(crate) mod forward;
+pub(crate) mod inline;
 pub(crate) mod motion;
 pub(crate) mod records;
+pub(crate) mod shape;
 pub(crate) mod symbols;
 pub(crate) mod words;

@@ -1,12 +1,12 @@
 //! How the values in a loop's body depend on its index.
 
-use crate::rewrite::effects::{is_load, is_pure, is_store};
+use super::effects::{is_load, is_pure, is_store};
 use accc_ir::{Op, Value};
 
 const DEEPEST: u32 = 16;
 
 /// Whether pure operations compute `value` from what is defined outside `scope` and from values that `given` accepts.
-pub(super) fn is_computed_from(value: Value, scope: Op, given: &dyn Fn(Value) -> bool) -> bool {
+pub(crate) fn is_computed_from(value: Value, scope: Op, given: &dyn Fn(Value) -> bool) -> bool {
     fn check(value: Value, scope: Op, given: &dyn Fn(Value) -> bool, depth: u32) -> bool {
         let is_derived = |op: Op| {
             depth > 0
@@ -18,12 +18,12 @@ pub(super) fn is_computed_from(value: Value, scope: Op, given: &dyn Fn(Value) ->
     check(value, scope, given, DEEPEST)
 }
 
-pub(super) fn is_invariant(value: Value, scope: Op) -> bool {
+pub(crate) fn is_invariant(value: Value, scope: Op) -> bool {
     is_computed_from(value, scope, &|_| false)
 }
 
 /// Whether `value` is `index` plus something that `is_fixed` accepts.
-pub(super) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
+pub(crate) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
     let Some(op) = value.definition() else { return value == index };
     let follows = |moving: usize| steps_with(op.operand(moving), index, is_fixed);
     match op.name() {
@@ -35,7 +35,7 @@ pub(super) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) ->
 }
 
 /// Whether the same pure operations compute both.
-pub(super) fn are_equal(a: Value, b: Value) -> bool {
+pub(crate) fn are_equal(a: Value, b: Value) -> bool {
     let same = |(x, y): (Op, Op)| {
         is_pure(x)
             && x.name() == y.name()
@@ -48,15 +48,15 @@ pub(super) fn are_equal(a: Value, b: Value) -> bool {
 }
 
 /// A load from a view, or a store to one.
-pub(super) struct Access {
-    pub(super) op: Op,
-    pub(super) view: Value,
+pub(crate) struct Access {
+    pub(crate) op: Op,
+    pub(crate) view: Value,
     /// Outermost first.
-    pub(super) indices: Vec<Value>,
+    pub(crate) indices: Vec<Value>,
 }
 
 impl Access {
-    pub(super) fn of(op: Op) -> Option<Access> {
+    pub(crate) fn of(op: Op) -> Option<Access> {
         let operands = op.operands();
         let (&view, indices) = operands.get(usize::from(is_store(op))..)?.split_first()?;
         ((is_load(op) || is_store(op)) && view.ty().is_memref()).then(|| Access {
@@ -67,7 +67,7 @@ impl Access {
     }
 
     /// The index whose neighbouring values are neighbours in memory.
-    pub(super) fn fastest(&self) -> Option<Value> {
+    pub(crate) fn fastest(&self) -> Option<Value> {
         let (_, _, strides) = self.view.ty().as_memref()?;
         self.indices.last().copied().filter(|_| strides.last() == Some(&Some(1)))
     }

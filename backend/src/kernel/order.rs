@@ -1,0 +1,33 @@
+//! Makes the loop that walks through memory the fastest of its nest, in whatever order the loops were written.
+
+use super::{Nest, calls_to, marker};
+use crate::rewrite::shape::{Access, steps_with};
+use accc_ir::{Builder, Op};
+
+/// `region` is about to become a kernel.
+pub(super) fn follow_memory(region: Op) {
+    // Programs count on loops of one region, if they are alike, to give each gang the same iterations.
+    let nests = Nest::inside(region);
+    let gang_loops = nests.iter().filter(|nest| nest.levels().gang.is_some()).count();
+    let is_free = |nest: &Nest| {
+        (nest.levels().gang.is_none() || gang_loops == 1) && calls_to(nest.0, marker::CLAUSE).is_empty()
+    };
+    nests.into_iter().filter(|nest| nest.levels().divides_gang() && is_free(nest)).for_each(reorder);
+}
+
+fn reorder(nest: Nest) {
+    let (indices, mut counts) = (nest.0.body().arguments(), nest.counts());
+    let subscripts: Vec<_> = nest.0.walk().into_iter().filter_map(|op| Access::of(op)?.fastest()).collect();
+    let walks = |&dimension: &usize| {
+        subscripts.iter().filter(|&&subscript| steps_with(subscript, indices[dimension], &|_| true)).count()
+    };
+    let last = counts.len() - 1;
+    let Some(best) = (0..=last).max_by_key(walks).filter(|&best| best != last) else { return };
+
+    let spare = Builder::before(nest.0).undefined(indices[best].ty());
+    indices[best].replace_uses(spare);
+    indices[last].replace_uses(indices[best]);
+    spare.replace_uses(indices[last]);
+    counts.swap(best, last);
+    nest.set_counts(&counts);
+}
