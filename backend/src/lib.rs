@@ -26,6 +26,9 @@ use target::{Target, host};
 /// The latest `accc.format` of the acc IR.
 const FORMAT: i64 = 1;
 
+/// Marks an object that has checks but no kernels. No symbol of the runtime can: a shared library exports them all.
+const SANITIZED_SECTION: &str = ".accc.sanitized";
+
 /// Reads a file that `--emit=acc` wrote.
 pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
     let module = Module::parse(text, file)?;
@@ -61,6 +64,8 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
     let llvm = host::optimised(&module, options, &machine)?;
     if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {
         llvm.embed(carry::SECTION, &carry::frame(&device_ir, options))?;
+    } else if options.sanitize {
+        llvm.embed(SANITIZED_SECTION, &[1])?;
     }
     match output {
         Output::Llvm => Ok(llvm.to_text().into_bytes()),
@@ -147,7 +152,7 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     let mut targets: BTreeSet<Target> =
         all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
     // An object without kernels carries no options.
-    let has_checked_host_code = file.symbol_by_name("accc_sanitize_host").is_some();
+    let has_checked_host_code = file.section_by_name(SANITIZED_SECTION).is_some();
     if targets.contains(&Target::Sanitizer) || uses_openacc && has_checked_host_code {
         targets = BTreeSet::from([Target::Sanitizer]);
     }
