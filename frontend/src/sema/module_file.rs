@@ -15,8 +15,9 @@ use super::Kinds;
 use crate::syntax::ast::{self, DeclarationKind};
 
 const MAGIC: &str = "accc module, format ";
-/// To be raised whenever the syntax tree changes.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-2");
+/// Every later accc reads this format. So a change to the stored syntax tree needs serde defaults, or a higher number
+/// and a migration.
+const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct ModuleFile {
@@ -27,7 +28,7 @@ pub struct ModuleFile {
 impl ModuleFile {
     pub(super) fn new(name: &str, modules: &BTreeMap<&str, &str>) -> ModuleFile {
         let lines: String = modules.iter().map(|(name, text)| format!("{name} {text}\n")).collect();
-        ModuleFile { name: name.into(), contents: format!("{}\n{lines}", heading(lines.as_bytes())) }
+        ModuleFile { name: name.into(), contents: format!("{MAGIC}{FORMAT},{}\n{lines}", checksum(&lines)) }
     }
 
     /// `ancestor@name` for a submodule.
@@ -69,26 +70,24 @@ impl ModuleSource {
     }
 }
 
-fn heading(rest: &[u8]) -> String {
-    format!("{MAGIC}{FORMAT}, checksum {:08x}", crc32fast::hash(rest))
+fn checksum(lines: &str) -> String {
+    format!(" checksum {:08x}", crc32fast::hash(lines.as_bytes()))
 }
 
 /// The text of a module file, or why it will not do.
 fn checked(bytes: Vec<u8>) -> Result<String, &'static str> {
     const DAMAGED: &str = "it is damaged";
-    let (first, rest) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(bytes.len()));
-    match first.strip_prefix(MAGIC.as_bytes()) {
-        _ if rest.is_empty() && MAGIC.as_bytes().iter().zip(first).all(|(ours, its)| ours == its) => {
-            Err(DAMAGED)
-        }
-        None => Err("another compiler wrote it"),
-        Some(format) if !format.starts_with(format!("{FORMAT},").as_bytes()) => {
-            Err("another version of accc wrote it")
-        }
-        // A fuzzer cannot find checksums, and what lies behind them is what it should try.
-        Some(_) if first != heading(&rest[1..]).as_bytes() && !cfg!(fuzzing) => Err(DAMAGED),
-        Some(_) => String::from_utf8(bytes).map_err(|_| DAMAGED),
+    if !MAGIC.bytes().zip(&bytes).all(|(ours, &its)| ours == its) {
+        return Err("another compiler wrote it");
     }
+    let text = String::from_utf8(bytes).map_err(|_| DAMAGED)?;
+    let (heading, lines) = text.strip_prefix(MAGIC).and_then(|it| it.split_once('\n')).ok_or(DAMAGED)?;
+    let (format, sum) = heading.split_once(',').unwrap_or((heading, ""));
+    if format.parse::<u32>().map_err(|_| DAMAGED)? > FORMAT {
+        return Err("a later version of accc wrote it");
+    }
+    // A fuzzer cannot find checksums, and what lies behind them is what it should try.
+    if sum == checksum(lines) || cfg!(fuzzing) { Ok(text) } else { Err(DAMAGED) }
 }
 
 fn file_name(module: &str) -> String {

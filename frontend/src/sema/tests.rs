@@ -60,7 +60,7 @@ fn unusable_module_files_are_passed_over_and_otherwise_named() {
     };
     assert_eq!(with("GFORTRAN module", &[bad.path(), good.path()]), "");
     assert!(with("GFORTRAN module", &[bad.path()]).contains("another compiler"));
-    assert!(with("accc module, format 0\n", &[bad.path()]).contains("another version"));
+    assert!(with("accc module, format 999\n", &[bad.path()]).contains("a later version"));
     assert!(with(&whole[..whole.len() / 2], &[bad.path()]).contains("damaged"));
     assert!(with("", &[bad.path()]).contains("damaged"));
     let (heading, declarations) = whole.split_once('\n').unwrap();
