@@ -215,9 +215,7 @@ impl Reader {
                     }
                 }
             }
-            "-march" | "-mcpu" | "-tp" => {
-                self.settings.backend.cpu = Some(if value == "host" { "native" } else { value }.to_owned())
-            }
+            "-march" | "-mcpu" | "-tp" => self.settings.backend.cpu = Some(super::processors::named(value)?),
             "-Minfo" => self.settings.remarks = true,
             "-fsanitize" if value == "acc" => {
                 (self.settings.backend.sanitize, self.settings.source.openacc) = (true, true)

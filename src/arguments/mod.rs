@@ -1,6 +1,7 @@
 //! The command line. It follows gfortran and nvfortran, whose single-dash words no parsing library reads.
 
 mod flags;
+mod processors;
 mod targets;
 
 use std::ffi::OsString;
@@ -176,7 +177,10 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
         }
         _ => {}
     }
+    // `-E` takes any text: CMake gives it a C file, to learn which macros are defined.
+    let preprocesses = words.iter().any(|word| word == "-E");
     let mut reader = Reader::new(words, goal);
+    reader.settings.source.preprocess = preprocesses.then_some(true);
     while let Some(word) = reader.words.next() {
         match word.to_str() {
             Some("--help" | "-help" | "-h") => {
@@ -185,6 +189,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
             Some("--version" | "-V") => return Ok(Command::Print(version)),
             Some("-dumpversion") => return Ok(Command::Print(format!("{}\n", env!("CARGO_PKG_VERSION")))),
             _ if word.as_encoded_bytes().starts_with(b"-") => reader.flag(&word)?,
+            _ if preprocesses => reader.settings.inputs.push(Input::Source(word.into())),
             _ => reader.settings.inputs.push(Input::named(word.into())?),
         }
     }

@@ -42,6 +42,7 @@ pub fn trials() -> Vec<Trial> {
         device_routines_link_from_an_archive,
         a_shared_library_runs_its_kernels,
         objects_from_c_link,
+        a_stored_module_file_and_stored_acc_ir_still_build,
         a_wrong_command_line_has_status_2,
         a_missing_file_has_status_1,
         the_flags_of_other_compilers_are_accepted,
@@ -109,9 +110,25 @@ fn device_routines_link_from_an_archive() {
 fn a_shared_library_runs_its_kernels() {
     let kernel = MODEL.1.replacen("use grid", "subroutine kernel\nuse grid", 1);
     let folder = Folder::with(&[GRID, ("kernel.f90", &kernel), ("main.f90", "call kernel\nend")]);
-    folder.run("accc -acc=emu -fPIC -shared grid.f90 kernel.f90 -o libkernel.so").expect_success();
-    folder.run("accc -acc=emu main.f90 -L. -lkernel -Wl,-rpath,$ORIGIN").expect_success();
-    folder.run("env ACC_DEVICE_TYPE=emu ./a.out").expect_ok();
+    for device in ["emu", "multicore"] {
+        folder
+            .run(&format!("accc -acc={device} -fPIC -shared grid.f90 kernel.f90 -o libkernel.so"))
+            .expect_success();
+        folder.run(&format!("accc -acc={device} main.f90 -L. -lkernel -Wl,-rpath,$ORIGIN")).expect_success();
+        folder.run("./a.out").expect_ok();
+        folder.run(&format!("env ACC_DEVICE_TYPE={device} ./a.out")).expect_ok();
+    }
+}
+
+fn a_stored_module_file_and_stored_acc_ir_still_build() {
+    let folder = Folder::with(&[]);
+    for name in ["shapes.mod", "shapes.mlir", "user.f90"] {
+        std::fs::copy(project("tests/stored").join(name), folder.path(name)).unwrap();
+    }
+    folder.run("accc -O0 -acc=multicore,emu shapes.mlir user.f90").expect_success();
+    for device in ["multicore", "emu"] {
+        folder.run(&format!("env ACC_DEVICE_TYPE={device} ./a.out")).expect_ok();
+    }
 }
 
 fn objects_from_c_link() {
@@ -129,6 +146,7 @@ fn a_wrong_command_line_has_status_2() {
         ("accc hello.f90 -fopenmp", "`-fopenmp` is not supported"),
         ("accc hello.f90 -fconvert=big-endian", "`-fconvert=big-endian` is not supported"),
         ("accc hello.f90 -acc=fpga", "`fpga` is not a device"),
+        ("accc hello.f90 -march=i386", "`i386` is not a processor"),
         ("accc hello.f90 -gpu=sm_1", "sm_90"),
         ("accc hello.f90 --emit=wasm", "not `wasm`"),
         ("accc -c hello.f90 grid.f90 -o both.o", "each source has its own output"),
@@ -300,7 +318,9 @@ fn cmake_finds_openacc_and_orders_the_modules() {
     let folder = Folder::with(&[MODEL, GRID, ("CMakeLists.txt", lists)]);
     let mut cmake = folder.command("cmake");
     cmake.env("FC", ACCC).args(["-B", "build", "-DOpenACC_Fortran_FLAGS=-acc=emu"]);
-    outcome(cmake.arg(format!("-DCMAKE_MODULE_PATH={}", project("cmake").display()))).expect_success();
+    let configured = outcome(cmake.arg(format!("-DCMAKE_MODULE_PATH={}", project("cmake").display())));
+    assert_eq!(configured.stderr, "");
+    assert!(configured.expect_success().contains("The Fortran compiler identification is unknown"));
     folder.run("cmake --build build --parallel 2").expect_success();
     folder.run("env ACC_DEVICE_TYPE=emu build/model").expect_ok();
 }
