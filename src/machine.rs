@@ -1,7 +1,7 @@
-//! Finds this machine's GPUs, without loading a driver.
+//! Finds this machine's GPUs, without loading a driver, and its MPI.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use accc_backend::Gpu;
@@ -12,6 +12,14 @@ pub fn gpus() -> Vec<Gpu> {
     gpus.sort();
     gpus.dedup();
     gpus
+}
+
+/// The `-I` folders that Open MPI's `mpif90` would add.
+pub fn mpi_folders() -> Vec<PathBuf> {
+    let report =
+        Command::new("mpif90").arg("--showme:incdirs").output().ok().filter(|it| it.status.success());
+    let report = report.map(|report| report.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&report).split_whitespace().map(PathBuf::from).collect()
 }
 
 fn nvidia() -> Vec<Gpu> {

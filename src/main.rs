@@ -27,7 +27,8 @@ fn main() -> ExitCode {
     let result = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS),
         Ok(Command::Doctor) => doctor::run(),
-        Ok(Command::Serve(settings)) => {
+        Ok(Command::Serve(mut settings)) => {
+            settings.source.include_folders.extend(machine::mpi_folders());
             // The server outlives a panic.
             std::panic::set_hook(Box::new(|panic| {
                 let place = accc_frontend::source::progress::place().unwrap_or_default();

@@ -56,6 +56,7 @@ pub fn trials() -> Vec<Trial> {
         the_nearest_of_two_modules_is_taken,
         positions_count_utf16_units,
         flags_and_includes_are_followed,
+        mpi_needs_no_flags,
         a_missing_reduction_has_a_fix,
         directives_and_their_legal_clauses_are_completed,
         names_and_components_are_completed,
@@ -136,6 +137,13 @@ fn flags_and_includes_are_followed() {
     assert!(diagnostic["message"].as_str().unwrap().starts_with("inc/sizes.h:2:16: `w` is not declared"));
     let place = json!({ "uri": client.uri("inc/sizes.h"), "range": range(1, 15, 20) });
     assert_eq!(diagnostic["relatedInformation"][0]["location"], place);
+    client.stop();
+}
+
+fn mpi_needs_no_flags() {
+    let mut client = Client::start(&[], &[]);
+    client.write("a.f90", "use mpi\nimplicit none\nprint *, mpi_comm_wrld\nend");
+    assert_eq!(client.messages("a.f90"), ["`mpi_comm_wrld` is not declared; did you mean `mpi_comm_world`?"]);
     client.stop();
 }
 
