@@ -128,7 +128,7 @@ impl Lowering<'_> {
             Cosh => (x.apply("cosh") * y.apply("cos"), x.apply("sinh") * y.apply("sin")),
             Tanh => {
                 // Beyond this the result is 1 to the last digit, and squares would overflow.
-                let far = x.like(20.0);
+                let far = x.like(42.0);
                 let sinh =
                     far.with("copysign", x).only_if(x.apply("absf").is(FloatTest::Gt, far), x).apply("sinh");
                 let tan = y.apply("tan");

@@ -109,7 +109,7 @@ impl<'a> Lowering<'a> {
             };
             return Some(("OutputAscii".into(), vec![address, text.size]));
         }
-        let bits = 8 * u32::from(ty.kind()?);
+        let bits = 8 * u32::from(ty.kind().filter(|_| !ty.is_wide())?);
         let (b, value) = (self.b, self.value_of(datum));
         Some(match ty {
             // C++ relies on the caller to have widened what is narrower than an `int`.
@@ -128,7 +128,11 @@ impl<'a> Lowering<'a> {
     fn namelist_group(&mut self, io: &Io, name: &str, members: &[(String, VarId)]) -> Lowered<Value> {
         let mut fields = Vec::new();
         for (name, id) in members {
-            let place = self.variable(*id)?;
+            let mut place = self.variable(*id)?;
+            // The library sees that a value is left out only among those of an array.
+            if io.action == IoAction::Read && place.dims.is_empty() && is_value_type(place.ty) {
+                place = place.with_extents(self.b, &[self.b.i64(1)]);
+            }
             fields.extend([self.module.c_string(self.b, name), self.library_descriptor(io, &place)?]);
         }
         let b = self.b;

@@ -18,17 +18,18 @@ impl<'a> Lowering<'a> {
         if let Some(value) = self.real_model_intrinsic(intrinsic, arguments) {
             return Some(if intrinsic == Exponent { b.convert(value, result) } else { value });
         }
-        let kind = arguments.iter().find_map(|argument| argument.ty().float_bits())? / 8;
-        let c = |name: &str, arguments: &[Value]| {
-            self.ask(&format!("{name}{}", if kind == 4 { "f" } else { "" }), arguments, result)
-        };
+        let c = |name: &str, arguments: &[Value]| self.libm(name, arguments);
         Some(match (intrinsic, arguments) {
             (BesselJ0 | BesselJ1 | BesselY0 | BesselY1, _) => {
                 c(&intrinsic.name()["bessel_".len()..], arguments)
             }
             (BesselJn, &[order, x]) => c("jn", &[b.convert(order, IrType::i32()), x]),
             (BesselYn, &[order, x]) => c("yn", &[b.convert(order, IrType::i32()), x]),
-            (ErfcScaled, _) => self.ask(&format!("_FortranAErfcScaled{kind}"), arguments, result),
+            (ErfcScaled, _) => self.ask(
+                &format!("_FortranAErfcScaled{}", ty.kind().filter(|&kind| kind < 16)?),
+                arguments,
+                result,
+            ),
             _ => return None,
         })
     }

@@ -41,6 +41,7 @@ mod statement;
 mod subroutine;
 mod transform;
 mod variable;
+mod wide;
 
 use std::collections::HashMap;
 
@@ -129,6 +130,7 @@ impl<'a> Lowering<'a> {
             self.reporting(|this| this.define_entry_point(main));
         }
         self.reporting(crate::acc::declarations);
+        self.call_library_for_wide_math();
         if self.diagnostics.is_empty() { Ok(self.module) } else { Err(self.diagnostics) }
     }
 

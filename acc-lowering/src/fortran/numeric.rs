@@ -13,7 +13,7 @@ impl<'a> Lowering<'a> {
     /// The function of C's math library for the type of the last argument.
     pub(super) fn libm(&self, name: &str, arguments: &[Value]) -> Value {
         let ty = arguments[arguments.len() - 1].ty();
-        self.ask(&format!("{name}{}", if ty == IrType::f32() { "f" } else { "" }), arguments, ty)
+        self.ask(&format!("{name}{}", super::wide::libm_suffix(ty)), arguments, ty)
     }
 
     pub(super) fn negate(&self, value: Value) -> Value {

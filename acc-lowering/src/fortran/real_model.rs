@@ -1,16 +1,21 @@
 //! The intrinsics that take a real apart, made of functions that every device's libm has.
 
+use super::wide::libm_suffix;
 use super::*;
+
+const WIDE_MIN_EXP: i32 = -16381;
 
 impl Lowering<'_> {
     /// `None` for any other intrinsic. The result of `exponent` is an `i32`.
     pub(super) fn real_model_intrinsic(&self, intrinsic: Intrinsic, arguments: &[Value]) -> Option<Value> {
         let (b, x) = (self.b, arguments[0]);
-        let (suffix, digits, tiny) = match x.ty().float_bits()? {
-            32 => ("f", f32::MANTISSA_DIGITS, f32::MIN_POSITIVE.into()),
-            64 => ("", f64::MANTISSA_DIGITS, f64::MIN_POSITIVE),
-            _ => return None,
+        let (digits, least_exponent) = match x.ty().float_bits()? {
+            32 => (f32::MANTISSA_DIGITS, f32::MIN_EXP),
+            64 => (f64::MANTISSA_DIGITS, f64::MIN_EXP),
+            80 => (64, WIDE_MIN_EXP),
+            _ => (113, WIDE_MIN_EXP),
         };
+        let suffix = libm_suffix(x.ty());
         let libm = |name: &str, arguments: &[Value], ty| self.ask(&format!("{name}{suffix}"), arguments, ty);
         let real = |value: f64| b.float(x.ty(), value);
         let scaled = |value: Value, power: Value| {
@@ -32,8 +37,9 @@ impl Lowering<'_> {
             Intrinsic::Scale => scaled(x, arguments[1]),
             Intrinsic::Rrspacing => scaled(b.apply("math.absf", &[fraction()]), digits),
             Intrinsic::Spacing => {
-                let last_place = b.select(is_zero(), x, scaled(real(1.0), b.sub(exponent(), digits)));
-                if_finite(b.apply("arith.maxnumf", &[last_place, real(tiny)]), real(f64::NAN))
+                let least = b.i32(least_exponent - 1);
+                let last_place = b.select(is_zero(), least, b.max(b.sub(exponent(), digits), least));
+                if_finite(scaled(real(1.0), last_place), real(f64::NAN))
             }
             Intrinsic::Nearest => {
                 let upwards = b.compare_floats(FloatTest::Gt, arguments[1], b.zero(arguments[1].ty()));

@@ -185,8 +185,8 @@ impl<'a> Lowering<'a> {
         selection: &Selection<'a>,
     ) -> Lowered<Value> {
         let (b, ty) = (self.b, result.ty());
-        let huge = if kind == 4 { f32::MAX.into() } else { f64::MAX };
-        let of_nothing = b.float(ty, if operation == ReduceOp::Max { -huge } else { huge });
+        let huge = self.huge(Type::Real(kind));
+        let of_nothing = if operation == ReduceOp::Max { self.negate(huge) } else { huge };
         let untouched = b.compare_floats(FloatTest::Eq, result, self.identity(operation, Type::Real(kind)));
         let examine = |this: &mut Self| {
             let outcome = this.spill(of_nothing);

@@ -74,6 +74,9 @@ impl<'a> Lowering<'a> {
     pub(super) fn compute(&mut self, expr: ExprId) -> Lowered<Datum> {
         let program = self.program;
         let &Expr { ref kind, ty, rank, .. } = &program[expr];
+        if self.frame.on_device && ty.is_wide() {
+            return self.unsupported("reals of kinds 10 and 16 in device code");
+        }
         Ok(Datum::Value(match *kind {
             ExprKind::Constant(Constant::Null) if !matches!(ty, Type::Procedure(_)) => {
                 let extents = vec![self.b.i64(0); if rank == ASSUMED_RANK { 0 } else { rank.into() }];
@@ -138,6 +141,8 @@ impl<'a> Lowering<'a> {
                 let part = stored_type(Type::Real(ty.kind().unwrap_or(4)));
                 b.structure(&[b.float(part, real), b.float(part, imaginary)])
             }
+            Constant::Wide(number) => self.wide_constant(number, ty),
+            Constant::WideComplex(ref parts) => b.structure(&parts.map(|part| self.wide_constant(part, ty))),
             Constant::Logical(truth) => b.bool(truth),
             Constant::Null => b.null(),
             Constant::Procedure(id) => self.procedure_address(id, true)?,

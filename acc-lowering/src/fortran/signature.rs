@@ -70,6 +70,7 @@ impl Lowering<'_> {
     /// The registers in which the x86-64 C convention passes a scalar, each but the last for 8 of its bytes.
     pub(super) fn registers(&self, ty: Type) -> Option<Vec<IrType>> {
         match ty {
+            Type::Complex(_) | Type::Derived(_) if self.program.layout(ty)?.align > 8 => None,
             Type::Complex(4) => Some(vec![IrType::f64()]),
             Type::Complex(kind) => Some(vec![stored_type(Type::Real(kind)); 2]),
             Type::Character(_, Length::Constant(1)) => Some(vec![IrType::i8()]),

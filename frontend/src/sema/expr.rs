@@ -158,10 +158,11 @@ impl Sema<'_> {
         }
         let culprit = folder.culprit.unwrap_or(id);
         let expr = &self.program[culprit];
-        let mut wide = None;
-        self.program
-            .walk_expr(culprit, &mut |it| wide = wide.or(Some(self.ty(it)).filter(|&ty| fold::is_wide(ty))));
-        let message = match (&expr.kind, wide) {
+        let mut unicode = None;
+        self.program.walk_expr(culprit, &mut |it| {
+            unicode = unicode.or(Some(self.ty(it)).filter(|&ty| fold::is_unicode(ty)))
+        });
+        let message = match (&expr.kind, unicode) {
             (ExprKind::Designator(it), _) if !self.is_named_constant(it.base) => {
                 format!("a constant is needed here, but `{}` is a variable", self.program[it.base].name)
             }
@@ -216,7 +217,7 @@ impl Sema<'_> {
                 promising = false
             }
             // The C library is closer to the true value than the folder is.
-            ExprKind::Intrinsic(Intrinsic::Gamma, _) => promising = false,
+            ExprKind::Intrinsic(Intrinsic::Gamma, _) if ty == Type::Real(8) => promising = false,
             ExprKind::Array { .. } | ExprKind::Structure(_) | ExprKind::Intrinsic(Intrinsic::Transfer, _) => {
             }
             ExprKind::Intrinsic(intrinsic, _) if intrinsic.class() == IntrinsicClass::Inquiry => {}
@@ -294,12 +295,11 @@ impl Sema<'_> {
             ast::Exponent::D => Type::Real(8),
             ast::Exponent::Q => Type::Real(16),
         };
+        if ty.is_wide() {
+            return self.literal(fold::wide_literal(digits, ty), ty, span);
+        }
         let value = if ty == Type::Real(4) { digits.parse::<f32>().map(f64::from) } else { digits.parse() };
-        self.literal(
-            value.ok().filter(|value| value.is_finite() || fold::is_wide(ty)).map(Value::Real),
-            ty,
-            span,
-        )
+        self.literal(value.ok().filter(|value| value.is_finite()).map(Value::Real), ty, span)
     }
 
     fn literal(&mut self, value: Option<Value>, ty: Type, span: Span) -> Checked<ExprId> {

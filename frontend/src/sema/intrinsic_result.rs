@@ -224,7 +224,7 @@ impl Sema<'_> {
             }
             _ => match fold::type_property(intrinsic, self.ty(first)) {
                 Some(value) => Ok(self.constant(value, ty, span)),
-                None => self.refuse(span, format!("values of type {}", self.spell(self.ty(first)))),
+                None => self.expected(first, "a number"),
             },
         }
     }

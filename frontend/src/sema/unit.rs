@@ -63,7 +63,7 @@ impl<'a> Sema<'a> {
             }
         }
         self.check_external_calls();
-        self.refuse_wide_kinds();
+        self.refuse_unicode();
     }
 
     fn program_unit(&mut self, unit: &'a ast::Unit) -> Checked<()> {
@@ -392,16 +392,16 @@ impl<'a> Sema<'a> {
         }
     }
 
-    /// These kinds may be declared, as the interfaces of libraries do, but nothing is computed in them.
-    fn refuse_wide_kinds(&mut self) {
-        let (program, is_wide) = (&self.program, super::fold::is_wide);
-        let has_value = |it: &&tree::Variable| it.initial.is_some() && is_wide(it.ty);
+    /// Such strings may be declared, as the interfaces of libraries do, but nothing is computed with them.
+    fn refuse_unicode(&mut self) {
+        let (program, is_unicode) = (&self.program, super::fold::is_unicode);
+        let has_value = |it: &&tree::Variable| it.initial.is_some() && is_unicode(it.ty);
         let mut first =
             program.variables.values().find(has_value).map(|variable| (variable.span, variable.ty));
         for body in program.procedures.values().filter_map(|procedure| procedure.body.as_ref()) {
             program.walk_block_exprs(&body.statements, &mut |expr| {
                 let expr = &program[expr];
-                first = first.or(is_wide(expr.ty).then_some((expr.span, expr.ty)));
+                first = first.or(is_unicode(expr.ty).then_some((expr.span, expr.ty)));
             });
         }
         if let Some((span, ty)) = first {

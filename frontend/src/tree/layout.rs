@@ -86,7 +86,7 @@ impl Program {
             return;
         };
         let offsets = ty.derived().map(|id| self.component_offsets(id).0).unwrap_or_default();
-        let elements = value.elements().iter().cycle();
+        let (elements, kind) = (value.elements().iter().cycle(), ty.kind().unwrap_or(0));
         for (position, (bytes, value)) in bytes.chunks_exact_mut(size).zip(elements).enumerate() {
             match (value, ty.derived()) {
                 (Value::Integer(value), _) => bytes.copy_from_slice(&value.to_le_bytes()[..size]),
@@ -97,6 +97,10 @@ impl Program {
                 (Value::Complex(re, im), _) => {
                     store_real(*re, &mut bytes[..size / 2]);
                     store_real(*im, &mut bytes[size / 2..]);
+                }
+                (Value::Wide(value), _) => bytes.copy_from_slice(&value.bits(kind).to_le_bytes()),
+                (Value::WideComplex(parts), _) => {
+                    bytes.copy_from_slice(parts.map(|part| part.bits(kind).to_le_bytes()).as_flattened())
                 }
                 (Value::Character(text), _) => {
                     bytes.iter_mut().zip(text.iter()).for_each(|(to, from)| *to = *from)
@@ -125,8 +129,6 @@ impl Program {
 fn store_real(value: f64, bytes: &mut [u8]) {
     match bytes.len() {
         4 => bytes.copy_from_slice(&(value as f32).to_le_bytes()),
-        8 => bytes.copy_from_slice(&value.to_le_bytes()),
-        // The wider kinds never have a value.
-        _ => {}
+        _ => bytes.copy_from_slice(&value.to_le_bytes()),
     }
 }

@@ -5,7 +5,7 @@ use crate::source::Span;
 
 /// The number in each intrinsic type is its kind: bytes, or bytes per part for complex.
 ///
-/// Real and complex kinds 10 and 16, and character kind 4, occur only in declarations, never in a statement.
+/// Character kind 4 occurs only in declarations, never in a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Integer(u8),
@@ -62,6 +62,11 @@ impl Type {
             | Type::Character(kind, _) => Some(kind),
             _ => None,
         }
+    }
+
+    /// Whether this is a real or complex type that only CPUs have.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Real(10 | 16) | Type::Complex(10 | 16))
     }
 
     pub fn is_numeric(self) -> bool {

@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
+use rustc_apfloat::ieee::{Quad, X87DoubleExtended};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::{ExprId, ProcId};
 
 /// The expression or entity that holds a value gives its type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Integer(i128),
-    /// Already rounded to its kind.
+    /// Of kind 4 or 8, and already rounded to it.
     Real(f64),
     Complex(f64, f64),
+    /// Of kind 10 or 16.
+    Wide(Wide),
+    WideComplex(Arc<[Wide; 2]>),
     Logical(bool),
     /// Exactly as long as its type says.
     Character(Arc<[u8]>),
@@ -33,6 +39,37 @@ pub struct ArrayValue {
     pub extents: Vec<i64>,
     /// In array element order.
     pub elements: Vec<Value>,
+}
+
+/// A real of kind 16, or of kind 10, whose every value it holds exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Wide(u128);
+
+impl Wide {
+    pub(crate) fn rounded(value: Quad, kind: u8) -> Wide {
+        Wide::from_bits(Wide(value.to_bits()).bits(kind), kind)
+    }
+
+    pub(crate) fn from_bits(bits: u128, kind: u8) -> Wide {
+        if kind == 16 {
+            return Wide(bits);
+        }
+        let value: Quad = X87DoubleExtended::from_bits(bits & ((1 << 80) - 1)).convert(&mut false).value;
+        Wide(value.to_bits())
+    }
+
+    /// As it is stored.
+    pub fn bits(self, kind: u8) -> u128 {
+        if kind == 16 {
+            return self.0;
+        }
+        let value: X87DoubleExtended = self.quad().convert(&mut false).value;
+        value.to_bits()
+    }
+
+    pub(crate) fn quad(self) -> Quad {
+        Quad::from_bits(self.0)
+    }
 }
 
 impl Value {

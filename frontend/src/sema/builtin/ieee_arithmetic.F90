@@ -1,4 +1,4 @@
-! One text serves both kinds of real: the preprocessor includes the procedures once for each.
+! One text serves the kinds 4, 8 and 16: the preprocessor includes the procedures once for each.
 module ieee_arithmetic
   use, intrinsic :: ieee_exceptions
   implicit none
@@ -40,23 +40,24 @@ module ieee_arithmetic
   end interface
   private :: same_class, other_class, same_rounding, other_rounding, supported
 
-#define BOTH_KINDS(name) interface ieee_##name; procedure name##4, name##8; end interface; private name##4, name##8
-  BOTH_KINDS(is_nan)
-  BOTH_KINDS(is_finite)
-  BOTH_KINDS(is_negative)
-  BOTH_KINDS(is_normal)
-  BOTH_KINDS(class)
-  BOTH_KINDS(value)
-  BOTH_KINDS(copy_sign)
-  BOTH_KINDS(unordered)
-  BOTH_KINDS(next_after)
-  BOTH_KINDS(next_up)
-  BOTH_KINDS(next_down)
-  BOTH_KINDS(logb)
-  BOTH_KINDS(rem)
-  BOTH_KINDS(rint)
-  BOTH_KINDS(scalb)
-  BOTH_KINDS(signbit)
+#define EACH_KIND(name) interface ieee_##name; procedure name##4, name##8, name##16; end interface; \
+  private name##4, name##8, name##16
+  EACH_KIND(is_nan)
+  EACH_KIND(is_finite)
+  EACH_KIND(is_negative)
+  EACH_KIND(is_normal)
+  EACH_KIND(class)
+  EACH_KIND(value)
+  EACH_KIND(copy_sign)
+  EACH_KIND(unordered)
+  EACH_KIND(next_after)
+  EACH_KIND(next_up)
+  EACH_KIND(next_down)
+  EACH_KIND(logb)
+  EACH_KIND(rem)
+  EACH_KIND(rint)
+  EACH_KIND(scalb)
+  EACH_KIND(signbit)
 
 #define SUPPORTED(name) interface ieee_support_##name; procedure supported; end interface
   SUPPORTED(datatype)
@@ -150,5 +151,10 @@ contains
 #undef NAMED
 #define K 8
 #define NAMED(name) name##8
+#include "accc_ieee_real.inc"
+#undef K
+#undef NAMED
+#define K 16
+#define NAMED(name) name##16
 #include "accc_ieee_real.inc"
 end module

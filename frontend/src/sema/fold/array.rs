@@ -146,7 +146,11 @@ impl Folder<'_> {
             }
             (DotProduct, _) => {
                 let conjugate = |it: &Value| {
-                    if let Value::Complex(re, im) = it { Value::Complex(*re, -im) } else { it.clone() }
+                    match ty {
+                        Type::Complex(_) => scalar::intrinsic(Conjg, &[it], ty, ty),
+                        _ => None,
+                    }
+                    .unwrap_or_else(|| it.clone())
                 };
                 dot(elements.iter().map(conjugate).zip(named("vector_b")?.elements()), ty)?
             }
@@ -260,6 +264,7 @@ impl Folder<'_> {
             Type::Character(..) => Some(Value::Character(bytes.into())),
             Type::Logical(_) => (0..2).contains(&bits(bytes)).then(|| Value::Logical(bits(bytes) == 1)),
             Type::Real(4) if (0x7f80_0001..0x7fc0_0000).contains(&(bits(bytes) & 0x7fff_ffff)) => None,
+            Type::Complex(10 | 16) => None,
             Type::Complex(kind) => match bytes
                 .chunks(kind.into())
                 .map(|part| self.load(part, Type::Real(kind)))
@@ -340,7 +345,7 @@ impl Reduction<'_> {
             Norm2 => {
                 return values
                     .try_fold(zero(ty)?, |norm, value| {
-                        scalar::intrinsic(Hypot, &[&norm, value], ty, Type::Real(8))
+                        scalar::intrinsic(Hypot, &[&norm, value], ty, Type::Real(ty.kind()?.max(8)))
                     })
                     .and_then(|it| scalar::convert(&it, ty));
             }

@@ -28,6 +28,7 @@ pub(in crate::sema) fn type_property(intrinsic: Intrinsic, ty: Type) -> Option<V
         (Range, _) => model?.3,
         (Maxexponent, _) => model?.4,
         (Minexponent, _) => 3 - model?.4,
+        (Huge | Tiny | Epsilon, _) if ty.is_wide() => return super::wide::limit(intrinsic, ty),
         (Huge, _) => return real(f32::MAX, f64::MAX),
         (Tiny, _) => return real(f32::MIN_POSITIVE, f64::MIN_POSITIVE),
         (Epsilon, _) => return real(f32::EPSILON, f64::EPSILON),

@@ -4,10 +4,12 @@ mod array;
 mod inquiry;
 mod place;
 mod scalar;
+mod wide;
 
 pub(super) use inquiry::type_property;
 pub(super) use place::Access;
 pub(super) use scalar::{compare, from_bits, integer};
+pub(super) use wide::literal as wide_literal;
 
 use crate::tree::{ExprId, ExprKind, IntrinsicClass, Item, Length, Program, Storage, Type, Value, VarId};
 
@@ -24,9 +26,9 @@ pub(super) struct Folder<'p> {
     pub(super) too_large: bool,
 }
 
-/// Kinds that have no representation here, so that nothing may be computed in them.
-pub(super) fn is_wide(ty: Type) -> bool {
-    matches!(ty, Type::Real(10 | 16) | Type::Complex(10 | 16) | Type::Character(4, _))
+/// Such strings have no representation here, so nothing may be computed with them.
+pub(super) fn is_unicode(ty: Type) -> bool {
+    matches!(ty, Type::Character(4, _))
 }
 
 /// Cuts or pads each string.
@@ -134,7 +136,7 @@ impl<'p> Folder<'p> {
             ExprKind::Unary(op, operand) => {
                 elementwise(&[&self.value(*operand)?], |it| scalar::unary(*op, it[0], ty))
             }
-            _ if is_wide(ty) => None,
+            _ if is_unicode(ty) => None,
             ExprKind::Convert(operand) => {
                 elementwise(&[&self.value(*operand)?], |it| scalar::convert(it[0], ty))
             }
@@ -143,7 +145,7 @@ impl<'p> Folder<'p> {
                     scalar::binary(*op, it[0], it[1], ty)
                 })
             }
-            ExprKind::Compare(comparison, left, right) if !is_wide(program[*left].ty) => {
+            ExprKind::Compare(comparison, left, right) if !is_unicode(program[*left].ty) => {
                 elementwise(&[&self.value(*left)?, &self.value(*right)?], |it| {
                     scalar::compare(*comparison, it[0], it[1]).map(Value::Logical)
                 })
@@ -152,7 +154,7 @@ impl<'p> Folder<'p> {
                 self.inquiry(*intrinsic, arguments, ty)
             }
             ExprKind::Intrinsic(_, arguments)
-                if arguments.iter().flatten().any(|&it| is_wide(program[it].ty)) =>
+                if arguments.iter().flatten().any(|&it| is_unicode(program[it].ty)) =>
             {
                 None
             }

@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 
 use num_complex::Complex64;
 
+use super::wide;
 use crate::tree::Intrinsic::{self, *};
 use crate::tree::Value::{Character, Complex, Integer, Logical, Real};
-use crate::tree::{BinaryOp, Comparison, Type, UnaryOp, Value};
+use crate::tree::{BinaryOp, Comparison, Type, UnaryOp, Value, Wide};
 
 fn width(ty: Type) -> u32 {
     8 * u32::from(ty.kind().unwrap_or(16))
@@ -28,6 +29,7 @@ pub(in crate::sema) fn from_bits(bits: i128, ty: Type) -> Option<Value> {
         Type::Integer(_) => Some(wrap(bits as u128, ty)),
         Type::Real(4) => Some(Real(f32::from_bits(bits as u32).into())),
         Type::Real(8) => Some(Real(f64::from_bits(bits as u64))),
+        Type::Real(kind) => Some(Value::Wide(Wide::from_bits(bits as u128, kind))),
         _ => None,
     }
 }
@@ -42,6 +44,7 @@ fn complex(value: Complex64, ty: Type) -> Value {
 
 pub(super) fn convert(value: &Value, ty: Type) -> Option<Value> {
     match (value, ty) {
+        _ if ty.is_wide() || wide::is_wide(value) => wide::convert(value, ty),
         (&Integer(value), Type::Integer(_)) => integer(value, ty),
         (&Integer(value), Type::Logical(_)) => Some(Logical(value != 0)),
         // Going through the wider real would round twice.
@@ -61,6 +64,7 @@ pub(super) fn convert(value: &Value, ty: Type) -> Option<Value> {
 
 pub(super) fn unary(op: UnaryOp, value: &Value, ty: Type) -> Option<Value> {
     match (op, value) {
+        _ if ty.is_wide() => wide::negated(value, ty),
         (UnaryOp::Not, Logical(value)) => Some(Logical(!value)),
         (UnaryOp::Negate, Integer(value)) => integer(value.checked_neg()?, ty),
         (UnaryOp::Negate, Real(value)) => Some(Real(-value)),
@@ -83,6 +87,7 @@ pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Opt
     use BinaryOp::{Add, And, Concat, Divide, Eqv, Multiply, Neqv, Or, Power, Subtract};
     let z = Complex64::new;
     Some(match (op, left, right) {
+        _ if ty.is_wide() => wide::binary(op, left, right, ty)?,
         (Add, Integer(a), Integer(b)) => integer(a.checked_add(*b)?, ty)?,
         (Subtract, Integer(a), Integer(b)) => integer(a.checked_sub(*b)?, ty)?,
         (Multiply, Integer(a), Integer(b)) => integer(a.checked_mul(*b)?, ty)?,
@@ -109,6 +114,7 @@ pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Opt
 
 pub(in crate::sema) fn compare(comparison: Comparison, left: &Value, right: &Value) -> Option<bool> {
     let order = match (left, right) {
+        _ if wide::is_wide(left) => wide::order(left, right),
         (Integer(a), Integer(b)) => a.partial_cmp(b),
         (Real(a), Real(b)) => a.partial_cmp(b),
         (Logical(a), Logical(b)) => a.partial_cmp(b),
@@ -152,6 +158,7 @@ pub(super) fn intrinsic(
                 arguments.iter().map(|it| if let Character(text) = it { text.len() } else { 0 }).max()?;
             Some(super::with_length(best, longest))
         }
+        _ if ty.is_wide() || operand.is_wide() => wide::intrinsic(intrinsic, arguments, operand, ty),
         (BesselJn, [Integer(order), Real(x)]) => {
             Some(Real(round(libm::jn(i32::try_from(*order).ok()?, *x), ty)))
         }
