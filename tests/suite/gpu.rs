@@ -21,9 +21,10 @@ pub fn trials() -> Vec<Trial> {
         ("a_missing_libdevice_says_how_to_get_it", a_missing_libdevice_says_how_to_get_it),
         ("a_file_without_device_code_refuses_a_device", a_file_without_device_code_refuses_a_device),
     ];
-    let benchmarks = Program::all_in(&project("benches"))
+    let benchmarks = ["benches", "benches/further"]
         .into_iter()
-        .filter(|program| program.text.contains("\nprogram "));
+        .flat_map(|folder| Program::all_in(&project(folder)))
+        .filter(|program| program.files.len() == 1 && program.text.contains("  use bench_support\n"));
     let checks = benchmarks
         .map(|program| trial(format!("gpu::benchmark::{}", program.name), move || benchmark(&program)));
     tests.iter().map(|&(name, test)| trial(format!("gpu::{name}"), test)).chain(checks).collect()
