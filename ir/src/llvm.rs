@@ -168,6 +168,9 @@ impl<'a> LlvmModule<'a> {
                 let raw = mlir_sys::mlirTranslateModuleToLLVMIR(module.op().0, context.cast());
                 (!raw.is_null()).then_some(raw.cast())
             })?;
+            // The linker's messages give this name.
+            let (file, ..) = module.op().location().position().unwrap_or_default();
+            LLVMSetSourceFileName(raw, file.as_ptr().cast(), file.len());
             Ok(LlvmModule { context, raw, machine, first_error })
         }
     }
