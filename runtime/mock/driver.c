@@ -168,6 +168,10 @@ API(cuDeviceGetName, hipDeviceGetName)(char *name, int size, int device) {
   ENTER; snprintf(name, size, "Mock card %d", device); return 0;
 }
 API(cuDeviceTotalMem_v2, hipDeviceTotalMem)(size_t *bytes, int device) { ENTER; REQUIRE(device < CARDS); *bytes = CARD_BYTES; return 0; }
+API(cuCtxSetLimit, hipDeviceSetLimit)(int limit, size_t value) {
+  ENTER_CARD; REQUIRE((limit == 0 || limit == 2) && value > 0);
+  fprintf(trace, "limit on the %s\n", limit ? "heap" : "stack"); return 0;
+}
 API(cuMemGetInfo_v2, hipMemGetInfo)(size_t *left, size_t *all) { ENTER_CARD; *left = (*all = CARD_BYTES) - used[card]; return 0; }
 API(cuMemAlloc_v2, hipMalloc)(uintptr_t *address, size_t bytes) { ENTER_CARD; return allocate(DEVICE, address, bytes); }
 API(cuMemFree_v2, hipFree)(uintptr_t address) { ENTER_CARD; return release(DEVICE, address); }
@@ -280,7 +284,6 @@ int cuGetErrorString(int status, const char **text) { *text = status == BROKEN_R
 int cuDevicePrimaryCtxRetain(int **context, int device) { ENTER; ++*(*context = &retained[device]); return 0; }
 int cuDevicePrimaryCtxRelease_v2(int device) { ENTER; REQUIRE(retained[device]-- > 0); return 0; }
 int cuCtxSetCurrent(int *context) { ENTER; REQUIRE(context && *context > 0); card = context - retained; return 0; }
-int cuCtxSetLimit(int limit, size_t value) { ENTER_CARD; REQUIRE(limit == 2 && value > 0); return 0; }
 int cuDeviceGetAttribute(int *value, int which, int device) {
   ENTER; *value = which == 10 ? 32 : which == 16 ? 10 : which == 39 ? 2048 : which == 8 ? 48 << 10 : which == 75 ? 9 : 0;
   REQUIRE((*value || which == 76) && device < CARDS); return 0;

@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
         ),
         ("amd_code_uses_buffers_and_shuffles", amd_code_uses_buffers_and_shuffles),
         ("a_plain_loop_is_a_plain_kernel", a_plain_loop_is_a_plain_kernel),
+        ("a_kernel_takes_hundreds_of_arrays", a_kernel_takes_hundreds_of_arrays),
         ("kernels_spread_over_blocks_and_lanes", kernels_spread_over_blocks_and_lanes),
         ("a_missing_update_changes_the_result_on_emu", a_missing_update_changes_the_result_on_emu),
         ("loops_pass_two_to_the_31_iterations", loops_pass_two_to_the_31_iterations),
@@ -142,6 +143,15 @@ fn a_plain_loop_is_a_plain_kernel() {
         ptx.lines().filter(|line| line.contains("ld.") && !line.contains("ld.param")).collect();
     assert!(!loads.is_empty() && loads.iter().all(|load| load.contains("ld.global.nc")), "{ptx}");
     assert!(!ptx.contains("bar.") && !ptx.contains(".local"), "{ptx}");
+}
+
+fn a_kernel_takes_hundreds_of_arrays() {
+    let each = |text: &str| (0..150).map(|n| text.replace('N', &n.to_string())).collect::<String>();
+    let [arrays, sums] = [each("real, allocatable :: aN(:, :)\n"), each("x(i) = x(i) + aN(i, i)\n")];
+    let source = format!("{arrays}real :: x(9)\n!$acc parallel loop\ndo i = 1, 9\n{sums}end do\nend");
+    let folder = Folder::with(&[("k.ptx", &emitted(&source, "--emit=ptx -gpu=sm_80"))]);
+    assert!(folder.read("k.ptx").contains("_param_600"));
+    outcome(folder.command(ptxas()).args(["-arch=sm_80", "k.ptx"])).expect_success();
 }
 
 /// emu runs lanes in a shuffled order, so the order in which iterations draw tickets shows who ran them.

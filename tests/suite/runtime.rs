@@ -61,6 +61,7 @@ pub fn trials() -> Vec<Trial> {
             a_data_error_follows_the_output_and_names_its_line,
         ),
         ("clauses_size_the_launch", clauses_size_the_launch),
+        ("recursion_asks_for_a_larger_stack", recursion_asks_for_a_larger_stack),
         ("absent_data_stops_the_program", absent_data_stops_the_program),
         ("device_code_prints_and_stops", device_code_prints_and_stops),
         ("emu_has_several_devices", emu_has_several_devices),
@@ -126,6 +127,28 @@ fn mock_drivers_see_a_right_protocol() {
         }
         let failure = format!("MOCK_GPU={launch} 701");
         run(&folder, &[&device, &failure]).expect_failure(1, &format!("p.f90:16: error: {launch} failed"));
+    }
+}
+
+fn recursion_asks_for_a_larger_stack() {
+    let source = "
+      integer :: a(9)
+      !$acc parallel loop
+      do i = 1, 9
+        a(i) = f(i)
+      end do
+      contains
+      recursive integer function f(n) result(r)
+        r = 1
+        if (n > 1) r = f(n - 1) + f(n - 2)
+      end function
+      end";
+    for (source, count) in [(source, 1), (&source.replace("f(n - ", "(n - "), 0)] {
+        let folder = build(source, "-acc=gpu -gpu=sm_90,gfx942");
+        for device in ["ACC_DEVICE_TYPE=nvidia", "ACC_DEVICE_TYPE=radeon"] {
+            let ran = run(&folder, &[device, "MOCK_GPU="]);
+            assert!(ran.succeeded() && ran.stderr.matches("limit on the stack").count() == count, "{ran}");
+        }
     }
 }
 

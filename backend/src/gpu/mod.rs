@@ -136,6 +136,7 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
         (kernel_flags::SYNCHRONISES, synchronises),
         (kernel_flags::HAS_FINISH, finish.is_some()),
         (kernel_flags::USES_LOG, log.is_some()),
+        (kernel_flags::RECURSES, symbols::reaches_recursion(code, main.function)),
     ];
     let kernel = DeviceKernel {
         name,

@@ -1,7 +1,7 @@
 //! References between a module's symbols.
 
 use accc_ir::{Attribute, Linkage, Module, Op};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The attribute by which `op` names a symbol, and the symbol.
 pub(crate) fn reference(op: Op) -> Option<(&'static str, &'static str)> {
@@ -54,6 +54,21 @@ pub(crate) fn reachable(module: &Module, roots: &[Op]) -> Vec<Op> {
         }
     }
     found
+}
+
+/// Whether `root` leads to a function that may call itself.
+pub(crate) fn reaches_recursion(module: &Module, root: Op) -> bool {
+    fn visit(module: &Module, function: Op, is_open: &mut HashMap<Op, bool>) -> bool {
+        if let Some(&known) = is_open.get(&function) {
+            return known;
+        }
+        is_open.insert(function, true);
+        let mut callees = function.find_all("llvm.call").into_iter().filter_map(|call| callee(module, call));
+        let recurses = callees.any(|callee| visit(module, callee, is_open));
+        is_open.insert(function, false);
+        recurses
+    }
+    visit(module, root, &mut HashMap::new())
 }
 
 /// Points the references inside `scope` at the symbols that `new` gives for their names.

@@ -5,7 +5,7 @@ use crate::gpu::services::{ALLOCATE, EXIT, FREE};
 use crate::gpu::{DeviceProgram, WARP_BARRIER, lower_warp_regions};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Attribute, Error, Type};
+use accc_ir::{Attribute, Error, Op, Type};
 
 pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u8>, Error> {
     let code = &program.code;
@@ -26,7 +26,13 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
         // Only the product counts, whatever the block's shape.
         kernel.set_attribute("nvvm.maxntid", Attribute::dense_i32(&[MAX_BLOCK_THREADS as i32]));
     }
-    let version = if capability >= 100 { 87 } else { 80 };
+    // PTX 8.1, which needs a later driver, lifts the limit of 4 kB on a kernel's parameters.
+    let has_many = |kernel: &Op| kernel.body().arguments().len() > 512;
+    let version = match capability {
+        100.. => 87,
+        _ if code.op().find_all("gpu.func").iter().any(has_many) => 81,
+        _ => 80,
+    };
     let libdevice = quoted(&toolkit::libdevice()?);
     let target = format!(
         r#"#nvvm.target<O = 3, chip = "sm_{capability}", features = "+ptx{version}", link = [{libdevice}]>"#

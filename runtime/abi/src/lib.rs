@@ -267,6 +267,8 @@ pub mod kernel_flags {
     pub const HAS_FINISH: i64 = 2;
     /// It prints or stops: see [`super::Log`].
     pub const USES_LOG: i64 = 4;
+    /// It calls a recursive routine, so no driver can know how much stack it needs.
+    pub const RECURSES: i64 = 8;
 }
 
 pub const FINISH_LANES: i64 = 256;

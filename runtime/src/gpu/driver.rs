@@ -52,6 +52,7 @@ table!(Common {
     device_name(*mut c_char, c_int, c_int) -> Status = ["cuDeviceGetName", "hipDeviceGetName"];
     device_memory(*mut usize, c_int) -> Status = ["cuDeviceTotalMem_v2", "hipDeviceTotalMem"];
     attribute(*mut c_int, c_int, c_int) -> Status = ["cuDeviceGetAttribute", "hipDeviceGetAttribute"];
+    set_limit(c_int, usize) -> Status = ["cuCtxSetLimit", "hipDeviceSetLimit"];
     memory_info(*mut usize, *mut usize) -> Status = ["cuMemGetInfo_v2", "hipMemGetInfo"];
     allocate(*mut usize, usize) -> Status = ["cuMemAlloc_v2", "hipMalloc"];
     free(usize) -> Status = ["cuMemFree_v2", "hipFree"];
@@ -84,8 +85,7 @@ table!(Cuda {
     retain_context(*mut usize, c_int) -> Status = ["cuDevicePrimaryCtxRetain"];
     release_context(c_int) -> Status = ["cuDevicePrimaryCtxRelease_v2"];
     set_context(usize) -> Status = ["cuCtxSetCurrent"];
-    set_limit(c_int, usize) -> Status = ["cuCtxSetLimit"];
-    copy_rows(*const CudaRows, Stream) -> Status = ["cuMemcpy2DAsync_v2"];
+        copy_rows(*const CudaRows, Stream) -> Status = ["cuMemcpy2DAsync_v2"];
 });
 
 table!(Hip {

@@ -6,7 +6,7 @@ mod driver;
 use std::ffi::{CString, c_int, c_uint, c_void};
 use std::time::Duration;
 
-use accc_abi::{DeviceKernel, Image, ImageKind};
+use accc_abi::{DeviceKernel, Image, ImageKind, kernel_flags};
 pub(crate) use cards::{accelerators, find_driver};
 pub(crate) use driver::{Driver, Vendor};
 use smallvec::SmallVec;
@@ -40,9 +40,18 @@ impl Gpu {
             // The default heap of 8 MB is too small for automatic arrays, and cannot grow once a kernel has used it.
             if program::images().iter().any(|image| calls_malloc(image)) {
                 const HEAP_SIZE: c_int = 2;
-                gpu.bind()?;
-                call!(driver, cuda.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)))?;
+                let api = gpu.bind()?;
+                call!(driver, api.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)))?;
             }
+        }
+        // The default stack of 1 kB holds a few calls. Every thread that the card could run gets the new size.
+        if program::images().iter().any(|image| recurses(image)) {
+            const STACK_SIZE: c_int = 0;
+            let (api, bytes) = (gpu.bind()?, limits.memory_bytes / 32 / limits.resident_threads.max(1));
+            call!(
+                driver,
+                api.set_limit(STACK_SIZE, bytes.clamp(1 << 10, 16 << 10).next_multiple_of(1 << 10))
+            )?;
         }
         Ok(gpu)
     }
@@ -80,6 +89,10 @@ impl Gpu {
             }
         }
     }
+}
+
+fn recurses(image: &Image) -> bool {
+    list(image.kernels, image.kernel_count).iter().any(|kernel| kernel.flags & kernel_flags::RECURSES != 0)
 }
 
 fn calls_malloc(image: &Image) -> bool {
