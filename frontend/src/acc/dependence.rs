@@ -43,7 +43,7 @@ impl Analysis<'_> {
     }
 
     /// A remark on why the loop must stay sequential.
-    fn obstacle(&self, construct: &Construct, span: Span) -> Option<Diagnostic> {
+    pub(super) fn obstacle(&self, construct: &Construct, span: Span) -> Option<Diagnostic> {
         let remark = |reason: String| Diagnostic::remark(span, format!("loop stays sequential: {reason}"));
         let nest = construct.nest();
         let Some(innermost) = nest.last() else { return Some(remark("it has no trip count".into())) };

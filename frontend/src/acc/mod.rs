@@ -1,9 +1,10 @@
 //! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
 //!
-//! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `dependence`, `schedule`
-//! and `privatise`; a region then through `hoist` and `data`. What they decide is also told in remarks.
+//! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `dependence`, `adopt`,
+//! `schedule` and `privatise`; a region then through `hoist` and `data`. What they decide is also told in remarks.
 
 mod access;
+mod adopt;
 mod alias;
 mod data;
 mod declare;
@@ -225,6 +226,11 @@ impl Analysis<'_> {
         }
         self.prepare(block, &mut Vec::new());
         self.prove(block);
+        if self.current.region == Some(Compute::Parallel) {
+            let reduced: Vec<_> =
+                region.reductions.iter().filter_map(|(_, object)| self.base(object)).collect();
+            self.adopt_plain_loops(block, &reduced);
+        }
         self.schedule(block, free, region);
         self.privatise(block, &region.reductions);
         true

@@ -57,7 +57,7 @@ impl Analysis<'_> {
             if let Some(construct) = as_loop_mut(statement) {
                 self.schedule_loop(construct, span, free, region, whole_region);
                 self.simplify_sequential(statement);
-            } else if self.is_array_syntax(statement) {
+            } else if self.may_spread_arrays(free) && self.is_array_syntax(statement) {
                 let levels = Levels { gang: free.level == Level::Gang, worker: false, vector: true };
                 if free.level < Level::Seq {
                     wrap(statement, Kind::ArraySyntax, Clauses { levels, ..Clauses::default() });
@@ -134,7 +134,7 @@ impl Analysis<'_> {
     }
 
     /// The outermost level that a loop or a called routine in the block asks for.
-    fn outermost_needed(&self, block: &Block) -> Level {
+    pub(super) fn outermost_needed(&self, block: &Block) -> Level {
         let parallel = constructs(block).into_iter().filter(|it| it.clauses.order != Some(Order::Seq));
         let loops = parallel.flat_map(|it| it.clauses.levels.iter());
         let calls = self
@@ -160,7 +160,9 @@ impl Analysis<'_> {
                 .unwrap_or(0);
             let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else {
                 return inside.max(usize::from(
-                    self.is_array_syntax(statement) && self.walks_first_dimension(statement, outer),
+                    self.current.region == Some(Compute::Kernels)
+                        && self.is_array_syntax(statement)
+                        && self.walks_first_dimension(statement, outer),
                 ));
             };
             let accesses = self.iteration_accesses(inner);
@@ -196,7 +198,7 @@ impl Analysis<'_> {
         designators.flat_map(|designator| &designator.steps).map(score).sum::<i64>().max(-1).signum()
     }
 
-    fn is_short(&self, construct: &Construct) -> bool {
+    pub(super) fn is_short(&self, construct: &Construct) -> bool {
         let trips = |control: LoopControl| {
             let [start, end, step] =
                 [control.start, control.end, control.step].map(|it| self.program.integer(it));
@@ -206,11 +208,19 @@ impl Analysis<'_> {
         total.is_some_and(|total| total < SHORT)
     }
 
-    /// In `kernels`: a statement whose work is loops over whole arrays.
+    /// Outside `kernels` only the lanes may take array syntax, because gangs do not wait for each other.
+    fn may_spread_arrays(&self, free: Free) -> bool {
+        match self.current.region {
+            Some(Compute::Kernels) => true,
+            Some(Compute::Parallel) => free.level > Level::Gang,
+            _ => false,
+        }
+    }
+
+    /// A statement whose work is loops over whole arrays.
     fn is_array_syntax(&self, statement: &Stmt) -> bool {
         let mut has_arrays = false;
         match statement.kind {
-            _ if self.current.region != Some(Compute::Kernels) => return false,
             StmtKind::Where { .. } | StmtKind::Forall { .. } => has_arrays = true,
             StmtKind::Assign { target, value } => {
                 has_arrays = self.program[target].rank > 0;

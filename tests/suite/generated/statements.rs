@@ -138,7 +138,8 @@ impl Statements<'_> {
         let has_row = depth < 3 && level == 0 && !self.in_kernels && self.random.bool();
 
         let mut open = String::new();
-        if !self.in_kernels {
+        let is_unmarked = self.in_kernels || (own.is_empty() && self.random.bool());
+        if !is_unmarked {
             let shape = match collapsed {
                 1 => String::new(),
                 _ if self.random.bool() || !inner.is_empty() => format!("collapse({collapsed})"),
@@ -149,7 +150,11 @@ impl Statements<'_> {
                 .iter()
                 .map(|(operator, name)| format!(" reduction({operator}:{name})"))
                 .collect();
-            let schedule = if own.is_empty() { "seq".to_owned() } else { own.join(" ") };
+            let schedule = match own {
+                [] => "seq".to_owned(),
+                ["gang"] if inner.is_empty() && self.random.bool() => String::new(),
+                _ => own.join(" "),
+            };
             open = format!(
                 "!$acc loop {schedule} {shape} private({scalar}{}){sums}\n",
                 if has_row { ", row" } else { "" }
@@ -209,6 +214,13 @@ impl Statements<'_> {
                 let body = vec![self.statement(depth, levels), self.statement(depth, levels)];
                 self.in_repetition = false;
                 Node::block("do m = 1, 2", body, "end do")
+            }
+            9 if depth == 2 && self.random.bool() => {
+                let (row, other) = (format!("{}(:, j, k)", self.written[2]), self.read[2]);
+                Node::line(format!(
+                    "{row} = mod({}(nx:lo:-1, j, k) + {other}(:, lo, k) + {scalar}, modulus)",
+                    self.written[2]
+                ))
             }
             7 => {
                 let atomic = if self.in_kernels { "" } else { "!$acc atomic\n" };
