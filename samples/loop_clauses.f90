@@ -35,6 +35,19 @@ contains
     !$acc end parallel
     if (any(turns /= [1, 2, 3, 1, 2, 3, 4, 5, 6, 4, 5, 6])) error stop 2
 
+    ! A gang's scalar lasts from one loop to the next.
+    !$acc parallel num_gangs(3) private(turn) copyout(turns)
+    !$acc loop gang(static:1)
+    do i = 1, 12
+      turn = i
+    end do
+    !$acc loop gang(static:1)
+    do i = 1, 12
+      turns(i) = turn
+    end do
+    !$acc end parallel
+    if (any(turns /= [(10, 11, 12, i=1, 4)])) error stop 13
+
     ! Only the second dimension shares this loop, so each of the first two runs all of it.
     a = 0
     !$acc parallel num_gangs(2, 3)

@@ -153,16 +153,18 @@ impl Analysis<'_> {
         let accesses = self.iteration_accesses(construct);
         let proved = construct.clauses.automatic;
         let Levels { worker, vector, .. } = construct.clauses.levels;
-        let within_one_gang = !worker && !vector && self.current.region != Some(Compute::Kernels);
         for (variable, role) in self.roles(construct, &accesses) {
             let first = accesses.of(variable).find(|it| it.changes()).map_or(span, |it| it.span);
             let object = self.implied(variable, first);
             let is_index = accesses.of(variable).any(|it| it.expr.is_none() && !it.called);
             let wanted = self.is_mapped(variable) || self.is_read_after(construct, variable);
             let is_read = accesses.of(variable).any(|it| it.mode == Mode::Read);
+            let stays_in_gang = !worker && !vector && !is_index && self.belongs_to_gang(variable);
             let clauses = &mut construct.clauses;
             match role {
                 Role::Temporary => clauses.private.push(Private { object, keeps_last: false }),
+                // A gang runs its iterations one after another, and later code may look at what they leave.
+                Role::Kept | Role::SometimesKept | Role::Carried if stays_in_gang => {}
                 Role::Kept => {
                     clauses.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
                 }
@@ -180,8 +182,6 @@ impl Analysis<'_> {
                         self.warn_of_reduction(operator, variable, first, span);
                     }
                 }
-                // Each gang has its own copy already, and runs its iterations one after another.
-                Role::Carried if within_one_gang && is_scalar(&self.program[variable]) => {}
                 // The user says that no value is carried, so each iteration may start from the one before the loop.
                 Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => {
                     clauses.firstprivate.push(object)
@@ -192,6 +192,15 @@ impl Analysis<'_> {
                 Role::SometimesKept | Role::Carried => {}
             }
         }
+    }
+
+    /// Whether it is a scalar of which each gang has its own copy.
+    fn belongs_to_gang(&self, id: VarId) -> bool {
+        let is_copied = match self.current.region {
+            Some(kind) => kind != Compute::Kernels,
+            None => self.program[id].storage == Storage::Local,
+        };
+        is_copied && is_scalar(&self.program[id]) && !self.is_mapped(id)
     }
 
     fn warn_of_reduction(&mut self, operator: ReduceOp, variable: VarId, at: Span, directive: Span) {
