@@ -4,7 +4,7 @@ C     in device code, and the header in place of the module.
       INCLUDE 'openacc_lib.h'
       PARAMETER (N=50)
       COMMON /FIELDS/ A(N), B(N), S
-      COMMON /SCALE/ F
+      COMMON /SCALE/ G, F
 !$ACC DECLARE CREATE(/SCALE/)
       DIMENSION C(3), E(N), IE(N)
       EQUIVALENCE (E,IE)
@@ -42,7 +42,7 @@ C$ACC END KERNELS
 
       SUBROUTINE FETCH(X)
 C$ACC ROUTINE SEQ
-      COMMON /SCALE/ F
+      COMMON /SCALE/ F(2)
 !$ACC DECLARE CREATE(/SCALE/)
-      X=F
+      X=F(2)
       END

@@ -78,6 +78,13 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
                 Part { whole: Place::scalar(Type::Assumed, descriptor, bytes), ranges: Vec::new(), ..part };
             mapping.action = Action::Copyin;
         }
+        // Other procedures may divide a common block differently, and device code looks it up as a whole.
+        if let Storage::Block { block, offset } = this.program[part.base].storage {
+            let member = this.global_address(part.base);
+            let start = this.b.offset_by(member, -(offset as i64));
+            let whole = Place::scalar(Type::Assumed, start, this.b.i64(this.program[block].size as i64));
+            part = Part { whole, ranges: Vec::new(), ..part };
+        }
         let entry = Entry::new(this, "acc.declare_enter", &mapping, &part)?;
         this.b.op("acc.declare_enter").operands(&[entry.address]).value(IrType::parse("!acc.declare_token"));
         Ok(())
