@@ -32,3 +32,9 @@ subroutine unlisted(a, factor)
   print *, factor ! <- default(none)
   !$acc end serial
 end subroutine
+
+subroutine declared_in_a_block(a)
+  block
+    !$acc declare copy(a) ! <- block
+  end block
+end subroutine

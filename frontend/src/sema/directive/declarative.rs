@@ -1,5 +1,6 @@
 //! `routine` and `declare`.
 
+use super::super::scope::ScopeKind;
 use super::super::{Checked, Sema};
 use super::clause::word;
 use crate::diagnostic::{Code, Diagnostic};
@@ -88,6 +89,9 @@ impl Sema<'_> {
     }
 
     fn declare_directive(&mut self, directive: &ast::Directive) -> Checked<()> {
+        if self.here().kind == ScopeKind::Block {
+            return Err(self.report(Diagnostic::unsupported(directive.span, "`declare` in a `block`")));
+        }
         let mut clauses = Clauses::default();
         self.clauses(directive.kind, directive.clauses.iter(), &mut clauses)?;
         let procedure = self.current_procedure();
@@ -107,13 +111,13 @@ impl Sema<'_> {
                 let message = "in a module, `declare` takes `create`, `copyin`, `device_resident` or `link`";
                 return Err(self.clause_error(span, message));
             }
-            if action == Action::Link && !is_static {
+            let in_main = procedure.is_some() && procedure == self.program.main;
+            if action == Action::Link && !is_static && !in_main {
                 return Err(self.clause_error(span, "`link` is for variables of a module or a common block"));
             }
             if own && variable.declare.is_some() && !matches!(variable.storage, Storage::Block { .. }) {
                 return Err(self.clause_error(span, format!("`{}` is already in a `declare`", variable.name)));
             }
-            let in_main = procedure.is_some() && procedure == self.program.main;
             let for_the_run = own
                 && is_static
                 && lasting
