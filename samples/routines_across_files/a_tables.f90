@@ -17,15 +17,19 @@ contains
     !$acc routine vector
     integer, value :: n
     integer :: row(n), i
+    if (n < 0) call abort()
+    !$acc data present(row)
     !$acc loop vector
     do i = 1, n
       row(i) = row(i) + weighted(i)
     end do
+    !$acc end data
   end subroutine
 
   subroutine fill_plane(plane)
     !$acc routine worker
     integer :: plane(:, :), j
+    !$acc declare present(plane)
     !$acc loop worker
     do j = 1, size(plane, 2)
       call fill_row(plane(:, j), size(plane, 1))

@@ -27,6 +27,8 @@ pub(crate) fn statement<'a>(this: &mut Lowering<'a>, _: &'a Stmt, construct: &'a
         &Kind::Compute(kind) => compute::construct(this, kind, construct),
         Kind::Loop => loops::construct(this, construct),
         Kind::ArraySyntax => loops::array_syntax(this, construct),
+        // Device code has its data already.
+        Kind::Data | Kind::Declare if this.frame.on_device => this.statements(body),
         Kind::Data => data::construct(this, construct),
         Kind::HostData => data::host_data(this, construct),
         Kind::Declare => declare::region(this, construct),

@@ -199,6 +199,10 @@ impl Service<'_> {
             ("ReportFatalUserError", &[message, _, line]) => {
                 self.fail(b, line, (message, length_of(b, message)))
             }
+            ("Abort", []) => {
+                const MESSAGE: &[u8] = b"device code called `abort`";
+                self.fail(b, b.i64(0), (module.constant(b, MESSAGE), b.i64(MESSAGE.len() as i64)))
+            }
             ("malloc", &[bytes]) | ("aligned_alloc", &[_, bytes]) => {
                 const MESSAGE: &[u8] = b"the device's heap has no room for a temporary or automatic array";
                 let memory = module.call(b, ALLOCATE, &[b.max(bytes, b.i64(1))], Some(Type::ptr())).result();

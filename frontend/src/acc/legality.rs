@@ -169,6 +169,7 @@ impl Analysis<'_> {
                 | Kind::ArraySyntax
                 | Kind::OnDevice { .. }
                 | Kind::Declare => {}
+                Kind::Data if construct.clauses.data.iter().all(|it| moves_nothing(it.action)) => {}
                 Kind::Compute(_) => refuse(statement.span, "a nested compute construct"),
                 _ => refuse(statement.span, "this directive"),
             },
@@ -203,6 +204,10 @@ impl Analysis<'_> {
         }
         errors
     }
+}
+
+fn moves_nothing(action: Action) -> bool {
+    matches!(action, Action::Present | Action::NoCreate | Action::DevicePtr)
 }
 
 pub(super) fn own_calls<'a>(program: &'a Program, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {

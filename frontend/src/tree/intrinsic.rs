@@ -270,7 +270,7 @@ intrinsics! {
         Unpack "unpack" "vector:*1 mask:L+ field:=" Same DEVICE,
     }
     Subroutine {
-        Abort "abort" "" Nothing HOST,
+        Abort "abort" "" Nothing DEVICE,
         // In the tree, `cptr` is the address itself, an integer(8).
         CFPointer "c_f_pointer" "cptr:*0 fptr!:* shape?:I1 lower?:I1" Nothing DEVICE,
         CFProcpointer "c_f_procpointer" "cptr:*0 fptr!:*" Nothing HOST,
