@@ -57,8 +57,12 @@ impl Analysis<'_> {
             if let Some(construct) = as_loop_mut(statement) {
                 self.schedule_loop(construct, span, free, region, whole_region);
                 self.simplify_sequential(statement);
-            } else if self.may_spread_arrays(free) && self.is_array_syntax(statement) {
-                let levels = Levels { gang: free.level == Level::Gang, worker: false, vector: true };
+            } else if matches!(self.current.region, Some(Compute::Kernels | Compute::Parallel))
+                && self.is_array_syntax(statement)
+            {
+                // Only in `kernels` do gangs wait for each other.
+                let gang = free.level == Level::Gang && self.current.region == Some(Compute::Kernels);
+                let levels = Levels { gang, worker: false, vector: true };
                 if free.level < Level::Seq {
                     wrap(statement, Kind::ArraySyntax, Clauses { levels, ..Clauses::default() });
                     let levels: Vec<_> = levels.iter().map(Level::name).collect();
@@ -206,15 +210,6 @@ impl Analysis<'_> {
         };
         let total = construct.nest().iter().try_fold(1i64, |total, it| total.checked_mul(trips(it.control)?));
         total.is_some_and(|total| total < SHORT)
-    }
-
-    /// Outside `kernels` only the lanes may take array syntax, because gangs do not wait for each other.
-    fn may_spread_arrays(&self, free: Free) -> bool {
-        match self.current.region {
-            Some(Compute::Kernels) => true,
-            Some(Compute::Parallel) => free.level > Level::Gang,
-            _ => false,
-        }
     }
 
     /// A statement whose work is loops over whole arrays.
