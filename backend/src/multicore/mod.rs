@@ -44,7 +44,7 @@ pub(crate) fn lower(module: &Module, tune: bool) {
             );
         }
         if tune {
-            width::widest_unless_chosen(function);
+            width::widen_if_costly(function);
             subscripts::widen(function);
         }
         hoist_allocas(function);
@@ -80,6 +80,7 @@ fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
 
     if tune {
+        width::widen(function);
         inline_into_vector_loops(module, function);
     }
     let mut storage = kernel.partials();

@@ -10,9 +10,19 @@ fn set(function: Op, bits: u32) {
     function.set_attribute(ATTRIBUTES, Attribute::parse(&format!(r#"[["prefer-vector-width", "{bits}"]]"#)));
 }
 
-pub(super) fn widest_unless_chosen(function: Op) {
-    if !function.has(ATTRIBUTES) {
-        set(function, 512);
+fn is_costly(op: &Op) -> bool {
+    let function = op.name().strip_prefix("math.");
+    op.is("llvm.call") || function.is_some_and(|name| !matches!(name, "absf" | "copysign" | "sqrt"))
+}
+
+pub(super) fn widen(kernel: Op) {
+    set(kernel, 512);
+}
+
+/// Outside kernels nothing tells stencils apart, so only mathematics counts.
+pub(super) fn widen_if_costly(function: Op) {
+    if !function.has(ATTRIBUTES) && function.walk().iter().any(is_costly) {
+        widen(function);
     }
 }
 
@@ -24,11 +34,6 @@ pub(super) fn copy(kernel: Op, caller: Op) {
 /// `row` is the vector loop of `function`.
 pub(super) fn narrow_for_stencil(function: Op, row: Op) {
     let ops = row.walk();
-    let is_costly = |op: &Op| {
-        op.is("llvm.call")
-            || op.name().starts_with("math.")
-                && !matches!(op.name(), "math.absf" | "math.copysign" | "math.sqrt")
-    };
     let index = row.body().argument(0);
     let along_row: Vec<_> = ops
         .iter()
