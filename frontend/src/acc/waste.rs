@@ -147,12 +147,16 @@ impl Analysis<'_> {
             accesses.list = vec![access.clone()];
             self.unit_strides(&accesses, lanes) < 0
         })?;
+        let note = match construct.indices().contains(&better) {
+            true => "; accc exchanges collapsed loops where it can, but other compilers do not",
+            false => "",
+        };
         let [lanes, better] = [lanes, better].map(|index| &self.program[index].name);
         let message =
             format!("the vector lanes run over `{lanes}`, but memory is contiguous along `{better}`");
         let warning = Diagnostic::warning(Code::VectorStride, span, message)
             .with_label(example.span, "neighbouring lanes are far apart here");
-        Some(warning.with_help(format!("make the loop over `{better}` the innermost one")))
+        Some(warning.with_help(format!("make the loop over `{better}` the innermost one{note}")))
     }
 }
 
