@@ -62,7 +62,8 @@ contains
     integer :: answer
     answer = 0
     !$acc serial
-    answer = 42
+    !$acc atomic
+    answer = answer + 42
     !$acc end serial
     kept = answer ! <- 'answer', whose new value a region kept to itself
   end subroutine

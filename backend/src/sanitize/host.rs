@@ -16,7 +16,11 @@ const DISCARD: &str = "accc_sanitize_discard";
 /// Before the directives are lowered.
 pub(crate) fn announce_discarded_scalars(module: &Module) {
     for clause in module.op().walk().into_iter().filter(|op| op.has(DISCARDED)) {
-        let construct = clause.result().users().into_iter().find(|user| !user.regions().is_empty());
+        let construct = clause
+            .result()
+            .users()
+            .into_iter()
+            .find(|user| matches!(user.name(), "acc.parallel" | "acc.serial" | "acc.kernels"));
         let Some((construct, ty)) = construct.zip(clause.attribute("varType").and_then(Attribute::as_type))
         else {
             continue;
