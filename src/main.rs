@@ -19,6 +19,10 @@ use std::process::ExitCode;
 use arguments::Command;
 use failure::{Failure, Result};
 
+/// It also replaces `malloc` for MLIR and LLVM, which spend a fifth of their time in the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The front end limits nesting, so that every walk over a program fits in this. Only what is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 
