@@ -183,6 +183,9 @@ fn gang_function(
     function.set_attribute("arg_attrs", Attribute::array(&promises));
     function.set_attribute("function_type", Attribute::of_type(Type::function(&types, None)));
 
+    // Inlined into its caller, it would be optimised twice.
+    function.set_attribute("no_inline", Attribute::unit());
+
     let name = format!("{}.gang", symbols::name(function));
     let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];
     let (wrapper, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
