@@ -51,6 +51,7 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
         sanitize::host::announce_discarded_scalars(&module);
     }
     outline_kernels(&module, has_device_code)?;
+    module.free_erased();
     let device_ir = has_device_code.then(|| carry::extract(&module)).flatten();
     if shows_device_code {
         return device_text(device_ir.as_deref(), options, output);
@@ -60,6 +61,7 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
     if options.sanitize {
         sanitize::host::instrument(&module);
     }
+    module.free_erased();
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;
     if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {

@@ -2,7 +2,7 @@
 //!
 //! Each thread has one context that lives as long as the process, so handles are `Copy`, carry no lifetime and
 //! cannot leave their thread. An erased operation is parked, not freed: a stale handle stays readable. The one rule
-//! left to callers is not to keep handles into a module across [`Module::run_passes`].
+//! left to callers is not to keep handles across [`Module::run_passes`], [`Module::free_erased`] and [`Module::clear`].
 
 mod arithmetic;
 mod attribute;

@@ -269,6 +269,20 @@ impl Module {
         outcome
     }
 
+    /// Gives back the memory of all that this thread has erased, in any module. Handles to that are stale afterwards,
+    /// and so are the thread's other modules.
+    pub fn free_erased(&self) {
+        unsafe { crate::operation::free_erased() };
+        self.index();
+    }
+
+    /// Gives back the memory of all that it holds. Handles into it are stale afterwards.
+    pub fn clear(&self) {
+        // No value is shared between symbols.
+        self.op.body().ops().into_iter().for_each(|op| unsafe { mlirOperationDestroy(op.0) });
+        self.index();
+    }
+
     pub fn to_text(&self, with_locations: bool) -> String {
         collect_text(|write, to| unsafe {
             let flags = mlirOpPrintingFlagsCreate();

@@ -3,6 +3,7 @@
 use crate::context::{borrow, bytes_of, handle, printed_by};
 use crate::{Attribute, Builder, Location, Type};
 use mlir_sys::*;
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::iter::successors;
 
@@ -17,16 +18,31 @@ printed_by!(Value, mlirValuePrint);
 thread_local! {
     /// What erased operations use and branch to, so that they hold on to nothing that lives.
     static NOWHERE: Block = Block::detached(&[Type::i1()]);
+    static ERASED: RefCell<Vec<Op>> = const { RefCell::new(Vec::new()) };
+}
+
+/// # Safety
+/// No handle to an operation that this thread has erased may be used again.
+pub(crate) unsafe fn free_erased() {
+    let mut erased = ERASED.take();
+    erased.sort_unstable_by_key(|op| op.0.ptr);
+    erased.dedup();
+    // One that was put back into a block goes with that block.
+    erased.retain(|op| op.block().is_none());
+    erased.into_iter().for_each(|op| unsafe { mlirOperationDestroy(op.0) });
 }
 
 impl Op {
     pub fn name(self) -> &'static str {
-        str::from_utf8(unsafe { bytes_of(mlirIdentifierStr(mlirOperationGetName(self.0))) })
-            .unwrap_or_default()
+        str::from_utf8(self.name_bytes()).unwrap_or_default()
+    }
+
+    fn name_bytes(self) -> &'static [u8] {
+        unsafe { bytes_of(mlirIdentifierStr(mlirOperationGetName(self.0))) }
     }
 
     pub fn is(self, name: &str) -> bool {
-        self.name() == name
+        self.name_bytes() == name.as_bytes()
     }
 
     pub fn location(self) -> Location {
@@ -42,7 +58,12 @@ impl Op {
     }
 
     pub fn operand(self, index: usize) -> Value {
-        self.operands()[index]
+        assert!(
+            index < unsafe { mlirOperationGetNumOperands(self.0) } as usize,
+            "operand of {}",
+            self.name()
+        );
+        Value(unsafe { mlirOperationGetOperand(self.0, index as isize) })
     }
 
     pub fn set_operand(self, index: usize, value: Value) {
@@ -74,6 +95,11 @@ impl Op {
                 .map(|i| Block(mlirOperationGetSuccessor(self.0, i)))
                 .collect()
         }
+    }
+
+    pub fn set_successor(self, index: usize, block: Block) {
+        assert!(index < unsafe { mlirOperationGetNumSuccessors(self.0) } as usize);
+        unsafe { mlirOperationSetSuccessor(self.0, index as isize, block.0) }
     }
 
     pub fn attribute(self, name: &str) -> Option<Attribute> {
@@ -117,7 +143,8 @@ impl Op {
     }
 
     pub fn region(self, index: usize) -> Region {
-        self.regions()[index]
+        assert!(index < unsafe { mlirOperationGetNumRegions(self.0) } as usize, "region of {}", self.name());
+        Region(unsafe { mlirOperationGetRegion(self.0, index as isize) })
     }
 
     /// The entry block of the first region.
@@ -208,6 +235,7 @@ impl Op {
 
     pub fn erase(self) {
         self.detach();
+        ERASED.with_borrow_mut(|erased| erased.push(self));
         let nowhere = NOWHERE.with(|block| *block);
         let nothing = nowhere.argument(0);
         for op in self.walk() {
@@ -355,6 +383,22 @@ impl Block {
 
     pub fn parent(self) -> Option<Op> {
         Op::non_null(unsafe { mlirBlockGetParentOperation(self.0) })
+    }
+
+    /// Each comes once for every branch that it has to this block.
+    pub fn predecessors(self) -> Vec<Block> {
+        unsafe {
+            (0..mlirBlockGetNumPredecessors(self.0))
+                .map(|i| Block(mlirBlockGetPredecessor(self.0, i)))
+                .collect()
+        }
+    }
+
+    /// Puts the detached block `next` behind this one.
+    pub fn insert_after(self, next: Block) {
+        assert!(next.region().is_none());
+        let region = self.region().expect("the block is in a region");
+        unsafe { mlirRegionInsertOwnedBlockAfter(region.0, self.0, next.0) }
     }
 
     /// Erases it with its operations. Nothing that stays may branch to it.

@@ -14,6 +14,7 @@ mod command_line;
 mod editor;
 mod generated;
 mod gpu;
+mod long_procedures;
 mod programs;
 mod robustness;
 mod runtime;
@@ -52,6 +53,7 @@ fn main() -> ExitCode {
         command_line::trials(),
         robustness::trials(),
         editor::trials(),
+        long_procedures::trials(),
         runtime::trials(),
         sanitizer::trials(),
         gpu::trials(),

@@ -16,6 +16,7 @@ use crate::rewrite::records::site;
 use accc_abi::{UNSPECIFIED, device_type};
 use accc_ir::{Attribute, Builder, Error, Module, Op, Value};
 use clauses::Clauses;
+use std::collections::HashSet;
 
 /// Lowers every directive of `function`. Without `has_device_code` it is compiled for shared memory alone.
 pub(crate) fn lower(module: &Module, function: Op, has_device_code: bool) -> Result<(), Error> {
@@ -49,18 +50,20 @@ pub(crate) fn remove_leftovers(function: Op) {
 
 /// The operations before `op`, in its block and in order, that depend on any of `values`.
 pub(crate) fn dependents_before(op: Op, values: &[Value]) -> Vec<Op> {
-    let mut found: Vec<Op> = Vec::new();
+    // Asking MLIR for the order of operations would have it number the whole block again after each change.
+    let Some(block) = op.block() else { return Vec::new() };
+    let mut dependent = HashSet::new();
     let mut pending = values.to_vec();
     while let Some(value) = pending.pop() {
-        for user in value.users().into_iter().filter_map(|user| user.ancestor_in(op.block()?)) {
-            if user.is_before(op) && !found.contains(&user) {
-                found.push(user);
-                pending.extend(user.results());
-            }
-        }
+        let users = value.users().into_iter().filter_map(|user| user.ancestor_in(block));
+        pending.extend(users.filter(|&user| user != op && dependent.insert(user)).flat_map(Op::results));
     }
-    found.sort_by(|a, b| b.is_before(*a).cmp(&a.is_before(*b)));
-    found
+    let up_to_op = |value: &Value| {
+        let first = value.definition().filter(|it| it.block() == Some(block)).or(block.first());
+        std::iter::successors(first, |it| it.next()).take_while(|&it| it != op).collect::<Vec<_>>()
+    };
+    let longest = values.iter().filter(|_| !dependent.is_empty()).map(up_to_op).max_by_key(Vec::len);
+    longest.into_iter().flatten().filter(|it| dependent.contains(it)).collect()
 }
 
 fn compute_construct(module: &Module, mut directive: Directive) -> Result<(), Error> {

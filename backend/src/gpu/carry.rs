@@ -5,7 +5,7 @@ use crate::kernel::{Kernel, routines};
 use crate::rewrite::symbols;
 use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type};
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The linker joins the objects' sections of this name end to end.
 pub(crate) const SECTION: &str = ".accc.device";
@@ -110,7 +110,7 @@ fn says_more(symbol: Op) -> (bool, u64) {
 }
 
 fn keep_internals_apart(unit: &Module, number: usize) {
-    let entries = Kernel::entry_points(unit);
+    let entries: HashSet<Op> = Kernel::entry_points(unit).into_iter().collect();
     let mut renamed = HashMap::new();
     for symbol in unit
         .op()

@@ -83,7 +83,7 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     let code = container.add(code.regions(1).build());
     code.region(0).add_block(&[]);
     let code = Module::of(code);
-    for symbol in symbols::reachable(module, &roots).into_iter().filter(|symbol| !roots.contains(symbol)) {
+    for symbol in symbols::reachable(module, &roots).into_iter().skip(roots.len()) {
         if symbols::is_defined(symbol) {
             symbol.set_attribute("linkage", accc_ir::Linkage::Internal.attribute());
         }

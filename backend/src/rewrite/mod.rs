@@ -1,6 +1,7 @@
 //! Analyses and small transformations that know nothing of OpenACC.
 
 pub(crate) mod effects;
+pub(crate) mod extract;
 pub(crate) mod forward;
 pub(crate) mod inline;
 pub(crate) mod motion;

@@ -40,9 +40,14 @@ pub(crate) fn site(module: &Module, b: Builder) -> Value {
     })
 }
 
+/// On an `llvm.alloca` that is filled anew each time its directive begins, and that the runtime does not keep.
+pub(crate) const IS_RECORD: &str = "accc.record";
+
 /// Room for `count` words in the frame of the function around `b`.
 pub(crate) fn stack_words(b: Builder, count: usize) -> Value {
-    function_start(b).alloca(Type::array(Type::i64(), count as u64))
+    let record = function_start(b).alloca(Type::array(Type::i64(), count as u64));
+    record.definition().into_iter().for_each(|alloca| alloca.set_attribute(IS_RECORD, Attribute::unit()));
+    record
 }
 
 pub(crate) fn word_address(b: Builder, record: Value, index: usize) -> Value {

@@ -1,10 +1,15 @@
 //! Code for this machine's architecture.
 
+use super::long_functions;
 use super::vector_math::{self, FROM_LIBM};
 use crate::Options;
 use crate::kernel::calls_to;
 use crate::multicore::annotate_independent_loops;
 use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, LlvmModule, Location, Machine, Module, Type};
+
+/// One symbol at a time, and with no record for undoing, which both spare memory.
+const TO_LLVM: &str = "llvm.func(convert-scf-to-cf{allow-pattern-rollback=false}),\
+    any(convert-to-llvm{allow-pattern-rollback=false},reconcile-unrealized-casts)";
 
 pub(crate) fn machine(options: &Options) -> Result<Machine, Error> {
     Machine::new(options.cpu.as_deref(), options.optimisation, options.large_data)
@@ -14,7 +19,7 @@ pub(super) fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Erro
     optimised(module, options, &machine(options)?)?.to_object()
 }
 
-/// `module` holds no acc or gpu operation any more.
+/// `module` holds no acc or gpu operation any more, and is left empty.
 pub(crate) fn optimised<'a>(
     module: &Module,
     options: &Options,
@@ -30,11 +35,15 @@ pub(crate) fn optimised<'a>(
         module.run_passes("finalize-memref-to-llvm")?;
         annotate_independent_loops(module);
     }
-    let line_tables = if options.line_tables { ",ensure-debug-info-scope-on-llvm-func" } else { "" };
-    module
-        .run_passes(&format!("convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts{line_tables}"))?;
+    long_functions::shorten_blocks(module);
+    module.run_passes(TO_LLVM)?;
+    long_functions::split(module);
+    if options.line_tables {
+        module.run_passes("ensure-debug-info-scope-on-llvm-func")?;
+    }
 
     let llvm = LlvmModule::translate(module, machine)?;
+    module.clear();
     llvm.mark_functions("nounwind", None);
 
     llvm.mark_functions("probe-stack", Some("inline-asm"));

@@ -4,6 +4,7 @@ mod amd;
 mod emu;
 pub(crate) mod host;
 mod image;
+mod long_functions;
 mod nvidia;
 mod vector_math;
 
