@@ -10,6 +10,7 @@ program loop_clauses
   call forced_collapse()
   call private_subarrays()
   call partial_reductions(grid(n:1:-2, 1))
+  call reduction_around_a_loop()
   call last_values()
   call concurrent_loops()
   print '(a)', 'ok'
@@ -130,6 +131,21 @@ contains
       m(1 + mod(i, 2)) = moments(m(1 + mod(i, 2))%mass + 1, m(1 + mod(i, 2))%first + [i, 2])
     end do
     if (any(m%mass /= 31) .or. any(m(1)%first /= [930, 60]) .or. any(m(2)%first /= [900, 60])) error stop 12
+  end subroutine
+
+  ! The variable's value is under way while an inner loop runs.
+  subroutine reduction_around_a_loop()
+    integer :: total, so_far, columns
+    grid = 1; total = 0; columns = sum(grid(1, :))
+    !$acc parallel loop gang vector reduction(+:total)
+    do i = 1, n
+      so_far = total
+      do j = 1, columns
+        so_far = so_far + grid(i, j)
+      end do
+      total = so_far
+    end do
+    if (total /= 7*n) error stop 14
   end subroutine
 
   ! `kernels` means what the loops mean without it.

@@ -100,8 +100,13 @@ fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Bui
 
 /// Whether the body is free of calls, and all that it writes is shared data or its own.
 fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
-    let sums: Vec<Value> =
-        nest.reductions().into_iter().filter(|r| r.is_scalar()).map(|r| r.private()).collect();
+    let sums: Vec<Value> = nest
+        .reductions()
+        .into_iter()
+        .filter(|r| r.is_scalar())
+        .map(|r| r.private())
+        .filter(|&sum| is_only_accumulated(nest, sum))
+        .collect();
     let is_known = |memory: Value| {
         let is_own = memory.defined_by("llvm.alloca").is_some_and(|op| nest.0.contains(op));
         is_own || shared.contains(&memory) || sums.contains(&memory)
@@ -112,6 +117,22 @@ fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
         Effect::Any if op.is("llvm.atomicrmw") => true,
         Effect::Any => op.results().iter().any(|result| sums.contains(result)),
     })
+}
+
+/// Whether each stretch of code between inner loops that uses `sum` reads it first and writes it last, so that the
+/// stretches of different iterations can take turns.
+fn is_only_accumulated(nest: Nest, sum: Value) -> bool {
+    let (mut loops_begun, mut uses) = (0, Vec::new());
+    for op in nest.0.walk() {
+        loops_begun += usize::from(op.is("scf.for"));
+        if let access @ (Effect::Reads(address) | Effect::Writes(address)) = effect(op)
+            && root(address) == sum
+        {
+            let stretch = (loops_begun, op.ancestors().find(|outer| outer.is("scf.for")));
+            uses.push((stretch, matches!(access, Effect::Writes(_))));
+        }
+    }
+    uses.chunk_by(|a, b| a.0 == b.0).all(|stretch| matches!(stretch, [(_, false), .., (_, true)]))
 }
 
 /// A scalar gets a variable of its own, which LLVM can keep in a register; one thread can add into an array as it is.
