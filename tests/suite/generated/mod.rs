@@ -45,6 +45,11 @@ fn disagreement(program: &Node, seed: u64) -> Option<String> {
     let folder = Folder::with(&[("p.f90", &program.to_string())]);
     folder.run("gfortran -fcheck=bounds -ffree-line-length-none p.f90 -o oracle").expect_success();
     let expected = folder.run("./oracle").expect_success();
+    // The programs are right, so a report of the sanitizer is a false one.
+    let checked = folder.run("accc run -O0 -fsanitize=acc p.f90");
+    if !checked.succeeded() || checked.stdout != expected {
+        return Some(format!("expected\n{expected}from {checked}"));
+    }
     ["-O0", "-O3"].into_iter().find_map(|level| {
         let built = folder.run(&format!("accc {level} {CPU_DEVICES} p.f90"));
         if !built.succeeded() {
