@@ -54,6 +54,8 @@ impl Attribute {
             Some(bits @ ..64) => {
                 Attribute(unsafe { mlirIntegerAttrGet(ty.0, value << (64 - bits) >> (64 - bits)) })
             }
+            // MLIR would extend the number with zeros.
+            Some(bits) if bits > 64 && value < 0 => Attribute::parse(&format!("{value} : i{bits}")),
             _ => Attribute(unsafe { mlirIntegerAttrGet(ty.0, value) }),
         }
     }

@@ -6,6 +6,7 @@ program arrays
   integer, target :: store(12)
   integer, pointer :: view(:), matrix(:, :)
   logical :: odd(6)
+  integer(16), allocatable :: long(:, :)
 
   n = 6
   a = [(i, i = 1, n)]
@@ -41,6 +42,11 @@ program arrays
   allocate (table(0:1, -1:1), source=m)
   table = table + 1
   if (any(lbound(table) /= [0, -1])) error stop 'an array of the right shape keeps its bounds'
+  long = -table
+  if (any(long >= 0) .or. leadz(-1_16 + 0*long(1, 1)) /= 0) error stop 'negative integers of kind 16'
+  deallocate (long)
+  long = table
+  if (any(lbound(long) /= [0, -1]) .or. any(lbound(int(table, 16)) /= 1)) error stop 'bounds and conversion'
   table = transpose(table)
   if (any(ubound(table) /= [3, 2]) .or. table(3, 2) /= 22) error stop 'transpose onto itself'
   allocate (table(1, 1), stat=i)
@@ -66,8 +72,22 @@ program arrays
   m = reshape(a(:4), [2, 3], pad=[0], order=[2, 1])
   if (any(m(2, :) /= [9, 0, 0]) .or. count(spread(odd, 1, 3)) /= 9) error stop 'reshape and spread'
   if (maxval(a(2:1)) >= -huge(1) + 1 .or. product(a(n:1)) /= 1) error stop 'empty arrays'
+  a = plus_first(a)
+  if (any(a /= [6, 12, 4, 12, 7, 4])) error stop 'an elemental function that reads its host'
+  if (paired(1.0) /= 1 .or. paired(1.0, 2) /= (1, 2)) error stop 'an absent imaginary part'
   print '(a)', 'ok'
 contains
+  elemental integer function plus_first(value)
+    integer, intent(in) :: value
+    plus_first = value + a(1)
+  end function
+
+  complex function paired(x, y)
+    real, intent(in) :: x
+    integer, intent(in), optional :: y
+    paired = cmplx(x, y)
+  end function
+
   subroutine negate(values, count)
     integer, intent(in) :: count
     integer, intent(inout) :: values(count)

@@ -13,7 +13,9 @@ program files_and_system
   started = omp_get_wtime()
   open (10, status='scratch')
   open (10, file='lines.txt', action='write')
-  write (10, '(i0)') 1, 2, 3
+  write (10, '(i0)') 1, 2
+  open (10, file='lines.txt', status='unknown')
+  write (10, '(i0)') 3
   call execute_command_line('test $(wc -l < lines.txt) = 3 && exit 2', exitstat=status, cmdstat=launch)
   if (status /= 2 .or. launch /= 0) error stop 'a command sees what was written, and may fail'
   call execute_command_line('exit 127', cmdstat=launch, cmdmsg=line)

@@ -36,6 +36,10 @@ module shapes
   contains
     final :: release
   end type
+  type, extends(guard) :: patrol
+  contains
+    final :: disband
+  end type
 contains
   logical function is_larger(self, other)
     class(shape), intent(in) :: self, other
@@ -56,6 +60,11 @@ contains
     type(guard), intent(inout) :: self
     finalised = finalised + self%weight
   end subroutine
+
+  subroutine disband(all)
+    type(patrol), intent(inout) :: all(:)
+    all%weight = size(all)
+  end subroutine
 end module
 
 program objects
@@ -64,6 +73,9 @@ program objects
   class(shape), allocatable :: one, other, many(:)
   type(node), allocatable :: list, copy
   procedure(adder), pointer :: action => null()
+  class(guard), allocatable :: guards(:)
+  procedure(real), pointer :: implicitly
+  intrinsic :: sqrt
   integer :: added
 
   one = square('plain', 3)
@@ -102,6 +114,12 @@ program objects
   end block
   if (finalised /= 121) error stop 'leaving a block finalises'
 
+  allocate (patrol :: guards(3))
+  deallocate (guards)
+  if (finalised /= 130 .or. storage_size(guards) /= 32) error stop 'the dynamic type of an array finalises it'
+
+  implicitly => sqrt
+  if (implicitly(4.0) /= 2) error stop 'a pointer with only a type'
   added = 0
   action => adder
   call action(2)

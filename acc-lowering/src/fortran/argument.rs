@@ -179,12 +179,26 @@ impl<'a> Lowering<'a> {
                 self.own_descriptor(&place, actual, entity)
             }
             Some(entity) => Ok(self.holder(&place, entity)),
+            None if self.program[actual].rank == ASSUMED_RANK
+                && let Some(descriptor) = place.descriptor =>
+            {
+                self.copy_of_assumed_rank(descriptor, &place, dummy)
+            }
             // A target, for a pointer of `intent(in)`.
             None => {
                 let place = self.viewed_as(place, dummy.ty)?;
                 Ok(self.descriptor_for(&place, Holder::Pointer))
             }
         }
+    }
+
+    fn copy_of_assumed_rank(&mut self, descriptor: Value, place: &Place, dummy: &Variable) -> Lowered<Value> {
+        let copy = self.copy_of_descriptor(descriptor, place.ty.is_polymorphic());
+        if dummy.ty.is_polymorphic() {
+            let record = self.type_of(place)?;
+            self.set_described_type(copy, record);
+        }
+        Ok(copy)
     }
 
     fn pass_described(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
@@ -202,11 +216,7 @@ impl<'a> Lowering<'a> {
                 if dummy.contiguous && !place.contiguous {
                     return self.unsupported("passing an assumed-rank array to a `contiguous` dummy");
                 }
-                let copy = self.copy_of_descriptor(descriptor, place.ty.is_polymorphic());
-                if dummy.ty.is_polymorphic() {
-                    let record = self.type_of(&place)?;
-                    self.set_described_type(copy, record);
-                }
+                let copy = self.copy_of_assumed_rank(descriptor, &place, dummy)?;
                 self.reset_lower_bounds(copy, self.b.i64((!procedure.bind_c).into()))?;
                 copy
             }

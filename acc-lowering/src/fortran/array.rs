@@ -16,6 +16,8 @@ pub(crate) struct Array<'a> {
     pub(super) extents: Vec<Value>,
     /// Present if the elements lie in memory, in this arrangement.
     pub(super) stored: Option<Place>,
+    /// The lower bounds, where the elements are converted from those of a variable.
+    pub(super) lower: Option<Vec<Value>>,
     /// A scalar with the elements' length and dynamic type, where those are known without computing one.
     pub(super) model: Option<Place>,
     /// What computing the elements will read.
@@ -29,7 +31,15 @@ impl<'a> Array<'a> {
         extents: Vec<Value>,
         element: impl Fn(&mut Lowering<'a>, &[Value]) -> Lowered<Datum> + 'a,
     ) -> Array<'a> {
-        Array { ty, extents, stored: None, model: None, reads: Vec::new(), element: Rc::new(element) }
+        Array {
+            ty,
+            extents,
+            stored: None,
+            lower: None,
+            model: None,
+            reads: Vec::new(),
+            element: Rc::new(element),
+        }
     }
 
     pub(super) fn stored(place: Place) -> Array<'a> {
@@ -79,9 +89,10 @@ impl<'a> Array<'a> {
 
     /// The lower bound and extent of each dimension, as `lbound` and `size` give them.
     pub(super) fn bounds(&self, b: Builder) -> Vec<(Value, Value)> {
-        match &self.stored {
-            Some(place) => place.bounds(),
-            None => self.extents.iter().map(|&extent| (b.i64(1), extent)).collect(),
+        match (&self.stored, &self.lower) {
+            (Some(place), _) => place.bounds(),
+            (None, Some(lower)) => lower.iter().copied().zip(self.extents.iter().copied()).collect(),
+            (None, None) => self.extents.iter().map(|&extent| (b.i64(1), extent)).collect(),
         }
     }
 }
@@ -175,9 +186,13 @@ impl<'a> Lowering<'a> {
             (ExprKind::Parentheses(_), _) => operands.arrays[0].1.model.clone(),
             _ => None,
         };
+        let converted = operands.arrays.first().filter(|_| matches!(kind, ExprKind::Convert(_)));
+        let lower = converted
+            .and_then(|(_, it)| it.stored.as_ref())
+            .map(|it| it.dims.iter().map(|dim| dim.lower).collect());
         let extents = operands.extents();
         let element = move |this: &mut Self, at: &[Value]| operands.at(this, at, |this| this.compute(expr));
-        Ok(Array { reads, model, ..Array::computed(*ty, extents, element) })
+        Ok(Array { reads, model, lower, ..Array::computed(*ty, extents, element) })
     }
 
     pub(super) fn call_operands(&mut self, call: &Call) -> Lowered<Operands<'a>> {

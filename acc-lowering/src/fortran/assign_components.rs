@@ -62,10 +62,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn assign_body(&mut self, to: &Place, from: &Place, id: TypeId) -> Lowered<()> {
         let program = self.program;
-        let elemental = program[id].finalizers.iter().copied().find(|&it| program[it].elemental);
-        if let Some(finalizer) = self.finalizer_for_rank(id, 0).or(elemental) {
-            self.finalize_with(finalizer, to, id)?;
-        }
+        self.finalize_scalar(to, id)?;
         for (index, component) in program[id].components.iter().enumerate() {
             let [ours, theirs] = [to, from].map(|object| self.component_address(object.address, id, index));
             if component.pointer {

@@ -140,13 +140,15 @@ impl<'a> Lowering<'a> {
             let (part, source) = (self.component(object, of, index)?, self.array(value)?);
             return self.fill(&part, &source);
         }
-        if self.holding_entity(value).is_none() {
+        let given = if let ExprKind::Convert(given) = self.program[value].kind { given } else { value };
+        if self.holding_entity(given).is_none() {
             let source = self.array(value)?;
             return self.assign_allocatable(address, component, &source, None);
         }
-        let held = self.place(value)?;
+        let held = self.place(given)?;
         self.when(self.b.is_not_zero(held.address), |this| {
-            this.assign_allocatable(address, component, &Array::stored(held), None)
+            let source = this.with_overrides(vec![(given, Datum::Place(held))], |this| this.array(value))?;
+            this.assign_allocatable(address, component, &source, None)
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The lives of objects of derived type, and the records that stand for dynamic types.
 //!
-//! Each type has up to four generated functions, which take the address of one object. Its record holds its size,
+//! Each type has up to five generated functions, most of which take the address of one object. Its record holds its size,
 //! its parent's record, those functions and its bindings.
 
 use accc_ir::Linkage as Visibility;
@@ -12,7 +12,7 @@ pub(super) enum Finalize {
     /// Only frees memory, as for a copy that the compiler made.
     No,
     Yes,
-    /// The object is an element of an array, so only elemental final subroutines apply to it.
+    /// The object is an element of an array whose final subroutines have been called, so only its components are left.
     Element,
 }
 
@@ -29,6 +29,8 @@ pub(super) enum Field {
     Destroy,
     /// Intrinsic assignment, where components have their own. Also takes the address of the value.
     Assign,
+    /// Takes the descriptor of a contiguous array, and calls the final subroutines for it.
+    FinalizeArray,
     FirstBinding,
 }
 
@@ -55,6 +57,9 @@ impl<'a> Lowering<'a> {
         let (suffix, needed) = match field {
             Field::Initialize => ("initialize", self.program.default_value(ty).is_some()),
             Field::Duplicate => ("duplicate", self.owns_memory(ty)),
+            Field::FinalizeArray => {
+                ("finalize", self.lineage(id).any(|it| !self.program[it].finalizers.is_empty()))
+            }
             Field::Assign => ("assign", self.has_assigned_components(ty)),
             _ => ("destroy", self.needs_destruction(ty)),
         };
@@ -74,6 +79,7 @@ impl<'a> Lowering<'a> {
                     }
                     Field::Duplicate => this.duplicate_body(&object, id)?,
                     Field::Assign => this.assign_body(&object, &this.place_at(ty, arguments[1]), id)?,
+                    Field::FinalizeArray => this.finalize_array_body(arguments[0], id)?,
                     _ => this.destroy_body(&object, id, arguments[1])?,
                 }
                 Ok(None)
@@ -127,48 +133,16 @@ impl<'a> Lowering<'a> {
             let b = self.b;
             let wanted = b.is_not_zero(finalize);
             finalize = b.select(wanted, b.i32(Finalize::Element as i32), finalize);
-            let program = self.program;
-            for id in std::iter::successors(place.ty.derived(), |&id| program[id].parent) {
-                if let Some(finalizer) = self.finalizer_for_rank(id, place.dims.len() as u8) {
-                    self.when(wanted, |this| this.finalize_with(finalizer, place, id))?;
-                }
-            }
+            self.finalize_array(place, wanted)?;
         }
         self.apply(place, Field::Destroy, &[finalize])
     }
 
-    pub(super) fn finalizer_for_rank(&self, id: TypeId, rank: u8) -> Option<ProcId> {
-        let program = self.program;
-        program[id].finalizers.iter().copied().find(|&finalizer| {
-            let takes = program[finalizer].dummies.first().map(|&dummy| program[dummy].rank());
-            !program[finalizer].elemental && (takes == Some(rank) || takes == Some(ASSUMED_RANK))
-        })
-    }
-
-    pub(super) fn finalize_with(&mut self, finalizer: ProcId, object: &Place, id: TypeId) -> Lowered<()> {
-        let procedure = &self.program[finalizer];
-        let object = self.viewed_as(object.clone(), Type::Derived(id))?;
-        let argument = match self.passing(procedure, &self.program[procedure.dummies[0]]) {
-            signature::Passing::Described => self.descriptor_for(&object, Holder::Other),
-            _ => self.made_contiguous(object, true)?.address,
-        };
-        self.run(&procedure.link_name, &[argument]);
-        Ok(())
-    }
-
     fn destroy_body(&mut self, object: &Place, id: TypeId, finalize: Value) -> Lowered<()> {
-        let (program, b) = (self.program, self.b);
-        let definition = &program[id];
+        let (definition, b) = (&self.program[id], self.b);
         let is = |wanted: Finalize| b.compare(IntTest::Eq, finalize, b.i32(wanted as i32));
-        let scalar = self.finalizer_for_rank(id, 0);
-        if let Some(finalizer) = scalar {
-            self.when(is(Finalize::Yes), |this| this.finalize_with(finalizer, object, id))?;
-        }
-        if let Some(&finalizer) =
-            definition.finalizers.iter().find(|&&finalizer| program[finalizer].elemental)
-        {
-            let applies = if scalar.is_some() { is(Finalize::Element) } else { b.is_not_zero(finalize) };
-            self.when(applies, |this| this.finalize_with(finalizer, object, id))?;
+        if !definition.finalizers.is_empty() {
+            self.when(is(Finalize::Yes), |this| this.finalize_scalar(object, id))?;
         }
         let of_components = b.select(is(Finalize::No), finalize, b.i32(Finalize::Yes as i32));
         let own = usize::from(definition.parent.is_some());
@@ -270,7 +244,9 @@ impl<'a> Lowering<'a> {
             if let Some(parent) = program[id].parent {
                 symbols[Field::Parent as usize] = self.record_symbol(Type::Derived(parent))?;
             }
-            for field in [Field::Initialize, Field::Duplicate, Field::Destroy, Field::Assign] {
+            for field in
+                [Field::Initialize, Field::Duplicate, Field::Destroy, Field::Assign, Field::FinalizeArray]
+            {
                 symbols[field as usize] = self.type_function(id, field)?;
             }
         }

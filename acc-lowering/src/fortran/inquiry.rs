@@ -67,6 +67,10 @@ impl<'a> Lowering<'a> {
             Associated => self.associated(subject, call.named("target"))?,
             Present => self.present(subject)?,
             Len => self.model_of(subject)?.size,
+            StorageSize if matches!(ty, Type::Class(_)) && self.holding_entity(subject).is_some() => {
+                let held = self.place(subject)?;
+                b.times(b.select(b.is_zero(held.address), self.size_of(ty), held.size), b.i64(8))
+            }
             StorageSize => b.times(self.model_of(subject)?.size, b.i64(8)),
             Loc if matches!(ty, Type::Procedure(_)) => b.address_to_int(self.procedure_target(subject)?),
             Loc => b.address_to_int(self.place(subject)?.address),
@@ -138,9 +142,11 @@ impl<'a> Lowering<'a> {
         place.descriptor.map_or_else(|| self.refuse(call), |descriptor| Ok((descriptor, place.size)))
     }
 
-    fn assumed_rank_answer(&self, intrinsic: Intrinsic, descriptor: Value, index: Value) -> Value {
+    fn assumed_rank_answer(&self, call: Invocation, descriptor: Value, index: Value) -> Value {
         let dim = self.described_dim(descriptor, index);
-        self.dimension_answer(intrinsic, (dim.lower, dim.extent))
+        // C's descriptors count from 0.
+        let lower = if self.holding_entity(call.at(0)).is_some() { dim.lower } else { self.b.i64(1) };
+        self.dimension_answer(call.intrinsic, (lower, dim.extent))
     }
 
     fn assumed_rank_inquiry(&mut self, call: Invocation<'a>) -> Lowered<Value> {
@@ -150,9 +156,9 @@ impl<'a> Lowering<'a> {
             (Intrinsic::Rank, _) => Ok(rank),
             (Intrinsic::IsContiguous, _) => self.is_described_contiguous(descriptor, size),
             (_, None) => self.assumed_rank_size(descriptor),
-            (intrinsic, dim) => {
+            (_, dim) => {
                 let index = self.dimension(dim, rank)?;
-                Ok(self.assumed_rank_answer(intrinsic, descriptor, index))
+                Ok(self.assumed_rank_answer(call, descriptor, index))
             }
         }
     }
@@ -185,7 +191,7 @@ impl<'a> Lowering<'a> {
         let (result, rank) =
             (self.temporary(call.ty, &[self.b.i64(MAX_RANK.into())])?, self.described_rank(descriptor));
         self.repeat(rank, |this, index| {
-            store(this.b, &result, index, this.assumed_rank_answer(call.intrinsic, descriptor, index));
+            store(this.b, &result, index, this.assumed_rank_answer(call, descriptor, index));
             Ok(())
         })?;
         Ok(result.with_extents(self.b, &[rank]))

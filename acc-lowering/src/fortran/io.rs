@@ -67,11 +67,12 @@ impl<'a> Lowering<'a> {
             return self.with_overrides(evaluated, |this| this.io_calls(io, quoted));
         }
         if let Some(file) = io.specifier(Specifier::File) {
-            let (name, text) = (self.place(file)?, IrType::structure(&[IrType::ptr(), IrType::i64()]));
-            let spelt = self.ask("accc_prepare_open", &[unit, name.address, name.size], text);
-            let spelt =
-                Place::scalar(name.ty.without_length(), self.b.extract(spelt, 0), self.b.extract(spelt, 1));
-            evaluated.push((file, Datum::Place(spelt)));
+            evaluated.push(self.respelt(file, "accc_prepare_open", &[unit])?);
+            evaluated.extend(
+                io.specifier(Specifier::Status)
+                    .map(|it| self.respelt(it, "accc_open_status", &[]))
+                    .transpose()?,
+            );
         }
         let status = self.with_overrides(evaluated, |this| this.io_calls(io, this.b.bool(false)))?;
         if delimited || io.specifier(Specifier::File).is_some() || io.specifier(Specifier::Status).is_some() {
@@ -83,6 +84,14 @@ impl<'a> Lowering<'a> {
             })?;
         }
         Ok(status)
+    }
+
+    /// A string as a function of the runtime gives it back.
+    fn respelt(&mut self, string: ExprId, function: &str, before: &[Value]) -> Lowered<(ExprId, Datum)> {
+        let (given, text) = (self.place(string)?, IrType::structure(&[IrType::ptr(), IrType::i64()]));
+        let spelt = self.ask(function, &[before, &[given.address, given.size]].concat(), text);
+        let [address, length] = [0, 1].map(|field| self.b.extract(spelt, field));
+        Ok((string, Datum::Place(Place::scalar(given.ty.without_length(), address, length))))
     }
 
     fn io_calls(&mut self, io: &'a Io, quoted: Value) -> Lowered<Value> {

@@ -16,6 +16,7 @@ mod constructor;
 mod derived;
 mod descriptor;
 mod designator;
+mod finalize;
 mod global;
 mod host;
 mod inquiry;

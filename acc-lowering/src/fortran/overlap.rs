@@ -166,7 +166,12 @@ impl Lowering<'_> {
         match (&program[read.expr].kind, self.path_of(read.expr)) {
             (_, Some(read)) => program.may_overlap(&written, &read),
             (ExprKind::Call(call), _) => {
-                let exposed = program.is_exposed(&written) || program[written.root].captured;
+                let root = &program[written.root];
+                // Saved variables are not captured, yet an internal procedure sees them.
+                let internal = !matches!(call.callee, Callee::Direct(id) if program[id].host.is_none());
+                let exposed = program.is_exposed(&written)
+                    || root.captured
+                    || internal && matches!(root.storage, Storage::Static { .. });
                 exposed && (self.holding_entity(read.expr).is_some() || self.may_reach(call, &written))
             }
             _ => true,

@@ -79,11 +79,17 @@ impl<'a> Lowering<'a> {
             let wanted = target.map_or(Ok(address), |target| self.value(target))?;
             return Ok(self.b.and(self.b.is_not_zero(address), self.b.compare(IntTest::Eq, address, wanted)));
         }
-        let held = self.place(pointer)?;
-        let associated = self.b.is_not_zero(held.address);
+        let mut held = self.place(pointer)?;
+        let mut associated = self.b.is_not_zero(held.address);
         let Some(target) = target else { return Ok(associated) };
         let (wanted, b) = (self.place(target)?, self.b);
         let equal = |x, y| b.compare(IntTest::Eq, x, y);
+        if let (ASSUMED_RANK, Some(descriptor)) = (self.program[pointer].rank, held.descriptor) {
+            let same_rank = equal(self.described_rank(descriptor), b.i64(wanted.dims.len() as i64));
+            associated = b.and(associated, same_rank);
+            let readable = self.or_empty_descriptor(b.select(associated, descriptor, b.null()));
+            held = self.described(readable, held.ty, wanted.dims.len() as u8, false)?;
+        }
         let mut same = b.and(equal(held.address, wanted.address), b.is_not_zero(held.count(b)));
         for (held, wanted) in held.dims.iter().zip(&wanted.dims) {
             let spaced_alike = b.or(equal(held.stride, wanted.stride), equal(held.extent, b.i64(1)));

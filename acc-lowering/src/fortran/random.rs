@@ -29,9 +29,11 @@ impl Lowering<'_> {
         put: Option<ExprId>,
         get: Option<ExprId>,
     ) -> Lowered<()> {
-        let count = self.b.i64(SEED_SIZE as i64);
+        let long = [size, put, get].into_iter().flatten().any(|it| self.program[it].ty == Type::Integer(8));
+        let (kind, elements) = if long { (8, SEED_SIZE / 2) } else { (4, SEED_SIZE) };
+        let count = self.b.i64(elements as i64);
         self.set_integer(size, count)?;
-        let seed = self.temporary(Type::Integer(4), &[count])?;
+        let seed = self.temporary(Type::Integer(kind), &[count])?;
         let mut any = self.b.bool(false);
         for argument in [size, put, get].into_iter().flatten() {
             let given = self.place(argument)?;
@@ -47,7 +49,7 @@ impl Lowering<'_> {
             } else if Some(argument) == get {
                 self.when(present, |this| {
                     let short = this.b.compare(IntTest::Lt, given.count(this.b), count);
-                    this.fail_if(short, &format!("a seed has {SEED_SIZE} elements, and `get` has fewer"))?;
+                    this.fail_if(short, &format!("a seed has {elements} elements, and `get` has fewer"))?;
                     this.run("accc_random_get", &[seed.address]);
                     this.copy_seed(&given, &seed)
                 })?;

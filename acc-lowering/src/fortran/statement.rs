@@ -171,7 +171,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn stop(&mut self, error: bool, code: Option<ExprId>, quiet: Option<ExprId>) -> Lowered<()> {
-        let quiet = quiet.map_or(Ok(self.b.bool(false)), |quiet| self.condition(quiet))?;
+        let plain = !error && code.is_none();
+        let quiet = quiet.map_or(Ok(self.b.bool(plain)), |quiet| self.condition(quiet))?;
+        if !self.frame.on_device {
+            // The library lists the flags that are raised, and nearly all arithmetic raises this one.
+            const FE_INEXACT: i32 = 32;
+            self.run("feclearexcept", &[self.b.i32(FE_INEXACT)]);
+        }
         let flags = [self.b.bool(error), quiet].map(|flag| self.c_bool(flag));
         match code {
             Some(text) if matches!(self.program[text].ty, Type::Character(..)) => {

@@ -14,8 +14,9 @@ use crate::tree::{Call, Callee, ExprId, ExprKind, ProcId, Shape, Step, StmtKind,
 
 /// The procedures of the module `accc_extensions`, which need no `use`.
 const EXTENSIONS: &[&str] = &[
-    "access", "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "hostnm", "iargc", "irand",
-    "malloc", "rand", "rename", "second", "sleep", "srand", "system", "time", "unlink",
+    "access", "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "getuid", "hostnm", "iargc",
+    "idate", "irand", "itime", "malloc", "rand", "rename", "second", "sleep", "srand", "system", "time",
+    "unlink",
 ];
 const MAX_EXPANSION_DEPTH: usize = 16;
 

@@ -51,7 +51,7 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("iachar", "ichar"),
     ("iand", "and"),
     ("ieor", "xor"),
-    ("int", "ifix idint"),
+    ("int", "ifix idint int2 int8"),
     ("ior", "or"),
     ("len_trim", "lnblnk"),
     ("log", "alog dlog clog cdlog zlog"),
@@ -157,6 +157,15 @@ impl Sema<'_> {
         if let ("complex", &[Some(re), Some(im)]) = (name, &arguments.values[..]) {
             let part = common_type(self.ty(re), self.ty(im)).filter(|ty| matches!(ty, Type::Real(_)));
             return self.complex(re, im, part.and_then(Type::kind).unwrap_or(self.here().kinds.real), span);
+        }
+        if let ("int2" | "int8", [Some(number)]) = (name, &arguments.values[..]) {
+            let converted = self.convert(*number, Type::Integer(if name == "int2" { 2 } else { 8 }))?;
+            return Ok(self.make(
+                ExprKind::Parentheses(converted),
+                self.ty(converted),
+                self.rank(converted),
+                span,
+            ));
         }
         let result = self.intrinsic_result(arguments)?;
         match name {

@@ -159,10 +159,13 @@ impl Sema<'_> {
             Cmplx | Dcmplx if given.len() == 2 && matches!(self.ty(first), Type::Complex(_)) => {
                 self.expected(first, "an integer or real")
             }
-            Cmplx | Dcmplx if given.len() == 2 => self.complex(first, last, ty.kind().unwrap_or(4), span),
+            Cmplx | Dcmplx if given.len() == 2 => {
+                let last = self.zero_if_absent(last, span)?;
+                self.complex(first, last, ty.kind().unwrap_or(4), span)
+            }
             Int | Real | Dble | Logical | Cmplx | Dcmplx => match self.convert(first, ty)? {
-                // The result is a value even where nothing is converted.
-                same if same == first => {
+                // The result is a value even where nothing is converted, and has no bounds of its own.
+                same if same == first || self.rank(same) > 0 => {
                     Ok(self.make(ExprKind::Parentheses(same), ty, self.rank(same), span))
                 }
                 converted => Ok(converted),
@@ -227,6 +230,16 @@ impl Sema<'_> {
                 None => self.expected(first, "a number"),
             },
         }
+    }
+
+    fn zero_if_absent(&mut self, number: ExprId, span: Span) -> Checked<ExprId> {
+        if !self.program.whole_variable(number).is_some_and(|it| self.program[it].optional) {
+            return Ok(number);
+        }
+        let (zero, present) =
+            (self.integer_constant(0, span), self.apply_intrinsic(Present, &[number], span)?);
+        let zero = self.convert(zero, self.ty(number))?;
+        self.apply_intrinsic(Merge, &[number, zero, present], span)
     }
 
     fn size_in_bytes(&mut self, object: ExprId, span: Span) -> Checked<ExprId> {

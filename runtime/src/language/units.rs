@@ -1,6 +1,6 @@
 //! What `open` needs around LLVM's library.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ffi::{c_char, c_int};
 use std::ptr::null;
@@ -24,6 +24,9 @@ unsafe extern "C" {
 /// The units whose `open` gave `delim=`. The library does not tell that from its default.
 static DELIMITED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
+// Whether the `open` that is being prepared names the file that its unit already has.
+thread_local!(static REOPENING: Cell<bool> = const { Cell::new(false) });
+
 fn unit_of(name: &[u8]) -> i32 {
     let mut unit = NO_UNIT.into();
     unsafe {
@@ -35,32 +38,49 @@ fn unit_of(name: &[u8]) -> i32 {
 }
 
 #[repr(C)]
-struct FileName(*const u8, i64);
+struct Spelling(*const u8, i64);
 
 /// The name under which to open a file on `unit`, good until the next call.
 ///
 /// Fortran 2018 lets several units share a file. The library refuses that by comparing names, so the name is spelt
 /// another way. It also holds a unit's next file to the `action=` of its last, so that one is closed first.
 #[unsafe(no_mangle)]
-extern "C" fn accc_prepare_open(unit: i32, name: *const u8, length: i64) -> FileName {
+extern "C" fn accc_prepare_open(unit: i32, name: *const u8, length: i64) -> Spelling {
     thread_local!(static SPELLING: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
     SPELLING.with_borrow_mut(|spelling| {
         *spelling = list(name, length).to_vec();
+        REOPENING.set(false);
         loop {
             match unit_of(spelling) {
                 NO_UNIT if unit >= 0 => {
                     unsafe { end_statement(begin_close(unit, null(), 0)) };
                     break;
                 }
-                holder if holder == NO_UNIT || holder == unit => break,
+                NO_UNIT => break,
+                holder if holder == unit => {
+                    REOPENING.set(true);
+                    break;
+                }
                 _ => {
                     let detour: &[u8] = if spelling.starts_with(b"/") { b"/." } else { b"./" };
                     *spelling = [detour, spelling].concat();
                 }
             }
         }
-        FileName(spelling.as_ptr(), spelling.len() as i64)
+        Spelling(spelling.as_ptr(), spelling.len() as i64)
     })
+}
+
+/// Programs open a file again with `unknown`, where the standard and the library ask for `old`.
+#[unsafe(no_mangle)]
+extern "C" fn accc_open_status(status: *const u8, length: i64) -> Spelling {
+    const OLD: &[u8] = b"old";
+    let unknown = list(status, length).trim_ascii_end().eq_ignore_ascii_case(b"unknown");
+    if REOPENING.get() && unknown {
+        Spelling(OLD.as_ptr(), OLD.len() as i64)
+    } else {
+        Spelling(status, length)
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -6,6 +6,8 @@ module accc_extensions
   interface
     integer function getpid() bind(c)
     end function
+    integer function getuid() bind(c)
+    end function
     subroutine free(address) bind(c)
       integer(8), value :: address
     end subroutine
@@ -55,6 +57,20 @@ contains
   real function second()
     call cpu_time(second)
   end function
+
+  subroutine idate(values)
+    integer, intent(out) :: values(3)
+    integer :: now(8)
+    call date_and_time(values=now)
+    values = now(3:1:-1)
+  end subroutine
+
+  subroutine itime(values)
+    integer, intent(out) :: values(3)
+    integer :: now(8)
+    call date_and_time(values=now)
+    values = now(5:7)
+  end subroutine
 
   ! All of the time is counted as the user's.
   real function etime(values)

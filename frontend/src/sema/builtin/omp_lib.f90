@@ -15,6 +15,14 @@ contains
     omp_get_wtick = 1d0/rate
   end function
 
+  integer function omp_get_num_procs()
+    interface
+      integer function get_nprocs() bind(c)
+      end function
+    end interface
+    omp_get_num_procs = get_nprocs()
+  end function
+
   subroutine omp_set_num_threads(num_threads)
     integer, intent(in) :: num_threads
   end subroutine

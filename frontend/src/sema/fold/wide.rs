@@ -105,6 +105,17 @@ pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Opt
         BinaryOp::Multiply if real => ((a * c).value, b),
         BinaryOp::Multiply => (((a * c).value - (b * d).value).value, ((a * d).value + (b * c).value).value),
         BinaryOp::Divide if d.is_zero() => ((a / c).value, (b / c).value),
+        BinaryOp::Divide => {
+            let conjugate = number((c, -d), ty)?;
+            let [above, below] = [left, right].map(|it| binary(BinaryOp::Multiply, it, &conjugate, ty));
+            let (above, below) = (parts(&above?)?, parts(&below?)?.0);
+            ((above.0 / below).value, (above.1 / below).value)
+        }
+        BinaryOp::Power if !real && let Value::Integer(power @ 0..=64) = *right => {
+            return (0..power).try_fold(number((whole(1), Quad::ZERO), ty)?, |product, _| {
+                binary(BinaryOp::Multiply, &product, left, ty)
+            });
+        }
         BinaryOp::Power if real => (
             function(a, c, |x, y, constants| match right {
                 Value::Integer(power) => {

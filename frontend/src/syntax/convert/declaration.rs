@@ -325,6 +325,13 @@ fn procedures(node: Node) -> Result<Procedures> {
     };
     let interface = match head.children().next().filter(|first| first.rule() != "procedure_attribute") {
         None => ProcedureInterface::Implicit,
+        // The grammar reads `real` as a name.
+        Some(word) if word.rule() == "procedure_interface" && !keyword(word).is_empty() => {
+            ProcedureInterface::Result(TypeSpec {
+                kind: intrinsic_type(keyword(word), None)?,
+                span: word.span(),
+            })
+        }
         Some(named) if named.rule() == "procedure_interface" => ProcedureInterface::Named(name(named)?),
         Some(result) => ProcedureInterface::Result(type_spec(result)?),
     };
