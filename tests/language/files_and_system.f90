@@ -47,7 +47,9 @@ program files_and_system
   if (any(values(:3) /= [20, 30, 40]) .or. i /= 17) error stop 'direct and stream access'
 
   word = 'bare'
-  open (12, status='scratch', delim='none')
+  open (12, status='scratch', delim='none', sign='suppress')
+  inquire (12, sign=line(:8), round=line(9:))
+  if (line /= 'SUPPRESSPROCESSOR_DE') error stop 'modes that are chosen and not'
   write (12, words)
   rewind (12)
   read (12, '(a)', advance='no', size=size) line

@@ -1,12 +1,12 @@
 //! Input and output statements, as calls to LLVM's Fortran library: begin, specifiers, items, results, end.
 
-use accc_abi::{NO_UNIT, inquiry_hash};
+use accc_abi::inquiry_hash;
 
 use super::jump::Jump;
 use super::*;
 
 const STANDARD_INPUT: i64 = 5;
-const STANDARD_OUTPUT: i64 = 6;
+pub(super) const STANDARD_OUTPUT: i64 = 6;
 const END_OF_FILE: i32 = -1;
 const END_OF_RECORD: i32 = -2;
 
@@ -24,7 +24,7 @@ impl<'a> Lowering<'a> {
         if self.frame.on_device && !prints {
             return self.unsupported("input or output other than a plain `print` or `write` in device code");
         }
-        let status = self.sequentially(|this| this.scoped(|this| this.prepared_io(io)))?;
+        let status = self.sequentially(|this| this.scoped(|this| this.adjusted_io(io)))?;
         self.set_integer(io.specifier(Specifier::Iostat), status)?;
         let exits = [
             (io.err, IntTest::Gt, 0),
@@ -44,57 +44,8 @@ impl<'a> Lowering<'a> {
         self.ask(&format!("_FortranAio{name}"), arguments, IrType::i1())
     }
 
-    /// Gives the statement's `iostat`. The runtime's `language::units` says why it takes part.
-    fn prepared_io(&mut self, io: &'a Io) -> Lowered<Value> {
-        let writes_namelist = io.action == IoAction::Write && matches!(io.format, Format::Namelist { .. });
-        if io.action != IoAction::Open && !writes_namelist {
-            return self.io_calls(io, self.b.bool(false));
-        }
-        let (mut evaluated, mut unit) =
-            (Vec::new(), self.b.i32(if writes_namelist { STANDARD_OUTPUT as i32 } else { NO_UNIT }));
-        if let Unit::External(given) = io.unit {
-            unit = self.small_integer(given)?;
-            evaluated.push((given, Datum::Value(unit)));
-        }
-        let delimited = io.specifier(Specifier::Delim).is_some();
-        if writes_namelist {
-            // Without delimiters, a namelist's strings could not be read back.
-            let quoted = match io.unit {
-                _ if delimited => self.b.bool(false),
-                Unit::Internal(_) => self.b.bool(true),
-                _ => self.b.is_zero(self.ask("accc_is_delimited", &[unit], IrType::i32())),
-            };
-            return self.with_overrides(evaluated, |this| this.io_calls(io, quoted));
-        }
-        if let Some(file) = io.specifier(Specifier::File) {
-            evaluated.push(self.respelt(file, "accc_prepare_open", &[unit])?);
-            evaluated.extend(
-                io.specifier(Specifier::Status)
-                    .map(|it| self.respelt(it, "accc_open_status", &[]))
-                    .transpose()?,
-            );
-        }
-        let status = self.with_overrides(evaluated, |this| this.io_calls(io, this.b.bool(false)))?;
-        if delimited || io.specifier(Specifier::File).is_some() || io.specifier(Specifier::Status).is_some() {
-            self.when(self.b.is_zero(status), |this| {
-                let unit =
-                    io.specifier(Specifier::Newunit).map_or(Ok(unit), |new| this.small_integer(new))?;
-                this.run("accc_set_delimited", &[unit, this.b.i32(delimited.into())]);
-                Ok(())
-            })?;
-        }
-        Ok(status)
-    }
-
-    /// A string as a function of the runtime gives it back.
-    fn respelt(&mut self, string: ExprId, function: &str, before: &[Value]) -> Lowered<(ExprId, Datum)> {
-        let (given, text) = (self.place(string)?, IrType::structure(&[IrType::ptr(), IrType::i64()]));
-        let spelt = self.ask(function, &[before, &[given.address, given.size]].concat(), text);
-        let [address, length] = [0, 1].map(|field| self.b.extract(spelt, field));
-        Ok((string, Datum::Place(Place::scalar(given.ty.without_length(), address, length))))
-    }
-
-    fn io_calls(&mut self, io: &'a Io, quoted: Value) -> Lowered<Value> {
+    /// Gives the statement's `iostat`. `quoted` puts quotes around the strings that it writes.
+    pub(super) fn io_calls(&mut self, io: &'a Io, quoted: Value) -> Lowered<Value> {
         let (name, mut arguments) = self.io_beginning(io)?;
         arguments.extend(self.source_position());
         let cookie = self.ask(&format!("_FortranAioBegin{name}"), &arguments, IrType::ptr());
@@ -131,7 +82,7 @@ impl<'a> Lowering<'a> {
         Ok(self.ask("_FortranAioEndIoStatement", &[cookie], IrType::i32()))
     }
 
-    fn small_integer(&mut self, expr: ExprId) -> Lowered<Value> {
+    pub(super) fn small_integer(&mut self, expr: ExprId) -> Lowered<Value> {
         let value = self.value(expr)?;
         Ok(self.b.convert(value, IrType::i32()))
     }

@@ -23,6 +23,7 @@ mod inquiry;
 mod io;
 mod io_list;
 mod io_type;
+mod io_unit;
 mod jump;
 mod library;
 mod loops;

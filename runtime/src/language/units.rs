@@ -1,4 +1,4 @@
-//! What `open` needs around LLVM's library.
+//! What `open`, `inquire` and namelists need around LLVM's library.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -21,11 +21,19 @@ unsafe extern "C" {
     fn begin_close(unit: c_int, file: *const c_char, line: c_int) -> Cookie;
 }
 
-/// The units whose `open` gave `delim=`. The library does not tell that from its default.
-static DELIMITED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
+/// The modes that `open` has chosen for each unit. The library does not tell those from its defaults.
+static CHOSEN: Mutex<BTreeSet<(i32, u64)>> = Mutex::new(BTreeSet::new());
 
 // Whether the `open` that is being prepared names the file that its unit already has.
 thread_local!(static REOPENING: Cell<bool> = const { Cell::new(false) });
+
+const PROCESSOR_DEFINED: &[u8] = b"PROCESSOR_DEFINED";
+
+/// Whether a Fortran string holds as much of this word as it has room for.
+fn says(text: *const u8, length: i64, word: &[u8]) -> bool {
+    let text = list(text, length);
+    text.trim_ascii_end().eq_ignore_ascii_case(&word[..word.len().min(text.len())])
+}
 
 fn unit_of(name: &[u8]) -> i32 {
     let mut unit = NO_UNIT.into();
@@ -75,7 +83,7 @@ extern "C" fn accc_prepare_open(unit: i32, name: *const u8, length: i64) -> Spel
 #[unsafe(no_mangle)]
 extern "C" fn accc_open_status(status: *const u8, length: i64) -> Spelling {
     const OLD: &[u8] = b"old";
-    let unknown = list(status, length).trim_ascii_end().eq_ignore_ascii_case(b"unknown");
+    let unknown = says(status, length, b"unknown");
     if REOPENING.get() && unknown {
         Spelling(OLD.as_ptr(), OLD.len() as i64)
     } else {
@@ -84,15 +92,37 @@ extern "C" fn accc_open_status(status: *const u8, length: i64) -> Spelling {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn accc_set_delimited(unit: i32, chosen: i32) {
-    if chosen != 0 {
-        lock(&DELIMITED).insert(unit);
-    } else {
-        lock(&DELIMITED).remove(&unit);
+extern "C" fn accc_forget_modes(unit: i32) {
+    if !REOPENING.take() {
+        lock(&CHOSEN).retain(|&(owner, _)| owner != unit);
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn accc_is_delimited(unit: i32) -> i32 {
-    lock(&DELIMITED).contains(&unit).into()
+extern "C" fn accc_note_mode(unit: i32, mode: u64, text: *const u8, length: i64) {
+    if [&b"default"[..], PROCESSOR_DEFINED].iter().any(|word| says(text, length, word)) {
+        lock(&CHOSEN).remove(&(unit, mode));
+    } else {
+        lock(&CHOSEN).insert((unit, mode));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_is_mode_chosen(unit: i32, mode: u64) -> i32 {
+    lock(&CHOSEN).contains(&(unit, mode)).into()
+}
+
+/// Mends the answer of `inquire`, which names the library's default where the program chose nothing.
+#[unsafe(no_mangle)]
+extern "C" fn accc_correct_mode(unit: i32, mode: u64, answer: *mut u8, length: i64) {
+    if accc_is_mode_chosen(unit, mode) != 0
+        || mode == inquiry_hash("DELIM")
+        || says(answer, length, b"UNDEFINED")
+    {
+        return;
+    }
+    let word = if mode == inquiry_hash("ENCODING") { b"UNKNOWN" } else { PROCESSOR_DEFINED };
+    for index in 0..length as usize {
+        unsafe { answer.add(index).write(*word.get(index).unwrap_or(&b' ')) };
+    }
 }
