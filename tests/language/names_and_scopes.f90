@@ -3,14 +3,29 @@ module pairs
   implicit none
   type :: pair
     integer :: first, second
+  contains
+    procedure :: ones, twos, abs_pair
   end type
+  intrinsic :: max
   interface abs
     module procedure abs_pair
   end interface
 contains
   pure integer function abs_pair(it)
-    type(pair), intent(in) :: it
+    class(pair), intent(in) :: it
     abs_pair = abs(it%first) + abs(it%second)
+  end function
+
+  function ones(it)
+    class(pair), intent(in) :: it
+    integer :: ones(it%abs_pair())
+    ones = 1
+  end function
+
+  function twos(it)
+    class(pair), intent(in) :: it
+    integer :: twos(it%abs_pair())
+    twos = 2
   end function
 
   function padded(values)
@@ -28,6 +43,9 @@ end module
 
 module implied
   public :: kount, hidden
+  intrinsic :: max
+  real :: vast(5000000)
+  data vast/5000000*0.0/
 end module
 
 program names_and_scopes
@@ -57,6 +75,9 @@ program names_and_scopes
   end block
   if (abs(pair(-1, 2)) /= 3 .or. abs(-2.0) /= 2) error stop 'an extended intrinsic'
   if (any(padded([7]) /= [7, 0, 0])) error stop 'a function in a declaration'
+
+  table = pair(-1, 2)
+  if (max(size(table(1)%ones()), size(table(1)%twos())) /= 3 + vast(9)) error stop 'bindings in declarations'
 
   visits = 0
   search: block

@@ -30,6 +30,9 @@ impl Sema<'_> {
     }
 
     fn data_set(&mut self, set: &ast::DataSet, span: Span) -> Checked<()> {
+        if self.fills_array(set)? {
+            return Ok(());
+        }
         let mut slots = Vec::new();
         self.slots(&set.objects, &mut slots)?;
         let values = self.each(&set.values, |sema, it| {
@@ -59,6 +62,43 @@ impl Sema<'_> {
             last = Some(((expr, slot.ty), value));
         }
         Ok(())
+    }
+
+    /// Gives a whole array one value, if that is what the set does, however large the array is.
+    fn fills_array(&mut self, set: &ast::DataSet) -> Checked<bool> {
+        let ([object], [ast::DataValue { repeat: Some(repeat), value }]) =
+            (&set.objects[..], &set.values[..])
+        else {
+            return Ok(false);
+        };
+        let Some(name) = super::designator::name_of(object) else { return Ok(false) };
+        let (id, count) = (self.variable_named(&name)?, self.constant_integer(repeat)?);
+        let variable = &self.program[id];
+        if !self.is_own_data(id)
+            || self.program.constant_size(&variable.shape) != u64::try_from(count).ok()
+            || variable.is_descriptor()
+        {
+            return Ok(false);
+        }
+        let slot =
+            Slot { variable: id, place: Vec::new(), ty: variable.ty, pointer: false, span: object.span };
+        let value = self.expr(value)?;
+        self.program[id].initial = Some(self.data_value(value, &slot)?);
+        self.keep_saved(id);
+        Ok(true)
+    }
+
+    fn is_own_data(&self, id: VarId) -> bool {
+        let variable = &self.program[id];
+        matches!(variable.storage, Storage::Local | Storage::Static { .. } | Storage::Block { .. })
+            && self.enclosing().any(|scope| self.at(scope).variables.contains(&id))
+            && self.program.entity_layout(variable).is_some()
+    }
+
+    fn keep_saved(&mut self, id: VarId) {
+        if self.program[id].storage == Storage::Local {
+            self.program[id].storage = self.static_storage(&self.program[id].name);
+        }
     }
 
     fn data_value(&mut self, mut expr: ExprId, slot: &Slot) -> Checked<Value> {
@@ -117,10 +157,8 @@ impl Sema<'_> {
         )?;
         let variable = &self.program[designator.base];
         let places = Folder::new(&self.program, MAX_ELEMENTS).places(variable, &designator.steps);
-        let own = matches!(variable.storage, Storage::Local | Storage::Static { .. } | Storage::Block { .. })
-            && self.enclosing().any(|scope| self.at(scope).variables.contains(&designator.base));
-        let Some((places, _)) = places
-            .filter(|_| own && !self.is_allocatable(expr) && self.program.entity_layout(variable).is_some())
+        let Some((places, _)) =
+            places.filter(|_| self.is_own_data(designator.base) && !self.is_allocatable(expr))
         else {
             return self.fail(
                 Code::Declaration,
@@ -128,9 +166,7 @@ impl Sema<'_> {
                 "`data` can initialise only a local variable of fixed size, within its bounds",
             );
         };
-        if variable.storage == Storage::Local {
-            self.program[designator.base].storage = self.static_storage(&variable.name);
-        }
+        self.keep_saved(designator.base);
         let (ty, pointer) = (self.ty(expr), self.is_pointer(expr));
         slots.extend(places.into_iter().map(|place| Slot {
             variable: designator.base,

@@ -7,7 +7,7 @@ use super::scope::{Meaning, ScopeId, State, SymbolId};
 use super::{Checked, Reported, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::syntax::ast::{self, AttributeKind};
-use crate::tree::{Binding, Component, DerivedType, Entity, Length, Shape, Step, Type, TypeId};
+use crate::tree::{Binding, Component, DerivedType, Entity, Length, ProcId, Shape, Step, Type, TypeId};
 
 /// A type of two of a type of two of a type... is short to write, and every walk over it takes for ever.
 const MAX_PARTS: usize = 100_000;
@@ -31,6 +31,9 @@ struct Bound<'a> {
     /// For each slot of the dispatch table.
     passes: Vec<Pass<'a>>,
     generics: HashMap<&'a str, Vec<&'a str>>,
+    /// The slots whose procedure is not yet known, with its name and where that is written. One's arguments may
+    /// have bounds that call another.
+    waiting: HashMap<usize, (ScopeId, &'a ast::Name)>,
 }
 
 /// Which dummy receives the object.
@@ -226,7 +229,44 @@ impl<'a> Sema<'a> {
             let slot = self.program[ty].bindings.iter().position(|binding| binding.name == *name)?;
             Some((slot, *bound.passes.get(slot)?))
         });
-        (slots.collect(), generic.is_some())
+        let (slots, generic): (Vec<_>, _) = (slots.collect(), generic.is_some());
+        slots.iter().for_each(|&(slot, _)| self.fill_slot(ty, slot));
+        (slots, generic)
+    }
+
+    fn fill_slot(&mut self, ty: TypeId, slot: usize) {
+        let Some(&(scope, name)) = self.types[&ty].bound.as_ref().and_then(|bound| bound.waiting.get(&slot))
+        else {
+            return;
+        };
+        let procedure = self.within(scope, |sema| sema.interface_named(name));
+        self.types.entry(ty).and_modify(|facts| {
+            facts.bound.iter_mut().for_each(|bound| _ = bound.waiting.remove(&slot));
+            facts.incomplete |= procedure.is_err();
+        });
+        if let Ok(procedure) = procedure {
+            self.program[ty].bindings[slot].procedure = procedure;
+        }
+    }
+
+    fn check_override(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {
+        let procedure_of = |ty: TypeId| {
+            self.program[ty].bindings.iter().find(|it| it.name == name.text).map(|it| it.procedure)
+        };
+        let Some((old, new)) = self.program[id].parent.and_then(procedure_of).zip(procedure_of(id)) else {
+            return Ok(());
+        };
+        // A heading that is still being read has no dummies yet.
+        let known = |it: ProcId| {
+            self.is_sound(it) && !self.program[it].implicit_interface && !self.program[it].dummies.is_empty()
+        };
+        let form = |it: ProcId| (self.program[it].dummies.len(), self.program[it].result.is_some());
+        if known(old) && known(new) && form(old) != form(new) {
+            let message =
+                format!("`{}` must have the same interface as the binding that it overrides", name.text);
+            return self.fail(Code::Declaration, name.span, message);
+        }
+        Ok(())
     }
 
     /// Fills in a type's dispatch table and finalisers.
@@ -239,13 +279,19 @@ impl<'a> Sema<'a> {
             bound = self.types[&parent].bound.clone().unwrap_or_default();
             self.program[id].bindings = self.program[parent].bindings[..bound.passes.len()].to_vec();
         }
+        self.within(scope, |sema| {
+            definition.bindings.iter().for_each(|it| sema.name_slot(id, it, &mut bound))
+        });
+        self.types.entry(id).and_modify(|facts| facts.bound = Some(bound));
+        (0..self.program[id].bindings.len()).for_each(|slot| self.fill_slot(id, slot));
         let outcome = self.within(scope, |sema| {
-            sema.each(&definition.bindings, |sema, it| sema.bind_one(id, it, &mut bound))
+            sema.each(&definition.bindings, |sema, binding| match binding {
+                ast::Binding::Specific { name, .. } => sema.check_override(id, name),
+                ast::Binding::Generic { .. } => Ok(()),
+                ast::Binding::Final(name) => sema.add_finalizer(id, name),
+            })
         });
-        self.types.entry(id).and_modify(|facts| {
-            facts.bound = Some(bound);
-            facts.incomplete |= outcome.is_err();
-        });
+        self.types.entry(id).and_modify(|facts| facts.incomplete |= outcome.is_err());
         let assignments =
             self.bindings_named(id, super::assignment::ASSIGNMENT).0.into_iter().map(|(slot, _)| slot);
         let takes_both = |&slot: &usize| {
@@ -263,34 +309,24 @@ impl<'a> Sema<'a> {
         }
     }
 
-    fn bind_one(&mut self, id: TypeId, binding: &'a ast::Binding, bound: &mut Bound<'a>) -> Checked<()> {
+    fn name_slot(&mut self, id: TypeId, binding: &'a ast::Binding, bound: &mut Bound<'a>) {
         match binding {
             ast::Binding::Specific { name, target, interface, attributes } => {
-                let procedure =
-                    self.interface_named(interface.as_ref().or(target.as_ref()).unwrap_or(name))?;
                 let deferred = attributes.iter().any(|attribute| attribute.kind == AttributeKind::Deferred);
-                let (binding, pass) =
-                    (Binding { name: name.text.clone(), procedure, deferred }, Pass::of(attributes));
-                let table = &self.program[id].bindings;
-                let Some(slot) = table.iter().position(|inherited| inherited.name == name.text) else {
-                    self.program[id].bindings.push(binding);
-                    bound.passes.push(pass);
-                    return Ok(());
+                let binding = Binding {
+                    name: name.text.clone(),
+                    procedure: self.implicit_procedure(name, None),
+                    deferred,
                 };
-                let (old, new) = (&self.program[table[slot].procedure], &self.program[procedure]);
-                let sound = self.is_sound(table[slot].procedure) && self.is_sound(procedure);
-                if sound
-                    && (old.dummies.len() != new.dummies.len()
-                        || old.result.is_some() != new.result.is_some())
-                {
-                    let message = format!(
-                        "`{}` must have the same interface as the binding that it overrides",
-                        name.text
-                    );
-                    return self.fail(Code::Declaration, name.span, message);
-                }
-                self.program[id].bindings[slot] = binding;
-                bound.passes[slot] = pass;
+                let table = &mut self.program[id].bindings;
+                let slot =
+                    table.iter().position(|inherited| inherited.name == name.text).unwrap_or(table.len());
+                let replaced = slot..table.len().min(slot + 1);
+                table.splice(replaced.clone(), [binding]);
+                bound.passes.splice(replaced, [Pass::of(attributes)]);
+                bound
+                    .waiting
+                    .insert(slot, (self.scope, interface.as_ref().or(target.as_ref()).unwrap_or(name)));
             }
             ast::Binding::Generic { name, specifics, .. } => {
                 bound
@@ -299,21 +335,21 @@ impl<'a> Sema<'a> {
                     .or_default()
                     .extend(specifics.iter().map(|it| it.text.as_str()));
             }
-            ast::Binding::Final(name) => {
-                let procedure = self.interface_named(name)?;
-                let dummies = &self.program[procedure].dummies;
-                if self.is_sound(procedure)
-                    && !matches!(dummies[..], [only] if self.program[only].ty == Type::Derived(id))
-                {
-                    let message = format!(
-                        "a final subroutine takes one argument, of {}",
-                        self.spell(Type::Derived(id))
-                    );
-                    return self.fail(Code::Declaration, name.span, message);
-                }
-                self.program[id].finalizers.push(procedure);
-            }
+            ast::Binding::Final(_) => {}
         }
+    }
+
+    fn add_finalizer(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {
+        let procedure = self.interface_named(name)?;
+        let dummies = &self.program[procedure].dummies;
+        if self.is_sound(procedure)
+            && !matches!(dummies[..], [only] if self.program[only].ty == Type::Derived(id))
+        {
+            let message =
+                format!("a final subroutine takes one argument, of {}", self.spell(Type::Derived(id)));
+            return self.fail(Code::Declaration, name.span, message);
+        }
+        self.program[id].finalizers.push(procedure);
         Ok(())
     }
 

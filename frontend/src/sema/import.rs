@@ -48,6 +48,13 @@ pub(super) fn module_name(unit: &ast::Unit) -> Option<String> {
     }
 }
 
+fn is_intrinsic(state: &State) -> bool {
+    match state {
+        State::Declared(declared) => declared.has(ast::AttributeKind::Intrinsic),
+        state => matches!(state, State::Resolved(super::scope::Meaning::Intrinsic(_))),
+    }
+}
+
 impl<'a> Sema<'a> {
     /// Analyses the declarations of a module, submodule or block data.
     pub(super) fn module_scope(
@@ -159,6 +166,11 @@ impl<'a> Sema<'a> {
         match self.here().names.get(local).map(|&earlier| (earlier, self.symbol(earlier))) {
             None => _ = self.here_mut().names.insert(local.into(), symbol),
             Some((earlier, _)) if earlier == symbol => {}
+            // Each module that says `intrinsic` means the same procedure.
+            Some((_, earlier))
+                if is_intrinsic(&earlier.state)
+                    && is_intrinsic(&self.symbol(symbol).state)
+                    && earlier.name.text == self.symbol(symbol).name.text => {}
             Some((_, earlier))
                 if earlier.scope == self.scope && matches!(earlier.state, State::Declared(_)) =>
             {

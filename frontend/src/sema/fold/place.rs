@@ -84,7 +84,7 @@ impl Folder<'_> {
                     Access::Substring(if end < start {
                         0..0
                     } else {
-                        inside.then_some(start as usize - 1..end as usize)?
+                        inside.then(|| start as usize - 1..end as usize)?
                     })
                 }
                 (Some(step), _) => Access::Part { imaginary: matches!(step, Step::ImaginaryPart) },
