@@ -58,7 +58,7 @@ impl Statements<'_> {
             if name == "serial" { String::new() } else { sizes.map(|choices| maker.pick(choices)).join(" ") };
         maker.reductions =
             [("+", "total"), ("max", "most")].into_iter().filter(|_| maker.random.bool()).collect();
-        let open = format!("!$acc {name} {sizes} {queue} copy(total, most)");
+        let open = format!("!$acc {name} {sizes} {queue} copy(total, most, u)");
         Node::block(open, vec![maker.nest(0, levels)], format!("!$acc end {name}"))
     }
 
