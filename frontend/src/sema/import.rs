@@ -245,7 +245,7 @@ impl<'a> Sema<'a> {
         }
         self.modules.loaded.insert(name.text.clone(), Err(Reported));
         let text = self.read_module(name)?;
-        let Some(Entry { kinds, unit }) = module_file::decode(&text) else {
+        let Some(Entry { kinds, unit }) = module_file::entry(&text) else {
             let error = Diagnostic::error(
                 Code::Module,
                 name.span,

@@ -133,7 +133,11 @@ fn outline(unit: &ast::Unit) -> ast::Unit {
     }
 }
 
-pub(super) fn decode<T: for<'de> Deserialize<'de>>(text: &str) -> Option<T> {
+pub(super) fn entry(text: &str) -> Option<Entry> {
+    decode(text).filter(|Entry { kinds, .. }| matches!((kinds.integer, kinds.real), (4 | 8, 4 | 8)))
+}
+
+fn decode<T: for<'de> Deserialize<'de>>(text: &str) -> Option<T> {
     let mut reader = serde_json::Deserializer::from_str(text);
     // A long sum or concatenation is a deep tree.
     reader.disable_recursion_limit();

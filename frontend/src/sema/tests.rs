@@ -80,3 +80,11 @@ fn a_module_keeps_the_default_kinds_that_it_was_compiled_with() {
     let program = compile("use wide\nx = 1\nend", &[folder.path()]).program.unwrap();
     assert_eq!(program.variables.values().find(|it| it.name == "x").unwrap().ty, crate::tree::Type::Real(8));
 }
+
+#[test]
+fn a_module_with_impossible_default_kinds_is_refused() {
+    use super::module_file::{encode, entry};
+    let unit = &parse_text("base.f90", BASE, &Default::default()).file.units[0];
+    assert!(entry(&encode(unit, super::Kinds { integer: 8, real: 4 })).is_some());
+    assert!(entry(&encode(unit, super::Kinds { integer: 0, real: 4 })).is_none());
+}
