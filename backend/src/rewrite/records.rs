@@ -16,7 +16,7 @@ pub(crate) fn static_record(
     if words.is_empty() {
         return b.null();
     }
-    let record = initialiser.structure(&words);
+    let record = nested(initialiser, &words);
     initialiser.ret(Some(record));
     let name = module.unused_name(stem);
     module
@@ -24,6 +24,15 @@ pub(crate) fn static_record(
         .region(0)
         .append(initialiser.block());
     b.address_of(&name)
+}
+
+/// LLVM copies a constant for each member that is inserted, so a long list of words becomes a tree of short ones.
+fn nested(b: Builder, words: &[Value]) -> Value {
+    const WIDEST: usize = 64;
+    if words.len() <= WIDEST {
+        return b.structure(words);
+    }
+    nested(b, &words.chunks(WIDEST).map(|part| b.structure(part)).collect::<Vec<_>>())
 }
 
 /// The address of the `Site` of the builder's location.
