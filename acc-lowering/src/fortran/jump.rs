@@ -36,13 +36,12 @@ pub(super) fn free_jumps(statements: &[Stmt]) -> Vec<Jump> {
             StmtKind::Acc(_) => found.clear(),
             _ => {}
         }
-        for jump in found {
-            if !jumps.contains(&jump) {
-                jumps.push(jump);
-            }
-        }
+        jumps.extend(found);
     }
-    labels(statements).for_each(|label| jumps.retain(|&jump| jump != label));
+    if !jumps.is_empty() {
+        let mut seen: std::collections::HashSet<Jump> = labels(statements).collect();
+        jumps.retain(|&jump| seen.insert(jump));
+    }
     jumps
 }
 

@@ -8,7 +8,7 @@ use crate::data::Scratch;
 use crate::rewrite::effects::{Effect, effect, is_load, is_pure, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink};
 use accc_ir::{Block, Builder, Error, Module, Op, Type, Value};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub(super) fn lower(
     module: &Module,
@@ -23,9 +23,10 @@ pub(super) fn lower(
     temporaries.extend(request.distinct.iter().map(|mapped| mapped.address));
 
     let one_gang = Request { gangs: Vec::new(), ..request.clone() };
+    let lead_ins = lead_ins(&pieces);
     for piece in pieces {
         let has_gangs = has_gang_loop(piece);
-        sink_loads(piece, &temporaries);
+        sink_loads(piece, &lead_ins[&piece], &temporaries);
         outline(module, piece, if has_gangs { request } else { &one_gang })?;
     }
     remove_dead_code(region);
@@ -154,13 +155,23 @@ impl Splitter<'_, '_> {
     }
 }
 
+/// For each operation beside the pieces that is neither pure nor a load: the run of such ones just before it.
+fn lead_ins(pieces: &[Op]) -> HashMap<Op, Vec<Op>> {
+    let blocks: HashSet<Block> = pieces.iter().filter_map(|piece| piece.block()).collect();
+    let (mut found, mut run) = (HashMap::new(), Vec::new());
+    for op in blocks.into_iter().flat_map(Block::ops) {
+        if is_pure(op) || is_load(op) {
+            run.push(op);
+        } else {
+            found.insert(op, std::mem::take(&mut run));
+        }
+    }
+    found
+}
+
 /// Lets the piece itself do the loads just before it, so that the host need not wait for them. That is right only
 /// for memory which the piece leaves alone.
-fn sink_loads(piece: Op, unaliased: &HashSet<Value>) {
-    let ops = piece.block().map(Block::ops).unwrap_or_default();
-    let before = ops.into_iter().take_while(|&op| op != piece).collect::<Vec<_>>();
-    let just_before: Vec<Op> =
-        before.into_iter().rev().take_while(|&op| is_pure(op) || is_load(op)).collect();
+fn sink_loads(piece: Op, just_before: &[Op], unaliased: &HashSet<Value>) {
     let is_left_alone = |load: Op| {
         let memory = root(load.operand(0));
         let may_write = |op: Op| match effect(op) {
@@ -171,7 +182,7 @@ fn sink_loads(piece: Op, unaliased: &HashSet<Value>) {
         unaliased.contains(&memory) && !piece.walk().into_iter().any(may_write)
     };
     let mut movable: HashSet<Op> = HashSet::new();
-    for &op in just_before.iter().rev() {
+    for &op in just_before {
         let follows_a_load =
             op.operands().iter().any(|operand| operand.definition().is_some_and(|op| movable.contains(&op)));
         if (op.has(READS_DEVICE) && is_left_alone(op)) || (is_pure(op) && follows_a_load) {

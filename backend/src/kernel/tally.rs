@@ -25,8 +25,12 @@ pub(super) fn find(
     data: &[Mapped],
     work: Option<Value>,
 ) -> Vec<Tally<Value>> {
+    // The other pieces of a `kernels` region use the same addresses, so their lists of uses may be far longer.
+    let operands_of =
+        |op: Op| op.operands().into_iter().enumerate().map(move |(at, value)| ((op, at), value));
+    let operands: Vec<_> = region.walk().into_iter().flat_map(operands_of).collect();
     let is_tally = |mapped: &&Mapped| {
-        let uses = mapped.address.uses().into_iter().filter(|&(user, _)| region.contains(user));
+        let uses = operands.iter().filter(|(_, value)| *value == mapped.address).map(|&(operand, _)| operand);
         let Some(found) = accesses_by(module, uses.collect()) else { return false };
         let inside = [found.readers, found.writers].concat();
         let is_sum = |op: &Op| {

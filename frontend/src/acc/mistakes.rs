@@ -23,7 +23,10 @@ impl Analysis<'_> {
         let own: HashSet<_> = construct.clauses.privatised().filter_map(|it| self.base(it)).collect();
         let is_shared = |it| !own.contains(&it) && !all.local.contains(&it) && self.is_shared(construct, it);
         let is_certain = |it: &&Access| it.expr.is_some_and(|expr| certain.contains(&expr));
-        let shared: Vec<_> = all.list.iter().filter(is_certain).filter(|it| is_shared(it.variable)).collect();
+        // Each pair is compared, which would take minutes for a generated loop of 50,000 lines.
+        const MOST_ACCESSES: usize = 1000;
+        let shared = all.list.iter().filter(is_certain).filter(|it| is_shared(it.variable));
+        let shared: Vec<_> = shared.take(MOST_ACCESSES).collect();
         let controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
         let warning = (0..controls.len()).find_map(|level| {
             let subscripts = self.subscripts(construct, level, &all);
