@@ -117,6 +117,15 @@ impl Lowering<'_> {
             return self
                 .unsupported("an internal procedure as an argument or a pointer's target in device code");
         }
+        // The wrapper knows one call of the host at a time, so an outer call's procedure must not reach an inner call.
+        let host = procedure.host.map(|host| &self.program[host]).filter(|host| host.recursive);
+        let is_procedure = |&dummy: &VarId| matches!(self.program[dummy].ty, Type::Procedure(_));
+        if host.is_some_and(|host| lasting || host.dummies.iter().any(is_procedure)) {
+            return self.unsupported(match lasting {
+                true => "a pointer to an internal procedure of a recursive one",
+                false => "passing an internal procedure from a recursive one that takes procedures itself",
+            });
+        }
         let record = self.b.structure(&captured);
         let (storage, wrapper, ty) = (format!("{name}.host"), format!("{name}.wrapper"), record.ty());
         let address = self.private_storage(&storage, ty.size());
