@@ -165,15 +165,6 @@ impl<'a> Lowering<'a> {
         global
     }
 
-    /// Zeroed storage that only this file sees.
-    pub(super) fn private_storage(&self, name: &str, size: u64) -> Value {
-        if self.module.symbol(name).is_none() {
-            let layout = Layout { size, align: 8 };
-            self.define_bytes(name, layout, Visibility::Internal, Some(&Image::default()), self.span);
-        }
-        self.b.address_of(name)
-    }
-
     fn define_block(&mut self, block: &StorageBlock) -> Vec<InitialTarget> {
         let members = || block.members.iter().map(|&id| &self.program[id]);
         let mut image = Image::default();
@@ -240,7 +231,7 @@ impl<'a> Lowering<'a> {
                 Constant::Target(target) => {
                     self.point_at(address, pointer, target, &PointerBounds::OfTarget)?
                 }
-                Constant::Procedure(id) => self.b.store(self.procedure_address(id, true)?, address),
+                Constant::Procedure(id) => self.b.store(self.procedure_address(id)?, address),
                 _ => {}
             }
         }

@@ -16,10 +16,11 @@ enum Capture {
 
 impl Lowering<'_> {
     fn captures(&self, procedure: &Procedure) -> Vec<(VarId, Capture)> {
+        procedure.host.map_or(Vec::new(), |host| self.captured_from(&self.program[host]))
+    }
+
+    fn captured_from(&self, host: &Procedure) -> Vec<(VarId, Capture)> {
         let program = self.program;
-        let Some(host) = procedure.host.and_then(|host| program[host].body.as_ref()) else {
-            return Vec::new();
-        };
         let capture = |&id: &VarId| {
             let variable = &program[id];
             let constant = program.entity_layout(variable).is_some() && !variable.ty.is_polymorphic();
@@ -33,7 +34,24 @@ impl Lowering<'_> {
             let automatic = matches!(variable.storage, Storage::Local | Storage::Dummy | Storage::Result);
             (variable.captured && automatic).then_some((id, capture))
         };
-        host.variables.iter().filter_map(capture).collect()
+        host.body.iter().flat_map(|body| &body.variables).filter_map(capture).collect()
+    }
+
+    fn makes_closures(&self, host: &Procedure) -> bool {
+        host.has_closures && !self.captured_from(host).is_empty()
+    }
+
+    /// An internal procedure may pass on itself or a sibling, which then lasts as long as the host's call.
+    fn takes_closure_list(&self, procedure: &Procedure) -> bool {
+        procedure.host.is_some_and(|host| self.makes_closures(&self.program[host]))
+    }
+
+    pub(super) fn begin_closures(&mut self, host: &Procedure) {
+        if self.makes_closures(host) && !self.frame.on_device {
+            let list = self.spill(self.b.null());
+            self.frame.closures = Some(list);
+            self.defer(Cleanup::Closures(list));
+        }
     }
 
     pub(super) fn host_parameters(&self, procedure: &Procedure) -> Vec<IrType> {
@@ -46,6 +64,7 @@ impl Lowering<'_> {
                 types.extend(variable.ty.is_polymorphic().then(IrType::ptr));
             }
         }
+        types.extend(self.takes_closure_list(procedure).then(IrType::ptr));
         types
     }
 
@@ -65,6 +84,10 @@ impl Lowering<'_> {
                     values.extend(place.dynamic_type.filter(|_| variable.ty.is_polymorphic()));
                 }
             }
+        }
+        if self.takes_closure_list(procedure) {
+            values
+                .push(self.frame.closures.filter(|_| !self.frame.on_device).unwrap_or_else(|| self.b.null()));
         }
         Ok(values)
     }
@@ -101,49 +124,47 @@ impl Lowering<'_> {
             };
             self.frame.bindings.insert(id, binding);
         }
+        self.frame.closures = arguments.first().copied();
         Ok(())
     }
 
-    /// The address by which a procedure is called with its own arguments only. For an internal procedure that is
-    /// a wrapper, which finds the host's variables where this leaves them: until the end of the scope, unless `lasting`.
-    pub(super) fn procedure_address(&mut self, id: ProcId, lasting: bool) -> Lowered<Value> {
+    /// The address by which a procedure is called with its own arguments only. For an internal procedure that is a
+    /// closure: the runtime's stub, which hands a wrapper the record of the host's variables.
+    pub(super) fn procedure_address(&mut self, id: ProcId) -> Lowered<Value> {
         let procedure = &self.program[id];
         let name = self.procedure_symbol(id)?;
         let captured = self.host_arguments(procedure)?;
         if captured.is_empty() {
             return Ok(self.b.address_of(name));
         }
-        if self.frame.on_device {
+        let Some(list) = self.frame.closures.filter(|_| !self.frame.on_device) else {
             return self
                 .unsupported("an internal procedure as an argument or a pointer's target in device code");
-        }
-        // The wrapper knows one call of the host at a time, so an outer call's procedure must not reach an inner call.
-        let host = procedure.host.map(|host| &self.program[host]).filter(|host| host.recursive);
-        let is_procedure = |&dummy: &VarId| matches!(self.program[dummy].ty, Type::Procedure(_));
-        if host.is_some_and(|host| lasting || host.dummies.iter().any(is_procedure)) {
-            return self.unsupported(match lasting {
-                true => "a pointer to an internal procedure of a recursive one",
-                false => "passing an internal procedure from a recursive one that takes procedures itself",
-            });
-        }
+        };
         let record = self.b.structure(&captured);
-        let (storage, wrapper, ty) = (format!("{name}.host"), format!("{name}.wrapper"), record.ty());
-        let address = self.private_storage(&storage, ty.size());
-        // Another call of the host may still be using it.
-        if !lasting {
-            self.defer(Cleanup::Restore { address, value: self.b.load(ty, address) });
-        }
-        self.b.store(record, address);
+        let wrapper = format!("{name}.wrapper");
         if self.module.symbol(&wrapper).is_none() {
-            let parameters: Vec<_> = self.parameters(procedure)?.into_iter().map(|(ty, _)| ty).collect();
-            let result = self.returned_type(procedure);
-            self.function(&wrapper, (&parameters, result), accc_ir::Linkage::Internal, |this, arguments| {
-                let record = this.b.load(ty, this.b.address_of(&storage));
-                let captured = (0..captured.len()).map(|field| this.b.extract(record, field));
-                let arguments: Vec<_> = arguments.iter().copied().chain(captured).collect();
-                Ok(this.module.call(this.b, name, &arguments, result).results().pop())
-            })?;
+            self.define_wrapper(&wrapper, procedure, record.ty())?;
         }
-        Ok(self.b.address_of(&wrapper))
+        let words = self.b.i64(captured.len() as i64);
+        let arguments = [list, self.b.address_of(&wrapper), self.spill(record), words];
+        Ok(self.ask("accc_closure", &arguments, IrType::ptr()))
+    }
+
+    fn define_wrapper(&mut self, name: &str, procedure: &Procedure, record: IrType) -> Lowered<()> {
+        let own = self.parameters(procedure)?.into_iter().map(|(ty, _)| ty);
+        let parameters: Vec<_> = [IrType::ptr()].into_iter().chain(own).collect();
+        let (result, fields) = (self.returned_type(procedure), self.host_parameters(procedure).len());
+        let wrapper =
+            self.function(name, (&parameters, result), accc_ir::Linkage::Internal, |this, given| {
+                let record = this.b.load(record, given[0]);
+                let captured = (0..fields).map(|field| this.b.extract(record, field));
+                let arguments: Vec<_> = given[1..].iter().copied().chain(captured).collect();
+                Ok(this.module.call(this.b, &procedure.link_name, &arguments, result).results().pop())
+            })?;
+        let mut attributes = vec![Attribute::dictionary(&[]); parameters.len()];
+        attributes[0] = Attribute::parse("{llvm.nest}");
+        wrapper.set_attribute("arg_attrs", Attribute::array(&attributes));
+        Ok(())
     }
 }

@@ -111,7 +111,7 @@ impl Lowering<'_> {
             return Ok(description);
         };
         let (interface, mut subroutine) = match transfer {
-            DefinedTransfer::Procedure(procedure) => (procedure, self.procedure_address(procedure, false)?),
+            DefinedTransfer::Procedure(procedure) => (procedure, self.procedure_address(procedure)?),
             DefinedTransfer::Binding(slot) => {
                 (definition.bindings[slot].procedure, self.bound_procedure(object, slot)?)
             }

@@ -98,6 +98,8 @@ pub(crate) struct Frame<'a> {
     /// The block at whose start stack memory is reserved.
     stack: Option<accc_ir::Block>,
     cleanups: Vec<Cleanup>,
+    /// The list of the closures made in this call of the host.
+    closures: Option<Value>,
     /// Each jump's destination, and how many clean-ups stay pending there.
     targets: HashMap<jump::Jump, (accc_ir::Block, usize)>,
     /// What each associate name stands for.

@@ -33,7 +33,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn procedure_target(&mut self, target: ExprId) -> Lowered<Value> {
         match self.program[target].kind {
-            ExprKind::Procedure(id) => self.procedure_address(id, true),
+            ExprKind::Procedure(id) => self.procedure_address(id),
             _ => self.value(target),
         }
     }

@@ -125,6 +125,7 @@ impl<'a> Lowering<'a> {
         let procedure = &program[id];
         let (received, host) = self.receive(procedure, arguments);
         self.bind_host_variables(procedure, host)?;
+        self.begin_closures(procedure);
         for &variable in &scope.variables {
             match (&program[variable].storage, received.get(&variable)) {
                 (Storage::Local, _) => self.begin_local(variable, program.main != Some(id))?,

@@ -26,10 +26,8 @@ pub(super) enum Cleanup {
         from: Place,
         needed: Value,
     },
-    Restore {
-        address: Value,
-        value: Value,
-    },
+    /// Ends the closures of this list.
+    Closures(Value),
 }
 
 impl<'a> Lowering<'a> {
@@ -50,7 +48,7 @@ impl<'a> Lowering<'a> {
         for index in (depth..self.frame.cleanups.len()).rev() {
             match self.frame.cleanups[index].clone() {
                 Cleanup::Free(address) => self.free(address),
-                Cleanup::Restore { address, value } => self.b.store(value, address),
+                Cleanup::Closures(list) => self.run("accc_end_closures", &[list]),
                 Cleanup::Destroy(place, finalize) => self.destroy(&place, finalize)?,
                 Cleanup::Release { descriptor, ty, rank } => {
                     self.release(descriptor, ty, rank, Finalize::Yes)?

@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
             ExprKind::Structure(ref values) => {
                 return self.structure_constructor(ty, values).map(Datum::Place);
             }
-            ExprKind::Procedure(id) => self.procedure_address(id, false)?,
+            ExprKind::Procedure(id) => self.procedure_address(id)?,
         }))
     }
 
@@ -145,7 +145,7 @@ impl<'a> Lowering<'a> {
             Constant::WideComplex(ref parts) => b.structure(&parts.map(|part| self.wide_constant(part, ty))),
             Constant::Logical(truth) => b.bool(truth),
             Constant::Null => b.null(),
-            Constant::Procedure(id) => self.procedure_address(id, true)?,
+            Constant::Procedure(id) => self.procedure_address(id)?,
             _ => return self.constant_place(value, ty).map(Datum::Place),
         }))
     }

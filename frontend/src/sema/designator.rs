@@ -130,7 +130,14 @@ impl Sema<'_> {
 
     pub(super) fn procedure_value(&mut self, id: ProcId, span: Span) -> ExprId {
         self.want(id);
+        self.note_address_taken(id);
         self.make(ExprKind::Procedure(id), Type::Procedure(id), 0, span)
+    }
+
+    pub(super) fn note_address_taken(&mut self, id: ProcId) {
+        if let Some(host) = self.program[id].host {
+            self.program[host].has_closures = true;
+        }
     }
 
     /// Opens a finished expression for more steps.

@@ -62,6 +62,7 @@ impl Sema<'_> {
             );
             return self.fail(Code::Argument, span, message);
         }
+        self.note_address_taken(procedure);
         io.defined.push((id, transfer));
         Ok(true)
     }

@@ -24,6 +24,7 @@ pub(super) fn blank_procedure(name: &str, link_name: String, span: Span) -> Proc
         linkage: Linkage::Import,
         span,
         host: None,
+        has_closures: false,
         dummies: Vec::new(),
         result: None,
         implicit_interface: false,

@@ -148,6 +148,8 @@ pub struct Procedure {
     pub span: Span,
     /// The procedure that contains this internal one.
     pub host: Option<ProcId>,
+    /// One of its internal procedures is passed or pointed at.
+    pub has_closures: bool,
     pub dummies: Vec<VarId>,
     /// Present for a function.
     pub result: Option<VarId>,

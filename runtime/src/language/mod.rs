@@ -1,5 +1,6 @@
-//! The few parts of Fortran's own library where LLVM's does not do what programs expect. The lowering calls them.
+//! The few parts of Fortran's own library that LLVM's lacks, or does otherwise than programs expect.
 
+mod closure;
 mod command;
 mod random;
 mod units;
