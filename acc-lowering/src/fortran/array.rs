@@ -97,6 +97,14 @@ impl<'a> Array<'a> {
     }
 }
 
+/// Which elements of an expression may be computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    All,
+    /// Only those that a `where` selects.
+    Masked,
+}
+
 /// The operands of an elemental operation or call.
 pub(super) struct Operands<'a> {
     /// Those that may be absent come last, so that they do not give the shape.
@@ -138,6 +146,10 @@ impl<'a> Operands<'a> {
 impl<'a> Lowering<'a> {
     /// Any expression, a scalar too.
     pub(super) fn array(&mut self, expr: ExprId) -> Lowered<Array<'a>> {
+        self.array_of(expr, Wanted::All)
+    }
+
+    pub(super) fn array_of(&mut self, expr: ExprId, wanted: Wanted) -> Lowered<Array<'a>> {
         let Expr { kind, ty, rank, .. } = &self.program[expr];
         if let Some(datum) = self.frame.overrides.get(&expr) {
             return Ok(Array::of(*ty, datum.clone()));
@@ -161,20 +173,38 @@ impl<'a> Lowering<'a> {
                 Array::of(*ty, self.compute(expr)?)
             }
             ExprKind::Constant(_) => Array::of(*ty, self.compute(expr)?),
-            _ => self.elemental(expr)?,
+            // Elements may be computed several times or out of order, which an impure function would notice.
+            ExprKind::Call(_)
+                if wanted == Wanted::All && self.has_effects(expr) && !self.needs_destruction(*ty) =>
+            {
+                let results = self.elemental(expr, wanted)?;
+                return self.computed_in_order(&results).map(Array::stored);
+            }
+            _ => self.elemental(expr, wanted)?,
         };
         array.reads.extend(self.own_read(expr));
         Ok(array)
     }
 
-    fn elemental(&mut self, expr: ExprId) -> Lowered<Array<'a>> {
+    /// Whether host code calls an impure function for the elements of this array.
+    pub(super) fn has_effects(&self, expr: ExprId) -> bool {
+        let mut found = false;
+        self.program.walk_expr(expr, &mut |part| {
+            let Expr { kind: ExprKind::Call(call), rank: 1.., .. } = &self.program[part] else { return };
+            let function = self.program.interface(call);
+            found |= function.elemental && !function.pure;
+        });
+        found && !self.frame.on_device
+    }
+
+    fn elemental(&mut self, expr: ExprId, wanted: Wanted) -> Lowered<Array<'a>> {
         let Expr { kind, ty, .. } = &self.program[expr];
         let operands = match kind {
-            ExprKind::Call(call) => self.call_operands(call)?,
+            ExprKind::Call(call) => self.call_operands(call, wanted)?,
             _ => {
                 let mut children = Vec::new();
                 kind.for_each_child(&mut |child| children.push(child));
-                self.operands(children, false)?
+                self.operands(children, false, wanted)?
             }
         };
         let reads = operands.arrays.iter().flat_map(|(_, array)| array.reads.clone()).collect();
@@ -195,12 +225,17 @@ impl<'a> Lowering<'a> {
         Ok(Array { reads, model, lower, ..Array::computed(*ty, extents, element) })
     }
 
-    pub(super) fn call_operands(&mut self, call: &Call) -> Lowered<Operands<'a>> {
-        self.operands(call.arguments.iter().flatten().copied().collect(), true)
+    pub(super) fn call_operands(&mut self, call: &Call, wanted: Wanted) -> Lowered<Operands<'a>> {
+        self.operands(call.arguments.iter().flatten().copied().collect(), true, wanted)
     }
 
     /// With `by_reference`, a scalar variable stays a variable.
-    fn operands(&mut self, mut operands: Vec<ExprId>, by_reference: bool) -> Lowered<Operands<'a>> {
+    fn operands(
+        &mut self,
+        mut operands: Vec<ExprId>,
+        by_reference: bool,
+        wanted: Wanted,
+    ) -> Lowered<Operands<'a>> {
         let may_be_absent =
             |this: &Self, operand| this.is_optional(operand) || by_reference && this.may_be_absent(operand);
         operands.sort_by_key(|&operand| (self.is_optional(operand), may_be_absent(self, operand)));
@@ -212,7 +247,7 @@ impl<'a> Lowering<'a> {
             } else if by_reference && variable {
                 Array::stored(self.place(operand)?)
             } else {
-                self.array(operand)?
+                self.array_of(operand, wanted)?
             };
             if array.reads.is_empty() && array.stored.is_some() {
                 array.reads.extend(self.own_read(operand));

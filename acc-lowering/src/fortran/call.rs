@@ -111,7 +111,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call_statement(&mut self, call: &'a Call) -> Lowered<()> {
-        let Some(arguments) = self.elemental_arguments(call)? else {
+        let Some(arguments) = self.elemental_arguments(call, Wanted::All)? else {
             return self.call(call).map(drop);
         };
         let extents = arguments.extents();
@@ -125,13 +125,17 @@ impl<'a> Lowering<'a> {
     }
 
     /// The arguments of a call of an elemental subroutine, if any is an array.
-    pub(super) fn elemental_arguments(&mut self, call: &'a Call) -> Lowered<Option<array::Operands<'a>>> {
+    pub(super) fn elemental_arguments(
+        &mut self,
+        call: &'a Call,
+        wanted: Wanted,
+    ) -> Lowered<Option<array::Operands<'a>>> {
         let program = self.program;
         let interface = program.interface(call);
         if !interface.elemental || call.arguments.iter().flatten().all(|&actual| program[actual].rank == 0) {
             return Ok(None);
         }
-        let mut operands = self.call_operands(call)?;
+        let mut operands = self.call_operands(call, wanted)?;
         // As in a defined assignment, what is read must not change as the elements are written.
         let pairs = || {
             interface

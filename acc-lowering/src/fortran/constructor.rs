@@ -39,12 +39,36 @@ impl<'a> Lowering<'a> {
             None => self.declared_size(ty)?,
         };
         let known_count = self.program.known_size(expr).map(|count| self.b.i64(count));
+        self.build(ty, known_count, known_size, |this, array| this.append_items(array, items))
+            .map(Array::stored)
+    }
+
+    /// Computes each element once, in array element order, even if only an element tells their length.
+    pub(super) fn computed_in_order(&mut self, source: &Array<'a>) -> Lowered<Place> {
+        let size = self.constant_size(source.ty);
+        let elements = self.build(source.ty, Some(source.count(self.b)), size, |this, array| {
+            this.ordered_loops(&source.extents, &mut |this, at| {
+                let element = source.element(this, at)?;
+                this.append(array, &Array::of(source.ty, element))
+            })
+        })?;
+        Ok(elements.with_extents(self.b, &source.extents))
+    }
+
+    /// A temporary of rank 1, with what `append` appends.
+    fn build(
+        &mut self,
+        ty: Type,
+        known_count: Option<Value>,
+        known_size: Option<Value>,
+        append: impl FnOnce(&mut Self, Building) -> Lowered<()>,
+    ) -> Lowered<Place> {
         let sink = match known_count.zip(known_size) {
             Some((count, size)) => Sink::Sized(self.scratch(self.b.times(count, size))?),
             None => Sink::Growing(self.new_buffer()?),
         };
         let [count, size] = [(); 2].map(|()| self.spill(self.b.i64(0)));
-        self.sequentially(|this| this.append_items(Building { ty, sink, count, size, known_size }, items))?;
+        self.sequentially(|this| append(this, Building { ty, sink, count, size, known_size }))?;
         let b = self.b;
         let address = match sink {
             Sink::Sized(address) => address,
@@ -57,7 +81,7 @@ impl<'a> Lowering<'a> {
             .map(|(known, slot)| known.unwrap_or_else(|| b.load(IrType::i64(), slot)));
         let place = Place::scalar(ty, address, size).with_extents(b, &[count]);
         self.destroy_later(&place, Finalize::No);
-        Ok(Array::stored(place))
+        Ok(place)
     }
 
     /// `[(x, i = a, b)]` needs no memory, if `x` is a number that can be computed in any order.
@@ -81,16 +105,17 @@ impl<'a> Lowering<'a> {
 
     fn append_items(&mut self, array: Building, items: &'a [Item]) -> Lowered<()> {
         items.iter().try_for_each(|item| match item {
-            &Item::Value(value) => self.scoped(|this| this.append(array, value)),
+            &Item::Value(value) => {
+                self.scoped(|this| this.array(value).and_then(|item| this.append(array, &item)))
+            }
             Item::ImpliedDo { control, items } => {
                 self.counted(control, true, |this| this.append_items(array, items))
             }
         })
     }
 
-    fn append(&mut self, array: Building, value: ExprId) -> Lowered<()> {
-        let item = self.array(value)?;
-        let size = array.known_size.map_or_else(|| self.element_model(&item).map(|model| model.size), Ok)?;
+    fn append(&mut self, array: Building, item: &Array<'a>) -> Lowered<()> {
+        let size = array.known_size.map_or_else(|| self.element_model(item).map(|model| model.size), Ok)?;
         let b = self.b;
         let (before, added) = (b.load(IrType::i64(), array.count), item.count(b));
         // The first string gives the length.
@@ -103,7 +128,7 @@ impl<'a> Lowering<'a> {
             Sink::Sized(start) => b.offset(start, b.times(before, size)),
             Sink::Growing(buffer) => self.extend(buffer, b.times(added, size))?,
         };
-        self.fill(&Place::scalar(array.ty, address, size).with_extents(b, &item.extents), &item)
+        self.fill(&Place::scalar(array.ty, address, size).with_extents(b, &item.extents), item)
     }
 
     pub(super) fn structure_constructor(&mut self, ty: Type, values: &[ExprId]) -> Lowered<Place> {

@@ -32,13 +32,13 @@ impl<'a> Lowering<'a> {
         let targets: Vec<_> = blocks().flat_map(|block| written(self.program, block)).collect();
         let mut remaining = outer.cloned();
         for branch in branches {
-            let condition = self.array(branch.condition)?;
+            let condition = self.array_of(branch.condition, Wanted::Masked)?;
             let mut chosen = within(remaining.as_ref(), &condition, true);
             let changes = |&target: &ExprId| match targets.len() {
                 1 => self.conflicts(target, &condition),
                 _ => self.overlaps(target, &condition),
             };
-            if targets.iter().any(changes) {
+            if targets.iter().any(changes) || self.has_effects(branch.condition) {
                 chosen = Array::stored(self.copied(&chosen)?);
             }
             self.masked_statements(&branch.body, &chosen)?;
@@ -55,20 +55,27 @@ impl<'a> Lowering<'a> {
                 StmtKind::Where { branches, otherwise } => {
                     this.where_construct(branches, otherwise, Some(mask))
                 }
-                StmtKind::Call(call) if let Some(arguments) = this.elemental_arguments(call)? => this
-                    .ordered_loops(&mask.extents, &mut |this, at| {
+                StmtKind::Call(call)
+                    if let Some(arguments) = this.elemental_arguments(call, Wanted::Masked)? =>
+                {
+                    this.ordered_loops(&mask.extents, &mut |this, at| {
                         let wanted = mask.value(this, at)?;
                         this.when(wanted, |this| arguments.at(this, at, |this| this.call(call).map(drop)))
-                    }),
+                    })
+                }
                 _ => this.unsupported("this statement in `where`"),
             })
         })
     }
 
     fn masked_assignment(&mut self, target: ExprId, value: ExprId, mask: &Array<'a>) -> Lowered<()> {
-        let mut source = self.array(value)?;
+        let mut source = self.array_of(value, Wanted::Masked)?;
         if self.conflicts(target, &source) {
-            let model = self.element_model(&source)?;
+            // Learning a string's length from the source may compute an element that is masked out.
+            let model = match source.ty {
+                Type::Character(..) => self.model_of(target)?,
+                _ => self.element_model(&source)?,
+            };
             let copy = self.temporary_like(&model, &source.extents)?;
             if self.needs_destruction(copy.ty) {
                 self.initialize(&copy)?;

@@ -53,7 +53,7 @@ use accc_frontend::tree::{Value as Constant, *};
 use accc_ir::{Attribute, Builder, FloatTest, IntTest, Location, Module, Type as IrType, Value};
 
 use crate::Options;
-use array::Array;
+use array::{Array, Wanted};
 pub(crate) use descriptor::Holder;
 pub(crate) use loops::{Accumulator, ReducingBody};
 pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
