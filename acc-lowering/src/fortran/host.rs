@@ -152,8 +152,7 @@ impl Lowering<'_> {
     }
 
     fn define_wrapper(&mut self, name: &str, procedure: &Procedure, record: IrType) -> Lowered<()> {
-        let own = self.parameters(procedure)?.into_iter().map(|(ty, _)| ty);
-        let parameters: Vec<_> = [IrType::ptr()].into_iter().chain(own).collect();
+        let parameters = [vec![IrType::ptr()], self.parameters(procedure)?].concat();
         let (result, fields) = (self.returned_type(procedure), self.host_parameters(procedure).len());
         let wrapper =
             self.function(name, (&parameters, result), accc_ir::Linkage::Internal, |this, given| {

@@ -15,8 +15,7 @@ struct Received {
 
 impl<'a> Lowering<'a> {
     fn parameter_types(&self, procedure: &Procedure) -> Lowered<Vec<IrType>> {
-        let own = self.parameters(procedure)?.into_iter().map(|(ty, _)| ty);
-        Ok(own.chain(self.host_parameters(procedure)).collect())
+        Ok([self.parameters(procedure)?, self.host_parameters(procedure)].concat())
     }
 
     /// The name of a procedure, which the module then declares.
@@ -42,44 +41,12 @@ impl<'a> Lowering<'a> {
         let Some(scope) = &procedure.body else { return Ok(()) };
         self.locate(procedure.span);
         let signature = (&self.parameter_types(procedure)?[..], self.returned_type(procedure));
-        let function = self.function(
-            &procedure.link_name,
-            signature,
-            visibility(procedure.linkage),
-            |this, arguments| {
-                this.frame.procedure = Some(id);
-                this.frame.on_device = this.program.runs_on_device(id);
-                this.procedure_body(id, scope, arguments)
-            },
-        )?;
-        self.mark_distinct_arguments(procedure, scope, function)
-    }
-
-    fn mark_distinct_arguments(
-        &self,
-        procedure: &Procedure,
-        scope: &Scope,
-        function: accc_ir::Op,
-    ) -> Lowered<()> {
-        // Queued transfers change arguments behind the procedure's back.
-        let mut has_directives = false;
-        walk_statements(&scope.statements, &mut |statement| {
-            has_directives |= matches!(statement.kind, StmtKind::Acc(_))
-        });
-        let is_distinct = |id: VarId| {
-            let dummy = &self.program[id];
-            !(has_directives || dummy.target || dummy.pointer || dummy.volatile)
-        };
-        let attributes = |distinct: bool| {
-            Attribute::dictionary(distinct.then(|| ("accc.distinct", Attribute::unit())).as_slice())
-        };
-        let own = self.parameters(procedure)?.into_iter().map(|(_, dummy)| dummy.is_some_and(is_distinct));
-        let all: Vec<_> =
-            own.chain(self.host_parameters(procedure).iter().map(|_| false)).map(attributes).collect();
-        if !all.is_empty() {
-            function.set_attribute("arg_attrs", Attribute::array(&all));
-        }
-        Ok(())
+        self.function(&procedure.link_name, signature, visibility(procedure.linkage), |this, arguments| {
+            this.frame.procedure = Some(id);
+            this.frame.on_device = this.program.runs_on_device(id);
+            this.procedure_body(id, scope, arguments)
+        })
+        .map(drop)
     }
 
     /// Hands out the arguments to the dummies and the result, and gives those that are left.

@@ -151,33 +151,31 @@ impl Lowering<'_> {
         Some(if let [only] = registers[..] { only } else { IrType::structure(&registers) })
     }
 
-    /// The parameters of a procedure but for its host's variables, each with the dummy that it is the address of.
-    pub(super) fn parameters(&self, procedure: &Procedure) -> Lowered<Vec<(IrType, Option<VarId>)>> {
+    /// The parameters of a procedure but for its host's variables.
+    pub(super) fn parameters(&self, procedure: &Procedure) -> Lowered<Vec<IrType>> {
         let mut parameters = Vec::new();
         if let Some(result) = procedure.result.map(|id| &self.program[id]) {
             let returning = self.returning(procedure, result);
             if returning != Returning::Registers {
-                parameters.push((IrType::ptr(), None));
+                parameters.push(IrType::ptr());
             }
             if returning == Returning::Buffer && matches!(result.ty, Type::Character(..)) {
-                parameters.push((IrType::i64(), None));
+                parameters.push(IrType::i64());
             }
         }
         let mut lengths = Vec::new();
         for &id in &procedure.dummies {
             let dummy = &self.program[id];
             match self.passing(procedure, dummy) {
-                Passing::Registers => {
-                    parameters.extend(self.registers(dummy.ty).into_iter().flatten().map(|ty| (ty, None)))
-                }
+                Passing::Registers => parameters.extend(self.registers(dummy.ty).into_iter().flatten()),
                 Passing::Address if dummy.value && procedure.bind_c && !dummy.optional => {
                     return self
                         .unsupported("passing a structure of more than 16 bytes by value to or from C");
                 }
-                _ => parameters.push((IrType::ptr(), Some(id))),
+                _ => parameters.push(IrType::ptr()),
             }
             if self.has_hidden_length(procedure, dummy) {
-                lengths.push((IrType::i64(), None));
+                lengths.push(IrType::i64());
             }
         }
         Ok([parameters, lengths].concat())
