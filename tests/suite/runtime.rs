@@ -63,6 +63,7 @@ pub fn trials() -> Vec<Trial> {
         ("clauses_size_the_launch", clauses_size_the_launch),
         ("recursion_asks_for_a_larger_stack", recursion_asks_for_a_larger_stack),
         ("absent_data_stops_the_program", absent_data_stops_the_program),
+        ("kernels_stops_where_it_would_reallocate", kernels_stops_where_it_would_reallocate),
         ("device_code_prints_and_stops", device_code_prints_and_stops),
         ("emu_has_several_devices", emu_has_several_devices),
         ("the_profile_counts_by_line", the_profile_counts_by_line),
@@ -228,6 +229,35 @@ fn absent_data_stops_the_program() {
     for (count, line) in [4, 8, 13, 18, 26].into_iter().enumerate() {
         let ran = folder.run(&format!("./a.out{}", " x".repeat(count)));
         ran.expect_failure(1, &format!("p.f90:{line}: error: 'a' is not present"));
+    }
+}
+
+fn kernels_stops_where_it_would_reallocate() {
+    let source = "type box
+          real, allocatable :: held(:)
+        end type
+        type(box) :: c
+        real, allocatable :: a(:), b(:)
+        real :: s = 2
+        allocate (a(1000), b(1000), c%held(1000), source=1.0)
+        if (command_argument_count() == 1) deallocate (a)
+        if (command_argument_count() == 2) a = [1, 2]
+        if (command_argument_count() == 3) c%held = [1, 2]
+        !$acc kernels copy(s)
+        a = s*b
+        c%held = a + b
+        !$acc end kernels
+        print '(i0)', nint(sum(c%held))
+        end";
+    let folder = build(source, "-O2 -acc=host,multicore,emu");
+    for device in ["host", "multicore", "emu"] {
+        let command = format!("env ACC_DEVICE_TYPE={device} ./a.out");
+        assert_eq!(folder.run(&command).expect_success(), "3000\n");
+        for (arguments, line, name) in [("x", 12, "a"), ("x x", 12, "a"), ("x x x", 13, "held")] {
+            let ran = folder.run(&format!("{command} {arguments}"));
+            let message = format!("p.f90:{line}): `{name}` is not allocated with the shape");
+            assert!(!ran.succeeded() && ran.stderr.contains(&message), "{ran}");
+        }
     }
 }
 

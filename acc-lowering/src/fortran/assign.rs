@@ -18,6 +18,9 @@ impl<'a> Lowering<'a> {
             source = Array::stored(self.copied(&source)?.with_bounds(self.b, &bounds));
         }
         let elements = self.assigned_elements(target)?;
+        if let Some(place) = elements.stored.as_ref().filter(|_| self.frame.parallel && holder.is_none()) {
+            self.require_fit(target, place, &source)?;
+        }
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
         match (holder.zip(descriptor), &elements.stored) {
             (Some((entity, descriptor)), _) if rank == self.program[value].rank && by_components => {
@@ -42,6 +45,30 @@ impl<'a> Lowering<'a> {
     fn may_reallocate(&self) -> bool {
         let routine = self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
         self.frame.pending.is_none() && (routine || !self.frame.on_device)
+    }
+
+    /// Stops the program where Fortran would reallocate. The host can test that before it launches the loops.
+    fn require_fit(&mut self, target: ExprId, held: &Place, source: &Array) -> Lowered<()> {
+        // A component goes by an alias in the region.
+        let aliased = self.program.whole_variable(target).and_then(|id| self.frame.selectors.get(&id));
+        let entity = self.holding_entity(aliased.copied().unwrap_or(target));
+        let Some(entity) = entity.filter(|entity| entity.allocatable && !source.extents.is_empty()) else {
+            return Ok(());
+        };
+        let b = self.b;
+        let unallocated = b.and(b.is_zero(held.address), b.is_not_zero(source.count(b)));
+        let extents = held.extents().into_iter().zip(&source.extents);
+        let misfit =
+            extents.fold(unallocated, |any, (has, &needs)| b.or(any, b.compare(IntTest::Ne, has, needs)));
+        let (check, then, otherwise) = b.open_if(misfit, &[]);
+        check.set_attribute("accc.precondition", Attribute::unit());
+        b.within(otherwise).scf_yield(&[]);
+        let message = format!(
+            "`{}` is not allocated with the shape of the value, and a compute region cannot reallocate it",
+            entity.name
+        );
+        self.inside(then, |this| this.fail_if(this.b.bool(true), &message))?.1.scf_yield(&[]);
+        Ok(())
     }
 
     pub(super) fn assigned_elements(&mut self, target: ExprId) -> Lowered<Array<'a>> {

@@ -41,6 +41,9 @@ pub(super) fn lower(
 /// Marks the region's own loads, apart from those of the code that launches.
 const READS_DEVICE: &str = "accc.reads_device";
 
+/// Marks an `scf.if` that only stops the program, and is not worth a launch.
+const PRECONDITION: &str = "accc.precondition";
+
 fn is_gang_loop(op: Op) -> bool {
     Nest::of(op).is_some_and(|nest| nest.levels().gang.is_some())
 }
@@ -68,7 +71,7 @@ impl Splitter<'_, '_> {
                 self.move_out_of_the_way(op, &run);
                 continue;
             }
-            if !has_gang_loop(op) && heap_call(op).is_none() && !is_terminator(op) {
+            if !has_gang_loop(op) && heap_call(op).is_none() && !is_terminator(op) && !op.has(PRECONDITION) {
                 run.push(op);
                 continue;
             }
@@ -84,6 +87,7 @@ impl Splitter<'_, '_> {
                     self.scratch.free(b, op.operand(0));
                     op.erase();
                 }
+                None if op.has(PRECONDITION) => {}
                 None if Nest::of(op).is_some() => self.pieces.push(enclose(&[op])),
                 None => op.blocks().into_iter().for_each(|inner| self.split(inner)),
             }
@@ -162,7 +166,7 @@ fn lead_ins(pieces: &[Op]) -> HashMap<Op, Vec<Op>> {
     for op in blocks.into_iter().flat_map(Block::ops) {
         if is_pure(op) || is_load(op) {
             run.push(op);
-        } else {
+        } else if !op.has(PRECONDITION) {
             found.insert(op, std::mem::take(&mut run));
         }
     }
