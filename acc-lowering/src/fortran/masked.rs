@@ -70,12 +70,11 @@ impl<'a> Lowering<'a> {
 
     fn masked_assignment(&mut self, target: ExprId, value: ExprId, mask: &Array<'a>) -> Lowered<()> {
         let mut source = self.array_of(value, Wanted::Masked)?;
+        let elements = self.assigned_elements(target)?;
         if self.conflicts(target, &source) {
             // Learning a string's length from the source may compute an element that is masked out.
-            let model = match source.ty {
-                Type::Character(..) => self.model_of(target)?,
-                _ => self.element_model(&source)?,
-            };
+            let is_string = matches!(source.ty, Type::Character(..));
+            let model = self.element_model(if is_string { &elements } else { &source })?;
             let copy = self.temporary_like(&model, &source.extents)?;
             if self.needs_destruction(copy.ty) {
                 self.initialize(&copy)?;
@@ -85,7 +84,6 @@ impl<'a> Lowering<'a> {
             self.each_pair(&copy, &source, Some(mask), Self::initialize_element)?;
             source = copy;
         }
-        let elements = self.assigned_elements(target)?;
         self.each_pair(&elements, &source, Some(mask), Self::assign_element)
     }
 
