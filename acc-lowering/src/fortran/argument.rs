@@ -108,14 +108,8 @@ impl<'a> Lowering<'a> {
         from: &Place,
         writable: bool,
     ) -> Lowered<()> {
-        if !writable || needed.as_int() == Some(0) {
-            return self.when(needed, |this| this.copy_bits(to, from));
-        }
-        let (op, then, otherwise) = self.b.open_if(needed, &[]);
-        op.set_attribute("accc.argument_copy", accc_ir::Attribute::unit());
-        self.b.within(otherwise).scf_yield(&[]);
-        self.inside(then, |this| this.copy_bits(to, from))?.1.scf_yield(&[]);
-        Ok(())
+        let copy = |this: &mut Self| this.copy_bits(to, from);
+        if writable { self.when_marked("accc.argument_copy", needed, copy) } else { self.when(needed, copy) }
     }
 
     /// The descriptor of a pointer or allocatable; in a compute region, where it has none, a new one.

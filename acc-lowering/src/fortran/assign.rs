@@ -60,15 +60,11 @@ impl<'a> Lowering<'a> {
         let extents = held.extents().into_iter().zip(&source.extents);
         let misfit =
             extents.fold(unallocated, |any, (has, &needs)| b.or(any, b.compare(IntTest::Ne, has, needs)));
-        let (check, then, otherwise) = b.open_if(misfit, &[]);
-        check.set_attribute("accc.precondition", Attribute::unit());
-        b.within(otherwise).scf_yield(&[]);
         let message = format!(
             "`{}` is not allocated with the shape of the value, and a compute region cannot reallocate it",
             entity.name
         );
-        self.inside(then, |this| this.fail_if(this.b.bool(true), &message))?.1.scf_yield(&[]);
-        Ok(())
+        self.when_marked("accc.precondition", misfit, |this| this.fail_if(this.b.bool(true), &message))
     }
 
     pub(super) fn assigned_elements(&mut self, target: ExprId) -> Lowered<Array<'a>> {

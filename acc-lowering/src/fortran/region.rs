@@ -105,6 +105,23 @@ impl<'a> Lowering<'a> {
         self.either(condition, then, |_| Ok(()))
     }
 
+    /// Like [`Self::when`], for a branch that a later pass finds by `mark`, so it stays even if always taken.
+    pub(super) fn when_marked(
+        &mut self,
+        mark: &str,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        if condition.as_int() == Some(0) {
+            return Ok(());
+        }
+        let (op, taken, otherwise) = self.b.open_if(condition, &[]);
+        op.set_attribute(mark, Attribute::unit());
+        self.b.within(otherwise).scf_yield(&[]);
+        self.inside(taken, then)?.1.scf_yield(&[]);
+        Ok(())
+    }
+
     pub fn either(
         &mut self,
         condition: Value,
