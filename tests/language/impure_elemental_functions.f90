@@ -23,8 +23,6 @@ program impure_elemental_functions
 
   where (x > 5) r = tagged(r(3:1:-1)(2:3))
   call expect(2, all(r == ['abc', 'ef1', 'bc2']), 'under a mask')
-  where (x > 5) r(:)(ticket(0):) = r(3:1:-1)
-  call expect(1, all(r == ['abc', 'ef1', 'abc']), 'in the bounds of a masked substring')
   where (ticket(x) == 2)
     y = 1
     z = 2

@@ -10,6 +10,20 @@ const ALLOCATED: Failure = (12, "attempt to allocate the already allocated");
 const NOT_ALLOCATED: Failure = (11, "attempt to deallocate the unallocated");
 
 impl<'a> Lowering<'a> {
+    /// Clears the status, then runs `body`, whose failures go to the variable that was cleared.
+    pub(super) fn with_status(
+        &mut self,
+        status: Status,
+        body: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let Some(stat) = status.stat else { return body(self) };
+        let variable = Datum::Place(self.place(stat)?);
+        self.with_overrides(vec![(stat, variable)], |this| {
+            this.set_integer(Some(stat), this.b.i32(0))?;
+            body(this)
+        })
+    }
+
     /// Runs `proceed` unless `failed`; a failure sets the status or stops the program.
     pub(super) fn unless_failed(
         &mut self,
@@ -58,7 +72,6 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn allocate(&mut self, statement: &'a Allocate) -> Lowered<()> {
-        self.set_integer(statement.status.stat, self.b.i32(0))?;
         let model = statement.model.map(|model| self.array(model)).transpose()?;
         for allocation in &statement.objects {
             let (descriptor, entity) = self.changed_holder(allocation.object)?;
@@ -128,7 +141,6 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn deallocate(&mut self, objects: &[ExprId], status: Status) -> Lowered<()> {
-        self.set_integer(status.stat, self.b.i32(0))?;
         for &object in objects {
             let (descriptor, entity) = self.changed_holder(object)?;
             let empty = self.b.is_zero(self.described_address(descriptor));

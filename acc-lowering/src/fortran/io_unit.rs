@@ -67,20 +67,26 @@ impl<'a> Lowering<'a> {
         let (mut evaluated, [file, status]) =
             (Vec::new(), [Specifier::File, Specifier::Status].map(|it| io.specifier(it)));
         let modes = self.given_modes(io, &mut evaluated)?;
+        let new_unit = io.specifier(Specifier::Newunit);
+        if let Some(variable) = new_unit {
+            evaluated.push((variable, Datum::Place(self.place(variable)?)));
+        }
         if let Some(file) = file {
             evaluated.push(self.respelt(file, "accc_prepare_open", &[unit])?);
             evaluated.extend(status.map(|it| self.respelt(it, "accc_open_status", &[])).transpose()?);
         }
-        let outcome = self.with_overrides(evaluated, |this| this.io_calls(io, this.b.bool(false)))?;
-        self.when(self.b.is_zero(outcome), |this| {
-            let unit = io.specifier(Specifier::Newunit).map_or(Ok(unit), |new| this.small_integer(new))?;
-            if file.or(status).is_some() {
-                this.run("accc_forget_modes", &[unit]);
-            }
-            this.tell_modes("accc_note_mode", unit, &modes);
-            Ok(())
-        })?;
-        Ok(outcome)
+        self.with_overrides(evaluated, |this| {
+            let outcome = this.io_calls(io, this.b.bool(false))?;
+            this.when(this.b.is_zero(outcome), |this| {
+                let unit = new_unit.map_or(Ok(unit), |new| this.small_integer(new))?;
+                if file.or(status).is_some() {
+                    this.run("accc_forget_modes", &[unit]);
+                }
+                this.tell_modes("accc_note_mode", unit, &modes);
+                Ok(())
+            })?;
+            Ok(outcome)
+        })
     }
 
     fn inquire_by_unit(&mut self, io: &'a Io, unit: Value) -> Lowered<Value> {

@@ -32,14 +32,18 @@ impl Lowering<'_> {
         let long = [size, put, get].into_iter().flatten().any(|it| self.program[it].ty == Type::Integer(8));
         let (kind, elements) = if long { (8, SEED_SIZE / 2) } else { (4, SEED_SIZE) };
         let count = self.b.i64(elements as i64);
-        self.set_integer(size, count)?;
         let seed = self.temporary(Type::Integer(kind), &[count])?;
         let mut any = self.b.bool(false);
         for argument in [size, put, get].into_iter().flatten() {
             let given = self.place(argument)?;
             let present = self.presence(argument, &given);
             any = self.b.or(any, present);
-            if Some(argument) == put {
+            if Some(argument) == size {
+                self.when(present, |this| {
+                    given.store(this.b, this.b.convert(count, stored_type(given.ty)));
+                    Ok(())
+                })?;
+            } else if Some(argument) == put {
                 self.when(present, |this| {
                     this.b.fill_bytes(seed.address, 0, seed.bytes(this.b));
                     this.copy_seed(&seed, &given)?;

@@ -117,6 +117,11 @@ impl<'a> Lowering<'a> {
                 let operand = Array::of(ty, self.evaluate(operand)?);
                 return self.copied(&operand).map(Datum::Place);
             }
+            ExprKind::Reusing { ref once, value } => {
+                let evaluated =
+                    once.iter().map(|&part| Ok((part, self.evaluate(part)?))).collect::<Lowered<_>>()?;
+                return self.with_overrides(evaluated, |this| this.evaluate(value));
+            }
             ExprKind::Call(ref call) => {
                 let result = self.call(call)?;
                 return result.map_or_else(|| self.unsupported("a subroutine in an expression"), Ok);

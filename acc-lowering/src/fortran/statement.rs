@@ -54,8 +54,10 @@ impl<'a> Lowering<'a> {
             StmtKind::Select { selector, arms } => self.select_guarded(statement, *selector, arms),
             StmtKind::Where { branches, otherwise } => self.where_construct(branches, otherwise, None),
             StmtKind::Forall { header, body } => self.forall(header, body),
-            StmtKind::Allocate(allocate) => self.allocate(allocate),
-            StmtKind::Deallocate { objects, status } => self.deallocate(objects, *status),
+            StmtKind::Allocate(allocate) => self.with_status(allocate.status, |this| this.allocate(allocate)),
+            StmtKind::Deallocate { objects, status } => {
+                self.with_status(*status, |this| this.deallocate(objects, *status))
+            }
             StmtKind::Io(io) => self.io(io),
             StmtKind::Acc(construct) => crate::acc::statement(self, statement, construct),
         }

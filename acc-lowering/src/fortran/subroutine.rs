@@ -89,11 +89,18 @@ impl<'a> Lowering<'a> {
             IrType::i32(),
         );
         self.when(wait, |this| this.set_integer(exit_status, code))?;
-        self.set_integer(status.stat, b.i32(0))?;
         let failed = NOT_STARTED.into_iter().fold(b.compare(IntTest::Lt, code, b.i32(0)), |any, it| {
             b.or(any, b.compare(IntTest::Eq, code, b.i32(it)))
         });
-        self.unless_failed(failed, INVALID_COMMAND, "the command could not be started", status, |_| Ok(()))
+        self.with_status(status, |this| {
+            this.unless_failed(
+                failed,
+                INVALID_COMMAND,
+                "the command could not be started",
+                status,
+                |_| Ok(()),
+            )
+        })
     }
 
     /// The narrowest argument decides the clock's resolution, so that its count fits.

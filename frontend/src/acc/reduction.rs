@@ -57,7 +57,9 @@ impl Analysis<'_> {
 fn accumulation(program: &Program, variable: VarId, value: ExprId) -> Option<ReduceOp> {
     let uses = |expr| mentions(program, expr, &|it| it == variable);
     let (operator, operands) = match program[value].kind {
-        ExprKind::Parentheses(inner) => return accumulation(program, variable, inner),
+        ExprKind::Parentheses(inner) | ExprKind::Reusing { value: inner, .. } => {
+            return accumulation(program, variable, inner);
+        }
         ExprKind::Convert(inner) if changes_only_kind(program, value, inner) => {
             return accumulation(program, variable, inner);
         }

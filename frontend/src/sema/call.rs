@@ -478,13 +478,14 @@ impl<'a> Sema<'a> {
         let value = self.within(scope, |sema| {
             sema.here_mut().procedure = caller;
             sema.define(name, State::Resolving);
-            for ((dummy, _), value) in function.dummies.iter().zip(values) {
+            for ((dummy, _), &value) in function.dummies.iter().zip(&values) {
                 sema.bind(dummy, Meaning::Value(value));
             }
             sema.scalar(&function.value, "a", |_| true)
         });
         self.depth -= 1;
         let value = self.coerce(value?, function.ty)?;
+        let value = self.expression_reusing(&values, value);
         Ok(self.make(ExprKind::Parentheses(value), self.ty(value), 0, span))
     }
 }

@@ -11,7 +11,7 @@ use crate::tree::{
     ReduceOp, Scope, Shape, Stmt, StmtKind, Storage, Type, VarId,
 };
 
-fn shape_of_rank(rank: u8) -> Shape {
+pub(super) fn shape_of_rank(rank: u8) -> Shape {
     match rank {
         0 => Shape::Scalar,
         ASSUMED_RANK => Shape::AssumedRank,

@@ -9,7 +9,7 @@ use crate::syntax::ast;
 use crate::tree::Intrinsic::{self, *};
 use crate::tree::{
     ASSUMED_RANK, BinaryOp, Comparison, ExprId, ExprKind, IntrinsicClass, Io, IoAction, Length, Returns,
-    Step, StmtKind, Type, Unit, Value,
+    Step, Stmt, StmtKind, Type, Unit, Value,
 };
 
 impl Sema<'_> {
@@ -223,7 +223,8 @@ impl Sema<'_> {
                 let set = self.operate(Operation::Compare(Comparison::Ne), addresses[0], zero, span)?;
                 let &[left, right] = &addresses[..] else { return Ok(set) };
                 let same = self.operate(Operation::Compare(Comparison::Eq), left, right, span)?;
-                self.operate(Operation::Binary(BinaryOp::And), set, same, span)
+                let both = self.operate(Operation::Binary(BinaryOp::And), set, same, span)?;
+                Ok(self.expression_reusing(&[left], both))
             }
             _ => match fold::type_property(intrinsic, self.ty(first)) {
                 Some(value) => Ok(self.constant(value, ty, span)),
@@ -294,7 +295,8 @@ impl Sema<'_> {
                         sema.apply_intrinsic(Shiftl, &[bits, to_position], span)
                     })?;
                 let value = self.apply_intrinsic(MergeBits, &[fields[0], to, fields[1]], span)?;
-                return self.assignment(to, value, span);
+                let kind = self.assignment(to, value, span)?;
+                return Ok(self.statement_reusing(&[length, to, to_position], Stmt { kind, span }));
             }
             (CFPointer | CFProcpointer, &[address, pointer, ..]) => {
                 let shape_size =

@@ -32,6 +32,7 @@ mod names;
 mod operator;
 mod real_loop;
 mod recovery;
+mod reuse;
 mod scope;
 mod statement;
 mod storage;

@@ -27,6 +27,11 @@ pub enum ExprKind {
     Convert(ExprId),
     /// `(x)`: a value, no longer a variable, and not to be reassociated with its neighbours.
     Parentheses(ExprId),
+    /// The scalar `value`, in which each of `once` stands several times. They are evaluated once, ahead of it.
+    Reusing {
+        once: Vec<ExprId>,
+        value: ExprId,
+    },
     /// A reference to a function.
     Call(Call),
     /// Arguments as [`Intrinsic`] lists them, `None` where left out.

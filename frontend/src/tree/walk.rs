@@ -139,6 +139,7 @@ impl ExprKind {
             ExprKind::Binary(_, left, right) | ExprKind::Compare(_, left, right) => {
                 each([*left, *right], visit)
             }
+            ExprKind::Reusing { value, .. } => visit(*value),
             ExprKind::Call(call) => call.for_each_expr(visit),
             ExprKind::Intrinsic(_, arguments) => each(arguments.iter().copied(), visit),
             ExprKind::Array { items, length } => {

@@ -194,7 +194,9 @@ impl<'p> Folder<'p> {
                 });
                 values.collect::<Option<_>>().map(Value::Structure)
             }
-            ExprKind::Compare(..) | ExprKind::Call(_) | ExprKind::Procedure(_) => None,
+            ExprKind::Compare(..) | ExprKind::Call(_) | ExprKind::Reusing { .. } | ExprKind::Procedure(_) => {
+                None
+            }
         }
     }
 
