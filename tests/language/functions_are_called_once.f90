@@ -61,11 +61,5 @@ contains
     address = c_loc(cells(cell))
   end function
 
-  subroutine expect(count, right, what)
-    integer, intent(in) :: count
-    logical, intent(in) :: right
-    character(*), intent(in) :: what
-    if (calls /= count .or. .not. right) error stop what
-    calls = 0
-  end subroutine
+  include 'expect_calls.inc'
 end program

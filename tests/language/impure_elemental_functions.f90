@@ -55,11 +55,5 @@ contains
     tagged = padded(text, ticket(0))
   end function
 
-  subroutine expect(count, right, what)
-    integer, intent(in) :: count
-    logical, intent(in) :: right
-    character(*), intent(in) :: what
-    if (calls /= count .or. .not. right) error stop what
-    calls = 0
-  end subroutine
+  include 'expect_calls.inc'
 end program

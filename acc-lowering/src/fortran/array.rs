@@ -188,11 +188,12 @@ impl<'a> Lowering<'a> {
 
     /// Whether host code calls an impure function for the elements of this array.
     pub(super) fn has_effects(&self, expr: ExprId) -> bool {
-        let mut found = false;
-        self.program.walk_expr(expr, &mut |part| {
-            let Expr { kind: ExprKind::Call(call), rank: 1.., .. } = &self.program[part] else { return };
+        let found = self.program.any_part(expr, |part| {
+            let Expr { kind: ExprKind::Call(call), rank: 1.., .. } = &self.program[part] else {
+                return false;
+            };
             let function = self.program.interface(call);
-            found |= function.elemental && !function.pure;
+            function.elemental && !function.pure
         });
         found && !self.frame.on_device
     }

@@ -88,9 +88,7 @@ impl<'a> Lowering<'a> {
     fn sequence(&mut self, ty: Type, items: &'a [Item]) -> Lowered<Option<Array<'a>>> {
         let [Item::ImpliedDo { control, items }] = items else { return Ok(None) };
         let &[Item::Value(item)] = &items[..] else { return Ok(None) };
-        let mut calls = false;
-        self.program
-            .walk_expr(item, &mut |part| calls |= matches!(self.program[part].kind, ExprKind::Call(_)));
+        let calls = self.program.any_part(item, |part| matches!(self.program[part].kind, ExprKind::Call(_)));
         let own_index = self.program[control.variable].storage == Storage::Index;
         if calls || !own_index || self.program[item].rank > 0 || !is_value_type(ty) {
             return Ok(None);

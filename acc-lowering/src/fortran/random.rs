@@ -39,10 +39,8 @@ impl Lowering<'_> {
             let present = self.presence(argument, &given);
             any = self.b.or(any, present);
             if Some(argument) == size {
-                self.when(present, |this| {
-                    given.store(this.b, this.b.convert(count, stored_type(given.ty)));
-                    Ok(())
-                })?;
+                let located = vec![(argument, Datum::Place(given))];
+                self.with_overrides(located, |this| this.set_integer(size, count))?;
             } else if Some(argument) == put {
                 self.when(present, |this| {
                     this.b.fill_bytes(seed.address, 0, seed.bytes(this.b));

@@ -117,12 +117,11 @@ impl Analysis<'_> {
             let mut own = all.local.contains(&designator.base) || program[target].rank > 0;
             designator.for_each_expr(&mut |subscript| {
                 own |= mentions(program, subscript, &|it| varying.contains(&it));
-                program.walk_expr(subscript, &mut |it| own |= matches!(program[it].kind, ExprKind::Call(_)));
+                own |= program.any_part(subscript, |it| matches!(program[it].kind, ExprKind::Call(_)));
             });
             own |= !self.is_shared(construct, designator.base)
                 || construct.clauses.privatised().any(|it| self.base(it) == Some(designator.base));
-            let mut reads = false;
-            program.walk_expr(value, &mut |expr| reads |= !own && same(program, expr, target));
+            let reads = !own && program.any_part(value, |part| same(program, part, target));
             reads.then_some(target)
         })?;
         let index = &program[*construct.indices().first()?].name;

@@ -65,9 +65,7 @@ pub(super) fn path_key(program: &Program, base: VarId, steps: &[Step]) -> String
 
 /// Whether any variable that an expression reads passes the test.
 pub(super) fn mentions(program: &Program, expr: ExprId, test: &dyn Fn(VarId) -> bool) -> bool {
-    let mut found = false;
-    program.walk_expr(expr, &mut |inner| found |= program.designator(inner).is_some_and(|it| test(it.base)));
-    found
+    program.any_part(expr, |part| program.designator(part).is_some_and(|it| test(it.base)))
 }
 
 /// The first statement that jumps out of `block`, other than by `cycle` of the loop `own`.

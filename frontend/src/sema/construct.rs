@@ -11,7 +11,7 @@ use crate::tree::{
     ReduceOp, Scope, Shape, Stmt, StmtKind, Storage, Type, VarId,
 };
 
-pub(super) fn shape_of_rank(rank: u8) -> Shape {
+fn shape_of_rank(rank: u8) -> Shape {
     match rank {
         0 => Shape::Scalar,
         ASSUMED_RANK => Shape::AssumedRank,

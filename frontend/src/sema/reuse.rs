@@ -1,8 +1,7 @@
 //! A rewrite may use an argument in several places. An impure function in it must still be called only once.
 
 use super::Sema;
-use super::construct::shape_of_rank;
-use crate::tree::{Entity, ExprId, ExprKind, Program, Stmt, StmtKind, Storage};
+use crate::tree::{ExprId, ExprKind, Program, Stmt, StmtKind};
 
 /// The parts of `arguments` that call an impure function. Of a variable these are its subscripts, so that it stays one.
 fn impure_parts(program: &Program, arguments: &[ExprId]) -> Vec<ExprId> {
@@ -12,10 +11,10 @@ fn impure_parts(program: &Program, arguments: &[ExprId]) -> Vec<ExprId> {
             designator.for_each_expr(&mut |index| parts.extend(impure_parts(program, &[index])));
             continue;
         }
-        let mut impure = false;
-        program.walk_expr(argument, &mut |inner| {
-            impure |= matches!(&program[inner].kind, ExprKind::Call(call) if !program.interface(call).pure)
-        });
+        let impure = program.any_part(
+            argument,
+            |part| matches!(&program[part].kind, ExprKind::Call(call) if !program.interface(call).pure),
+        );
         parts.extend(impure.then_some(argument));
     }
     parts
@@ -40,10 +39,8 @@ impl Sema<'_> {
     pub(super) fn statement_reusing(&mut self, arguments: &[ExprId], statement: Stmt) -> StmtKind {
         let mut names = Vec::new();
         for part in impure_parts(&self.program, arguments) {
-            let (ty, rank, span) = (self.ty(part), self.rank(part), self.span(part));
-            let entity = Entity::new("argument", span, ty, shape_of_rank(rank));
-            let name = self.unlisted_variable(entity, Storage::Associate);
-            let selector = self.variable_expr(name, span);
+            let name = self.hidden_name(part);
+            let selector = self.variable_expr(name, self.span(part));
             let reference = self.program[selector].kind.clone();
             self.program[selector].kind = std::mem::replace(&mut self.program[part].kind, reference);
             names.push((name, selector));

@@ -19,6 +19,13 @@ impl Program {
         self[expr].kind.for_each_child(&mut |child| self.walk_expr(child, visit));
     }
 
+    /// Whether `test` holds for an expression or for one inside it.
+    pub fn any_part(&self, expr: ExprId, test: impl Fn(ExprId) -> bool) -> bool {
+        let mut found = false;
+        self.walk_expr(expr, &mut |part| found |= test(part));
+        found
+    }
+
     /// Visits every expression in a block, at any depth. Declarations' bounds are not among them.
     pub fn walk_block_exprs(&self, block: &[Stmt], visit: &mut dyn FnMut(ExprId)) {
         walk_statements(block, &mut |statement| {

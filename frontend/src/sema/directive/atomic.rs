@@ -96,7 +96,6 @@ fn capture(program: &Program, first: Assignment, second: Assignment) -> Option<V
         return Some(vec![change, after]);
     }
     let write = AtomicStep::Write { location: second.0, value: second.1 };
-    let mut mentioned = false;
-    program.walk_expr(second.1, &mut |expr| mentioned |= same(program, expr, second.0));
+    let mentioned = program.any_part(second.1, |part| same(program, part, second.0));
     Some(vec![captures(first, second)?, if mentioned { update(program, second)? } else { write }])
 }
