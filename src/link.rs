@@ -53,6 +53,10 @@ fn run_linker(operands: &[OsString], runtime: &Path, linked: &Path, settings: &S
     let compiler = c_compiler()?;
     let mut command = Command::new(&compiler);
     command.arg("-fuse-ld=lld").arg("-B").arg(toolkit::lld()?.with_file_name("")).arg("-Wl,--gc-sections");
+    for statement in ["BeginOpenUnit", "BeginOpenNewUnit", "SetRecl", "EndIoStatement"] {
+        command.arg(format!("-Wl,--wrap=_FortranAio{statement}"));
+    }
+    command.arg("-Wl,--wrap=open,--wrap=unlink");
     command.args(operands).arg(runtime).arg(fortran_library()?);
     command.args(["-Wl,--as-needed", "-lm", "-ldl", "-lpthread", "-o"]).arg(linked);
     // The C compiler's own temporary files go where ours do, and so are removed with them.

@@ -2,5 +2,7 @@
 
 mod closure;
 mod command;
+#[cfg(not(test))]
+mod failed_open;
 mod random;
 mod units;
