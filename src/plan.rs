@@ -98,7 +98,10 @@ impl Plan<'_> {
             let file = source::preprocess(&path.to_string_lossy(), &text, &self.settings.source);
             self.report(&file.diagnostics, &file.sources)?;
             self.note_inputs(path, &file.sources, &[])?;
-            output::write(&self.destination(path), file.text(self.settings.line_markers).as_bytes())?;
+            output::write(
+                &self.destination(path),
+                &source::bytes_of(&file.text(self.settings.line_markers)),
+            )?;
         }
         Ok(())
     }

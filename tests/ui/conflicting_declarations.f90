@@ -7,7 +7,6 @@ module conflicting_declarations
   type :: node
     type(node) :: next ! <- contain itself
   end type
-  character(kind=4) :: wide = 4_"w" ! <- does not support
 contains
   subroutine step(n)
     integer, intent(in) :: n

@@ -19,7 +19,7 @@ impl<'a> Lowering<'a> {
         let place = self.place(actual)?;
         let place = self.made_contiguous(place, self.is_definable(actual))?;
         arguments.values.push(place.address);
-        arguments.lengths.extend(matches!(place.ty, Type::Character(..)).then_some(place.size));
+        arguments.lengths.extend(matches!(place.ty, Type::Character(..)).then(|| length_of(self.b, &place)));
         Ok(())
     }
 
@@ -61,7 +61,7 @@ impl<'a> Lowering<'a> {
                 let place = self.viewed_as(place, dummy.ty)?;
                 let place = self.made_contiguous(place, self.is_written(dummy, actual))?;
                 arguments.values.push(place.address);
-                length = place.size;
+                length = length_of(self.b, &place);
             }
         }
         arguments.lengths.extend(self.has_hidden_length(procedure, dummy).then_some(length));
@@ -133,6 +133,13 @@ impl<'a> Lowering<'a> {
     /// Whether an expression may be an absent optional, unallocated or disassociated.
     pub(super) fn may_be_absent(&self, expr: ExprId) -> bool {
         self.is_optional(expr) || self.holding_entity(expr).is_some()
+    }
+
+    /// Whether an optional argument of an intrinsic may be absent. A compute region has all the data that it names.
+    pub(super) fn may_be_left_out(&self, expr: ExprId) -> bool {
+        let in_region =
+            self.frame.on_device && !self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
+        if in_region { self.is_optional(expr) } else { self.may_be_absent(expr) }
     }
 
     pub(super) fn is_optional(&self, expr: ExprId) -> bool {

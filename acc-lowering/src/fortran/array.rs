@@ -101,8 +101,8 @@ impl<'a> Array<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
     All,
-    /// Only those that a `where` selects.
-    Masked,
+    /// Only those that a `where` selects, each just before it is stored in this variable, if in any.
+    Masked(Option<ExprId>),
 }
 
 /// The operands of an elemental operation or call.
@@ -154,6 +154,11 @@ impl<'a> Lowering<'a> {
         if let Some(datum) = self.frame.overrides.get(&expr) {
             return Ok(Array::of(*ty, datum.clone()));
         }
+        if let (0, Wanted::Masked(target)) = (*rank, wanted)
+            && let Some(array) = self.masked_scalar(expr, target)?
+        {
+            return Ok(array);
+        }
         if *rank == 0 && is_value_type(*ty) {
             return Ok(Array::of(*ty, Datum::Value(self.value(expr)?)));
         }
@@ -174,9 +179,7 @@ impl<'a> Lowering<'a> {
             }
             ExprKind::Constant(_) => Array::of(*ty, self.compute(expr)?),
             // Elements may be computed several times or out of order, which an impure function would notice.
-            ExprKind::Call(_)
-                if wanted == Wanted::All && self.has_effects(expr) && !self.needs_destruction(*ty) =>
-            {
+            ExprKind::Call(_) if wanted == Wanted::All && self.has_effects(expr) => {
                 let results = self.elemental(expr, wanted)?;
                 return self.computed_in_order(&results).map(Array::stored);
             }
@@ -186,26 +189,28 @@ impl<'a> Lowering<'a> {
         Ok(array)
     }
 
-    /// Whether host code calls an impure function for the elements of this array.
+    /// Whether an impure function is called for the elements of this array.
     pub(super) fn has_effects(&self, expr: ExprId) -> bool {
-        let found = self.program.any_part(expr, |part| {
+        self.program.any_part(expr, |part| {
             let Expr { kind: ExprKind::Call(call), rank: 1.., .. } = &self.program[part] else {
                 return false;
             };
             let function = self.program.interface(call);
             function.elemental && !function.pure
-        });
-        found && !self.frame.on_device
+        })
     }
 
-    fn elemental(&mut self, expr: ExprId, wanted: Wanted) -> Lowered<Array<'a>> {
+    pub(super) fn elemental(&mut self, expr: ExprId, wanted: Wanted) -> Lowered<Array<'a>> {
         let Expr { kind, ty, .. } = &self.program[expr];
         let operands = match kind {
             ExprKind::Call(call) => self.call_operands(call, wanted)?,
             _ => {
                 let mut children = Vec::new();
                 kind.for_each_child(&mut |child| children.push(child));
-                self.operands(children, false, wanted)?
+                // All that an elemental intrinsic takes after its first two arguments may be left out, or is never absent.
+                let optional: Vec<_> =
+                    children.iter().skip(2).copied().filter(|&it| self.may_be_left_out(it)).collect();
+                self.operands(children, false, &optional, wanted)?
             }
         };
         let reads = operands.arrays.iter().flat_map(|(_, array)| array.reads.clone()).collect();
@@ -227,18 +232,20 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call_operands(&mut self, call: &Call, wanted: Wanted) -> Lowered<Operands<'a>> {
-        self.operands(call.arguments.iter().flatten().copied().collect(), true, wanted)
+        let arguments: Vec<_> = call.arguments.iter().flatten().copied().collect();
+        let optional: Vec<_> = arguments.iter().copied().filter(|&it| self.may_be_absent(it)).collect();
+        self.operands(arguments, true, &optional, wanted)
     }
 
-    /// With `by_reference`, a scalar variable stays a variable.
+    /// With `by_reference`, a scalar variable stays a variable. Those in `optional` may be unallocated or disassociated.
     fn operands(
         &mut self,
         mut operands: Vec<ExprId>,
         by_reference: bool,
+        optional: &[ExprId],
         wanted: Wanted,
     ) -> Lowered<Operands<'a>> {
-        let may_be_absent =
-            |this: &Self, operand| this.is_optional(operand) || by_reference && this.may_be_absent(operand);
+        let may_be_absent = |this: &Self, operand| this.is_optional(operand) || optional.contains(&operand);
         operands.sort_by_key(|&operand| (self.is_optional(operand), may_be_absent(self, operand)));
         let mut arrays = Vec::new();
         for operand in operands {
@@ -288,7 +295,9 @@ impl<'a> Lowering<'a> {
             }
             _ => {
                 let array = self.array(expr)?;
-                self.materialized(&array)
+                // `reshape` gives a view of its source, which may change while the value is in use.
+                let is_view = matches!(kind, ExprKind::Intrinsic(..)) && !array.reads.is_empty();
+                if is_view { self.copied(&array) } else { self.materialized(&array) }
             }
         }
     }

@@ -28,7 +28,7 @@ impl<'a> Lowering<'a> {
                 }
                 let shaped = self.declared(result, self.b.null(), None)?;
                 let place = self.temporary_like(&shaped, &shaped.extents())?;
-                let length = matches!(result.ty, Type::Character(..)).then_some(place.size);
+                let length = matches!(result.ty, Type::Character(..)).then(|| length_of(self.b, &place));
                 self.scoped(|this| this.invoke(call, [place.address].into_iter().chain(length).collect()))?;
                 self.destroy_later(&place, Finalize::Yes);
                 Datum::Place(place)

@@ -1,40 +1,91 @@
-//! Strings. A string is a place whose size is its length.
+//! Strings. A string is a place whose size is its length times its kind.
 
 use super::*;
 
 const BLANK: u8 = b' ';
-const STRING: Type = Type::Character(1, Length::Assumed);
+
+/// The bytes in one character.
+fn width(ty: Type) -> i64 {
+    if let Type::Character(kind, _) = ty { kind.into() } else { 1 }
+}
+
+/// The size of a string of this type and length.
+pub(super) fn bytes_in(b: Builder, ty: Type, length: Value) -> Value {
+    b.times(length, b.i64(width(ty)))
+}
+
+pub(super) fn length_of(b: Builder, string: &Place) -> Value {
+    match (width(string.ty), string.size.as_int()) {
+        (1, _) => string.size,
+        (width, Some(size)) => b.i64(size / width),
+        (width, None) => b.div(string.size, b.i64(width)),
+    }
+}
+
+fn address_of(b: Builder, string: &Place, index: Value) -> Value {
+    b.offset(string.address, bytes_in(b, string.ty, index))
+}
 
 fn character_at(b: Builder, string: &Place, index: Value) -> Value {
-    b.load(IrType::i8(), b.offset(string.address, index))
+    b.load(stored_type(string.ty), address_of(b, string, index))
 }
 
-fn blank(b: Builder) -> Value {
-    b.int(IrType::i8(), BLANK.into())
+fn blank(b: Builder, string: &Place) -> Value {
+    b.int(stored_type(string.ty), BLANK.into())
 }
 
+/// Wide enough for the difference of two.
 fn code(b: Builder, character: Value) -> Value {
-    b.cast("arith.extui", character, IrType::i32())
+    b.cast(
+        "arith.extui",
+        character,
+        if character.ty() == IrType::i8() { IrType::i32() } else { IrType::i64() },
+    )
 }
 
-/// What is left of a string after its first `count` characters.
-fn after(b: Builder, string: &Place, count: Value) -> Place {
-    Place::scalar(STRING, b.offset(string.address, count), b.minus(string.size, count))
+/// What is left of a string after its first `bytes`.
+fn after(b: Builder, string: &Place, bytes: Value) -> Place {
+    Place::scalar(string.ty.without_length(), b.offset(string.address, bytes), b.minus(string.size, bytes))
 }
 
 pub(super) fn fill_with_blanks(b: Builder, string: &Place) {
-    if string.size.as_int() != Some(0) {
+    if width(string.ty) > 1 {
+        b.repeat(length_of(b, string), |b, index| b.store(blank(b, string), address_of(b, string, index)));
+    } else if string.size.as_int() != Some(0) {
         b.fill_bytes(string.address, BLANK, string.size);
     }
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn string(&self, text: &[u8]) -> Place {
-        Place::scalar(STRING, self.module.constant(self.b, text), self.b.i64(text.len() as i64))
+        Place::scalar(
+            Type::Character(1, Length::Assumed),
+            self.module.constant(self.b, text),
+            self.b.i64(text.len() as i64),
+        )
     }
 
-    fn new_string(&mut self, length: Value) -> Lowered<Place> {
-        Ok(Place::scalar(STRING, self.scratch(length)?, length))
+    fn new_string(&mut self, ty: Type, size: Value) -> Lowered<Place> {
+        Ok(Place::scalar(ty.without_length(), self.scratch(size)?, size))
+    }
+
+    /// In the other kind, where a character that does not fit becomes `?`.
+    pub(super) fn converted_string(&mut self, string: ExprId, ty: Type) -> Lowered<Place> {
+        let string = self.place(string)?;
+        let length = length_of(self.b, &string);
+        let result = self.new_string(ty, bytes_in(self.b, ty, length))?;
+        self.b.repeat(length, |b, index| {
+            let code = b.to_i64(code(b, character_at(b, &string, index)));
+            let fits = b.compare(IntTest::Lt, code, b.i64(1 << (8 * width(ty))));
+            let code = b.select(fits, code, b.i64(b'?'.into()));
+            b.store(b.convert(code, stored_type(ty)), address_of(b, &result, index));
+        });
+        Ok(result)
+    }
+
+    /// Whether the Fortran library can work on such a string here.
+    fn suits_library(&self, string: &Place) -> bool {
+        !self.frame.on_device && width(string.ty) == 1
     }
 
     /// Cuts or pads. The two may overlap.
@@ -51,23 +102,23 @@ impl<'a> Lowering<'a> {
     /// Negative, zero or positive, as `left` comes before, equals or follows `right`.
     pub(super) fn string_order(&mut self, left: &Place, right: &Place) -> Lowered<Value> {
         let b = self.b;
-        if left.size.as_int() == Some(1) && right.size.as_int() == Some(1) {
+        if [left, right].iter().all(|string| string.size.as_int() == Some(width(string.ty))) {
             let [left, right] = [left, right].map(|string| code(b, character_at(b, string, b.i64(0))));
             return Ok(b.sub(left, right));
         }
-        if !self.frame.on_device {
+        if self.suits_library(left) {
             let arguments = [left.address, right.address, left.size, right.size];
             return Ok(self.ask("_FortranACharacterCompareScalar1", &arguments, IrType::i32()));
         }
         let difference = |this: &mut Self, index| {
             let [left, right] = [left, right].map(|string| {
-                let within = this.b.compare(IntTest::Lt, index, string.size);
-                this.value_if(within, |this| Ok(character_at(this.b, string, index)), blank(this.b))
+                let within = this.b.compare(IntTest::Lt, index, length_of(this.b, string));
+                this.value_if(within, |this| Ok(character_at(this.b, string, index)), blank(this.b, string))
             });
             Ok(this.b.sub(code(this.b, left?), code(this.b, right?)))
         };
         let differs = |this: &mut Self, index| difference(this, index).map(|it| this.b.is_not_zero(it));
-        let first = self.search(b.max(left.size, right.size), differs)?;
+        let first = self.search(b.max(length_of(b, left), length_of(b, right)), differs)?;
         difference(self, first)
     }
 
@@ -83,8 +134,8 @@ impl<'a> Lowering<'a> {
                 _ => parts.push(self.place(part)?),
             }
         }
-        let length = parts.iter().fold(self.b.i64(0), |length, part| self.b.plus(length, part.size));
-        let (whole, b) = (self.new_string(length)?, self.b);
+        let size = parts.iter().fold(self.b.i64(0), |size, part| self.b.plus(size, part.size));
+        let (whole, b) = (self.new_string(self.program[expr].ty, size)?, self.b);
         parts.iter().fold(whole.address, |end, part| {
             b.copy_bytes(end, part.address, part.size);
             b.offset(end, part.size)
@@ -92,19 +143,21 @@ impl<'a> Lowering<'a> {
         Ok(whole)
     }
 
-    /// How many blanks a string starts or ends with.
+    /// The size of the blanks that a string starts or ends with.
     fn blanks(&mut self, string: &Place, trailing: bool) -> Lowered<Value> {
-        let last = self.b.minus(string.size, self.b.i64(1));
-        self.search(string.size, |this, index| {
+        let length = length_of(self.b, string);
+        let last = self.b.minus(length, self.b.i64(1));
+        let count = self.search(length, |this, index| {
             let b = this.b;
             let character = character_at(b, string, if trailing { b.minus(last, index) } else { index });
-            Ok(b.compare(IntTest::Ne, character, blank(b)))
-        })
+            Ok(b.compare(IntTest::Ne, character, blank(b, string)))
+        })?;
+        Ok(bytes_in(self.b, string.ty, count))
     }
 
     fn without_trailing_blanks(&mut self, string: &Place) -> Lowered<Place> {
         let blanks = self.blanks(string, true)?;
-        Ok(Place::scalar(STRING, string.address, self.b.minus(string.size, blanks)))
+        Ok(Place::scalar(string.ty.without_length(), string.address, self.b.minus(string.size, blanks)))
     }
 
     pub(super) fn trim(&mut self, string: ExprId) -> Lowered<Place> {
@@ -114,7 +167,7 @@ impl<'a> Lowering<'a> {
             return Ok(trimmed);
         }
         // The statement may change or deallocate the variable while it uses the result.
-        let copy = self.new_string(trimmed.size)?;
+        let copy = self.new_string(string.ty, trimmed.size)?;
         self.copy_string(&copy, &trimmed);
         Ok(copy)
     }
@@ -122,7 +175,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn repeated(&mut self, string: ExprId, copies: ExprId) -> Lowered<Place> {
         let (string, copies, b) = (self.place(string)?, self.index(copies)?, self.b);
         self.fail_if(b.compare(IntTest::Lt, copies, b.i64(0)), "`repeat` of a negative number of copies")?;
-        let whole = self.new_string(b.times(string.size, b.max(copies, b.i64(0))))?;
+        let whole = self.new_string(string.ty, b.times(string.size, b.max(copies, b.i64(0))))?;
         self.b.repeat(copies, |b, copy| {
             b.copy_bytes(b.offset(whole.address, b.times(copy, string.size)), string.address, string.size)
         });
@@ -135,8 +188,8 @@ impl<'a> Lowering<'a> {
                 let (number, b) = (self.value(call.at(0))?, self.b);
                 Ok(Datum::Place(Place::scalar(
                     call.ty,
-                    self.spill(b.convert(number, IrType::i8())),
-                    b.i64(1),
+                    self.spill(b.convert(number, stored_type(call.ty))),
+                    b.i64(width(call.ty)),
                 )))
             }
             Intrinsic::Adjustl | Intrinsic::Adjustr => self.adjusted(call).map(Datum::Place),
@@ -150,7 +203,8 @@ impl<'a> Lowering<'a> {
 
     fn adjusted(&mut self, call: Invocation<'a>) -> Lowered<Place> {
         let (string, to_right) = (self.place(call.at(0))?, call.intrinsic == Intrinsic::Adjustr);
-        let (result, blanks, b) = (self.new_string(string.size)?, self.blanks(&string, to_right)?, self.b);
+        let (result, blanks, b) =
+            (self.new_string(string.ty, string.size)?, self.blanks(&string, to_right)?, self.b);
         if to_right {
             fill_with_blanks(b, &result);
             self.copy_string(&after(b, &result, blanks), &string);
@@ -170,17 +224,17 @@ impl<'a> Lowering<'a> {
             let present = self.presence(argument, &other);
             let beats = |this: &mut Self| {
                 let order = this.string_order(&other, &best)?;
-                Ok(this.b.compare(test, order, this.b.i32(0)))
+                Ok(this.b.compare(test, order, this.b.zero(order.ty())))
             };
             let better = self.value_if(present, beats, b.bool(false))?;
             length = b.select(present, b.max(length, other.size), length);
             best = Place::scalar(
-                STRING,
+                call.ty,
                 b.select(better, other.address, best.address),
                 b.select(better, other.size, best.size),
             );
         }
-        let result = self.new_string(length)?;
+        let result = self.new_string(call.ty, length)?;
         self.copy_string(&result, &best);
         Ok(result)
     }
@@ -190,11 +244,11 @@ impl<'a> Lowering<'a> {
         let (string, b) = (self.place(call.at(0))?, self.b);
         match call.intrinsic {
             Intrinsic::Iachar => Ok(code(b, character_at(b, &string, b.i64(0)))),
-            Intrinsic::LenTrim => Ok(self.without_trailing_blanks(&string)?.size),
+            Intrinsic::LenTrim => self.without_trailing_blanks(&string).map(|trimmed| length_of(b, &trimmed)),
             search => {
                 let (sought, back) =
                     (self.place(call.at(1))?, self.optional_value(call.named("back"), b.bool(false))?);
-                if self.frame.on_device {
+                if !self.suits_library(&string) {
                     return self.position_in(&string, &sought, search, back);
                 }
                 let arguments = [string.address, string.size, sought.address, sought.size, self.c_bool(back)];
@@ -206,18 +260,19 @@ impl<'a> Lowering<'a> {
     /// `index`, `scan` or `verify`, without the library.
     fn position_in(&mut self, string: &Place, sought: &Place, how: Intrinsic, back: Value) -> Lowered<Value> {
         let (b, is_index) = (self.b, how == Intrinsic::Index);
-        let starts = if is_index { b.extent(sought.size, string.size) } else { string.size };
+        let (length, sought_length) = (length_of(b, string), length_of(b, sought));
+        let starts = if is_index { b.extent(sought_length, length) } else { length };
         let start = |b: Builder, tried| b.select(back, b.minus(b.minus(starts, b.i64(1)), tried), tried);
         let tried = self.search(starts, |this, tried| {
             let start = start(this.b, tried);
-            let stop = this.search(sought.size, |this, at| {
+            let stop = this.search(sought_length, |this, at| {
                 let b = this.b;
                 let (test, own) =
                     if is_index { (IntTest::Ne, b.plus(start, at)) } else { (IntTest::Eq, start) };
                 Ok(b.compare(test, character_at(b, string, own), character_at(b, sought, at)))
             })?;
             let test = if how == Intrinsic::Scan { IntTest::Ne } else { IntTest::Eq };
-            Ok(this.b.compare(test, stop, sought.size))
+            Ok(this.b.compare(test, stop, sought_length))
         })?;
         let b = self.b;
         Ok(b.select(b.compare(IntTest::Eq, tried, starts), b.i64(0), b.plus(start(b, tried), b.i64(1))))

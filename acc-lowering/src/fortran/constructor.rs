@@ -35,12 +35,15 @@ impl<'a> Lowering<'a> {
             return Ok(array);
         }
         let known_size = match length {
-            Some(length) => Some(self.index(length).map(|length| self.b.max(length, self.b.i64(0)))?),
+            Some(length) => {
+                self.declared_size(Type::Character(ty.kind().unwrap_or(1), Length::Expr(length)))?
+            }
             None => self.declared_size(ty)?,
         };
         let known_count = self.program.known_size(expr).map(|count| self.b.i64(count));
-        self.build(ty, known_count, known_size, |this, array| this.append_items(array, items))
-            .map(Array::stored)
+        let place = self.build(ty, known_count, known_size, |this, array| this.append_items(array, items))?;
+        self.destroy_later(&place, Finalize::No);
+        Ok(Array::stored(place))
     }
 
     /// Computes each element once, in array element order, even if only an element tells their length.
@@ -49,9 +52,17 @@ impl<'a> Lowering<'a> {
         let elements = self.build(source.ty, Some(source.count(self.b)), size, |this, array| {
             this.ordered_loops(&source.extents, &mut |this, at| {
                 let element = source.element(this, at)?;
-                this.append(array, &Array::of(source.ty, element))
+                match &element {
+                    // The result itself is kept, since it is finalised only after the statement.
+                    Datum::Place(result) if this.take_over(result) => {
+                        let bits = Place { ty: Type::Character(1, Length::Assumed), ..result.clone() };
+                        this.append(Building { ty: bits.ty, ..array }, &Array::stored(bits))
+                    }
+                    _ => this.append(array, &Array::of(source.ty, element)),
+                }
             })
         })?;
+        self.destroy_later(&elements, Finalize::Each);
         Ok(elements.with_extents(self.b, &source.extents))
     }
 
@@ -79,9 +90,7 @@ impl<'a> Lowering<'a> {
         }
         let [count, size] = [(known_count, count), (known_size, size)]
             .map(|(known, slot)| known.unwrap_or_else(|| b.load(IrType::i64(), slot)));
-        let place = Place::scalar(ty, address, size).with_extents(b, &[count]);
-        self.destroy_later(&place, Finalize::No);
-        Ok(place)
+        Ok(Place::scalar(ty, address, size).with_extents(b, &[count]))
     }
 
     /// `[(x, i = a, b)]` needs no memory, if `x` is a number that can be computed in any order.

@@ -14,6 +14,8 @@ pub(super) enum Finalize {
     Yes,
     /// The object is an element of an array whose final subroutines have been called, so only its components are left.
     Element,
+    /// The array holds the results of an elemental function, each of which is a scalar to its final subroutine.
+    Each,
 }
 
 /// The fields of a type's record, each of 8 bytes.
@@ -125,6 +127,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn destroy(&mut self, place: &Place, finalize: Finalize) -> Lowered<()> {
+        if finalize == Finalize::Each {
+            return self.apply(place, Field::Destroy, &[self.b.i32(Finalize::Yes as i32)]);
+        }
         self.destroy_with(place, self.b.i32(finalize as i32))
     }
 

@@ -47,7 +47,8 @@ fn type_code(ty: Type) -> i64 {
         Type::Complex(8) => 35,
         Type::Complex(10) => 36,
         Type::Complex(_) => 38,
-        Type::Character(..) => 40,
+        Type::Character(1, _) => 40,
+        Type::Character(..) => 44,
         Type::Derived(_) | Type::Class(_) => 42,
         Type::Unlimited | Type::Assumed | Type::Procedure(_) => 0xff,
     }

@@ -192,15 +192,16 @@ impl<'a> Lowering<'a> {
         name: &str,
     ) -> Lowered<Place> {
         let single = end.is_some_and(|end| super::overlap::same_value(self.program, start, end));
-        let start = self.index(start)?;
+        let (start, whole) = (self.index(start)?, length_of(self.b, string));
         let length = if single {
             self.b.i64(1)
         } else {
-            let end = self.index_or(end, string.size)?;
+            let end = self.index_or(end, whole)?;
             self.b.extent(start, end)
         };
         let skipped = self.b.minus(start, self.b.i64(1));
-        self.check_range([skipped, length, self.b.i64(1)], string.size, name)?;
-        Ok(Place::scalar(string.ty.without_length(), self.b.offset(string.address, skipped), length))
+        self.check_range([skipped, length, self.b.i64(1)], whole, name)?;
+        let [skipped, size] = [skipped, length].map(|count| bytes_in(self.b, string.ty, count));
+        Ok(Place::scalar(string.ty.without_length(), self.b.offset(string.address, skipped), size))
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
             Allocated => b.is_not_zero(self.place(subject)?.address),
             Associated => self.associated(subject, call.named("target"))?,
             Present => self.present(subject)?,
-            Len => self.model_of(subject)?.size,
+            Len => length_of(b, &self.model_of(subject)?),
             StorageSize if matches!(ty, Type::Class(_)) && self.holding_entity(subject).is_some() => {
                 let held = self.place(subject)?;
                 b.times(b.select(b.is_zero(held.address), self.size_of(ty), held.size), b.i64(8))
@@ -97,10 +97,12 @@ impl<'a> Lowering<'a> {
             }
             _ => {
                 let answers = self.dimension_answers(call)?;
-                match call.named("dim") {
-                    Some(dim) => pick(b, &answers, self.dimension(Some(dim), b.i64(rank.into()))?),
-                    None => b.product(&answers),
-                }
+                self.of_dimension(
+                    call,
+                    b.i64(rank.into()),
+                    |this, index| pick(this.b, &answers, index),
+                    |this| Ok(this.b.product(&answers)),
+                )?
             }
         })
     }
@@ -116,6 +118,26 @@ impl<'a> Lowering<'a> {
         let outside = b.or(b.compare(IntTest::Lt, dim, b.i64(0)), b.compare(IntTest::Ge, dim, rank));
         self.fail_if(outside, "`dim` is not a dimension of the array")?;
         Ok(dim)
+    }
+
+    /// The answer for the dimension that `dim` names; or the `whole` size, if `dim` is left out or absent.
+    fn of_dimension(
+        &mut self,
+        call: Invocation<'a>,
+        rank: Value,
+        answer: impl FnOnce(&Self, Value) -> Value,
+        whole: impl FnOnce(&mut Self) -> Lowered<Value>,
+    ) -> Lowered<Value> {
+        let Some(dim) = call.named("dim") else { return whole(self) };
+        let one = |this: &mut Self| this.dimension(Some(dim), rank).map(|index| answer(this, index));
+        if call.intrinsic != Intrinsic::Size || !self.may_be_absent(dim) {
+            return one(self);
+        }
+        let given = self.place(dim)?;
+        let located =
+            |this: &mut Self| Ok(vec![this.with_overrides(vec![(dim, Datum::Place(given.clone()))], one)?]);
+        Ok(self
+            .choose(self.presence(dim, &given), &[IrType::i64()], located, |this| Ok(vec![whole(this)?]))?[0])
     }
 
     /// What `size`, `shape`, `lbound` or `ubound` says of a dimension.
@@ -152,14 +174,15 @@ impl<'a> Lowering<'a> {
     fn assumed_rank_inquiry(&mut self, call: Invocation<'a>) -> Lowered<Value> {
         let (descriptor, size) = self.assumed_rank_descriptor(call)?;
         let rank = self.described_rank(descriptor);
-        match (call.intrinsic, call.named("dim")) {
-            (Intrinsic::Rank, _) => Ok(rank),
-            (Intrinsic::IsContiguous, _) => self.is_described_contiguous(descriptor, size),
-            (_, None) => self.assumed_rank_size(descriptor),
-            (_, dim) => {
-                let index = self.dimension(dim, rank)?;
-                Ok(self.assumed_rank_answer(call, descriptor, index))
-            }
+        match call.intrinsic {
+            Intrinsic::Rank => Ok(rank),
+            Intrinsic::IsContiguous => self.is_described_contiguous(descriptor, size),
+            _ => self.of_dimension(
+                call,
+                rank,
+                |this, index| this.assumed_rank_answer(call, descriptor, index),
+                |this| this.assumed_rank_size(descriptor),
+            ),
         }
     }
 

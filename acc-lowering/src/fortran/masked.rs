@@ -32,7 +32,10 @@ impl<'a> Lowering<'a> {
         let targets: Vec<_> = blocks().flat_map(|block| written(self.program, block)).collect();
         let mut remaining = outer.cloned();
         for branch in branches {
-            let condition = self.array_of(branch.condition, Wanted::Masked)?;
+            let condition = match remaining {
+                Some(_) => self.array_of(branch.condition, Wanted::Masked(None))?,
+                None => self.array(branch.condition)?,
+            };
             let mut chosen = within(remaining.as_ref(), &condition, true);
             let changes = |&target: &ExprId| match targets.len() {
                 1 => self.conflicts(target, &condition),
@@ -56,7 +59,8 @@ impl<'a> Lowering<'a> {
                     this.where_construct(branches, otherwise, Some(mask))
                 }
                 StmtKind::Call(call)
-                    if let Some(arguments) = this.elemental_arguments(call, Wanted::Masked)? =>
+                    if let Some(arguments) =
+                        this.elemental_arguments(call, Wanted::Masked(call.arguments[0]))? =>
                 {
                     this.ordered_loops(&mask.extents, &mut |this, at| {
                         let wanted = mask.value(this, at)?;
@@ -68,8 +72,41 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// A scalar operation under a mask is not done unless some element needs it, since it may be `total / count(mask)`.
+    /// `None` for what is evaluated beforehand: what cannot fail, what the mask does not control, and what `target` changes.
+    pub(super) fn masked_scalar(
+        &mut self,
+        expr: ExprId,
+        target: Option<ExprId>,
+    ) -> Lowered<Option<Array<'a>>> {
+        let program = self.program;
+        let is_controlled = |part: ExprId| match &program[part].kind {
+            ExprKind::Call(call) => program.interface(call).elemental && program.interface(call).pure,
+            ExprKind::Intrinsic(intrinsic, _) => intrinsic.class() == IntrinsicClass::Elemental,
+            ExprKind::Array { .. } | ExprKind::Reusing { .. } | ExprKind::Structure(_) => false,
+            _ => true,
+        };
+        let is_plain = program.constant(expr).is_some()
+            || program.whole_variable(expr).is_some() && !self.may_be_absent(expr);
+        if is_plain || !is_value_type(program[expr].ty) || !is_controlled(expr) {
+            return Ok(None);
+        }
+        let reads = self.every_read(expr);
+        let changes = target.is_some_and(|target| reads.iter().any(|&read| self.is_changed_by(read, target)));
+        if !changes && !program.any_part(expr, |part| !is_controlled(part)) {
+            let value = move |this: &mut Self, _: &[Value]| this.condition(expr).map(Datum::Value);
+            return Ok(Some(Array { reads, ..Array::computed(program[expr].ty, Vec::new(), value) }));
+        }
+        if program.designator(expr).is_some() {
+            return Ok(None);
+        }
+        let mut array = self.elemental(expr, Wanted::Masked(target))?;
+        array.reads.extend(reads.into_iter().filter(|read| read.is_of(expr)));
+        Ok(Some(array))
+    }
+
     fn masked_assignment(&mut self, target: ExprId, value: ExprId, mask: &Array<'a>) -> Lowered<()> {
-        let mut source = self.array_of(value, Wanted::Masked)?;
+        let mut source = self.array_of(value, Wanted::Masked(Some(target)))?;
         let elements = self.assigned_elements(target)?;
         if self.conflicts(target, &source) {
             // Learning a string's length from the source may compute an element that is masked out.

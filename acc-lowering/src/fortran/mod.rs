@@ -54,6 +54,7 @@ use accc_ir::{Attribute, Builder, FloatTest, IntTest, Location, Module, Type as 
 
 use crate::Options;
 use array::{Array, Wanted};
+use character::{bytes_in, length_of};
 pub(crate) use descriptor::Holder;
 pub(crate) use loops::{Accumulator, ReducingBody};
 pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};

@@ -191,11 +191,14 @@ impl<'a> Lowering<'a> {
         use Intrinsic::*;
         let first = self.value(call.at(0))?;
         let mut values = vec![first];
-        for &argument in call.arguments[1..].iter().flatten() {
+        for (position, &argument) in call.arguments.iter().flatten().enumerate().skip(1) {
             // An absent argument of `max` or `min` changes nothing.
-            let present =
-                if self.is_optional(argument) { self.present(argument)? } else { self.b.bool(true) };
-            values.push(self.value_if(present, |this| this.value(argument), first)?);
+            let optional = self.is_optional(argument) || position > 1 && self.may_be_left_out(argument);
+            values.push(if optional {
+                self.optional_value(Some(argument), first)?
+            } else {
+                self.value(argument)?
+            });
         }
         if is_complex(first) {
             return Ok(self.complex_function(call.intrinsic, first));

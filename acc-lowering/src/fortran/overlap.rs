@@ -12,6 +12,10 @@ pub(super) struct Read {
 }
 
 impl Read {
+    pub fn is_of(self, expr: ExprId) -> bool {
+        self.expr == expr
+    }
+
     pub fn out_of_step(self) -> Read {
         Read { in_step: false, ..self }
     }

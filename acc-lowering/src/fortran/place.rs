@@ -18,7 +18,7 @@ pub(crate) struct Place {
     pub ty: Type,
     /// Of the first element. Null for what is absent, unallocated or disassociated.
     pub address: Value,
-    /// The bytes in one element, so also a string's length.
+    /// The bytes in one element.
     pub size: Value,
     /// Empty for a scalar and for an assumed rank.
     pub dims: Vec<Dim>,
@@ -239,13 +239,15 @@ pub(crate) fn is_value_type(ty: Type) -> bool {
 /// The type in memory of a number, a logical or a procedure's address.
 pub(crate) fn stored_type(ty: Type) -> IrType {
     match ty {
-        Type::Integer(kind) | Type::Logical(kind) => IrType::int(8 * u32::from(kind)),
+        Type::Integer(kind) | Type::Logical(kind) | Type::Character(kind, _) => {
+            IrType::int(8 * u32::from(kind))
+        }
         Type::Real(4) => IrType::f32(),
         Type::Real(8) => IrType::f64(),
         Type::Real(10) => IrType::parse("f80"),
         Type::Real(_) => IrType::parse("f128"),
         Type::Complex(kind) => IrType::structure(&[stored_type(Type::Real(kind)); 2]),
-        Type::Character(..) => IrType::i8(),
+
         _ => IrType::ptr(),
     }
 }

@@ -68,8 +68,8 @@ impl<'a> Lowering<'a> {
         if call.rank == 0 {
             return Ok(Array::of(call.ty, self.reduce(call, &whole, search.as_ref())?));
         }
-        let (dim, b) = (self.index(dim)?, self.b);
-        let dim = b.minus(dim, b.i64(1));
+        let b = self.b;
+        let dim = self.dimension(Some(dim), b.i64(whole.array.extents.len() as i64))?;
         let kept = |(position, pair): (i64, &[Value])| {
             b.select(b.compare(IntTest::Lt, b.i64(position), dim), pair[0], pair[1])
         };
@@ -80,9 +80,9 @@ impl<'a> Lowering<'a> {
         Ok(whole.mask.iter().fold(result.drawing_on(&whole.array), Array::drawing_on))
     }
 
-    /// A logical argument, which has the value `default` if it is an absent optional.
+    /// A logical argument, which has the value `default` if it is absent.
     fn given_or(&mut self, argument: ExprId, default: bool) -> Lowered<Array<'a>> {
-        if !self.is_optional(argument) {
+        if !self.may_be_left_out(argument) {
             return self.array(argument);
         }
         let place = self.place(argument)?;

@@ -44,6 +44,12 @@ impl<'a> Lowering<'a> {
         self.frame.cleanups.push(cleanup);
     }
 
+    /// Cancels the destruction of an object, if that is the last thing deferred, since its bytes move elsewhere.
+    pub(super) fn take_over(&mut self, object: &Place) -> bool {
+        let destroys = |last: &mut Cleanup| matches!(last, Cleanup::Destroy(place, _) if place.address == object.address);
+        self.frame.cleanups.pop_if(destroys).is_some()
+    }
+
     pub(super) fn clean_up_to(&mut self, depth: usize) -> Lowered<()> {
         for index in (depth..self.frame.cleanups.len()).rev() {
             match self.frame.cleanups[index].clone() {

@@ -103,6 +103,9 @@ impl<'a> Lowering<'a> {
                 let operands = (this.evaluate(left)?, this.evaluate(right)?);
                 this.compare(comparison, program[left].ty, &operands.0, &operands.1)
             })?,
+            ExprKind::Convert(operand) if !is_value_type(ty) => {
+                return self.converted_string(operand, ty).map(Datum::Place);
+            }
             ExprKind::Convert(operand) => {
                 let value = self.value(operand)?;
                 self.converted(value, ty)

@@ -73,7 +73,7 @@ impl Lowering<'_> {
             Type::Complex(_) | Type::Derived(_) if self.program.layout(ty)?.align > 8 => None,
             Type::Complex(4) => Some(vec![IrType::f64()]),
             Type::Complex(kind) => Some(vec![stored_type(Type::Real(kind)); 2]),
-            Type::Character(_, Length::Constant(1)) => Some(vec![IrType::i8()]),
+            Type::Character(_, Length::Constant(1)) => Some(vec![stored_type(ty)]),
             Type::Derived(_) if !self.needs_destruction(ty) => {
                 let size = self.program.layout(ty)?.size;
                 if !(1..=REGISTER_BYTES).contains(&size) {

@@ -77,7 +77,7 @@ impl<'a> Lowering<'a> {
         if call.rank > 0 {
             let size = b.max(mold.size, b.i64(1));
             let enough = b.div(b.plus(bytes, b.minus(size, b.i64(1))), size);
-            extents.push(b.max(self.index_or(call.named("size"), enough)?, b.i64(0)));
+            extents.push(b.max(self.optional_value(call.named("size"), enough)?, b.i64(0)));
         }
         let result = self.temporary_like(&mold, &extents)?;
         let (room, copied) = (result.bytes(b), b.min(bytes, result.bytes(b)));
@@ -184,7 +184,8 @@ impl<'a> Lowering<'a> {
         let b = self.b;
         let mut dims: Vec<_> = (1..=extents.len()).map(|dim| b.i64(dim as i64)).collect();
         if let Some(order) = order {
-            let present = if self.is_optional(order) { self.present(order)? } else { b.bool(true) };
+            let given = self.may_be_left_out(order).then(|| self.place(order)).transpose()?;
+            let present = given.map_or(b.bool(true), |given| self.presence(order, &given));
             let types = vec![IrType::i64(); dims.len()];
             dims = self.choose(present, &types, |this| this.integers(order, extents.len()), |_| Ok(dims))?;
         }

@@ -85,7 +85,7 @@ impl<'a> Lowering<'a> {
         Ok(match ty {
             Type::Character(_, Length::Expr(length)) => {
                 let length = self.scoped(|this| this.index(length))?;
-                Some(self.b.max(length, self.b.i64(0)))
+                Some(bytes_in(self.b, ty, self.b.max(length, self.b.i64(0))))
             }
             Type::Character(_, Length::Assumed | Length::Deferred) => None,
             _ => Some(self.size_of(ty)),
@@ -133,7 +133,8 @@ impl<'a> Lowering<'a> {
         address: Value,
         length: Option<Value>,
     ) -> Lowered<Place> {
-        let size = self.declared_size(entity.ty)?.or(length).unwrap_or_else(|| self.b.i64(0));
+        let given = length.map(|length| bytes_in(self.b, entity.ty, length));
+        let size = self.declared_size(entity.ty)?.or(given).unwrap_or_else(|| self.b.i64(0));
         let bounds = self.declared_bounds(&entity.shape)?;
         Ok(Place::scalar(entity.ty, address, size).with_bounds(self.b, &bounds))
     }

@@ -14,23 +14,21 @@ impl Sema<'_> {
         let ranks_fit = self.rank(value) == 0 || self.rank(value) == self.rank(target);
         let plain = to.kind().is_some() && super::operator::common_type(to, from).is_some() && ranks_fit;
         if !plain && !matches!(to, Type::Procedure(_)) {
-            // The right side is passed as a value, in case it is part of the left.
-            let passed = match self.program.designator(value).zip(self.program.designator(target)) {
-                Some((right, left)) if right.base == left.base => {
-                    self.make(ExprKind::Parentheses(value), from, self.rank(value), self.span(value))
+            if let Some(mut call) = self.defined_operation(ASSIGNMENT, &[target, value], span)? {
+                // The right side is passed as a value, in case it is part of the left.
+                let dummy = self.program.interface(&call).dummies.get(1).map(|&it| &self.program[it]);
+                if dummy.is_some_and(|it| !it.is_descriptor()) && self.may_share_storage(target, value) {
+                    let copy =
+                        self.make(ExprKind::Parentheses(value), from, self.rank(value), self.span(value));
+                    call.arguments[1] = Some(copy);
                 }
-                _ => value,
-            };
-            if let Some(call) = self.defined_operation(ASSIGNMENT, &[target, passed], span)? {
                 return Ok(StmtKind::Call(call));
             }
         }
         self.require_value(target)?;
         self.require_definable(target, false)?;
         self.require_value(value)?;
-        if !ranks_fit
-            || !(self.converts(from, to) || matches!((to, from), (Type::Character(..), Type::Character(..))))
-        {
+        if !ranks_fit || !self.converts(from, to) {
             self.require_complete()?;
             return self.fail(
                 Code::TypeMismatch,
@@ -48,6 +46,28 @@ impl Sema<'_> {
         let value = self.convert(value, to)?;
         self.conform(&[target, value])?;
         Ok(StmtKind::Assign { target, value })
+    }
+
+    fn may_share_storage(&self, first: ExprId, second: ExprId) -> bool {
+        let program = &self.program;
+        let path = |id| Some(program.path(program.designator(id)?.base, Some(id), &self.selectors));
+        match path(first).zip(path(second)) {
+            Some((first, second)) => program.may_overlap(&first, &second),
+            None => self.is_target(first) && self.is_target(second),
+        }
+    }
+
+    /// What stands after `=>` for a pointer of this type. Nothing needs to have declared a specific intrinsic.
+    pub(super) fn pointer_target(&mut self, pointer: Type, written: &ast::Expr) -> Checked<ExprId> {
+        match (pointer, super::designator::name_of(written)) {
+            (Type::Procedure(_), Some(name))
+                if self.find(&name.text).is_none() && self.is_intrinsic(&name.text) =>
+            {
+                let procedure = self.intrinsic_procedure(&name.text, name.span)?;
+                Ok(self.procedure_value(procedure, name.span))
+            }
+            _ => self.expr(written),
+        }
     }
 
     pub(super) fn is_target(&self, id: ExprId) -> bool {
@@ -85,7 +105,8 @@ impl Sema<'_> {
             ast::ExprKind::Apply { base, arguments } => (&**base, &arguments[..]),
             _ => (pointer, &[][..]),
         };
-        let (pointer, target) = (self.changed_pointer(written), self.expr(target));
+        let pointer = self.changed_pointer(written);
+        let target = self.pointer_target(pointer.map_or(Type::Assumed, |it| self.ty(it)), target);
         let (pointer, target) = (pointer?, target?);
         let (ty, rank) = (self.ty(pointer), self.rank(pointer));
         if self.is_null(target) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::argument::Actual;
-use super::derived::Pass;
+use super::binding::Pass;
 use super::designator::{Reference, name_of};
 use super::scope::{Meaning, ScopeKind, State, StatementFunction};
 use super::{Checked, Reported, Sema};
@@ -40,7 +40,17 @@ impl<'a> Sema<'a> {
         arguments: &[ast::Argument],
         span: Span,
     ) -> Checked<ExprId> {
-        let actuals = self.actuals(arguments)?;
+        let actuals = match arguments {
+            [pointer, ast::Argument { keyword, value: ArgumentValue::Expr(target), .. }]
+                if name.text == "associated" =>
+            {
+                let mut actuals = self.actuals(std::slice::from_ref(pointer))?;
+                let value = self.pointer_target(self.ty(actuals[0].value), target)?;
+                actuals.push(Actual { keyword: keyword.clone(), value });
+                actuals
+            }
+            _ => self.actuals(arguments)?,
+        };
         match self.resolve_call(name, &actuals, true, span)? {
             Resolved::Call(call) => self.function_result(call, span),
             Resolved::Other(Meaning::Intrinsic(intrinsic)) => {
@@ -107,8 +117,11 @@ impl<'a> Sema<'a> {
         if !self.find_generic(&name.text).is_empty() {
             return match self.lookup(&name.text, name.span)? {
                 Some(meaning @ (Meaning::Type(_) | Meaning::Intrinsic(_))) => Ok(Resolved::Other(meaning)),
-                _ if let Some(intrinsic) = self.intrinsic_meaning(&name.text, function) => {
-                    Ok(Resolved::Other(intrinsic))
+                _ if let Some(known) = self.predefined(name, function)? => {
+                    match self.candidate(&known, name.span) {
+                        Some(extension) => self.call(extension, actuals, span).map(Resolved::Call),
+                        None => Ok(Resolved::Other(known)),
+                    }
                 }
                 _ => self.no_specific(&name.text, actuals, span),
             };

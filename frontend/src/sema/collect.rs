@@ -183,8 +183,12 @@ impl<'a> Sema<'a> {
     fn collect_one(&mut self, declaration: &'a ast::Declaration) -> Checked<()> {
         match &declaration.kind {
             DeclarationKind::Use(statement) => self.use_module(statement),
-            // An interface body sees its host whether or not it asks to.
-            DeclarationKind::Import(_) => {}
+            DeclarationKind::Import(names) if names.is_empty() => self.here_mut().imports = None,
+            DeclarationKind::Import(names) => {
+                if let Some(imports) = &mut self.here_mut().imports {
+                    imports.extend(names.iter().map(|name| name.text.as_str()));
+                }
+            }
             DeclarationKind::ImplicitNone { types, .. } => self.here_mut().implicit_none |= types,
             DeclarationKind::Implicit(rules) => self.here_mut().implicit.extend(rules),
             DeclarationKind::Entities(_) | DeclarationKind::Procedures(_) => {

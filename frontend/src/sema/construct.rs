@@ -74,6 +74,7 @@ impl Sema<'_> {
     fn associate_name(&mut self, name: &ast::Name, selector: ExprId, ty: Type, shape: Shape) -> VarId {
         let id = self.unlisted_variable(Entity::new(&name.text, name.span, ty, shape), Storage::Associate);
         self.program[id].target = self.is_target(selector);
+        self.selectors.insert(id, selector);
         // The pointers inside a fixed object may still be followed, which `why_fixed` sees for itself.
         if self.why_fixed(selector, false).is_some() {
             self.protected.insert(id, None);

@@ -1,5 +1,7 @@
 //! Array and structure constructors.
 
+use std::collections::HashMap;
+
 use super::argument::Actual;
 use super::operator::Operation;
 use super::scope::Meaning;
@@ -8,8 +10,8 @@ use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{
-    BinaryOp, Component, Entity, ExprId, ExprKind, Intrinsic, Item, Length, LoopControl, Shape, Storage,
-    Type, TypeId, Value, VarId,
+    BinaryOp, Component, Entity, ExprId, ExprKind, Intrinsic, Item, Length, LoopControl, Shape, Step,
+    Storage, Type, TypeId, Value, VarId,
 };
 
 impl Sema<'_> {
@@ -130,7 +132,7 @@ impl Sema<'_> {
             return Ok(value);
         }
         self.check_constant_size(length, span)?;
-        let blanks = self.string_constant(&" ".repeat(length as usize), span);
+        let blanks = self.constant(Value::string(&vec![b' '; length as usize]), ty, span);
         let padded = self.operate(Operation::Binary(BinaryOp::Concat), value, blanks, span)?;
         self.apply_intrinsic(Intrinsic::Transfer, &[padded, blanks], span)
     }
@@ -147,17 +149,33 @@ impl Sema<'_> {
         let mut lineage: Vec<_> = std::iter::successors(Some(ty), |&it| self.program[it].parent).collect();
         lineage.reverse();
         // Values in order skip the parent components, which only a keyword can name.
-        let own = |id: &TypeId| {
-            self.program[*id].components.iter().skip(usize::from(self.program[*id].parent.is_some()))
+        let own = |&id: &TypeId| {
+            (usize::from(self.program[id].parent.is_some())..self.program[id].components.len())
+                .map(move |index| (id, index))
         };
-        let parents = lineage[1..].iter().map(|&id| &self.program[id].components[0]);
-        let keywords: Vec<_> =
-            lineage.iter().flat_map(own).chain(parents).map(|it| it.name.as_str()).collect();
+        let places: Vec<_> =
+            lineage.iter().flat_map(own).chain(lineage[1..].iter().map(|&id| (id, 0))).collect();
+        let component = |&(id, index): &(TypeId, usize)| &self.program[id].components[index];
+        // An extension may give a component the name of one that is private to its parent.
+        let keyword = |place| {
+            let name = component(place).name.as_str();
+            let path = self.component_path(ty, name).unwrap_or_default();
+            if matches!(path.last(), Some(&Step::Component { of, index }) if (of, index) == *place) {
+                name
+            } else {
+                ""
+            }
+        };
+        let keywords: Vec<_> = places.iter().map(keyword).collect();
         let mut actuals = actuals.to_vec();
         if let Some(first) =
             actuals.first().filter(|first| first.keyword.is_none()).map(|first| self.ty(first.value))
             && first.derived().is_some_and(|it| Some(it) == self.program[ty].parent)
-            && lineage.iter().flat_map(own).next().is_none_or(|component| !self.accepts(component.ty, first))
+            && lineage
+                .iter()
+                .flat_map(own)
+                .next()
+                .is_none_or(|place| !self.accepts(component(&place).ty, first))
         {
             // A value of the parent type may stand for all the inherited components.
             for (actual, component) in actuals.iter_mut().zip(&self.program[ty].components) {
@@ -165,18 +183,23 @@ impl Sema<'_> {
             }
         }
         let given = self.arrange(&self.program[ty].name, &keywords, Vec::new(), &actuals);
-        let keywords: Vec<String> = keywords.into_iter().map(Into::into).collect();
-        let given: Vec<_> = keywords.into_iter().zip(given.map_err(|error| self.report(error))?).collect();
+
+        let values = given.map_err(|error| self.report(error))?;
+        let given: HashMap<_, _> =
+            places.into_iter().zip(values).filter_map(|(place, it)| Some((place, it?))).collect();
         self.assemble(ty, &given, span)
     }
 
-    fn assemble(&mut self, ty: TypeId, given: &[(String, Option<ExprId>)], span: Span) -> Checked<ExprId> {
+    fn assemble(
+        &mut self,
+        ty: TypeId,
+        given: &HashMap<(TypeId, usize), ExprId>,
+        span: Span,
+    ) -> Checked<ExprId> {
         let parent = self.program[ty].parent;
         let values =
             self.each(self.program[ty].components.clone().iter().enumerate(), |sema, (index, component)| {
-                let value =
-                    given.iter().find(|(name, _)| *name == component.name).and_then(|&(_, value)| value);
-                match (value, parent) {
+                match (given.get(&(ty, index)).copied(), parent) {
                     (Some(value), _) => sema.component_value(component, value),
                     (None, Some(parent)) if index == 0 => sema.assemble(parent, given, span),
                     (None, _) => sema.omitted_component(component, span),

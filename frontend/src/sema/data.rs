@@ -9,7 +9,9 @@ use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, DeclarationKind};
-use crate::tree::{Entity, ExprId, Intrinsic, Length, Program, Storage, Type, Value, VarId, trip_count};
+use crate::tree::{
+    BLANK, Entity, ExprId, Intrinsic, Length, Program, Storage, Type, Value, VarId, trip_count,
+};
 
 /// One scalar that is to be initialised.
 struct Slot {
@@ -223,7 +225,9 @@ fn store(program: &Program, whole: &mut Value, entity: &Entity, place: &[Access]
             *whole = program.default_value(entity.ty).unwrap_or(Value::Structure(blank.into()));
         }
         (Access::Substring(_), Value::Undefined) => {
-            *whole = Value::Character(vec![b' '; program.layout(entity.ty)?.size as usize].into())
+            *whole = Value::Character(
+                vec![BLANK; program.layout(entity.ty)?.size as usize / usize::from(entity.ty.kind()?)].into(),
+            )
         }
         (Access::Part { .. }, Value::Undefined) => *whole = Value::Complex(0.0, 0.0),
         _ => return None,

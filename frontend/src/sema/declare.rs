@@ -210,7 +210,7 @@ impl<'a> Sema<'a> {
         let Some(bind) = bind else { return Ok(None) };
         let Some(written) = &bind.name else { return Ok(Some(name.into())) };
         let expr = self.expr(written)?;
-        let Value::Character(text) = self.constant_value(expr)? else {
+        let Some(text) = self.constant_value(expr)?.bytes() else {
             return self.expected(expr, "a string");
         };
         let label = String::from_utf8_lossy(&text).trim().to_owned();
@@ -222,7 +222,7 @@ impl<'a> Sema<'a> {
 
     /// The value that an initialiser gives to a variable or component.
     pub(super) fn initial_value(&mut self, entity: &Entity, written: &ast::Expr) -> Checked<Value> {
-        let expr = self.expr(written)?;
+        let expr = self.pointer_target(entity.ty, written)?;
         if entity.allocatable {
             return self.fail(Code::Declaration, written.span, "an allocatable cannot be initialised");
         }

@@ -1,20 +1,20 @@
-//! Derived types: components, extension and type-bound procedures.
+//! Derived types: components and extension.
 
-use std::collections::HashMap;
+use super::binding::{Bound, Pass};
 
 use super::collect::Declared;
 use super::scope::{Meaning, ScopeId, State, SymbolId};
 use super::{Checked, Reported, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::syntax::ast::{self, AttributeKind};
-use crate::tree::{Binding, Component, DerivedType, Entity, Length, ProcId, Shape, Step, Type, TypeId};
+use crate::tree::{Component, DerivedType, Entity, Length, Shape, Step, Type, TypeId};
 
 /// A type of two of a type of two of a type... is short to write, and every walk over it takes for ever.
 const MAX_PARTS: usize = 100_000;
 
 /// What analysis needs to know of a type, and later stages do not.
 pub(super) struct TypeFacts<'a> {
-    definition: &'a ast::DerivedType,
+    pub(super) definition: &'a ast::DerivedType,
     pub(super) scope: ScopeId,
     /// The attributes of each component; none for the parent.
     attributes: Vec<Vec<&'a ast::Attribute>>,
@@ -23,36 +23,7 @@ pub(super) struct TypeFacts<'a> {
     /// Some components were lost to an error.
     pub(super) incomplete: bool,
     /// Left until needed, because a bound procedure's arguments may be of types that need this one.
-    bound: Option<Bound<'a>>,
-}
-
-#[derive(Clone, Default)]
-struct Bound<'a> {
-    /// For each slot of the dispatch table.
-    passes: Vec<Pass<'a>>,
-    generics: HashMap<&'a str, Vec<&'a str>>,
-    /// The slots whose procedure is not yet known, with its name and where that is written. One's arguments may
-    /// have bounds that call another.
-    waiting: HashMap<usize, (ScopeId, &'a ast::Name)>,
-}
-
-/// Which dummy receives the object.
-#[derive(Clone, Copy)]
-pub(super) enum Pass<'a> {
-    First,
-    Named(&'a str),
-    Nothing,
-}
-
-impl<'a> Pass<'a> {
-    fn of(attributes: impl IntoIterator<Item = &'a ast::Attribute>) -> Pass<'a> {
-        let written = attributes.into_iter().find_map(|attribute| match &attribute.kind {
-            AttributeKind::NoPass => Some(Pass::Nothing),
-            AttributeKind::Pass(Some(name)) => Some(Pass::Named(&name.text)),
-            _ => None,
-        });
-        written.unwrap_or(Pass::First)
-    }
+    pub(super) bound: Option<Bound<'a>>,
 }
 
 impl<'a> Sema<'a> {
@@ -122,7 +93,10 @@ impl<'a> Sema<'a> {
                     "a component must have constant bounds and length",
                 );
             }
-            if sema.component_path(id, &name.text).is_some() {
+            if let Some(&Step::Component { of, index }) =
+                sema.component_path(id, &name.text).as_ref().and_then(|it| it.last())
+                && !sema.is_hidden(of, index)
+            {
                 return sema.fail(
                     Code::Declaration,
                     name.span,
@@ -181,12 +155,8 @@ impl<'a> Sema<'a> {
         Some(steps)
     }
 
-    pub(super) fn check_component_access(
-        &mut self,
-        of: TypeId,
-        index: usize,
-        name: &ast::Name,
-    ) -> Checked<()> {
+    /// Whether a component is private to a module other than the current one.
+    fn is_hidden(&self, of: TypeId, index: usize) -> bool {
         let facts = &self.types[&of];
         let written = facts.attributes[index].iter().find_map(|attribute| match attribute.kind {
             AttributeKind::Access(access) => Some(access == ast::Access::Private),
@@ -194,7 +164,16 @@ impl<'a> Sema<'a> {
         });
         let is_parent = index == 0 && self.program[of].parent.is_some();
         let private = written.unwrap_or(facts.definition.private_components && !is_parent);
-        if private && !name.span.is_nowhere() && !self.enclosing().any(|scope| scope == facts.scope) {
+        private && !self.enclosing().any(|scope| scope == facts.scope)
+    }
+
+    pub(super) fn check_component_access(
+        &mut self,
+        of: TypeId,
+        index: usize,
+        name: &ast::Name,
+    ) -> Checked<()> {
+        if self.is_hidden(of, index) && !name.span.is_nowhere() {
             let message =
                 format!("`{}` is a private component of type `{}`", name.text, self.program[of].name);
             return self.fail(Code::Undeclared, name.span, message);
@@ -217,140 +196,6 @@ impl<'a> Sema<'a> {
 
     pub(super) fn component_pass(&self, of: TypeId, index: usize) -> Pass<'a> {
         Pass::of(self.types[&of].attributes[index].iter().copied())
-    }
-
-    /// The slots that a binding name stands for, and whether it is generic.
-    pub(super) fn bindings_named(&mut self, ty: TypeId, name: &str) -> (Vec<(usize, Pass<'a>)>, bool) {
-        self.bind_procedures(ty);
-        let Some(bound) = &self.types[&ty].bound else { return (Vec::new(), false) };
-        let generic = bound.generics.get(name);
-        let names = generic.cloned().unwrap_or_else(|| vec![name]);
-        let slots = names.iter().filter_map(|name| {
-            let slot = self.program[ty].bindings.iter().position(|binding| binding.name == *name)?;
-            Some((slot, *bound.passes.get(slot)?))
-        });
-        let (slots, generic): (Vec<_>, _) = (slots.collect(), generic.is_some());
-        slots.iter().for_each(|&(slot, _)| self.fill_slot(ty, slot));
-        (slots, generic)
-    }
-
-    fn fill_slot(&mut self, ty: TypeId, slot: usize) {
-        let Some(&(scope, name)) = self.types[&ty].bound.as_ref().and_then(|bound| bound.waiting.get(&slot))
-        else {
-            return;
-        };
-        let procedure = self.within(scope, |sema| sema.interface_named(name));
-        self.types.entry(ty).and_modify(|facts| {
-            facts.bound.iter_mut().for_each(|bound| _ = bound.waiting.remove(&slot));
-            facts.incomplete |= procedure.is_err();
-        });
-        if let Ok(procedure) = procedure {
-            self.program[ty].bindings[slot].procedure = procedure;
-        }
-    }
-
-    fn check_override(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {
-        let procedure_of = |ty: TypeId| {
-            self.program[ty].bindings.iter().find(|it| it.name == name.text).map(|it| it.procedure)
-        };
-        let Some((old, new)) = self.program[id].parent.and_then(procedure_of).zip(procedure_of(id)) else {
-            return Ok(());
-        };
-        // A heading that is still being read has no dummies yet.
-        let known = |it: ProcId| {
-            self.is_sound(it) && !self.program[it].implicit_interface && !self.program[it].dummies.is_empty()
-        };
-        let form = |it: ProcId| (self.program[it].dummies.len(), self.program[it].result.is_some());
-        if known(old) && known(new) && form(old) != form(new) {
-            let message =
-                format!("`{}` must have the same interface as the binding that it overrides", name.text);
-            return self.fail(Code::Declaration, name.span, message);
-        }
-        Ok(())
-    }
-
-    /// Fills in a type's dispatch table and finalisers.
-    pub(super) fn bind_procedures(&mut self, id: TypeId) {
-        let Some(facts) = self.types.get_mut(&id).filter(|facts| facts.bound.is_none()) else { return };
-        let (definition, scope) = (facts.definition, facts.scope);
-        let mut bound = facts.bound.insert(Bound::default()).clone();
-        if let Some(parent) = self.program[id].parent {
-            self.bind_procedures(parent);
-            bound = self.types[&parent].bound.clone().unwrap_or_default();
-            self.program[id].bindings = self.program[parent].bindings[..bound.passes.len()].to_vec();
-        }
-        self.within(scope, |sema| {
-            definition.bindings.iter().for_each(|it| sema.name_slot(id, it, &mut bound))
-        });
-        self.types.entry(id).and_modify(|facts| facts.bound = Some(bound));
-        (0..self.program[id].bindings.len()).for_each(|slot| self.fill_slot(id, slot));
-        let outcome = self.within(scope, |sema| {
-            sema.each(&definition.bindings, |sema, binding| match binding {
-                ast::Binding::Specific { name, .. } => sema.check_override(id, name),
-                ast::Binding::Generic { .. } => Ok(()),
-                ast::Binding::Final(name) => sema.add_finalizer(id, name),
-            })
-        });
-        self.types.entry(id).and_modify(|facts| facts.incomplete |= outcome.is_err());
-        let assignments =
-            self.bindings_named(id, super::assignment::ASSIGNMENT).0.into_iter().map(|(slot, _)| slot);
-        let takes_both = |&slot: &usize| {
-            let dummies = &self.program[self.program[id].bindings[slot].procedure].dummies;
-            dummies.len() == 2
-                && dummies.iter().all(|&it| self.accepts(self.program[it].ty, Type::Derived(id)))
-        };
-        self.program[id].assignments = assignments.filter(takes_both).collect();
-        let ty = &self.program[id];
-        if let Some(missing) = ty.bindings.iter().find(|it| it.deferred && !ty.is_abstract && outcome.is_ok())
-        {
-            let message =
-                format!("type `{}` must be abstract, or bind a procedure to `{}`", ty.name, missing.name);
-            self.report(Diagnostic::error(Code::Declaration, ty.span, message));
-        }
-    }
-
-    fn name_slot(&mut self, id: TypeId, binding: &'a ast::Binding, bound: &mut Bound<'a>) {
-        match binding {
-            ast::Binding::Specific { name, target, interface, attributes } => {
-                let deferred = attributes.iter().any(|attribute| attribute.kind == AttributeKind::Deferred);
-                let binding = Binding {
-                    name: name.text.clone(),
-                    procedure: self.implicit_procedure(name, None),
-                    deferred,
-                };
-                let table = &mut self.program[id].bindings;
-                let slot =
-                    table.iter().position(|inherited| inherited.name == name.text).unwrap_or(table.len());
-                let replaced = slot..table.len().min(slot + 1);
-                table.splice(replaced.clone(), [binding]);
-                bound.passes.splice(replaced, [Pass::of(attributes)]);
-                bound
-                    .waiting
-                    .insert(slot, (self.scope, interface.as_ref().or(target.as_ref()).unwrap_or(name)));
-            }
-            ast::Binding::Generic { name, specifics, .. } => {
-                bound
-                    .generics
-                    .entry(&name.text)
-                    .or_default()
-                    .extend(specifics.iter().map(|it| it.text.as_str()));
-            }
-            ast::Binding::Final(_) => {}
-        }
-    }
-
-    fn add_finalizer(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {
-        let procedure = self.interface_named(name)?;
-        let dummies = &self.program[procedure].dummies;
-        if self.is_sound(procedure)
-            && !matches!(dummies[..], [only] if self.program[only].ty == Type::Derived(id))
-        {
-            let message =
-                format!("a final subroutine takes one argument, of {}", self.spell(Type::Derived(id)));
-            return self.fail(Code::Declaration, name.span, message);
-        }
-        self.program[id].finalizers.push(procedure);
-        Ok(())
     }
 
     /// Whether an object of type `actual` may stand where one of type `wanted` is expected.

@@ -64,6 +64,13 @@ impl Sema<'_> {
             ast::ExprKind::Apply { base, arguments } => {
                 let whole = match &base.kind {
                     _ if let Some(name) = name_of(base) => {
+                        // An interface body may use its host's names without `import`, but those hide no intrinsic.
+                        if self.is_intrinsic(&name.text) && self.is_out_of_sight(&name.text) {
+                            let actuals = self.actuals(arguments)?;
+                            return self
+                                .intrinsic_function(&name.text, &actuals, expr.span)
+                                .map(Reference::Value);
+                        }
                         if !self.is_subscripted(&name, arguments)? {
                             return self
                                 .function_reference(&name, arguments, expr.span)
@@ -175,10 +182,15 @@ impl Sema<'_> {
         let base = match base {
             Base::Variable(id) => id,
             Base::Constant(constant) => {
-                let bounds = self.program.constant_bounds(&constant.entity.shape).unwrap_or_default();
+                let shape = match steps.last() {
+                    None => &constant.entity.shape,
+                    Some(&Step::Component { of, index }) => &self.program[of].components[index].shape,
+                    Some(_) => &Shape::Scalar,
+                };
+                let bounds = self.program.constant_bounds(shape).unwrap_or_default();
                 let value = match steps[..] {
                     // A constant expression would lose these lower bounds.
-                    [] if bounds.iter().any(|&(lower, _)| lower != 1) => None,
+                    _ if bounds.iter().any(|&(lower, _)| lower != 1) => None,
                     [] => Some(constant.value.clone()).filter(|value| *value != Value::Undefined),
                     _ => {
                         Folder::new(&self.program, usize::MAX).part(&constant.entity, &constant.value, &steps)

@@ -34,7 +34,7 @@ impl Sema<'_> {
             }
             ast::ExprKind::String { value, kind } => {
                 let ty = self.of_kind(Type::Character(1, Length::Assumed), kind.as_deref())?;
-                Ok(self.constant(Value::Character(value.as_bytes().into()), ty, span))
+                Ok(self.constant(Value::string(&crate::source::bytes_of(value)), ty, span))
             }
             ast::ExprKind::Complex(re, im) => {
                 let parts = self.each([re, im], |sema, part| {
@@ -158,27 +158,21 @@ impl Sema<'_> {
         }
         let culprit = folder.culprit.unwrap_or(id);
         let expr = &self.program[culprit];
-        let mut unicode = None;
-        self.program.walk_expr(culprit, &mut |it| {
-            unicode = unicode.or(Some(self.ty(it)).filter(|&ty| fold::is_unicode(ty)))
-        });
-        let message = match (&expr.kind, unicode) {
-            (ExprKind::Designator(it), _) if !self.is_named_constant(it.base) => {
+        let message = match &expr.kind {
+            ExprKind::Designator(it) if !self.is_named_constant(it.base) => {
                 format!("a constant is needed here, but `{}` is a variable", self.program[it.base].name)
             }
-            (ExprKind::Designator(_), _) => "this is out of the constant's bounds".into(),
-            (ExprKind::Call(_), _) => {
+            ExprKind::Designator(_) => "this is out of the constant's bounds".into(),
+            ExprKind::Call(_) => {
                 "a constant is needed here, so only intrinsic functions can be called".into()
             }
-            (_, Some(ty)) => return self.refuse(expr.span, format!("values of type {}", self.spell(ty))),
-            (kind, _)
-                if folder.too_large
-                    || matches!((kind, expr.ty), (ExprKind::Binary(..), Type::Character(..))) =>
+            kind if folder.too_large
+                || matches!((kind, expr.ty), (ExprKind::Binary(..), Type::Character(..))) =>
             {
                 return self.check_constant_size(u64::MAX, expr.span).map(|()| Value::Undefined);
             }
-            (ExprKind::Intrinsic(it, _), _) => format!("cannot compute this `{}` as a constant", it.name()),
-            (ExprKind::Binary(..) | ExprKind::Convert(_) | ExprKind::Unary(..), _) => {
+            ExprKind::Intrinsic(it, _) => format!("cannot compute this `{}` as a constant", it.name()),
+            ExprKind::Binary(..) | ExprKind::Convert(_) | ExprKind::Unary(..) => {
                 format!("this constant overflows {}, or divides by zero", self.spell(expr.ty))
             }
             _ => "a constant is needed here".into(),
@@ -257,7 +251,11 @@ impl Sema<'_> {
     }
 
     pub(super) fn string_constant(&mut self, text: &str, span: Span) -> ExprId {
-        self.constant(Value::Character(text.as_bytes().into()), Type::Character(1, Length::Assumed), span)
+        self.constant(
+            Value::string(&crate::source::bytes_of(text)),
+            Type::Character(1, Length::Assumed),
+            span,
+        )
     }
 
     /// `null()`, typed like what receives it.
@@ -313,7 +311,8 @@ impl Sema<'_> {
     pub(super) fn converts(&self, from: Type, to: Type) -> bool {
         match (from, to) {
             (Type::Logical(_), Type::Logical(_) | Type::Integer(_))
-            | (Type::Integer(_), Type::Logical(_)) => true,
+            | (Type::Integer(_), Type::Logical(_))
+            | (Type::Character(..), Type::Character(..)) => true,
             _ => (from.is_numeric() && to.is_numeric()) || self.accepts(to, from),
         }
     }
@@ -331,8 +330,8 @@ impl Sema<'_> {
         if self.accepts(ty, from) {
             return Ok(id);
         }
-        if matches!((from, ty), (Type::Character(..), Type::Character(..))) {
-            return self.refuse(span, "values of type character(kind=4)");
+        if let (Type::Character(_, length), Type::Character(kind, _)) = (from, ty) {
+            return Ok(self.make(ExprKind::Convert(id), Type::Character(kind, length), self.rank(id), span));
         }
         if !self.converts(from, ty) {
             return self.fail(

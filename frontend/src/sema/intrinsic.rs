@@ -3,14 +3,14 @@
 use super::argument::Actual;
 use super::operator::{Operation, common_type};
 use super::scope::Meaning;
-use super::unit::blank_procedure;
+
 use super::{Checked, Sema};
 use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{
-    ASSUMED_RANK, BinaryOp, ExprId, ExprKind, Intent, Intrinsic, IntrinsicClass, Item, Linkage, LoopControl,
-    Parameter, ProcId, Procedure, Returns, Scope, Stmt, StmtKind, Storage, Type,
+    ASSUMED_RANK, BinaryOp, ExprId, ExprKind, Intrinsic, Item, LoopControl, Parameter, Returns, StmtKind,
+    Type,
 };
 
 /// Older and customary names, after the generic that each stands for.
@@ -76,7 +76,7 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("tanh", "dtanh"),
 ];
 
-fn by_name(name: &str) -> Option<Intrinsic> {
+pub(super) fn by_name(name: &str) -> Option<Intrinsic> {
     let generic = || OTHER_NAMES.iter().find(|(_, others)| others.split(' ').any(|other| other == name));
     Intrinsic::from_name(name).or_else(|| Intrinsic::from_name(generic()?.0))
 }
@@ -362,40 +362,5 @@ impl Sema<'_> {
             }
             None => Ok(None),
         }
-    }
-
-    /// A function that calls an intrinsic, for where the intrinsic is passed or pointed at.
-    pub(super) fn intrinsic_procedure(&mut self, name: &str, span: Span) -> Checked<ProcId> {
-        let intrinsic = by_name(name).filter(|it| {
-            it.class() == IntrinsicClass::Elemental && !matches!(it, Intrinsic::Max | Intrinsic::Min)
-        });
-        let Some(intrinsic) = intrinsic.filter(|it| it.parameters().all(|parameter| parameter.types != "C"))
-        else {
-            return self.refuse(span, format!("passing the intrinsic `{name}` as a procedure"));
-        };
-        let ty = match name {
-            "iabs" | "idim" | "isign" | "mod" => self.default_integer(),
-            "dimag" | "dconjg" => Type::Complex(8),
-            _ if name.starts_with("cd") || name.starts_with('z') => Type::Complex(8),
-            "aimag" | "conjg" | "cabs" | "ccos" | "cexp" | "clog" | "csin" | "csqrt" => {
-                Type::Complex(self.here().kinds.real)
-            }
-            _ if name == "idnint" || (name.starts_with('d') && name != "dim") => Type::Real(8),
-            _ => self.default_real(),
-        };
-        let blank = blank_procedure(name, format!("_AI{name}I{}", self.next_number()), span);
-        let id = self.program.procedures.push(Procedure { linkage: Linkage::Private, pure: true, ..blank });
-        let mut variables: Vec<_> =
-            intrinsic.parameters().map(|it| self.scalar_of(id, it.keyword, ty, Storage::Dummy)).collect();
-        variables.iter().for_each(|&dummy| self.program[dummy].intent = Some(Intent::In));
-        let values: Vec<_> = variables.iter().map(|&dummy| self.variable_expr(dummy, span)).collect();
-        let value = self.apply_intrinsic(intrinsic, &values, span)?;
-        let result = self.scalar_of(id, "result", self.ty(value), Storage::Result);
-        let statements =
-            vec![Stmt { kind: StmtKind::Assign { target: self.variable_expr(result, span), value }, span }];
-        (self.program[id].dummies, self.program[id].result) = (variables.clone(), Some(result));
-        variables.push(result);
-        self.program[id].body = Some(Scope { variables, statements });
-        Ok(id)
     }
 }

@@ -48,7 +48,8 @@ impl Sema<'_> {
             (_, Returns::Same | Returns::Part, _) | (Null, ..) => first,
             (_, Returns::Integer, _) => self.default_integer(),
             (_, Returns::Logical, _) => self.default_logical(),
-            (Achar | NewLine, ..) => Type::Character(1, Length::Constant(1)),
+            (NewLine, _, Type::Character(kind, _)) => Type::Character(kind, Length::Constant(1)),
+            (Achar, ..) => Type::Character(1, Length::Constant(1)),
             (Transfer, ..) => self.ty(given[1]),
             (Cmplx, ..) => Type::Complex(self.here().kinds.real),
             (Dcmplx, ..) => Type::Complex(8),
@@ -206,7 +207,7 @@ impl Sema<'_> {
                 call.map_or_else(|| self.refuse(span, "`isnan` of this kind"), Ok)
                     .and_then(|call| self.function_result(call, span))
             }
-            NewLine => Ok(self.string_constant("\n", span)),
+            NewLine => Ok(self.constant(Value::string(b"\n"), ty, span)),
             Null => Ok(self.null(ty, self.rank(first), span)),
             Sizeof => self.size_in_bytes(first, span),
             CLoc | CFunloc => {

@@ -8,6 +8,7 @@ mod allocation;
 mod alternate;
 mod argument;
 mod assignment;
+mod binding;
 mod call;
 mod collect;
 mod construct;
@@ -23,6 +24,7 @@ mod external;
 mod fold;
 mod import;
 mod intrinsic;
+mod intrinsic_procedure;
 mod intrinsic_result;
 mod io;
 mod io_list;
@@ -161,6 +163,10 @@ struct Sema<'a> {
     common_blocks: HashMap<String, BlockId>,
     /// Variables that only this scope may change: none may, for an associate name that stands for a value.
     protected: HashMap<VarId, Option<ScopeId>>,
+    /// What each associate name stands for.
+    selectors: HashMap<VarId, ExprId>,
+    /// The function that stands for each specific intrinsic that is passed or pointed at.
+    intrinsic_procedures: HashMap<String, ProcId>,
     /// Constants written in binary, octal or hexadecimal, which take their type from where they stand.
     bit_patterns: HashSet<ExprId>,
     body: label::Body,
@@ -190,6 +196,8 @@ impl<'a> Sema<'a> {
             unchecked_calls: Vec::new(),
             common_blocks: HashMap::new(),
             protected: HashMap::new(),
+            selectors: HashMap::new(),
+            intrinsic_procedures: HashMap::new(),
             bit_patterns: HashSet::new(),
             body: label::Body::default(),
             lost_statements: 0,

@@ -62,6 +62,8 @@ pub(super) struct Scope<'a> {
     pub(super) generics: HashMap<String, Vec<Specific<'a>>>,
     /// What is declared here and not merely used, in order.
     pub(super) own: Vec<SymbolId>,
+    /// The names that an interface body takes from its host, unless it takes all.
+    pub(super) imports: Option<Vec<&'a str>>,
     pub(super) implicit: Vec<&'a ast::ImplicitRule>,
     pub(super) implicit_none: bool,
     /// A module and a name in it that some `use` renames, which hides it from the other `use` statements too.
@@ -93,6 +95,7 @@ impl Scope<'_> {
             names: HashMap::new(),
             generics: HashMap::new(),
             own: Vec::new(),
+            imports: None,
             implicit: Vec::new(),
             implicit_none: false,
             renamed: Vec::new(),
@@ -257,6 +260,13 @@ impl<'a> Sema<'a> {
 
     pub(super) fn find(&self, name: &str) -> Option<SymbolId> {
         self.enclosing().find_map(|scope| self.at(scope).names.get(name).copied())
+    }
+
+    /// Whether the name is declared only beyond an interface body that does not import it.
+    pub(super) fn is_out_of_sight(&self, name: &str) -> bool {
+        let declares = |scope: &Scope| scope.names.contains_key(name) || scope.generics.contains_key(name);
+        let mut crossed = self.enclosing().map(|id| self.at(id)).take_while(|scope| !declares(scope));
+        crossed.any(|scope| scope.imports.as_ref().is_some_and(|names| !names.contains(&name)))
     }
 
     /// The specifics of a generic name, a list for each scope that adds to it, innermost first.

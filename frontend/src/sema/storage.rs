@@ -135,7 +135,7 @@ impl Sema<'_> {
                 .iter()
                 .map(|access| match access {
                     Access::Element(index) => Some(index * size),
-                    Access::Substring(range) => Some(range.start),
+                    Access::Substring(range) => Some(range.start * usize::from(variable.ty.kind()?)),
                     _ => None,
                 })
                 .sum::<Option<usize>>()

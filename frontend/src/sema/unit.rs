@@ -2,7 +2,7 @@
 
 use super::collect::{Declared, Form, Role};
 use super::scope::{Meaning, Origin, ScopeId, ScopeKind, State, SymbolId};
-use super::{Checked, Reported, Sema};
+use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, Prefix, UnitKind};
@@ -64,7 +64,6 @@ impl<'a> Sema<'a> {
             }
         }
         self.check_external_calls();
-        self.refuse_unicode();
     }
 
     fn program_unit(&mut self, unit: &'a ast::Unit) -> Checked<()> {
@@ -205,6 +204,7 @@ impl<'a> Sema<'a> {
         self.definitions.insert(id, Definition { unit, scope, broken: false });
         let broken = self.within(scope, |sema| {
             sema.here_mut().procedure = Some(id);
+            sema.here_mut().imports = (!defined && !is_separate(unit)).then(Vec::new);
             sema.procedure_heading(id, unit, model).is_err()
         });
         self.definitions.insert(id, Definition { unit, scope, broken });
@@ -390,23 +390,6 @@ impl<'a> Sema<'a> {
             Meaning::Procedure(procedure) => Ok(procedure),
             Meaning::Variable(id) if let Type::Procedure(interface) = self.program[id].ty => Ok(interface),
             _ => self.fail(Code::Declaration, name.span, format!("`{}` is not a procedure", name.text)),
-        }
-    }
-
-    /// Such strings may be declared, as the interfaces of libraries do, but nothing is computed with them.
-    fn refuse_unicode(&mut self) {
-        let (program, is_unicode) = (&self.program, super::fold::is_unicode);
-        let has_value = |it: &&tree::Variable| it.initial.is_some() && is_unicode(it.ty);
-        let mut first =
-            program.variables.values().find(has_value).map(|variable| (variable.span, variable.ty));
-        for body in program.procedures.values().filter_map(|procedure| procedure.body.as_ref()) {
-            program.walk_block_exprs(&body.statements, &mut |expr| {
-                let expr = &program[expr];
-                first = first.or(is_unicode(expr.ty).then_some((expr.span, expr.ty)));
-            });
-        }
-        if let Some((span, ty)) = first {
-            let _: Result<(), Reported> = self.refuse(span, format!("values of type {}", self.spell(ty)));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Joins the physical lines of either source form into statements and directives.
 
-use super::{Form, Options, Span, Text, is_name_byte};
+use super::{Form, Options, Span, Text, encoding, is_name_byte};
 use crate::diagnostic::{Code, Diagnostic};
 
 const SENTINEL_LENGTH: usize = "!$acc".len();
@@ -136,7 +136,12 @@ impl Joiner<'_> {
     fn fixed(&mut self, mut line: Text, from: usize, is_directive: bool, width: usize) {
         let (label_end, start, continues) = fixed_fields(&line, from);
         let room = width.saturating_sub(FIXED_MARGIN);
-        line.truncate(line.as_str().floor_char_boundary(start.saturating_add(room)));
+        let mut columns = 0;
+        let beyond = line.as_str()[start..].find(|character| {
+            columns += encoding::width(character);
+            columns > room
+        });
+        line.truncate(beyond.map_or(line.len(), |beyond| start + beyond));
         if !continues && line.as_str().trim_ascii().is_empty() {
             return;
         }
@@ -167,7 +172,7 @@ impl Joiner<'_> {
         let end = code_end(&line, start, &mut self.quote);
         current.text.append_part(&line, start..end);
         // A line is padded to its full width, which shows in a continued string and separates the words of a directive.
-        let padding = room.saturating_sub(end - start);
+        let padding = room.saturating_sub(line.as_str()[start..end].chars().map(encoding::width).sum());
         let pads_string = self.quote.is_some() && width != usize::MAX;
         current.text.append_blanks(if pads_string {
             padding

@@ -1,9 +1,11 @@
 //! From files to statements: preprocessing, includes, both source forms, and the map back to the user's text.
 
 mod condition;
+mod encoding;
 mod lines;
 mod macros;
 mod map;
+mod predefined;
 mod preprocessor;
 pub mod progress;
 mod text;
@@ -11,6 +13,7 @@ mod text;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use encoding::bytes_of;
 pub(crate) use lines::Line;
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
 pub(crate) use text::{Text, is_name_byte};
@@ -75,12 +78,12 @@ fn extension(name: &str) -> &str {
     Path::new(name).extension().and_then(|extension| extension.to_str()).unwrap_or_default()
 }
 
-/// Bytes that are not UTF-8 are harmless in comments, and refused elsewhere.
+/// The text of a file in any encoding; [`bytes_of`] gives its bytes back.
 pub fn read(path: &Path) -> std::io::Result<String> {
     let mut bytes = Vec::new();
     // Enough for the preprocessor to see that a file is too long, even if it never ends.
     std::fs::File::open(path)?.take(2 * preprocessor::MAX_BYTES as u64).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(encoding::text_of(&bytes))
 }
 
 /// A file after preprocessing and inclusion.

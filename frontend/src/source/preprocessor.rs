@@ -27,15 +27,8 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
         quote: None,
         stopped: false,
     };
-    let version = [
-        ("__ACCC__", "1"),
-        ("__ACCC_MAJOR__", env!("CARGO_PKG_VERSION_MAJOR")),
-        ("__ACCC_MINOR__", env!("CARGO_PKG_VERSION_MINOR")),
-        ("__ACCC_PATCH__", env!("CARGO_PKG_VERSION_PATCH")),
-        ("__linux__", "1"),
-    ];
-    for (name, value) in version.into_iter().chain(options.openacc.then_some(("_OPENACC", "202211"))) {
-        reader.define_option(&format!("{name}={value}"));
+    if reader.preprocess {
+        super::predefined::macros(options.openacc).for_each(|definition| reader.define_option(&definition));
     }
     for option in &options.macros {
         match option {

@@ -90,7 +90,8 @@ impl<'a> Node<'a> {
 pub(super) struct Grammar {
     parser: tree_sitter::Parser,
     /// Names and numbers all have one spelling, so most statements are spelt like an earlier one.
-    known: HashMap<String, Rc<Shape>>,
+    /// One text may be asked for as two rules.
+    known: HashMap<(&'static str, String), Rc<Shape>>,
 }
 
 impl Grammar {
@@ -112,7 +113,8 @@ impl Grammar {
         let end = text.len();
         text += frame.after;
         text += "\nend\n";
-        if let Some(shape) = self.known.get(&text) {
+        let key = (frame.rule, text);
+        if let Some(shape) = self.known.get(&key) {
             return Ok(Tree { shape: shape.clone(), tokens });
         }
         if let Some(fault) =
@@ -121,7 +123,7 @@ impl Grammar {
             return Err(fault);
         }
         let malformed = || error(span, "this statement is malformed");
-        let tree = self.parser.parse(&text, None).ok_or_else(malformed)?;
+        let tree = self.parser.parse(&key.1, None).ok_or_else(malformed)?;
         let root = tree.root_node();
         if root.has_error() {
             let blamed = tokens.get(starts.partition_point(|&start| start < first_error(root)));
@@ -145,7 +147,7 @@ impl Grammar {
             )
         };
         let shape = Rc::new(copy(&mut node.ok_or_else(malformed)?.walk(), &starts, 0).ok_or_else(too_deep)?);
-        self.known.insert(text, shape.clone());
+        self.known.insert(key, shape.clone());
         Ok(Tree { shape, tokens })
     }
 }

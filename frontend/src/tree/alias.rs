@@ -7,7 +7,8 @@ use super::*;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Path {
     pub root: VarId,
-    components: Vec<usize>,
+    /// Without the steps to a parent, which a `select type` adds to the way to the same component.
+    components: Vec<(TypeId, usize)>,
     pub through_pointer: bool,
     ty: Type,
 }
@@ -20,14 +21,19 @@ impl Program {
         let mut path = match selector {
             Some((base, selector)) => self.path(base, Some(selector), selectors),
             None => {
-                let Variable { entity, storage, .. } = &self[variable];
-                let through_pointer = entity.pointer || matches!(storage, Storage::Pointee(_));
+                let Variable { entity, storage, target, .. } = &self[variable];
+                // Such a name may stand for the target of a function's pointer result.
+                let stands_for_target = *storage == Storage::Associate && *target;
+                let through_pointer =
+                    entity.pointer || stands_for_target || matches!(storage, Storage::Pointee(_));
                 Path { root: variable, components: Vec::new(), through_pointer, ty: entity.ty }
             }
         };
         for step in expr.and_then(|expr| self.designator(expr)).map_or(&[][..], |it| &it.steps) {
-            if let &Step::Component { of, index } = step {
-                path.components.push(index);
+            if let &Step::Component { of, index } = step
+                && (index > 0 || self[of].parent.is_none())
+            {
+                path.components.push((of, index));
                 path.through_pointer |= self[of].components[index].pointer;
             }
         }

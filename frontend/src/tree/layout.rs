@@ -103,7 +103,9 @@ impl Program {
                     bytes.copy_from_slice(parts.map(|part| part.bits(kind).to_le_bytes()).as_flattened())
                 }
                 (Value::Character(text), _) => {
-                    bytes.iter_mut().zip(text.iter()).for_each(|(to, from)| *to = *from)
+                    for (to, code) in bytes.chunks_exact_mut(kind.into()).zip(text.iter()) {
+                        to.copy_from_slice(&code.to_le_bytes()[..to.len()]);
+                    }
                 }
                 (Value::Structure(values), Some(id)) => {
                     for ((component, value), &offset) in

@@ -5,6 +5,7 @@
 
 pub mod acc;
 mod alias;
+pub mod complex;
 mod entity;
 mod expr;
 mod extent;

@@ -4,8 +4,6 @@ use super::{Entity, ExprId, ProcId, TypeId, Value};
 use crate::source::Span;
 
 /// The number in each intrinsic type is its kind: bytes, or bytes per part for complex.
-///
-/// Character kind 4 occurs only in declarations, never in a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Integer(u8),

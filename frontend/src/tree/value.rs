@@ -7,6 +7,8 @@ use rustc_apfloat::{Float, FloatConvert};
 
 use super::{ExprId, ProcId};
 
+pub(crate) const BLANK: u32 = b' ' as u32;
+
 /// The expression or entity that holds a value gives its type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -18,8 +20,8 @@ pub enum Value {
     Wide(Wide),
     WideComplex(Arc<[Wide; 2]>),
     Logical(bool),
-    /// Exactly as long as its type says.
-    Character(Arc<[u8]>),
+    /// The code of each character; exactly as long as its type says.
+    Character(Arc<[u32]>),
     /// An entity's initial value may instead be a scalar, which then fills the array.
     Array(Arc<ArrayValue>),
     /// One value for each component.
@@ -75,6 +77,17 @@ impl Wide {
 impl Value {
     pub fn array(extents: Vec<i64>, elements: Vec<Value>) -> Value {
         Value::Array(Arc::new(ArrayValue { extents, elements }))
+    }
+
+    /// A string with one character for each byte.
+    pub fn string(bytes: &[u8]) -> Value {
+        Value::Character(bytes.iter().map(|&byte| byte.into()).collect())
+    }
+
+    /// The characters of a string of the default kind.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        let Value::Character(text) = self else { return None };
+        text.iter().map(|&code| u8::try_from(code).ok()).collect()
     }
 
     /// The elements of an array, or the scalar itself.

@@ -2,7 +2,7 @@
 
 use super::{Folder, as_integer, inquiry, scalar};
 use crate::tree::Intrinsic::{self, *};
-use crate::tree::{BinaryOp, Comparison, ExprId, Length, Type, Value};
+use crate::tree::{BLANK, BinaryOp, Comparison, ExprId, Length, Type, UnaryOp, Value};
 
 const TRUE: Value = Value::Logical(true);
 
@@ -29,7 +29,7 @@ fn lines(extents: &[i64], dimension: usize) -> Option<Vec<Vec<usize>>> {
 fn zero(ty: Type) -> Option<Value> {
     match ty {
         Type::Character(_, Length::Constant(length)) => {
-            Some(Value::Character(vec![b' '; length as usize].into()))
+            Some(Value::Character(vec![BLANK; length as usize].into()))
         }
         _ => scalar::convert(&Value::Integer(0), ty),
     }
@@ -75,8 +75,8 @@ impl Folder<'_> {
         let (extents, elements) = (first.extents(), first.elements());
         Some(match (intrinsic, first) {
             (SelectedIntKind, _) => Value::Integer(inquiry::selected_int_kind(as_integer(first)?)),
-            (SelectedCharKind, Value::Character(name)) => {
-                Value::Integer(match &scalar::trimmed(name).to_ascii_lowercase()[..] {
+            (SelectedCharKind, _) => {
+                Value::Integer(match first.bytes()?.to_ascii_lowercase().trim_ascii_end() {
                     b"ascii" | b"default" => 1,
                     b"iso_10646" => 4,
                     _ => -1,
@@ -261,26 +261,37 @@ impl Folder<'_> {
     fn load(&self, bytes: &[u8], ty: Type) -> Option<Value> {
         let bits = |bytes: &[u8]| bytes.iter().rfold(0i128, |bits, &byte| bits << 8 | i128::from(byte));
         match ty {
-            Type::Character(..) => Some(Value::Character(bytes.into())),
+            Type::Character(kind, _) => {
+                Some(Value::Character(bytes.chunks(kind.into()).map(|code| bits(code) as u32).collect()))
+            }
             Type::Logical(_) => (0..2).contains(&bits(bytes)).then(|| Value::Logical(bits(bytes) == 1)),
             Type::Real(4) if (0x7f80_0001..0x7fc0_0000).contains(&(bits(bytes) & 0x7fff_ffff)) => None,
-            Type::Complex(10 | 16) => None,
             Type::Complex(kind) => match bytes
-                .chunks(kind.into())
+                .chunks(bytes.len() / 2)
                 .map(|part| self.load(part, Type::Real(kind)))
                 .collect::<Option<Vec<_>>>()?[..]
             {
                 [Value::Real(re), Value::Real(im)] => Some(Value::Complex(re, im)),
+                [Value::Wide(re), Value::Wide(im)] => Some(Value::WideComplex([re, im].into())),
                 _ => None,
             },
             Type::Derived(id) => {
                 let parts = self.program[id].components.iter().zip(self.program.component_offsets(id).0).map(
                     |(component, offset)| {
-                        let layout = self
-                            .program
-                            .layout(component.ty)
-                            .filter(|_| component.rank() == 0 && !component.is_descriptor())?;
-                        self.load(&bytes[offset as usize..][..layout.size as usize], component.ty)
+                        let plain = !component.pointer && !component.allocatable;
+                        let size = self.program.layout(component.ty).filter(|it| plain && it.size > 0)?.size;
+                        let whole =
+                            &bytes[offset as usize..][..self.program.entity_layout(component)?.size as usize];
+                        let elements =
+                            whole.chunks(size as usize).map(|element| self.load(element, component.ty));
+                        let mut elements = elements.collect::<Option<Vec<_>>>()?;
+                        let extents =
+                            self.program.constant_bounds(&component.shape)?.into_iter().map(|it| it.1);
+                        if component.rank() == 0 {
+                            elements.pop()
+                        } else {
+                            Some(Value::array(extents.collect(), elements))
+                        }
                     },
                 );
                 parts.collect::<Option<_>>().map(Value::Structure)
@@ -315,13 +326,15 @@ impl Reduction<'_> {
         let better = if matches!(self.intrinsic, Maxloc | Maxval) { Comparison::Gt } else { Comparison::Lt };
         let mut best: Option<(usize, &Value)> = None;
         for &(position, value) in elements {
-            // What is not equal to itself is left to the run time.
-            scalar::compare(Comparison::Eq, value, value)?.then_some(())?;
             let wins = match (self.sought, best) {
                 (Some(sought), _) => {
                     scalar::compare(Comparison::Eq, value, sought)? && (self.back || best.is_none())
                 }
                 (None, None) => true,
+                // Any number is better than a NaN.
+                (None, Some((_, best))) if scalar::compare(Comparison::Ne, best, best)? => {
+                    scalar::compare(Comparison::Eq, value, value)?
+                }
                 (None, Some((_, best))) => {
                     scalar::compare(better, value, best)?
                         || (self.back && scalar::compare(Comparison::Eq, value, best)?)
@@ -332,6 +345,19 @@ impl Reduction<'_> {
         Some(best)
     }
 
+    fn extreme_of_nothing(&self) -> Option<Value> {
+        let (ty, largest) = (self.ty, self.intrinsic == Maxval);
+        if let Type::Character(kind, Length::Constant(length)) = ty {
+            let code = if largest { 0 } else { u32::MAX >> (32 - 8 * kind) };
+            return Some(Value::Character(vec![code; length as usize].into()));
+        }
+        match inquiry::type_property(Huge, ty).filter(|_| ty.is_numeric())? {
+            huge if !largest => Some(huge),
+            Value::Integer(huge) => Some(Value::Integer(-huge - 1)),
+            huge => scalar::unary(UnaryOp::Negate, &huge, ty),
+        }
+    }
+
     fn line(&self, elements: &[(usize, &Value)]) -> Option<Value> {
         let (ty, mut values) = (self.ty, elements.iter().map(|&(_, value)| value));
         let (start, op) = match self.intrinsic {
@@ -340,7 +366,12 @@ impl Reduction<'_> {
                     self.locate(elements)?.map_or(0, |(position, _)| position as i128 + 1),
                 ));
             }
-            Maxval | Minval => return self.locate(elements)?.map(|(_, value)| value.clone()),
+            Maxval | Minval => {
+                return self
+                    .locate(elements)?
+                    .map(|(_, value)| value.clone())
+                    .or_else(|| self.extreme_of_nothing());
+            }
             Count => return scalar::integer(values.filter(|&value| *value == TRUE).count() as i128, ty),
             Norm2 => {
                 return values

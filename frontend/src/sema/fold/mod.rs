@@ -1,6 +1,7 @@
 //! Computes expressions at compile time. Whatever cannot be computed, for any reason, is `None`.
 
 mod array;
+mod complex;
 mod inquiry;
 mod place;
 mod scalar;
@@ -11,7 +12,9 @@ pub(super) use place::Access;
 pub(super) use scalar::{compare, from_bits, integer};
 pub(super) use wide::literal as wide_literal;
 
-use crate::tree::{ExprId, ExprKind, IntrinsicClass, Item, Length, Program, Storage, Type, Value, VarId};
+use crate::tree::{
+    BLANK, ExprId, ExprKind, Intrinsic, IntrinsicClass, Item, Length, Program, Storage, Type, Value, VarId,
+};
 
 pub(super) struct Folder<'p> {
     program: &'p Program,
@@ -26,17 +29,12 @@ pub(super) struct Folder<'p> {
     pub(super) too_large: bool,
 }
 
-/// Such strings have no representation here, so nothing may be computed with them.
-pub(super) fn is_unicode(ty: Type) -> bool {
-    matches!(ty, Type::Character(4, _))
-}
-
 /// Cuts or pads each string.
 pub(super) fn with_length(value: &Value, length: usize) -> Value {
     let fit = |parts: &[&Value]| match parts[0] {
-        Value::Character(text) => {
-            Some(Value::Character(text.iter().copied().chain(std::iter::repeat(b' ')).take(length).collect()))
-        }
+        Value::Character(text) => Some(Value::Character(
+            text.iter().copied().chain(std::iter::repeat(BLANK)).take(length).collect(),
+        )),
         _ => None,
     };
     elementwise(&[value], fit).unwrap_or_else(|| value.clone())
@@ -136,7 +134,7 @@ impl<'p> Folder<'p> {
             ExprKind::Unary(op, operand) => {
                 elementwise(&[&self.value(*operand)?], |it| scalar::unary(*op, it[0], ty))
             }
-            _ if is_unicode(ty) => None,
+
             ExprKind::Convert(operand) => {
                 elementwise(&[&self.value(*operand)?], |it| scalar::convert(it[0], ty))
             }
@@ -145,7 +143,7 @@ impl<'p> Folder<'p> {
                     scalar::binary(*op, it[0], it[1], ty)
                 })
             }
-            ExprKind::Compare(comparison, left, right) if !is_unicode(program[*left].ty) => {
+            ExprKind::Compare(comparison, left, right) => {
                 elementwise(&[&self.value(*left)?, &self.value(*right)?], |it| {
                     scalar::compare(*comparison, it[0], it[1]).map(Value::Logical)
                 })
@@ -153,17 +151,16 @@ impl<'p> Folder<'p> {
             ExprKind::Intrinsic(intrinsic, arguments) if intrinsic.class() == IntrinsicClass::Inquiry => {
                 self.inquiry(*intrinsic, arguments, ty)
             }
-            ExprKind::Intrinsic(_, arguments)
-                if arguments.iter().flatten().any(|&it| is_unicode(program[it].ty)) =>
-            {
-                None
-            }
+
             ExprKind::Intrinsic(intrinsic, arguments) if intrinsic.class() == IntrinsicClass::Elemental => {
                 let values =
                     arguments.iter().flatten().map(|&it| self.value(it)).collect::<Option<Vec<_>>>()?;
-                let operand = program[(*arguments.first()?)?].ty;
-                elementwise(&values.iter().collect::<Vec<_>>(), |it| {
-                    scalar::intrinsic(*intrinsic, it, operand, ty)
+                let types: Vec<_> = arguments.iter().flatten().map(|&it| program[it].ty).collect();
+                elementwise(&values.iter().collect::<Vec<_>>(), |it| match intrinsic {
+                    Intrinsic::Bge | Intrinsic::Bgt | Intrinsic::Ble | Intrinsic::Blt => {
+                        scalar::compare_bits(*intrinsic, it, &types)
+                    }
+                    _ => scalar::intrinsic(*intrinsic, it, *types.first()?, ty),
                 })
             }
             ExprKind::Intrinsic(intrinsic, arguments) => self.transform(*intrinsic, arguments, ty, expr.rank),
@@ -194,9 +191,7 @@ impl<'p> Folder<'p> {
                 });
                 values.collect::<Option<_>>().map(Value::Structure)
             }
-            ExprKind::Compare(..) | ExprKind::Call(_) | ExprKind::Reusing { .. } | ExprKind::Procedure(_) => {
-                None
-            }
+            ExprKind::Call(_) | ExprKind::Reusing { .. } | ExprKind::Procedure(_) => None,
         }
     }
 

@@ -32,6 +32,9 @@ impl Folder<'_> {
                 (Access::Part { imaginary }, Value::Complex(re, im)) => {
                     Some(Value::Real(if *imaginary { *im } else { *re }))
                 }
+                (Access::Part { imaginary }, Value::WideComplex(parts)) => {
+                    Some(Value::Wide(parts[usize::from(*imaginary)]))
+                }
                 _ => None,
             });
             part.filter(|part| {

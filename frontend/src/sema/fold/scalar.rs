@@ -2,12 +2,10 @@
 
 use std::cmp::Ordering;
 
-use num_complex::Complex64;
-
-use super::wide;
+use super::{complex, wide};
 use crate::tree::Intrinsic::{self, *};
 use crate::tree::Value::{Character, Complex, Integer, Logical, Real};
-use crate::tree::{BinaryOp, Comparison, Type, UnaryOp, Value, Wide};
+use crate::tree::{BLANK, BinaryOp, Comparison, Type, UnaryOp, Value, Wide};
 
 fn width(ty: Type) -> u32 {
     8 * u32::from(ty.kind().unwrap_or(16))
@@ -38,10 +36,6 @@ fn round(value: f64, ty: Type) -> f64 {
     if ty.kind() == Some(4) { (value as f32).into() } else { value }
 }
 
-fn complex(value: Complex64, ty: Type) -> Value {
-    Complex(round(value.re, ty), round(value.im, ty))
-}
-
 pub(super) fn convert(value: &Value, ty: Type) -> Option<Value> {
     match (value, ty) {
         _ if ty.is_wide() || wide::is_wide(value) => wide::convert(value, ty),
@@ -54,8 +48,12 @@ pub(super) fn convert(value: &Value, ty: Type) -> Option<Value> {
             integer((value.abs() < 1.7e38).then_some(value as i128)?, ty)
         }
         (&Real(value) | &Complex(value, _), Type::Real(_)) => Some(Real(round(value, ty))),
-        (&Real(re), Type::Complex(_)) => Some(complex(re.into(), ty)),
-        (&Complex(re, im), Type::Complex(_)) => Some(complex(Complex64::new(re, im), ty)),
+        (&Real(re), Type::Complex(_)) => Some(Complex(round(re, ty), 0.0)),
+        (&Complex(re, im), Type::Complex(_)) => Some(Complex(round(re, ty), round(im, ty))),
+        (Character(text), Type::Character(1, _)) => {
+            Some(Character(text.iter().map(|&code| if code > 0xff { b'?'.into() } else { code }).collect()))
+        }
+        (Character(_), _) => Some(value.clone()),
         (&Logical(value), Type::Integer(_)) => Some(Integer(value.into())),
         (&Logical(value), _) => Some(Logical(value)),
         _ => None,
@@ -73,7 +71,7 @@ pub(super) fn unary(op: UnaryOp, value: &Value, ty: Type) -> Option<Value> {
     }
 }
 
-fn arithmetic<T: num_complex::ComplexFloat>(op: BinaryOp, a: T, b: T) -> Option<T> {
+fn arithmetic(op: BinaryOp, a: f64, b: f64) -> Option<f64> {
     match op {
         BinaryOp::Add => Some(a + b),
         BinaryOp::Subtract => Some(a - b),
@@ -85,8 +83,8 @@ fn arithmetic<T: num_complex::ComplexFloat>(op: BinaryOp, a: T, b: T) -> Option<
 
 pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Option<Value> {
     use BinaryOp::{Add, And, Concat, Divide, Eqv, Multiply, Neqv, Or, Power, Subtract};
-    let z = Complex64::new;
     Some(match (op, left, right) {
+        _ if matches!(ty, Type::Complex(_)) => complex::binary(op, left, right, ty)?,
         _ if ty.is_wide() => wide::binary(op, left, right, ty)?,
         (Add, Integer(a), Integer(b)) => integer(a.checked_add(*b)?, ty)?,
         (Subtract, Integer(a), Integer(b)) => integer(a.checked_sub(*b)?, ty)?,
@@ -97,10 +95,8 @@ pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Opt
         (Power, Integer(a), Integer(b)) => integer(a.checked_pow(u32::try_from(*b).ok()?)?, ty)?,
         (Power, Real(a), Integer(b)) => Real(round(a.powf(*b as f64), ty)),
         (Power, Real(a), Real(b)) => Real(round(a.powf(*b), ty)),
-        (Power, &Complex(re, im), Integer(b)) => complex(z(re, im).powi(i32::try_from(*b).ok()?), ty),
-        (Power, &Complex(a, b), &Complex(c, d)) => complex(z(a, b).powc(z(c, d)), ty),
         (_, Real(a), Real(b)) => Real(round(arithmetic(op, *a, *b)?, ty)),
-        (_, &Complex(a, b), &Complex(c, d)) => complex(arithmetic(op, z(a, b), z(c, d))?, ty),
+
         (And, Logical(a), Logical(b)) => Logical(a & b),
         (Or, Logical(a), Logical(b)) => Logical(a | b),
         (Eqv, Logical(a), Logical(b)) => Logical(a == b),
@@ -121,8 +117,8 @@ pub(in crate::sema) fn compare(comparison: Comparison, left: &Value, right: &Val
         (Complex(..), Complex(..)) => (left == right).then_some(Ordering::Equal),
         (Character(a), Character(b)) => {
             let length = a.len().max(b.len());
-            let padded = |text: &[u8]| {
-                text.iter().copied().chain(std::iter::repeat(b' ')).take(length).collect::<Vec<_>>()
+            let padded = |text: &[u32]| {
+                text.iter().copied().chain(std::iter::repeat(BLANK)).take(length).collect::<Vec<_>>()
             };
             padded(a).partial_cmp(&padded(b))
         }
@@ -152,11 +148,20 @@ pub(super) fn intrinsic(
         (Max | Min, [first, rest @ ..]) => {
             let better = if intrinsic == Max { Comparison::Gt } else { Comparison::Lt };
             let best = rest.iter().try_fold(*first, |best, &next| {
-                Some(if compare(better, next, best)? { next } else { best })
+                // A number is preferred to a NaN.
+                Some(if compare(better, next, best)? || compare(Comparison::Ne, best, best)? {
+                    next
+                } else {
+                    best
+                })
             })?;
             let longest =
                 arguments.iter().map(|it| if let Character(text) = it { text.len() } else { 0 }).max()?;
             Some(super::with_length(best, longest))
+        }
+        (_, [z]) if matches!(operand, Type::Complex(_)) => complex::intrinsic(intrinsic, z, ty),
+        (Nearest, [Real(x), Value::Wide(direction)]) => {
+            of_reals(Nearest, *x, if direction.bits(16) >> 127 == 1 { -1.0 } else { 1.0 }, operand, ty)
         }
         _ if ty.is_wide() || operand.is_wide() => wide::intrinsic(intrinsic, arguments, operand, ty),
         (BesselJn, [Integer(order), Real(x)]) => {
@@ -173,10 +178,23 @@ pub(super) fn intrinsic(
         (_, [Real(x)]) => of_reals(intrinsic, *x, 0.0, operand, ty),
         (_, [Real(x), Real(y)]) => of_reals(intrinsic, *x, *y, operand, ty),
         (_, [Real(x), Integer(y)]) => of_reals(intrinsic, *x, *y as f64, operand, ty),
-        (_, [Complex(re, im)]) => of_complex(intrinsic, Complex64::new(*re, *im), ty),
+
         (_, [Character(text), rest @ ..]) => of_string(intrinsic, text, rest, ty),
         _ => None,
     }
+}
+
+/// `bge` and its like, each of whose arguments is an unsigned number of its own kind.
+pub(super) fn compare_bits(intrinsic: Intrinsic, arguments: &[&Value], types: &[Type]) -> Option<Value> {
+    let (&[&Integer(a), &Integer(b)], &[of_a, of_b]) = (arguments, types) else { return None };
+    let bits = |value: i128, ty| value as u128 & u128::MAX >> (128 - width(ty));
+    let order = bits(a, of_a).cmp(&bits(b, of_b));
+    Some(Logical(match intrinsic {
+        Bge => order.is_ge(),
+        Bgt => order.is_gt(),
+        Ble => order.is_le(),
+        _ => order.is_lt(),
+    }))
 }
 
 fn of_integers(intrinsic: Intrinsic, arguments: &[i128], operand: Type, ty: Type) -> Option<Value> {
@@ -189,15 +207,11 @@ fn of_integers(intrinsic: Intrinsic, arguments: &[i128], operand: Type, ty: Type
     };
     let pattern = match (intrinsic, arguments) {
         (Abs, &[a]) => return integer(a.checked_abs()?, ty),
-        (Achar, &[code]) => return Some(Character([u8::try_from(code).ok()?].into())),
+        (Achar, &[code]) => return Some(Character([(code as u128 & ones(width(ty))) as u32].into())),
         (Dim, &[a, b]) => return integer(a.checked_sub(b)?.max(0), ty),
         (Mod, &[a, p]) => a.checked_rem(p)? as u128,
         (Modulo, &[a, p]) => a.checked_rem(p)?.checked_add(p)?.checked_rem(p)? as u128,
         (Sign, &[a, b]) => return integer(a.checked_abs()? * if b < 0 { -1 } else { 1 }, ty),
-        (Bge, &[a, b]) => return Some(Logical(bits(a) >= bits(b))),
-        (Bgt, &[a, b]) => return Some(Logical(bits(a) > bits(b))),
-        (Ble, &[a, b]) => return Some(Logical(bits(a) <= bits(b))),
-        (Blt, &[a, b]) => return Some(Logical(bits(a) < bits(b))),
         (Btest, &[i, position]) => return Some(Logical(bits(i) & bit(position)? != 0)),
         (Iand, &[a, b]) => bits(a & b),
         (Ior, &[a, b]) => bits(a | b),
@@ -269,7 +283,11 @@ fn of_reals(intrinsic: Intrinsic, x: f64, y: f64, operand: Type, ty: Type) -> Op
         Dim => (x - y).max(0.0),
         Erf => libm::erf(x),
         Erfc => libm::erfc(x),
-        ErfcScaled if x < 25.0 => (x * x).exp() * libm::erfc(x),
+        ErfcScaled if x < 25.0 => (x * x).exp() * (1.0 + x.mul_add(x, -(x * x))) * libm::erfc(x),
+        ErfcScaled => {
+            let series = (1..10).rfold(1.0, |sum, term| 1.0 - sum * (f64::from(term) - 0.5) / (x * x));
+            series * std::f64::consts::FRAC_2_SQRT_PI / 2.0 / x
+        }
         Exp => x.exp(),
         Exponent => exponent.into(),
         Floor => x.floor(),
@@ -300,51 +318,26 @@ fn of_reals(intrinsic: Intrinsic, x: f64, y: f64, operand: Type, ty: Type) -> Op
     convert(&Real((x.is_finite() && !result.is_nan()).then_some(result)?), ty)
 }
 
-fn of_complex(intrinsic: Intrinsic, z: Complex64, ty: Type) -> Option<Value> {
-    let result = match intrinsic {
-        Abs => return Some(Real(round(z.norm(), ty))),
-        Aimag => return Some(Real(z.im)),
-        Conjg => z.conj(),
-        Acos => z.acos(),
-        Acosh => z.acosh(),
-        Asin => z.asin(),
-        Asinh => z.asinh(),
-        Atan => z.atan(),
-        Atanh => z.atanh(),
-        Cos => z.cos(),
-        Cosh => z.cosh(),
-        Exp => z.exp(),
-        Log => z.ln(),
-        Sin => z.sin(),
-        Sinh => z.sinh(),
-        Sqrt => z.sqrt(),
-        Tan => z.tan(),
-        Tanh => z.tanh(),
-        _ => return None,
-    };
-    Some(complex(result, ty))
+pub(super) fn trimmed(text: &[u32]) -> &[u32] {
+    &text[..text.iter().rposition(|&code| code != BLANK).map_or(0, |last| last + 1)]
 }
 
-pub(super) fn trimmed(text: &[u8]) -> &[u8] {
-    &text[..text.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)]
-}
-
-fn of_string(intrinsic: Intrinsic, text: &[u8], rest: &[&Value], ty: Type) -> Option<Value> {
+fn of_string(intrinsic: Intrinsic, text: &[u32], rest: &[&Value], ty: Type) -> Option<Value> {
     let mut moved = text.to_vec();
     let number = match (intrinsic, rest) {
         (Adjustl | Adjustr, []) => {
             match intrinsic {
-                Adjustl => moved.rotate_left(text.iter().take_while(|&&byte| byte == b' ').count()),
+                Adjustl => moved.rotate_left(text.iter().take_while(|&&code| code == BLANK).count()),
                 _ => moved.rotate_left(trimmed(text).len()),
             }
             return Some(Character(moved.into()));
         }
-        (Iachar, []) => usize::from(*text.first()?),
+        (Iachar, []) => return Some(wrap((*text.first()?).into(), ty)),
         (LenTrim, []) => trimmed(text).len(),
         (Index | Scan | Verify, [Character(other), back @ ..]) => {
             let mut hits = (0..=text.len()).filter(|&at| match intrinsic {
                 Index => text[at..].starts_with(other),
-                _ => text.get(at).is_some_and(|byte| other.contains(byte) == (intrinsic == Scan)),
+                _ => text.get(at).is_some_and(|code| other.contains(code) == (intrinsic == Scan)),
             });
             if back == [&Logical(true)] { hits.next_back() } else { hits.next() }.map_or(0, |at| at + 1)
         }

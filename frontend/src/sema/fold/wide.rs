@@ -1,4 +1,4 @@
-//! Reals and complex numbers of kinds 10 and 16, computed in software.
+//! Reals of kinds 10 and 16, computed in software.
 
 use std::cmp::Ordering;
 
@@ -23,12 +23,12 @@ fn whole(number: i128) -> Quad {
     Quad::from_i128(number).value
 }
 
-fn widened(value: f64) -> Quad {
+pub(super) fn widened(value: f64) -> Quad {
     Double::from_bits(value.to_bits().into()).convert(&mut false).value
 }
 
 /// Any number, as a complex one.
-fn parts(value: &Value) -> Option<Parts> {
+pub(super) fn parts(value: &Value) -> Option<Parts> {
     Some(match value {
         Value::Integer(value) => (whole(*value), Quad::ZERO),
         Value::Real(value) => (widened(*value), Quad::ZERO),
@@ -40,7 +40,7 @@ fn parts(value: &Value) -> Option<Parts> {
 }
 
 /// A number of any type.
-fn number((re, im): Parts, ty: Type) -> Option<Value> {
+pub(super) fn number((re, im): Parts, ty: Type) -> Option<Value> {
     let narrow = |part: Quad, kind| -> f64 {
         let (single, double): (Single, Double) =
             (part.convert(&mut false).value, part.convert(&mut false).value);
@@ -98,38 +98,24 @@ pub(super) fn order(left: &Value, right: &Value) -> Option<Ordering> {
 }
 
 pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Option<Value> {
-    let ((a, b), (c, d), real) = (parts(left)?, parts(right)?, matches!(ty, Type::Real(_)));
+    let (a, c) = (parts(left)?.0, parts(right)?.0);
     let result = match op {
-        BinaryOp::Add => ((a + c).value, (b + d).value),
-        BinaryOp::Subtract => ((a - c).value, (b - d).value),
-        BinaryOp::Multiply if real => ((a * c).value, b),
-        BinaryOp::Multiply => (((a * c).value - (b * d).value).value, ((a * d).value + (b * c).value).value),
-        BinaryOp::Divide if d.is_zero() => ((a / c).value, (b / c).value),
-        BinaryOp::Divide => {
-            let conjugate = number((c, -d), ty)?;
-            let [above, below] = [left, right].map(|it| binary(BinaryOp::Multiply, it, &conjugate, ty));
-            let (above, below) = (parts(&above?)?, parts(&below?)?.0);
-            ((above.0 / below).value, (above.1 / below).value)
-        }
-        BinaryOp::Power if !real && let Value::Integer(power @ 0..=64) = *right => {
-            return (0..power).try_fold(number((whole(1), Quad::ZERO), ty)?, |product, _| {
-                binary(BinaryOp::Multiply, &product, left, ty)
-            });
-        }
-        BinaryOp::Power if real => (
-            function(a, c, |x, y, constants| match right {
-                Value::Integer(power) => {
-                    let size = x.powi(power.unsigned_abs() as usize, WORKING_BITS, NEAREST);
-                    Some(if *power < 0 { size.reciprocal(WORKING_BITS, NEAREST) } else { size })
-                }
-                // An exact result has no rounding to decide, and the library would search for one without end.
-                _ => Some(x.pow(y, WORKING_BITS, RoundingMode::None, constants)),
-            })?,
-            b,
-        ),
+        BinaryOp::Add => (a + c).value,
+        BinaryOp::Subtract => (a - c).value,
+        BinaryOp::Multiply => (a * c).value,
+        BinaryOp::Divide => (a / c).value,
+        BinaryOp::Power if c.is_zero() => whole(1),
+        BinaryOp::Power => function(a, c, |x, y, constants| match right {
+            Value::Integer(power) => {
+                let size = x.powi(power.unsigned_abs() as usize, WORKING_BITS, NEAREST);
+                Some(if *power < 0 { size.reciprocal(WORKING_BITS, NEAREST) } else { size })
+            }
+            // An exact result has no rounding to decide, and the library would search for one without end.
+            _ => Some(x.pow(y, WORKING_BITS, RoundingMode::None, constants)),
+        })?,
         _ => return None,
     };
-    number(result, ty)
+    number((result, Quad::ZERO), ty)
 }
 
 const NEAREST: RoundingMode = RoundingMode::ToEven;
@@ -193,6 +179,23 @@ fn transcendental(
     Some(method(x, bits, mode, constants))
 }
 
+/// A function of `x`, or of `x` and `y`, whose result does not depend on their kind.
+pub(super) fn elementary(intrinsic: Intrinsic, x: Quad, y: Quad) -> Option<Quad> {
+    // The library's numbers have no signed zero, and it is slow to find that a result is 0 or 1.
+    Some(match intrinsic {
+        Abs => x.abs(),
+        Sign => x.copy_sign(y),
+        Asin | Asinh | Atan | Atanh | Sin | Sinh | Sqrt | Tan | Tanh if x.is_zero() => x,
+        Atan2 if x.is_zero() && y.is_negative() => elementary(Acos, whole(-1), y)?.copy_sign(x),
+        Atan2 if x.is_zero() => x,
+        Atan2 if y.is_zero() => elementary(Acos, whole(0), y)?.copy_sign(x),
+        // Far beyond the largest exponent, where the library would compute digits for ever.
+        Cosh | Exp | Sinh if x.abs() > whole(1 << 16) => return None,
+        Tanh if x.abs() > whole(1 << 8) => whole(1).copy_sign(x),
+        _ => function(x, y, |x, y, constants| transcendental(intrinsic, x, y, constants))?,
+    })
+}
+
 /// `operand` is the type of the first argument, and `ty` that of the result.
 pub(super) fn intrinsic(
     intrinsic: Intrinsic,
@@ -200,32 +203,41 @@ pub(super) fn intrinsic(
     operand: Type,
     ty: Type,
 ) -> Option<Value> {
-    let ((x, im), (y, _)) = (parts(arguments.first()?)?, parts(arguments.last()?)?);
+    let (x, y) = (parts(arguments.first()?)?.0, parts(arguments.last()?)?.0);
     let rounded = |how| x.round_to_integral(how).value;
     let mut exponent = 0;
     let fraction = x.frexp(&mut exponent);
-    let real = match (intrinsic, operand) {
-        (Cmplx, _) => return number((x, y), ty),
-        (Conjg, _) => return number((x, -im), ty),
-        (Aimag, _) => im,
-        (Abs, Type::Complex(_)) => function(x, im, |x, y, constants| transcendental(Hypot, x, y, constants))?,
-        (_, Type::Complex(_)) => return None,
+    let power = || y.to_i128(32).value as i32;
+    let real = match intrinsic {
+        Cmplx => return number((x, y), ty),
         _ if !x.is_finite() => return None,
-        (Abs, _) => x.abs(),
-        (Aint, _) => rounded(Round::TowardZero),
-        (Anint | Nint, _) => rounded(Round::NearestTiesToAway),
-        (Ceiling, _) => rounded(Round::TowardPositive),
-        (Floor, _) => rounded(Round::TowardNegative),
-        (Dim, _) => (x - y).value.max(Quad::ZERO),
-        (Exponent, _) => whole(exponent.into()),
-        (Fraction, _) => fraction,
-        (Mod, _) if !y.is_zero() => x.c_fmod(y).value,
-        (Scale, _) => x.scalbn(y.to_i128(32).value as i32),
-        (Sign, _) => x.copy_sign(y),
-        (Spacing, _) if !x.is_zero() => {
-            whole(1).scalbn(exponent - digits(ty)).max(Quad::smallest_normalized())
+        Aint => rounded(Round::TowardZero),
+        Anint | Nint => rounded(Round::NearestTiesToAway),
+        Ceiling => rounded(Round::TowardPositive),
+        Floor => rounded(Round::TowardNegative),
+        Dim => (x - y).value.max(Quad::ZERO),
+        Exponent => whole(exponent.into()),
+        Fraction => fraction,
+        Mod | Modulo if !y.is_zero() => match x.c_fmod(y).value {
+            rest if intrinsic == Mod => rest,
+            rest if rest.is_zero() || rest.is_negative() == y.is_negative() => rest.copy_sign(y),
+            rest => (rest + y).value,
+        },
+        Nearest if operand.kind() == Some(10) => {
+            let narrow: X87DoubleExtended = x.convert(&mut false).value;
+            neighbour(narrow, y).convert(&mut false).value
         }
-        _ => function(x, y, |x, y, constants| transcendental(intrinsic, x, y, constants))?,
+        Nearest => neighbour(x, y),
+        Rrspacing => fraction.abs().scalbn(digits(ty)),
+        Scale => x.scalbn(power()),
+        SetExponent => fraction.scalbn(power()),
+        Spacing if x.is_zero() => Quad::smallest_normalized(),
+        Spacing => whole(1).scalbn(exponent - digits(ty)).max(Quad::smallest_normalized()),
+        _ => elementary(intrinsic, x, y)?,
     };
     number((real, Quad::ZERO), ty)
+}
+
+fn neighbour<F: Float>(x: F, direction: Quad) -> F {
+    if direction.is_negative() { x.next_down().value } else { x.next_up().value }
 }

@@ -191,7 +191,7 @@ impl Scanner<'_> {
         }
         let start = lexer.start();
         lexer.at = lexer.text.len();
-        lexer.check_encoding(start)?;
+
         let format = &lexer.text.as_str()[start..];
         if self.scanned.label.is_none() {
             return Err(error(self.scanned.span, "a `format` statement needs a label"));

@@ -337,7 +337,8 @@ impl<'a> Lexer<'a> {
             b'?' => Err(Diagnostic::unsupported(self.text.span(start..start + 1), "conditional expressions")),
             _ => {
                 let end = self.text.as_str().ceil_char_boundary(start + 1);
-                let character = self.text.as_str()[start..end].escape_debug();
+                let bytes = crate::source::bytes_of(&self.text.as_str()[start..end]);
+                let character = String::from_utf8_lossy(&bytes).escape_debug().to_string();
                 Err(error(self.text.span(start..end), format!("unexpected character `{character}`")))
             }
         }
@@ -407,19 +408,8 @@ impl<'a> Lexer<'a> {
             self.at = self.text.skip_quoted(self.at).ok_or_else(unclosed)?;
         }
         let quote = &self.text.as_str()[start..start + 1];
-        self.check_encoding(start)?;
-        Ok(self.text.as_str()[start + 1..self.at - 1].replace(&quote.repeat(2), quote))
-    }
 
-    /// Refuses text whose bytes were lost in reading the file.
-    pub fn check_encoding(&self, start: usize) -> Result<()> {
-        match self.text.as_str()[start..self.at].contains(char::REPLACEMENT_CHARACTER) {
-            true => {
-                Err(error(self.span_from(start), "this text is not UTF-8")
-                    .with_help("save the file as UTF-8"))
-            }
-            false => Ok(()),
-        }
+        Ok(self.text.as_str()[start + 1..self.at - 1].replace(&quote.repeat(2), quote))
     }
 
     fn string(&mut self, kind: Option<Expr>, start: usize) -> Result<()> {
