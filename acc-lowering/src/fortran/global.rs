@@ -127,7 +127,12 @@ impl<'a> Lowering<'a> {
         let alignment =
             if size >= CACHE_LINE as u64 && image.is_some() { CACHE_LINE as u64 } else { natural };
         let layout = Layout { size, align: alignment };
-        let global = self.define_bytes(link_name, layout, visibility(linkage), image.as_ref(), variable.span);
+        // C programs often define a `bind(c)` variable too. The compiler's own names all start alike.
+        let merged = linkage == Linkage::Export
+            && !link_name.starts_with("_A")
+            && self.starting_value(variable).is_none();
+        let linkage = if merged { Visibility::Common } else { visibility(linkage) };
+        let global = self.define_bytes(link_name, layout, linkage, image.as_ref(), variable.span);
         if matches!(variable.storage, Storage::Constant { .. }) {
             global.set_attribute("constant", Attribute::unit());
         } else {

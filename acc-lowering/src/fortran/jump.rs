@@ -140,6 +140,10 @@ impl<'a> Lowering<'a> {
                     self.scoped(|this| arm(this, index))?;
                     break;
                 };
+                // Programs count on this, and call there what they do not link.
+                if condition.as_int() == Some(0) {
+                    continue;
+                }
                 let (_, then, otherwise) = self.b.open_if(condition, &[]);
                 self.inside(then, |this| arm(this, index))?.1.scf_yield(&[]);
                 let next = self.b.within(otherwise);

@@ -46,7 +46,12 @@ impl<'a> Lowering<'a> {
             StmtKind::Associate { names, body } => {
                 let mut bindings = Vec::new();
                 for &(name, selector) in names {
-                    bindings.push((name, Binding::Data(Place { descriptor: None, ..self.place(selector)? })));
+                    let mut place = self.place(selector)?;
+                    if self.program.constant(selector).is_some() && place.ty.derived().is_some() {
+                        // A bound procedure may write to its object, and constants are read-only.
+                        place = self.copied(&Array::stored(place))?;
+                    }
+                    bindings.push((name, Binding::Data(Place { descriptor: None, ..place })));
                     self.frame.selectors.insert(name, selector);
                 }
                 self.with_bindings(bindings, |this| this.statements(body))

@@ -1,5 +1,6 @@
 //! Matches actual arguments with dummies.
 
+use super::untyped::Passed;
 use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
@@ -10,19 +11,36 @@ use crate::tree::{ASSUMED_RANK, ExprId, Intent, ProcId, Shape, Step, Type, VarId
 pub(super) struct Actual {
     pub(super) keyword: Option<ast::Name>,
     pub(super) value: ExprId,
+    pub(super) passed: Passed,
 }
 
 impl Actual {
     pub(super) fn positional(values: &[ExprId]) -> Vec<Actual> {
-        values.iter().map(|&value| Actual { keyword: None, value }).collect()
+        values.iter().map(|&value| Actual { keyword: None, value, passed: Passed::AsUsual }).collect()
     }
+}
+
+/// An argument without the `%val` or `%ref` around it.
+fn unwrapped(written: &ast::Expr) -> (&ast::Expr, Passed) {
+    if let ast::ExprKind::Apply { base, arguments } = &written.kind
+        && let (ast::ExprKind::Name(name), [ast::Argument { value: ArgumentValue::Expr(inner), .. }]) =
+            (&base.kind, &arguments[..])
+    {
+        match name.as_str() {
+            "%val" => return (inner, Passed::ByValue),
+            "%ref" => return (inner, Passed::ByAddress),
+            _ => {}
+        }
+    }
+    (written, Passed::AsUsual)
 }
 
 impl Sema<'_> {
     pub(super) fn actuals(&mut self, arguments: &[ast::Argument]) -> Checked<Vec<Actual>> {
         self.each(arguments, |sema, argument| match &argument.value {
             ArgumentValue::Expr(expr) => {
-                Ok(Actual { keyword: argument.keyword.clone(), value: sema.expr(expr)? })
+                let (expr, passed) = unwrapped(expr);
+                Ok(Actual { keyword: argument.keyword.clone(), value: sema.expr(expr)?, passed })
             }
 
             _ => sema.fail(
@@ -88,6 +106,14 @@ impl Sema<'_> {
             let fault = match argument {
                 None if dummy.optional => continue,
                 None => "is missing".into(),
+                Some(actual)
+                    if let Some(fault) = actuals
+                        .iter()
+                        .find(|it| it.value == actual)
+                        .and_then(|it| it.passed.misfit(dummy)) =>
+                {
+                    fault.into()
+                }
                 Some(actual) if self.is_null(actual) && self.ty(actual) == Type::Assumed => continue,
                 Some(actual) if !exact && self.may_be_procedure(dummy, actual) => continue,
                 Some(actual) if !self.type_fits(dummy.ty, self.ty(actual), exact) => {

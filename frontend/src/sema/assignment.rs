@@ -10,6 +10,7 @@ pub(super) const ASSIGNMENT: &str = "assignment(=)";
 
 impl Sema<'_> {
     pub(super) fn assignment(&mut self, target: ExprId, value: ExprId, span: Span) -> Checked<StmtKind> {
+        let value = self.typed_like(value, target)?;
         let (to, from) = (self.ty(target), self.ty(value));
         let ranks_fit = self.rank(value) == 0 || self.rank(value) == self.rank(target);
         let plain = to.kind().is_some() && super::operator::common_type(to, from).is_some() && ranks_fit;

@@ -6,6 +6,7 @@ use super::argument::Actual;
 use super::binding::Pass;
 use super::designator::{Reference, name_of};
 use super::scope::{Meaning, ScopeKind, State, StatementFunction};
+use super::untyped::Passed;
 use super::{Checked, Reported, Sema};
 use crate::diagnostic::Code;
 use crate::source::Span;
@@ -46,7 +47,7 @@ impl<'a> Sema<'a> {
             {
                 let mut actuals = self.actuals(std::slice::from_ref(pointer))?;
                 let value = self.pointer_target(self.ty(actuals[0].value), target)?;
-                actuals.push(Actual { keyword: keyword.clone(), value });
+                actuals.push(Actual { keyword: keyword.clone(), value, passed: Passed::AsUsual });
                 actuals
             }
             _ => self.actuals(arguments)?,
@@ -144,6 +145,13 @@ impl<'a> Sema<'a> {
         let Some(meaning) = self.lookup(&name.text, name.span)? else {
             if let Some(known) = self.predefined(name, function)? {
                 return Ok(known);
+            }
+            if name.text.starts_with('%') {
+                return self.fail(
+                    Code::Misplaced,
+                    name.span,
+                    format!("`{}` can stand only around an argument", name.text),
+                );
             }
             self.require_complete()?;
             let meaning = Meaning::Procedure(self.implicit_procedure(name, None));
@@ -300,7 +308,8 @@ impl<'a> Sema<'a> {
         }
         self.want(id);
         if self.program[id].implicit_interface {
-            let arguments = self.each(actuals, |sema, actual| match &actual.keyword {
+            let actuals = self.each(actuals, Self::untyped_actual)?;
+            let arguments = self.each(&actuals, |sema, actual| match &actual.keyword {
                 None if !sema.is_null(actual.value) => Ok(Some(actual.value)),
                 _ => {
                     let message = format!(
@@ -310,6 +319,9 @@ impl<'a> Sema<'a> {
                     sema.fail(Code::Argument, sema.span(actual.value), message)
                 }
             })?;
+            if actuals.iter().any(|actual| actual.passed != Passed::AsUsual) {
+                return Ok(Call { callee: self.with_interface_for(callee, &actuals)?, arguments });
+            }
             let call = Call { callee, arguments };
             if matches!(callee, Callee::Direct(_)) {
                 self.unchecked_calls.push((call.clone(), span));

@@ -236,9 +236,16 @@ impl<'a> Sema<'a> {
                     sema.declare(&member.name, Declared::of_entity(member, &[]))
                 })?;
             }
-            DeclarationKind::Equivalence(_) | DeclarationKind::Data(_) => {
-                self.here_mut().late.push(declaration)
+            DeclarationKind::Equivalence(sets) => {
+                self.here_mut().late.push(declaration);
+                for name in sets.iter().flatten().filter_map(first_name) {
+                    // It hides the host's variable of that name.
+                    if self.find(&name.text).is_some() && !self.here().names.contains_key(&name.text) {
+                        self.define(&name, State::Declared(Box::default()));
+                    }
+                }
             }
+            DeclarationKind::Data(_) => self.here_mut().late.push(declaration),
             DeclarationKind::Namelist(groups) => {
                 self.each(groups, |sema, (name, members)| sema.collect_namelist(name, members))?;
             }
@@ -301,6 +308,13 @@ impl<'a> Sema<'a> {
         let members = earlier.iter().chain(members).cloned().collect();
         self.bind(name, Meaning::Namelist(members, self.scope));
         Ok(())
+    }
+}
+
+fn first_name(designator: &ast::Expr) -> Option<ast::Name> {
+    match &designator.kind {
+        ast::ExprKind::Apply { base, .. } => first_name(base),
+        _ => super::designator::name_of(designator),
     }
 }
 

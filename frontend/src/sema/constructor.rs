@@ -170,16 +170,20 @@ impl Sema<'_> {
         let mut actuals = actuals.to_vec();
         if let Some(first) =
             actuals.first().filter(|first| first.keyword.is_none()).map(|first| self.ty(first.value))
-            && first.derived().is_some_and(|it| Some(it) == self.program[ty].parent)
+            && let Some(generation) =
+                lineage[..lineage.len() - 1].iter().position(|&it| Some(it) == first.derived())
             && lineage
                 .iter()
                 .flat_map(own)
                 .next()
                 .is_none_or(|place| !self.accepts(component(&place).ty, first))
         {
-            // A value of the parent type may stand for all the inherited components.
-            for (actual, component) in actuals.iter_mut().zip(&self.program[ty].components) {
-                actual.keyword.get_or_insert(ast::Name { text: component.name.clone(), span });
+            // A value of an ancestor's type may stand for all the components inherited from it.
+            let later = &lineage[generation + 1..];
+            for (actual, place) in
+                actuals.iter_mut().zip([(later[0], 0)].into_iter().chain(later.iter().flat_map(own)))
+            {
+                actual.keyword.get_or_insert(ast::Name { text: component(&place).name.clone(), span });
             }
         }
         let given = self.arrange(&self.program[ty].name, &keywords, Vec::new(), &actuals);

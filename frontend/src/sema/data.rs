@@ -9,9 +9,7 @@ use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, DeclarationKind};
-use crate::tree::{
-    BLANK, Entity, ExprId, Intrinsic, Length, Program, Storage, Type, Value, VarId, trip_count,
-};
+use crate::tree::{BLANK, Entity, ExprId, Program, Storage, Type, Value, VarId, trip_count};
 
 /// One scalar that is to be initialised.
 struct Slot {
@@ -108,16 +106,15 @@ impl Sema<'_> {
             return super::fold::static_target(&self.program, expr)
                 .map_or_else(|| self.expected(expr, "`null()` or a saved target"), Ok);
         }
-        if let (Type::Character(..), true, Some(layout)) =
-            (self.ty(expr), slot.ty.is_numeric(), self.program.layout(slot.ty))
-        {
-            // Old programs keep text in numbers.
-            let (text, zero) = (
-                self.coerce(expr, Type::Character(1, Length::Constant(layout.size)))?,
-                self.integer_constant(0, slot.span),
-            );
-            let mold = self.convert(zero, slot.ty)?;
-            expr = self.apply_intrinsic(Intrinsic::Transfer, &[text, mold], slot.span)?;
+        match (self.ty(expr), slot.ty) {
+            (Type::Character(..), ty) if ty.is_numeric() => expr = self.text_as_number(expr, ty)?,
+            // An initial value is only ever stored, so a logical's may be any bits.
+            (Type::Character(..), Type::Logical(kind)) => {
+                return self
+                    .text_as_number(expr, Type::Integer(kind))
+                    .and_then(|bits| self.constant_value(bits));
+            }
+            _ => {}
         }
         if self.rank(expr) > 0 {
             return self.expected(expr, "a scalar");

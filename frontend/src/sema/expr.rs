@@ -36,6 +36,11 @@ impl Sema<'_> {
                 let ty = self.of_kind(Type::Character(1, Length::Assumed), kind.as_deref())?;
                 Ok(self.constant(Value::string(&crate::source::bytes_of(value)), ty, span))
             }
+            ast::ExprKind::Hollerith(text) => {
+                let id = self.string_constant(text, span);
+                self.holleriths.insert(id);
+                Ok(id)
+            }
             ast::ExprKind::Complex(re, im) => {
                 let parts = self.each([re, im], |sema, part| {
                     sema.scalar(part, "an integer or real", |ty| {
@@ -325,6 +330,9 @@ impl Sema<'_> {
             && let Some(value) = fold::from_bits(bits, ty)
         {
             return Ok(self.constant(value, ty, span));
+        }
+        if self.holleriths.contains(&id) && ty.is_numeric() {
+            return self.text_as_number(id, ty);
         }
         self.require_value(id)?;
         if self.accepts(ty, from) {

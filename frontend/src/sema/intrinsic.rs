@@ -54,6 +54,7 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("int", "ifix idint int2 int8"),
     ("ior", "or"),
     ("len_trim", "lnblnk"),
+    ("loc", "%loc"),
     ("log", "alog dlog clog cdlog zlog"),
     ("log10", "alog10 dlog10"),
     ("log_gamma", "lgamma algama dlgama"),

@@ -169,6 +169,7 @@ impl Sema<'_> {
         match self.ty(text) {
             _ if must_be_namelist => self.expected(text, "a namelist group"),
             Type::Character(..) => Ok(Format::Text(text)),
+            ty if ty.is_numeric() => self.format_in_numbers(text).map(Format::Text),
             _ => self.expected(text, "a format: a string, a label or `*`"),
         }
     }

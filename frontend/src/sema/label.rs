@@ -1,18 +1,20 @@
 //! Labels, and what else is known about the statements of one procedure.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Checked, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, ArgumentValue, StatementKind};
-use crate::tree::{Block, Label, LoopId, Stmt, StmtKind, VarId};
+use crate::tree::{Block, Case, ExprId, Label, LoopId, Stmt, StmtKind, Type, Value, VarId};
 
 #[derive(Default)]
 pub(super) struct Body {
     /// Each label, with the text of its statement if that is a `format`.
     labels: HashMap<u32, (Span, Option<String>)>,
     jumped_to: HashSet<u32>,
+    /// Those that an `assign` statement gives to a variable.
+    assigned: Vec<(String, ast::Label)>,
     /// The constructs around the current statement, outermost first.
     pub(super) open: Vec<Open>,
     pub(super) loop_variables: Vec<VarId>,
@@ -57,7 +59,7 @@ fn jumps(statement: &StatementKind) -> Vec<ast::Label> {
         it.keyword.as_ref().is_some_and(|keyword| ["err", "end", "eor"].contains(&keyword.text.as_str()))
     };
     match statement {
-        StatementKind::GoTo(label) => vec![*label],
+        StatementKind::GoTo(label) | StatementKind::AssignLabel { label, .. } => vec![*label],
         StatementKind::Call { arguments, .. } => {
             arguments.iter().filter_map(super::alternate::alternate_label).collect()
         }
@@ -115,6 +117,9 @@ impl Sema<'_> {
                     self.report(error.with_label(first, "first defined here"));
                 }
             }
+            if let StatementKind::AssignLabel { label, variable } = &statement.kind {
+                self.body.assigned.push((variable.text.clone(), *label));
+            }
             self.body.jumped_to.extend(jumps(&statement.kind).iter().map(|label| label.value));
             inner_blocks(&statement.kind).into_iter().for_each(|block| self.gather_labels(block));
         }
@@ -170,6 +175,49 @@ impl Sema<'_> {
                 format!("no `format` statement has the label {}", label.value),
             ),
         }
+    }
+
+    /// The variable holds the label's number.
+    pub(super) fn assign_label(
+        &mut self,
+        label: ast::Label,
+        variable: &ast::Name,
+        span: Span,
+    ) -> Checked<StmtKind> {
+        if !self.body.labels.contains_key(&label.value) {
+            self.jump_target(label)?;
+        }
+        let (variable, number) =
+            (self.label_holder(variable)?, self.integer_constant(label.value.into(), label.span));
+        self.assignment(variable, number, span)
+    }
+
+    fn label_holder(&mut self, variable: &ast::Name) -> Checked<ExprId> {
+        let written = ast::Expr { kind: ast::ExprKind::Name(variable.text.clone()), span: variable.span };
+        self.scalar(&written, "a default integer", |ty| matches!(ty, Type::Integer(4..)))
+    }
+
+    pub(super) fn assigned_jump(
+        &mut self,
+        variable: &ast::Name,
+        listed: &[ast::Label],
+        span: Span,
+    ) -> Checked<StmtKind> {
+        let selector = self.label_holder(variable)?;
+        let is_wanted = |label: &u32| {
+            matches!(self.body.labels.get(label), Some((_, None)))
+                && (listed.is_empty() || listed.iter().any(|it| it.value == *label))
+        };
+        let assigned = self.body.assigned.iter().filter(|(name, _)| *name == variable.text);
+        let labels: BTreeSet<_> = assigned.map(|(_, label)| label.value).filter(is_wanted).collect();
+        let case = |label: u32| Case {
+            ranges: vec![(Some(Value::Integer(label.into())), Some(Value::Integer(label.into())))],
+            body: vec![Stmt { kind: StmtKind::GoTo(Label(label)), span }],
+        };
+        let code =
+            Some(self.string_constant(&format!("`{}` holds no label for this `go to`", variable.text), span));
+        let default = vec![Stmt { kind: StmtKind::Stop { error: true, code, quiet: None }, span }];
+        Ok(StmtKind::SelectCase { selector, cases: labels.into_iter().map(case).collect(), default })
     }
 
     /// `exit`, or else `cycle`.

@@ -41,6 +41,7 @@ mod storage;
 #[cfg(test)]
 mod tests;
 mod unit;
+mod untyped;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -169,6 +170,8 @@ struct Sema<'a> {
     intrinsic_procedures: HashMap<String, ProcId>,
     /// Constants written in binary, octal or hexadecimal, which take their type from where they stand.
     bit_patterns: HashSet<ExprId>,
+    /// So do these strings, where a number is wanted.
+    holleriths: HashSet<ExprId>,
     body: label::Body,
     /// How many statements were left out for an error, and how many errors were found in statements.
     lost_statements: usize,
@@ -199,6 +202,7 @@ impl<'a> Sema<'a> {
             selectors: HashMap::new(),
             intrinsic_procedures: HashMap::new(),
             bit_patterns: HashSet::new(),
+            holleriths: HashSet::new(),
             body: label::Body::default(),
             lost_statements: 0,
             errors_in_statements: 0,

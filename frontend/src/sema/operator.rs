@@ -83,7 +83,7 @@ impl Sema<'_> {
         span: Span,
     ) -> Checked<ExprId> {
         let (left, right) = (self.expr(left), self.expr(right));
-        let (left, right) = (left?, right?);
+        let (left, right) = (self.typed_like(left?, right?)?, self.typed_like(right?, left?)?);
         let (spelling, operation) = classify(operator);
         let Some(operation) = operation.filter(|&it| self.operand_type(it, left, right).is_some()) else {
             return self.defined_operator(&spelling, &[left, right], span);

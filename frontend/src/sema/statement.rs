@@ -13,6 +13,15 @@ use crate::tree::{
 
 type CaseRange = (Option<Value>, Option<Value>);
 
+/// The part of a range that a selector of this type can reach.
+fn within_kind((low, high): CaseRange, ty: Type) -> CaseRange {
+    let Type::Integer(kind) = ty else { return (low, high) };
+    let number =
+        |bound: Option<Value>, open| if let Some(Value::Integer(number)) = bound { number } else { open };
+    let [least, most] = [i128::MIN, i128::MAX].map(|limit| limit >> (128 - 8 * kind));
+    (Some(Value::Integer(number(low, least).max(least))), Some(Value::Integer(number(high, most).min(most))))
+}
+
 impl Sema<'_> {
     /// A statement with an error is left out.
     pub(super) fn block(&mut self, statements: &[ast::Statement]) -> Block {
@@ -76,6 +85,8 @@ impl Sema<'_> {
             StatementKind::ComputedGoTo { labels, selector } => {
                 self.integer_expr(selector).and_then(|selector| self.computed_jump(selector, labels))
             }
+            StatementKind::AssignLabel { label, variable } => self.assign_label(*label, variable, span),
+            StatementKind::AssignedGoTo { variable, labels } => self.assigned_jump(variable, labels, span),
             StatementKind::ArithmeticIf { value, labels } => self.arithmetic_if(value, labels, span),
             StatementKind::Return(None) => Ok(StmtKind::Return),
             StatementKind::Return(Some(number)) => self.alternate_return(number, span),
@@ -236,7 +247,7 @@ impl Sema<'_> {
             let id = self.scalar(expr, &self.spell(ty.without_length()), |it| {
                 std::mem::discriminant(&it) == std::mem::discriminant(&ty)
             })?;
-            let id = self.convert(id, ty)?;
+            let id = self.convert(id, if let Type::Integer(_) = ty { Type::Integer(16) } else { ty })?;
             self.constant_value(id)
         };
         let range = match &written.value {
@@ -247,6 +258,7 @@ impl Sema<'_> {
             ),
             _ => return self.fail(Code::TypeMismatch, written.span, "expected a value"),
         };
+        let range = within_kind(range, ty);
         let ordered = |low: &Option<Value>, high: &Option<Value>| {
             low.as_ref()
                 .zip(high.as_ref())

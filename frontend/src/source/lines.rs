@@ -1,11 +1,14 @@
 //! Joins the physical lines of either source form into statements and directives.
 
+use super::hollerith::Hollerith;
 use super::{Form, Options, Span, Text, encoding, is_name_byte};
 use crate::diagnostic::{Code, Diagnostic};
 
 const SENTINEL_LENGTH: usize = "!$acc".len();
 /// Where a statement starts in a line of fixed form.
 const FIXED_MARGIN: usize = 6;
+/// The blanks that Hollerith text may take from the end of a line that has no last column.
+const MOST_PADDING: usize = 132;
 
 /// A statement with its label, or a directive without its sentinel.
 pub(crate) struct Line {
@@ -57,8 +60,15 @@ pub(super) fn join(
     options: &Options,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<Line> {
-    let mut joiner =
-        Joiner { form, finished: Vec::new(), current: None, quote: None, ampersand: None, errors };
+    let mut joiner = Joiner {
+        form,
+        finished: Vec::new(),
+        current: None,
+        quote: None,
+        hollerith: Hollerith::default(),
+        ampersand: None,
+        errors,
+    };
     for line in lines {
         let (from, is_directive) = match classify(&line, form) {
             Start::Directive(end) if options.openacc => (end, true),
@@ -66,7 +76,7 @@ pub(super) fn join(
             _ => continue,
         };
         match form {
-            Form::Free => joiner.free(&line, from, is_directive),
+            Form::Free => joiner.free(line, from, is_directive),
             Form::Fixed => joiner.fixed(line, from, is_directive, options.fixed_line_length),
         }
     }
@@ -82,13 +92,19 @@ struct Joiner<'a> {
     finished: Vec<Line>,
     current: Option<Line>,
     quote: Option<u8>,
+    hollerith: Hollerith,
     /// The `&` that ended the last line of free form.
     ampersand: Option<Span>,
     errors: &'a mut Vec<Diagnostic>,
 }
 
 impl Joiner<'_> {
-    fn free(&mut self, line: &Text, mut from: usize, is_directive: bool) {
+    fn hide_hollerith(&mut self, line: &mut Text, from: usize, end: usize) {
+        let earlier = self.current.as_ref().map_or("", |current| current.text.as_str());
+        self.hollerith.hide(earlier, line, from, end, self.quote.map(char::from));
+    }
+
+    fn free(&mut self, mut line: Text, mut from: usize, is_directive: bool) {
         if let (Some(ampersand), Some(current)) = (self.ampersand, &self.current)
             && current.is_directive != is_directive
         {
@@ -112,7 +128,10 @@ impl Joiner<'_> {
             (Some(_), _) => (from, separator) = (first, usize::from(self.quote.is_none() && first > 0)),
             (None, _) => {}
         }
-        let mut end = code_end(line, from, &mut self.quote);
+        let last =
+            line.as_str()[from..].trim_ascii_end().strip_suffix('&').map_or(line.len(), |it| from + it.len());
+        self.hide_hollerith(&mut line, from, last);
+        let mut end = code_end(&line, from, &mut self.quote);
         if line.has(end, "!$acc ") && !is_directive {
             let message = "this is a comment: a directive needs a line of its own";
             self.errors.push(Diagnostic::warning(
@@ -127,7 +146,7 @@ impl Joiner<'_> {
         }
         let text = &mut self.current.get_or_insert(Line { text: Text::default(), is_directive }).text;
         text.append_blanks(separator);
-        text.append_part(line, from..end);
+        text.append_part(&line, from..end);
         if self.ampersand.is_none() {
             self.finish();
         }
@@ -160,6 +179,15 @@ impl Joiner<'_> {
             self.finish();
             self.current = Some(Line { text: label, is_directive });
         }
+        let end = line.len();
+        self.hide_hollerith(&mut line, start, end);
+        if self.hollerith.left() > 0 {
+            let end = line.len();
+            let used: usize = line.as_str()[start..].chars().map(encoding::width).sum();
+            let blanks = room.saturating_sub(used).min(self.hollerith.left()).min(MOST_PADDING);
+            line.append_blanks(blanks);
+            self.hide_hollerith(&mut line, end, end + blanks);
+        }
         let Some(current) = self.current.as_mut().filter(|current| current.is_directive == is_directive)
         else {
             let span = line.trim().whole_span();
@@ -182,7 +210,7 @@ impl Joiner<'_> {
     }
 
     fn finish(&mut self) {
-        (self.quote, self.ampersand) = (None, None);
+        (self.quote, self.hollerith, self.ampersand) = (None, Hollerith::default(), None);
         let Some(Line { text, is_directive }) = self.current.take() else { return };
         if is_directive {
             return self

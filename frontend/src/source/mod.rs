@@ -2,6 +2,7 @@
 
 mod condition;
 mod encoding;
+mod hollerith;
 mod lines;
 mod macros;
 mod map;
@@ -14,6 +15,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 pub use encoding::bytes_of;
+pub(crate) use hollerith::hidden_length;
 pub(crate) use lines::Line;
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
 pub(crate) use text::{Text, is_name_byte};

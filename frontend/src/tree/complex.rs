@@ -91,9 +91,11 @@ pub fn function<R: RealNumber>(which: Intrinsic, z: (R, R)) -> (R, R) {
         }
         Asinh => over_i(function(Asin, times_i(z))),
         Atanh => {
-            let excess = two * two * x / ((one - x) * (one - x) + y * y);
+            // Below zero the logarithm's argument would cancel.
+            let size = x.apply(Abs);
+            let excess = two * two * size / ((one - size) * (one - size) + y * y);
             (
-                half * half * excess.log_of_one_plus(),
+                (half * half * excess.log_of_one_plus()).with(Sign, x),
                 half * (two * y).with(Atan2, (one - x) * (one + x) - y * y),
             )
         }

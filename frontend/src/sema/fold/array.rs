@@ -2,7 +2,7 @@
 
 use super::{Folder, as_integer, inquiry, scalar};
 use crate::tree::Intrinsic::{self, *};
-use crate::tree::{BLANK, BinaryOp, Comparison, ExprId, Length, Type, UnaryOp, Value};
+use crate::tree::{BLANK, BinaryOp, Comparison, Expr, ExprId, ExprKind, Length, Type, UnaryOp, Value};
 
 const TRUE: Value = Value::Logical(true);
 
@@ -55,7 +55,7 @@ impl Folder<'_> {
         rank: u8,
     ) -> Option<Value> {
         if intrinsic == Transfer {
-            return self.transfer((*arguments.first()?)?, arguments[2], ty, rank);
+            return self.transfer(arguments, ty, rank);
         }
         let values = arguments
             .iter()
@@ -228,7 +228,11 @@ impl Folder<'_> {
         Some(Value::array(extents, elements))
     }
 
-    fn transfer(&mut self, source: ExprId, count: Option<ExprId>, ty: Type, rank: u8) -> Option<Value> {
+    /// What an expression stores. Those of a `transfer` need not be a value, as with a logical that is neither 0 nor 1.
+    fn stored_bytes(&mut self, source: ExprId) -> Option<Vec<u8>> {
+        if let Expr { kind: ExprKind::Intrinsic(Transfer, arguments), ty, rank, .. } = &self.program[source] {
+            return self.transferred_bytes(arguments, *ty, *rank).map(|(bytes, _)| bytes);
+        }
         let (value, from) = (self.value(source)?, self.program[source].ty);
         let from = match (from, value.elements().first()) {
             (Type::Character(kind, _), Some(Value::Character(text))) => {
@@ -240,21 +244,38 @@ impl Folder<'_> {
             vec![0; self.allow(self.program.layout(from)?.size as i64 * value.elements().len() as i64)?];
         let mut plain = true;
         self.program.store_value(&value, from, &mut bytes, &mut |_, _, _| plain = false);
-        let size = self.program.layout(ty).filter(|layout| plain && layout.size > 0)?.size as usize;
-        let count = match count {
+        plain.then_some(bytes)
+    }
+
+    /// With the number of elements that they make.
+    fn transferred_bytes(
+        &mut self,
+        arguments: &[Option<ExprId>],
+        ty: Type,
+        rank: u8,
+    ) -> Option<(Vec<u8>, usize)> {
+        let (mut bytes, size) = (self.stored_bytes(arguments[0]?)?, self.program.layout(ty)?.size as usize);
+        let count = match arguments[2] {
             Some(count) => self.integer(count)?.max(0),
             None => {
                 if rank == 0 {
                     1
                 } else {
-                    bytes.len().div_ceil(size) as i64
+                    bytes.len().div_ceil(size.max(1)) as i64
                 }
             }
         };
         bytes.resize(self.allow(count.checked_mul(size as i64)?)?, 0);
-        let mut elements =
-            bytes.chunks(size).map(|bytes| self.load(bytes, ty)).collect::<Option<Vec<_>>>()?;
-        if rank == 0 { elements.pop() } else { Some(Value::array(vec![count], elements)) }
+        Some((bytes, self.allow(count)?))
+    }
+
+    fn transfer(&mut self, arguments: &[Option<ExprId>], ty: Type, rank: u8) -> Option<Value> {
+        let (bytes, count) = self.transferred_bytes(arguments, ty, rank)?;
+        let size = bytes.len() / count.max(1);
+        let mut elements = (0..count)
+            .map(|index| self.load(&bytes[index * size..][..size], ty))
+            .collect::<Option<Vec<_>>>()?;
+        if rank == 0 { elements.pop() } else { Some(Value::array(vec![count as i64], elements)) }
     }
 
     /// `None` where a `Value` would not give the same bytes back.

@@ -33,6 +33,7 @@ pub enum ExprKind {
         value: String,
         kind: Option<Box<Expr>>,
     },
+    Hollerith(String),
     Complex(Box<Expr>, Box<Expr>),
     Name(String),
     /// `base(...)`: an element, section, substring, function reference or structure constructor.

@@ -1,6 +1,6 @@
 //! The syntax tree: what was written, before any name is resolved. Names are in lower case.
 //!
-//! Coarrays, parameterised derived types, `assign` and `pause` are refused by the parser and have no node.
+//! Coarrays, parameterised derived types and `pause` are refused by the parser and have no node.
 
 mod acc;
 mod declaration;

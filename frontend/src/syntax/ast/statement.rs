@@ -91,6 +91,16 @@ pub enum StatementKind {
         labels: Vec<Label>,
         selector: Expr,
     },
+    /// `assign label to variable`
+    AssignLabel {
+        label: Label,
+        variable: Name,
+    },
+    /// With the labels that the variable may hold, if they are listed.
+    AssignedGoTo {
+        variable: Name,
+        labels: Vec<Label>,
+    },
     /// To the first label if negative, the second if zero, the third if positive.
     ArithmeticIf {
         value: Expr,

@@ -66,7 +66,9 @@ pub(in crate::syntax) fn declaration(
             })?)
         }
         Declares::Data => {
-            DeclarationKind::Data(each(parse("data", "data_statement")?.root().children(), |set| {
+            let tokens = with_values_whole(grammar, &scanned.tokens)?;
+            let tree = grammar.parse(specification("data", "data_statement"), &tokens, scanned.span)?;
+            DeclarationKind::Data(each(tree.root().children(), |set| {
                 let mut objects = set.children();
                 let values = data_values(objects.next_back().unwrap_or(set))?;
                 Ok(DataSet { objects: each(objects, item)?, values })
@@ -404,6 +406,27 @@ fn group(node: Node) -> Result<CommonBlock> {
         name: members.next().and_then(|first| name(first).ok()),
         members: each(members, declarator)?,
     })
+}
+
+/// The grammar's `data` values have no components, so each that has one is parsed apart and becomes one token.
+fn with_values_whole(grammar: &mut Grammar, tokens: &[Token]) -> Result<Vec<Token>> {
+    let (mut whole, mut depth, mut among_values) = (Vec::new(), 0, false);
+    let ends_part = |token: &Token| {
+        depth +=
+            i32::from(matches!(token.spelling, "(" | "[")) - i32::from(matches!(token.spelling, ")" | "]"));
+        depth == 0 && matches!(token.spelling, "/" | "," | "*")
+    };
+    for part in tokens.split_inclusive(ends_part) {
+        match part {
+            [value @ .., end] if among_values && value.iter().any(|token| token.spelling == "%") => {
+                let Expr { kind, span } = super::expression::parse(grammar, value, end.span)?;
+                whole.extend([Token::literal(kind, span), end.clone()]);
+            }
+            _ => whole.extend_from_slice(part),
+        }
+        among_values ^= part.last().is_some_and(|end| end.spelling == "/");
+    }
+    Ok(whole)
 }
 
 fn data_values(node: Node) -> Result<Vec<DataValue>> {

@@ -56,6 +56,12 @@ pub(in crate::syntax) fn simple(
             labels: labels.clone(),
             selector: expression::parse(grammar, tokens, span)?,
         },
+        Simple::AssignLabel(label, variable) => {
+            StatementKind::AssignLabel { label: *label, variable: variable.clone() }
+        }
+        Simple::AssignedGoTo(variable, labels) => {
+            StatementKind::AssignedGoTo { variable: variable.clone(), labels: labels.clone() }
+        }
         Simple::ArithmeticIf(labels) => {
             StatementKind::ArithmeticIf { value: condition(grammar, scanned)?, labels: *labels }
         }

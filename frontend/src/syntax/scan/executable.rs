@@ -1,7 +1,7 @@
-use super::token::Value;
+use super::token::{Token, Value};
 use super::{Form, Lexer, Opens, Scanner, Simple};
-use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::{IoVerb, Label};
+
+use crate::syntax::ast::{ExprKind, IoVerb, Label};
 use crate::syntax::{Result, error};
 
 impl Scanner<'_> {
@@ -144,7 +144,7 @@ impl Scanner<'_> {
         ];
         let lexer = &mut self.lexer;
         let Some((_, simple)) = statements.into_iter().find(|(words, _)| lexer.keyword(words)) else {
-            return Ok(self.go_to()? || self.format()? || self.io()?);
+            return Ok(self.assign()? || self.go_to()? || self.format()? || self.io()?);
         };
         match simple {
             Simple::Continue => {}
@@ -163,13 +163,32 @@ impl Scanner<'_> {
         Ok(true)
     }
 
+    fn assign(&mut self) -> Result<bool> {
+        let lexer = &mut self.lexer;
+        if !lexer.keyword("assign") {
+            return Ok(false);
+        }
+        let label = lexer.expect_label()?;
+        if !lexer.keyword("to") {
+            return Err(lexer.expected("`to`"));
+        }
+        self.scanned.form = Form::Simple(Simple::AssignLabel(label, lexer.expect_name()?));
+        Ok(true)
+    }
+
     fn go_to(&mut self) -> Result<bool> {
         let lexer = &mut self.lexer;
         if !lexer.keyword("go to") {
             return Ok(false);
         }
-        if lexer.sees_name() {
-            return Err(Diagnostic::unsupported(self.scanned.span, "the assigned `go to`"));
+        if let Some(variable) = lexer.name() {
+            lexer.eat(",");
+            let labels = if lexer.eat("(") { lexer.labels()? } else { Vec::new() };
+            if !labels.is_empty() {
+                lexer.expect(")")?;
+            }
+            self.scanned.form = Form::Simple(Simple::AssignedGoTo(variable, labels));
+            return Ok(true);
         }
         self.scanned.form = Form::Simple(if lexer.eat("(") {
             let labels = lexer.labels()?;
@@ -241,6 +260,11 @@ impl Scanner<'_> {
             }
             lexer.until(b",")?;
             lexer.insert(")");
+        }
+        if lexer.tokens.get(1).is_some_and(|unit| unit.is_operator() && unit.spelling != "*") {
+            // The grammar's units have no sign.
+            let zero = Token::literal(ExprKind::Integer { value: 0, kind: None }, lexer.tokens[1].span);
+            lexer.tokens.insert(1, zero);
         }
         if !transfers && verb != IoVerb::Inquire {
             lexer.expect_end()?;

@@ -331,6 +331,7 @@ impl<'a> Lexer<'a> {
                 self.push(NUMBER, Value::AlternateReturn(label), start);
                 Ok(())
             }
+            b'%' if self.argument_function(start) => Ok(()),
             _ if self.symbol("=>") || self.operator(start) => Ok(()),
             b'.' if self.dotted_word_end(start).is_some() => self.dotted_word(start),
             _ if [",", ":", "%", "=", ".."].into_iter().any(|symbol| self.symbol(symbol)) => Ok(()),
@@ -443,7 +444,7 @@ impl<'a> Lexer<'a> {
         } else {
             let value = digits.parse().map_err(|_| error(span, "this integer is too large for any kind"))?;
             if self.text.has(self.at, "h") {
-                return Err(Diagnostic::unsupported(span, "Hollerith constants"));
+                return self.hollerith(usize::try_from(value).unwrap_or(0), start);
             }
             if self.text.has(self.at, "_'") || self.text.has(self.at, "_\"") {
                 self.at += 1;
@@ -454,6 +455,29 @@ impl<'a> Lexer<'a> {
         };
         self.push(NUMBER, Value::Literal(literal), start);
         Ok(())
+    }
+
+    fn hollerith(&mut self, count: usize, start: usize) -> Result<()> {
+        self.at += 1;
+        let rest = &self.text.as_str()[self.at..];
+        let Some(length) = crate::source::hidden_length(rest, count) else {
+            return Err(error(
+                self.span_from(start),
+                "expected an operator, or a Hollerith constant with this many characters",
+            ));
+        };
+        self.at += length;
+        self.push(STRING, Value::Literal(ExprKind::Hollerith(rest[..length].to_owned())), start);
+        Ok(())
+    }
+
+    /// `%val`, `%ref` or `%loc`, as a name that no program can declare.
+    fn argument_function(&mut self, start: usize) -> bool {
+        let follows_operand =
+            self.tokens.last().is_some_and(|last| last.is_operand() || last.spelling == ")");
+        let known =
+            ["% val(", "% ref(", "% loc("].into_iter().find(|words| !follows_operand && self.keyword(words));
+        known.inspect(|words| self.push(NAME, Value::Name(words.replace([' ', '('], "")), start)).is_some()
     }
 
     fn kind_suffix(&mut self) -> Result<Option<Box<Expr>>> {

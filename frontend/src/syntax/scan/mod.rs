@@ -120,6 +120,8 @@ pub(super) enum Simple {
     Exit,
     GoTo(Label),
     ComputedGoTo(Vec<Label>),
+    AssignLabel(Label, Name),
+    AssignedGoTo(Name, Vec<Label>),
     ArithmeticIf([Label; 3]),
     Return,
     Stop { error: bool },
@@ -298,8 +300,8 @@ impl<'a> Scanner<'a> {
         if coarrays.iter().any(|words| lexer.keyword(words)) {
             return Diagnostic::unsupported(self.scanned.span, "coarrays");
         }
-        if let Some(word) = ["assign", "pause"].into_iter().find(|word| lexer.keyword(word)) {
-            return Diagnostic::unsupported(self.scanned.span, format!("the `{word}` statement"));
+        if lexer.keyword("pause") {
+            return Diagnostic::unsupported(self.scanned.span, "the `pause` statement");
         }
         let Some(word) = lexer.name() else { return lexer.expected("a statement") };
         let known = [

@@ -33,6 +33,10 @@ pub(super) const STRING: &str = "'s'";
 pub(super) const OPERATOR: &str = "+";
 
 impl Token {
+    pub fn literal(value: ExprKind, span: Span) -> Token {
+        Token { spelling: NUMBER, value: Value::Literal(value), span }
+    }
+
     pub fn is_operand(&self) -> bool {
         matches!(self.value, Value::Name(_) | Value::Literal(_))
     }
