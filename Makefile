@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev \
 	python3-pip rocm-device-libs zlib1g-dev
-TEST_PACKAGES := cmake dpkg-dev gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
+TEST_PACKAGES := clang-22 cmake dpkg-dev gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
 # NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
 NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
 GPU ?= sm_80,sm_90

@@ -57,7 +57,8 @@ fn run_linker(operands: &[OsString], runtime: &Path, linked: &Path, settings: &S
         command.arg(format!("-Wl,--wrap=_FortranAio{statement}"));
     }
     command.arg("-Wl,--wrap=open,--wrap=unlink");
-    command.args(operands).arg(runtime).arg(fortran_library()?);
+    // Rust's library has routines for reals of kind 16 too, but they know nothing of rounding modes and flags.
+    command.args(operands).arg("-lgcc").arg(runtime).arg(fortran_library()?);
     command.args(["-Wl,--as-needed", "-lm", "-ldl", "-lpthread", "-o"]).arg(linked);
     // The C compiler's own temporary files go where ours do, and so are removed with them.
     command.envs(linked.parent().map(|scratch| ("TMPDIR", scratch)));

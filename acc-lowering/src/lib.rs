@@ -2,17 +2,14 @@
 
 mod acc;
 mod fortran;
+mod options;
 
 use accc_frontend::diagnostic::Diagnostic;
 use accc_frontend::source::{SourceMap, Span, progress};
 use accc_frontend::tree::Program;
 use accc_ir::Module;
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// `-fcheck=bounds`: stop the program at a subscript that is out of range.
-    pub check_bounds: bool,
-}
+pub use options::{Checks, InitialReal, InitialValues, Options, exceptions};
 
 /// The module of one source file, or what in the file cannot be compiled.
 pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Result<Module, Vec<Diagnostic>> {

@@ -2,31 +2,54 @@
 
 use crate::Options;
 use crate::rewrite::effects::{is_load, is_store};
-use accc_ir::{Attribute, Module, Op};
+use accc_ir::{Attribute, Builder, Module, Op, Value};
 
 /// Infinities stay meaningful: reductions start from them.
-const FAST_IN_ORDER: &str = "nnan,nsz,arcp,contract,afn";
+const FAST_IN_ORDER: [&str; 4] = ["nnan", "nsz", "arcp", "afn"];
+const PARENTHESISED: &str = "accc.parenthesised";
 
 pub(crate) fn relax(module: &Module, options: &Options) {
-    let flags = |list: &str| Attribute::parse(&format!("#arith.fastmath<{list}>"));
-    let usual = match options {
-        Options { fast_math: true, .. } => flags(&format!("reassoc,{FAST_IN_ORDER}")),
-        Options { optimisation: 2.., .. } => flags("contract"),
-        _ => return,
-    };
-    let mut ops = module.op().walk();
-    ops.retain(|op| op.has("fastmath") && !op.is("arith.cmpf"));
-    ops.iter().for_each(|op| op.set_attribute("fastmath", usual));
-
-    // `(a + b) - a` is how programs find a rounding error, and Fortran promises to compute it so.
-    for inner in ops.into_iter().filter(|op| options.fast_math && op.has("accc.parenthesised")) {
-        for outer in
-            inner.result().users().into_iter().filter(|op| matches!(op.name(), "arith.addf" | "arith.subf"))
-        {
-            let kept = [inner, outer].into_iter().filter(|&op| !accumulates(op));
-            kept.for_each(|op| op.set_attribute("fastmath", flags(FAST_IN_ORDER)));
+    let fuses = !options.unfused && (options.fast_math || options.optimisation >= 2);
+    if !fuses && !options.fast_math {
+        return;
+    }
+    for op in module.op().walk().into_iter().filter(|op| op.has("fastmath") && !op.is("arith.cmpf")) {
+        let mut flags = Vec::new();
+        if options.fast_math {
+            flags.extend(FAST_IN_ORDER);
+            flags.extend((!keeps_its_order(op)).then_some("reassoc"));
+        }
+        flags.extend((fuses && (is_sum(op) || is_term(op))).then_some("contract"));
+        if !flags.is_empty() {
+            op.set_attribute("fastmath", Attribute::parse(&format!("#arith.fastmath<{}>", flags.join(","))));
         }
     }
+}
+
+fn is_sum(op: Op) -> bool {
+    matches!(op.name(), "arith.addf" | "arith.subf")
+}
+
+/// Whether it is a product, or the negative of one, that only sums of its own expression use. No store has been
+/// forwarded yet, so one that goes through a variable is not, and is rounded.
+fn is_term(op: Op) -> bool {
+    let is_product = |op: Op| op.is("arith.mulf") && !op.has(PARENTHESISED);
+    let is_negated_product = || {
+        op.is("arith.negf") && !op.has(PARENTHESISED) && op.operand(0).definition().is_some_and(is_product)
+    };
+    let adds = |user: Op| is_sum(user) || user.is("arith.negf") && is_term(user);
+    (is_product(op) || is_negated_product()) && op.result().users().into_iter().all(adds)
+}
+
+/// `(a + b) - a` is how programs find a rounding error, and Fortran promises to compute it so.
+fn keeps_its_order(op: Op) -> bool {
+    if !is_sum(op) {
+        return op.has(PARENTHESISED);
+    }
+    let is_enclosed_sum = |op: Op| is_sum(op) && op.has(PARENTHESISED);
+    let is_inner = is_enclosed_sum(op) && op.result().users().into_iter().any(is_sum);
+    let is_outer = op.operands().into_iter().filter_map(Value::definition).any(is_enclosed_sum);
+    (is_inner || is_outer) && !accumulates(op)
 }
 
 /// Whether it is the sum in `s = s + ...`, which vectorising has to reorder.
@@ -38,4 +61,58 @@ fn accumulates(sum: Op) -> bool {
         .users()
         .into_iter()
         .any(|user| is_store(user) && places.iter().any(|place| *place == user.operands()[1..]))
+}
+
+/// Joins each sum with a product that [`relax`] chose, once no pass looks for sums any more. Given just the flags, LLVM
+/// would copy them to other products as it moves signs about. They stay only on sums that it may reorder anyway.
+pub(crate) fn fuse(module: &Module) {
+    let only_contracts = Attribute::parse("#arith.fastmath<contract>");
+    let is_chosen = |op: &Op| op.attribute("fastmath") == Some(only_contracts);
+    let clear = |op: Op| op.set_attribute("fastmath", Attribute::parse("#arith.fastmath<none>"));
+    for sum in module.op().walk().into_iter().filter(|op| is_sum(*op) && is_chosen(op)) {
+        let product_at = |position: usize| {
+            let term = sum.operand(position).definition().filter(is_chosen)?;
+            let is_negated = term.is("arith.negf");
+            let product = if is_negated { term.operand(0).definition().filter(is_chosen)? } else { term };
+            product.is("arith.mulf").then_some((position, product, is_negated))
+        };
+        let Some((position, product, is_negated)) = product_at(0).or_else(|| product_at(1)) else {
+            clear(sum);
+            continue;
+        };
+        let (b, subtracts) = (Builder::before(sum), sum.is("arith.subf"));
+        let signed =
+            |value: Value, negative: bool| if negative { b.apply("arith.negf", &[value]) } else { value };
+        let factor = signed(product.operand(0), is_negated != (subtracts && position == 1));
+        let addend = signed(sum.operand(1 - position), subtracts && position == 0);
+        sum.replace_with(&[b.apply("llvm.intr.fmuladd", &[factor, product.operand(1), addend])]);
+    }
+}
+
+/// Whether the host's arithmetic must raise no exception that the program's own does not.
+pub(crate) fn is_exact_in_exceptions(module: &Module, options: &Options) -> bool {
+    options.exact_exceptions || module.symbol("feenableexcept").is_some()
+}
+
+/// LLVM takes arithmetic to be harmless, and would divide ahead of the test that the divisor is not zero. It can
+/// neither move nor fold an operation whose operand comes from an instruction that it knows nothing of.
+pub(crate) fn hold_in_place(module: &Module) {
+    for op in module.op().walk() {
+        let may_raise = match op.name() {
+            "arith.negf" | "math.absf" | "math.copysign" => false,
+            name => op.has("fastmath") || matches!(name, "arith.fptosi" | "arith.truncf" | "arith.extf"),
+        };
+        if !may_raise {
+            continue;
+        }
+        let operand = op.operand(0);
+        let register = if operand.ty().float_bits() == Some(80) { "={st},0" } else { "=x,0" };
+        let opaque = Builder::before(op)
+            .op("llvm.inline_asm")
+            .operands(&[operand])
+            .attribute("asm_string", Attribute::string(""))
+            .attribute("constraints", Attribute::string(register))
+            .flag("has_side_effects", true);
+        op.set_operand(0, opaque.value(operand.ty()));
+    }
 }

@@ -7,8 +7,17 @@ pub struct Options {
     /// 0 to 3.
     pub optimisation: u8,
     pub fast_math: bool,
+    /// Every product is rounded before it is added.
+    #[serde(skip)]
+    pub unfused: bool,
+    /// The host's arithmetic raises the exceptions of the operations that the program reaches, and no others.
+    #[serde(skip)]
+    pub exact_exceptions: bool,
     /// An LLVM processor name or `native`; the baseline of the architecture without one.
     pub cpu: Option<String>,
+    /// Extensions of the instruction set beyond the processor's, by LLVM's names.
+    #[serde(skip)]
+    pub extensions: Vec<String>,
     pub line_tables: bool,
     /// Static data may exceed 2 GB.
     pub large_data: bool,

@@ -50,7 +50,12 @@ pub struct Machine {
 
 impl Machine {
     /// `cpu` is an LLVM processor name or `native`; `optimisation` is 0 to 3.
-    pub fn new(cpu: Option<&str>, optimisation: u8, large_data: bool) -> Result<Machine, Error> {
+    pub fn new(
+        cpu: Option<&str>,
+        extensions: &[String],
+        optimisation: u8,
+        large_data: bool,
+    ) -> Result<Machine, Error> {
         static INITIALISED: Once = Once::new();
         INITIALISED.call_once(initialise_target);
         let level = match optimisation {
@@ -68,6 +73,7 @@ impl Machine {
                 None if cfg!(target_arch = "x86_64") => ("x86-64".to_owned(), String::new()),
                 None => ("generic".to_owned(), String::new()),
             };
+            features.extend(extensions.iter().map(|name| format!(",+{name}")));
             if cfg!(target_arch = "x86_64") {
                 // Separate loads beat the gather instructions on AMD's cores, and on Intel's since their microcode updates.
                 features += ",+prefer-no-gather,+prefer-no-scatter";

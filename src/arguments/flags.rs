@@ -34,7 +34,6 @@ const FOR_THE_LINKER: &[&str] =
 /// They tune, warn, or ask for what accc does anyway. A last `*` stands for any text.
 const WITHOUT_EFFECT: &[&str] = &[
     "-W*",
-    "-std=*",
     "-pedantic*",
     "-fdiagnostics-*",
     "-fmax-errors=*",
@@ -51,7 +50,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-mtune=*",
     "-msse*",
     "-mavx*",
-    "-mfma",
     "-mfpmath=sse",
     "-mprefer-vector-width=*",
     "-static-libgfortran",
@@ -82,29 +80,34 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-fstack-arrays",
     "-fno-stack-arrays",
     "-fmax-stack-var-size=*",
-    "-frecursive",
-    "-fautomatic",
     "-frealloc-lhs",
     "-fopt-info*",
     "-fbacktrace",
     "-fno-backtrace",
     "-traceback",
-    "-ffp-contract=fast",
     "-fno-math-errno",
     "-fno-trapping-math",
+    "-fprotect-parens",
+    "-fno-protect-parens",
+    "-fsign-zero",
+    "-fsigned-zeros",
+    "-ffrontend-*",
+    "-fno-frontend-*",
+    "-faggressive-function-elimination",
+    "-fexternal-blas",
+    "-fblas-matmul-limit=*",
+    "-fwhole-file",
+    "-fno-strict-aliasing",
+    "-fstrict-aliasing",
     "-ffree-line-length-*",
     "-fallow-argument-mismatch",
     "-fallow-invalid-boz",
-    "-fall-intrinsics",
     "-fcray-pointer",
     "-fdollar-ok",
     "-funderscoring",
     "-fno-second-underscore",
-    "-fno-backslash",
-    "-Mbackslash",
     "-fno-openmp",
     "-nomp",
-    "-Mchkptr",
     "-Mchkstk",
     "-Mchkfpstk",
     "-Mneginfo*",
@@ -113,15 +116,10 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Mvect*",
     "-Munroll*",
     "-Mcache_align",
-    "-Mrecursive",
     "-Mlarge_arrays",
     "-Mstack_arrays",
     "-Mallocatable=03",
-    "-Kieee",
 ];
-
-/// The checks of `-fcheck=` that accc does not make. A correct program passes them all.
-const UNMADE_CHECKS: &[&str] = &["array-temps", "bits", "do", "mem", "pointer", "recursion"];
 
 pub(super) fn is_among(flag: &str, patterns: &[&str]) -> bool {
     patterns
@@ -149,8 +147,17 @@ impl Reader {
             return Ok(());
         }
         let known = match flag.split_once('=') {
-            Some((name, value)) => self.flag_with_value(name, value)?,
-            None => self.switch(&flag)? || self.source_switch(&flag),
+            Some((name, value)) => {
+                self.flag_with_value(name, value)?
+                    || self.arithmetic.option(name, value)?
+                    || self.checks.option(name, value)?
+            }
+            None => {
+                self.switch(&flag)?
+                    || self.source_switch(&flag)
+                    || self.arithmetic.switch(&flag)
+                    || self.checks.switch(&flag)
+            }
         };
         if known || (is_among(&flag, WITHOUT_EFFECT) && !flag.starts_with("-Wp,")) {
             return Ok(());
@@ -206,15 +213,7 @@ impl Reader {
                     _ => return Err(one_of("small, medium or large")),
                 }
             }
-            "-fcheck" => {
-                for check in value.split(',') {
-                    match check.strip_prefix("no-").map_or((check, true), |check| (check, false)) {
-                        ("all" | "bounds", wanted) => self.settings.lowering.check_bounds = wanted,
-                        (check, _) if UNMADE_CHECKS.contains(&check) => {}
-                        _ => return Err(one_of("bounds, all and gfortran's other checks")),
-                    }
-                }
-            }
+            "-std" => self.is_standard = value.starts_with('f'),
             "-march" | "-mcpu" | "-tp" => self.settings.backend.cpu = Some(super::processors::named(value)?),
             "-Minfo" => self.settings.remarks = true,
             "-fsanitize" if value == "acc" => {
@@ -250,15 +249,14 @@ impl Reader {
             "-O" | "-O1" | "-Og" => self.optimisation = Some(1),
             "-O2" | "-Os" => self.optimisation = Some(2),
             "-O3" | "-O4" | "-fast" | "-fastsse" => self.optimisation = Some(3),
-            "-Ofast" => (self.optimisation, settings.backend.fast_math) = (Some(3), true),
-            "-ffast-math" | "-Mfprelaxed" => settings.backend.fast_math = true,
-            "-fno-fast-math" => settings.backend.fast_math = false,
+            "-Ofast" => (self.optimisation, self.arithmetic.fast) = (Some(3), true),
+            _ if let Some(name) = flag.strip_prefix("-m").and_then(super::processors::extension) => {
+                settings.backend.extensions.push(name.to_owned())
+            }
             "-g0" => settings.backend.line_tables = false,
             _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
                 settings.backend.line_tables = true
             }
-            "-fbounds-check" | "-Mbounds" | "-C" => settings.lowering.check_bounds = true,
-            "-fno-bounds-check" | "-Mnobounds" => settings.lowering.check_bounds = false,
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,
@@ -286,11 +284,16 @@ impl Reader {
             "-nocpp" | "-fpreprocessed" => source.preprocess = Some(false),
             "-ffixed-form" | "-Mfixed" => source.form = Some(Form::Fixed),
             "-ffree-form" | "-Mfree" => source.form = Some(Form::Free),
+            "-fbackslash" | "-Mnobackslash" => source.escapes = true,
+            "-fno-backslash" | "-Mbackslash" => source.escapes = false,
             "-Mextend" => source.fixed_line_length = 132,
             "-fdefault-real-8" => language.default_real_8 = true,
             "-fdefault-double-8" => language.default_double_8 = true,
             "-r8" | "-Mr8" => (language.default_real_8, language.default_double_8) = (true, true),
             "-fdefault-integer-8" | "-i8" => language.default_integer_8 = true,
+            "-fno-automatic" | "-Msave" => language.saves_locals = true,
+            "-fautomatic" | "-Mnosave" => language.saves_locals = false,
+            "-fall-intrinsics" => self.has_all_intrinsics = true,
             "-fimplicit-none" | "-Mdclchk" => language.implicit_none = true,
             _ => match flag.strip_prefix("-ffixed-line-length-").map(|length| (length, length.parse())) {
                 Some(("none" | "0", _)) => source.fixed_line_length = usize::MAX,

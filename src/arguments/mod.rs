@@ -1,5 +1,7 @@
 //! The command line. It follows gfortran and nvfortran, whose single-dash words no parsing library reads.
 
+mod arithmetic;
+mod checks;
 mod flags;
 mod processors;
 mod targets;
@@ -150,6 +152,11 @@ struct Reader {
     settings: Settings,
     optimisation: Option<u8>,
     targets: targets::Request,
+    arithmetic: arithmetic::Request,
+    checks: checks::Request,
+    /// `-std=` names a standard.
+    is_standard: bool,
+    has_all_intrinsics: bool,
     dependencies: Dependencies,
     lists_dependencies: bool,
 }
@@ -229,6 +236,10 @@ impl Reader {
             settings,
             optimisation: None,
             targets: targets::Request::default(),
+            arithmetic: arithmetic::Request::default(),
+            checks: checks::Request::default(),
+            is_standard: false,
+            has_all_intrinsics: false,
             dependencies: Dependencies::default(),
             lists_dependencies: false,
         }
@@ -257,6 +268,11 @@ impl Reader {
         }
         settings.backend.optimisation =
             self.optimisation.unwrap_or(if settings.backend.line_tables { 0 } else { 2 });
+        settings.lowering.huge_pages = settings.backend.optimisation >= 2;
+        settings.language.hides_extensions = self.is_standard && !self.has_all_intrinsics;
+        self.checks.apply(&mut settings);
+        self.arithmetic.apply(&mut settings);
+        settings.backend.unfused |= self.targets.unfused;
         settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
         settings.backend.sanitize &= settings.source.openacc;
         if settings.backend.sanitize {

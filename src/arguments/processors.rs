@@ -25,3 +25,10 @@ pub(super) fn named(name: &str) -> Result<String> {
         false => Err(usage(format!("`{name}` is not a processor that accc knows; they are: {KNOWN}"))),
     }
 }
+
+/// LLVM's name for the extension of the instruction set that `-mNAME` turns on.
+pub(super) fn extension(name: &str) -> Option<&str> {
+    const KNOWN: &str = "sse3 ssse3 sse4.1 sse4.2 avx avx2 fma avx512f avx512bw avx512cd avx512dq avx512vl";
+    let name = if name == "sse4" { "sse4.2" } else { name };
+    KNOWN.split(' ').find(|&known| known == name)
+}

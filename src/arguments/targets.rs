@@ -9,7 +9,7 @@ use crate::failure::Result;
 /// For `-acc=gpu` on a machine without one. Newer NVIDIA cards run its PTX too.
 const USUAL_GPU: Gpu = Gpu::Nvidia(80);
 
-/// nvfortran's options of `-gpu=` that only tune or report.
+/// nvfortran's options of `-gpu=` that only tune, report, or allow what accc need not do.
 const WITHOUT_EFFECT: &[&str] = &[
     "cuda*",
     "fastmath",
@@ -31,6 +31,8 @@ pub(super) struct Request {
     any_device_named: bool,
     gpu_named: bool,
     native_gpu_named: bool,
+    /// `nofma`. Every device runs the same kernels, so it holds for all code.
+    pub(super) unfused: bool,
 }
 
 impl Request {
@@ -57,6 +59,7 @@ impl Request {
             match (name, Gpu::named(name)) {
                 (_, Some(gpu)) => self.targets.gpus.push(gpu),
                 ("native" | "ccnative", _) => self.native_gpu_named = true,
+                ("fma" | "nofma", _) => self.unfused = name == "nofma",
                 _ if is_among(name, WITHOUT_EFFECT) => {}
                 _ => {
                     let known: Vec<_> = Gpu::all().map(|gpu| gpu.to_string()).collect();

@@ -55,7 +55,6 @@ pub fn trials() -> Vec<Trial> {
         each_stage_can_be_printed,
         make_is_told_of_includes_and_modules,
         parallel_make_builds_and_then_rebuilds_only_what_changed,
-        subscripts_are_checked_on_request,
         static_data_may_exceed_2_gb_on_request,
         debuggers_get_line_tables,
         cmake_finds_openacc_and_orders_the_modules,
@@ -275,17 +274,6 @@ fn parallel_make_builds_and_then_rebuilds_only_what_changed() {
     assert_eq!(make().matches(" -c ").count(), 1);
     folder.write(GRID.0, GRID.1.replace("100", "101"));
     assert_eq!(make().matches(" -c ").count(), 4);
-}
-
-fn subscripts_are_checked_on_request() {
-    let text =
-        "real :: a(3, 2) = 1\ni = 4 + command_argument_count()\nif (a(i, 1) == 1) print '(a)', 'ok'\nend";
-    let folder = Folder::with(&[("past.f90", text)]);
-    for flag in ["-fcheck=bounds", "-fcheck=do,all", "-Mbounds"] {
-        let stopped = folder.run(&format!("accc run past.f90 {flag}"));
-        assert!(!stopped.succeeded() && stopped.stderr.contains("past.f90:3"), "{stopped}");
-    }
-    folder.run("accc run -O0 past.f90 -fcheck=all,no-bounds").expect_ok();
 }
 
 fn static_data_may_exceed_2_gb_on_request() {

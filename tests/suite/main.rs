@@ -6,10 +6,13 @@
 //! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
 //! | `tests/cases/` | prints `ok` last on every device, at `-O3` |
 //! | `tests/sanitizer/` | draws the reports that its `! <- WORDS` marks and its snapshot show |
+//! | `tests/checks/` | stops at each line with a `! <- WORDS` mark, when the number of that mark is its argument |
 //! | `tests/language/` | prints `ok` last on the host |
 //! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
+mod c_convention;
+mod checks;
 mod command_line;
 mod editor;
 mod generated;
@@ -51,6 +54,8 @@ fn main() -> ExitCode {
         programs::trials(),
         snapshots::trials(),
         command_line::trials(),
+        checks::trials(),
+        c_convention::trials(),
         robustness::trials(),
         editor::trials(),
         long_procedures::trials(),

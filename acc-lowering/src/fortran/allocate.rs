@@ -72,13 +72,22 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn allocate(&mut self, statement: &'a Allocate) -> Lowered<()> {
-        let model = statement.model.map(|model| self.array(model)).transpose()?;
+        let mut model_of = |model: ExprId| match self.program[model].rank == 0 && !statement.copy {
+            // A mold needs no data.
+            true => self.evaluate(model).map(|mold| Array::of(self.program[model].ty, mold)),
+            false => self.array(model),
+        };
+        let model = statement.model.map(&mut model_of).transpose()?;
         for allocation in &statement.objects {
             let (descriptor, entity) = self.changed_holder(allocation.object)?;
             let bounds = match &model {
                 Some(model) if allocation.bounds.is_empty() && entity.rank() > 0 => model.bounds(self.b),
                 _ => self.evaluate_bounds(&allocation.bounds)?,
             };
+            if let (Some(expr), Some(model)) = (statement.model, &model) {
+                let extents: Vec<_> = bounds.iter().map(|&(_, extent)| extent).collect();
+                self.check_conformance((allocation.object, &extents), (expr, &model.extents))?;
+            }
             let given = match (statement.ty, &model) {
                 (Some(ty), _) => self.declared_size(ty)?.map(|size| Place::scalar(ty, self.b.null(), size)),
                 (None, Some(model)) => Some(self.element_model(model)?),
@@ -97,7 +106,10 @@ impl<'a> Lowering<'a> {
                     statement.status,
                     |this| {
                         match model.as_ref().filter(|_| statement.copy) {
-                            Some(source) => this.fill(&place, source)?,
+                            Some(source) => {
+                                this.announce_filling(&place)?;
+                                this.fill(&place, source)?
+                            }
                             None => this.initialize(&place)?,
                         }
                         this.describe(descriptor, &place, Holder::of(entity));

@@ -13,10 +13,12 @@ impl<'a> Lowering<'a> {
     /// Through an implicit interface.
     pub(super) fn pass_untyped(&mut self, actual: ExprId, arguments: &mut Arguments) -> Lowered<()> {
         if let Type::Procedure(_) = self.program[actual].ty {
-            arguments.values.push(self.value(actual)?);
-            return Ok(());
+            let address = self.value(actual)?;
+            arguments.values.push(address);
+            return self.check_procedure(actual, address);
         }
-        let place = self.place(actual)?;
+        let place = self.existing_place(actual)?;
+        self.warn_of_copy(actual, &place)?;
         let place = self.made_contiguous(place, self.is_definable(actual))?;
         arguments.values.push(place.address);
         arguments.lengths.extend(matches!(place.ty, Type::Character(..)).then(|| length_of(self.b, &place)));
@@ -46,9 +48,19 @@ impl<'a> Lowering<'a> {
             (_, None) => arguments.values.push(self.b.null()),
             _ if null => arguments.values.push(self.b.null()),
             (Passing::Registers, Some(actual)) => {
-                let datum = self.evaluate(actual)?;
-                arguments.values.extend(self.load_registers(datum, dummy.ty));
+                let datum = self.existing(actual)?;
+                if matches!(dummy.ty, Type::Procedure(_)) && !dummy.optional {
+                    self.check_procedure(actual, self.value_of(&datum))?;
+                }
+                arguments.values.extend(self.load_registers(procedure, datum, dummy.ty));
                 length = self.b.i64(1);
+            }
+            (Passing::Stack, Some(actual)) => {
+                // The value is taken now, and to memory that is aligned as the stack is.
+                let place = self.existing_place(actual)?;
+                let copy = self.temporary_like(&place, &[])?;
+                self.copy_bits(&copy, &place)?;
+                arguments.values.push(copy.address);
             }
             (Passing::Holder, Some(actual)) => {
                 arguments.values.push(self.pass_holder(procedure, dummy, actual)?)
@@ -57,8 +69,9 @@ impl<'a> Lowering<'a> {
                 arguments.values.push(self.pass_described(procedure, dummy, actual)?)
             }
             (Passing::Address, Some(actual)) => {
-                let place = self.place(actual)?;
+                let place = self.actual_place(dummy, actual)?;
                 let place = self.viewed_as(place, dummy.ty)?;
+                self.warn_of_copy(actual, &place)?;
                 let place = self.made_contiguous(place, self.is_written(dummy, actual))?;
                 arguments.values.push(place.address);
                 length = length_of(self.b, &place);
@@ -162,6 +175,7 @@ impl<'a> Lowering<'a> {
 
     fn pass_holder(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
         let place = self.place(actual)?;
+        self.check_held_length(dummy, (actual, &place))?;
         if let (Type::Character(_, Length::Expr(_) | Length::Assumed), Some(descriptor)) =
             (dummy.ty, place.descriptor)
         {
@@ -203,7 +217,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn pass_described(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
-        let place = self.place(actual)?;
+        let place = self.actual_place(dummy, actual)?;
         let address = place.address;
         let any_rank = dummy.rank() == ASSUMED_RANK;
         let descriptor = match (self.holding_entity(actual), place.descriptor) {
@@ -225,6 +239,7 @@ impl<'a> Lowering<'a> {
                 let mut place = self.viewed_as(place, dummy.ty)?;
                 let by_sequence = !any_rank && !matches!(dummy.shape, Shape::Assumed(_));
                 if dummy.contiguous || by_sequence {
+                    self.warn_of_copy(actual, &place)?;
                     place = self.made_contiguous(place, self.is_written(dummy, actual))?;
                 }
                 if by_sequence {

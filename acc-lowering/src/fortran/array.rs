@@ -185,6 +185,9 @@ impl<'a> Lowering<'a> {
             }
             _ => self.elemental(expr, wanted)?,
         };
+        if let Some(place) = &array.stored {
+            self.check_data(expr, place)?;
+        }
         array.reads.extend(self.own_read(expr));
         Ok(array)
     }
@@ -262,6 +265,7 @@ impl<'a> Lowering<'a> {
             }
             arrays.push((operand, array));
         }
+        self.check_operands(&arrays)?;
         Ok(Operands { arrays })
     }
 

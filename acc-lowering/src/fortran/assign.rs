@@ -22,6 +22,10 @@ impl<'a> Lowering<'a> {
             self.require_fit(target, place, &source)?;
         }
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
+        if holder.zip(descriptor).is_none() || rank != self.program[value].rank {
+            elements.stored.iter().try_for_each(|place| self.check_data(target, place))?;
+            self.check_conformance((target, &elements.extents), (value, &source.extents))?;
+        }
         match (holder.zip(descriptor), &elements.stored) {
             (Some((entity, descriptor)), _) if rank == self.program[value].rank && by_components => {
                 let held = Array::stored(self.allocated_like(descriptor, entity, &source)?);
@@ -84,12 +88,6 @@ impl<'a> Lowering<'a> {
     ) -> Lowered<()> {
         let mut extents = target.extents.clone();
         for (extent, &given) in extents.iter_mut().zip(&source.extents) {
-            if self.options.check_bounds {
-                self.fail_if(
-                    self.b.compare(IntTest::Ne, *extent, given),
-                    "the two sides of an assignment differ in shape",
-                )?;
-            }
             if extent.as_int().is_none() && given.as_int().is_some() {
                 *extent = given;
             }
@@ -107,7 +105,7 @@ impl<'a> Lowering<'a> {
     /// Whether one copy of bytes does it. Device code keeps its loops, which the back end can analyse.
     fn copies_whole(&self, to: &Place, source: &Array) -> bool {
         let alike = |from: &Place| from.contiguous && from.dims.len() == to.dims.len() && from.ty == to.ty;
-        let plain = is_value_type(to.ty) && to.access != Access::Volatile && !self.options.check_bounds;
+        let plain = is_value_type(to.ty) && to.access != Access::Volatile;
         plain
             && !self.frame.on_device
             && to.contiguous
@@ -194,6 +192,7 @@ impl<'a> Lowering<'a> {
             self.b.is_zero(new.address),
             &format!("not enough memory to allocate `{}`", entity.name),
         )?;
+        self.announce_filling(&new)?;
         self.describe(descriptor, &new, Holder::Allocatable);
         Ok(new)
     }

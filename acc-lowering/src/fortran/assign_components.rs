@@ -122,15 +122,15 @@ impl<'a> Lowering<'a> {
             let side = self.viewed_as(side, program[dummy].ty)?;
             match self.passing(interface, &program[dummy]) {
                 Passing::Registers => {
-                    arguments.extend(self.load_registers(Datum::Place(side), program[dummy].ty))
+                    arguments.extend(self.load_registers(interface, Datum::Place(side), program[dummy].ty))
                 }
-                Passing::Address => arguments.push(side.address),
+                Passing::Address | Passing::Stack => arguments.push(side.address),
                 Passing::Described | Passing::Holder => {
                     arguments.push(self.descriptor_for(&side, Holder::Other))
                 }
             }
         }
-        self.b.call_indirect(callee, &arguments, None);
+        self.mark_convention(self.b.call_indirect(callee, &arguments, None), interface, &[], arguments.len());
         Ok(())
     }
 }

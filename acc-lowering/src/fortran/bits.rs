@@ -80,6 +80,7 @@ impl<'a> Lowering<'a> {
                 _ => self.value(call.at(position))?,
             });
         }
+        self.check_bit_arguments(call, &arguments)?;
         bit_operation(self.b, call.intrinsic, &arguments, call.ty).map_or_else(|| self.refuse(call), Ok)
     }
 }

@@ -49,8 +49,6 @@ impl<'a> Lowering<'a> {
     fn invoke(&mut self, call: &'a Call, for_result: Vec<Value>) -> Lowered<Vec<Value>> {
         let program = self.program;
         let interface = program.interface(call);
-        // It refuses what cannot be passed.
-        self.parameters(interface)?;
         self.with_object_evaluated(call, |this| {
             let mut arguments = Arguments { values: for_result, lengths: Vec::new() };
             if interface.implicit_interface {
@@ -66,9 +64,14 @@ impl<'a> Lowering<'a> {
             let mut values = [arguments.values, arguments.lengths].concat();
             let result = this.returned_type(interface);
             let address = match call.callee {
+                Callee::Direct(id) if this.hides_callee(interface) => {
+                    values.extend(this.host_arguments(interface)?);
+                    this.hidden_address(id)?
+                }
                 Callee::Direct(_) => {
                     values.extend(this.host_arguments(interface)?);
                     let op = this.module.call(this.b, &interface.link_name, &values, result);
+                    this.mark_convention(op, interface, &[], values.len());
                     if interface.link_name.starts_with("accc_f_")
                         && let Some(name) = this.name_of_data(call)
                     {
@@ -76,13 +79,19 @@ impl<'a> Lowering<'a> {
                     }
                     return Ok(op.results());
                 }
-                Callee::Indirect { pointer, .. } => this.value(pointer)?,
+                Callee::Indirect { pointer, .. } => {
+                    let address = this.value(pointer)?;
+                    this.check_procedure(pointer, address)?;
+                    address
+                }
                 Callee::Dispatch { object, slot, .. } => {
-                    let object = this.place(object)?;
+                    let object = this.existing_place(object)?;
                     this.bound_procedure(&object, slot)?
                 }
             };
-            Ok(this.b.call_indirect(address, &values, result).results())
+            let op = this.b.call_indirect(address, &values, result);
+            this.mark_convention(op, interface, &[], values.len());
+            Ok(op.results())
         })
     }
 

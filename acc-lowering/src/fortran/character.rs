@@ -71,7 +71,7 @@ impl<'a> Lowering<'a> {
 
     /// In the other kind, where a character that does not fit becomes `?`.
     pub(super) fn converted_string(&mut self, string: ExprId, ty: Type) -> Lowered<Place> {
-        let string = self.place(string)?;
+        let string = self.existing_place(string)?;
         let length = length_of(self.b, &string);
         let result = self.new_string(ty, bytes_in(self.b, ty, length))?;
         self.b.repeat(length, |b, index| {
@@ -131,7 +131,7 @@ impl<'a> Lowering<'a> {
                 {
                     waiting.extend([right, left])
                 }
-                _ => parts.push(self.place(part)?),
+                _ => parts.push(self.existing_place(part)?),
             }
         }
         let size = parts.iter().fold(self.b.i64(0), |size, part| self.b.plus(size, part.size));
@@ -161,7 +161,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn trim(&mut self, string: ExprId) -> Lowered<Place> {
-        let string = self.place(string)?;
+        let string = self.existing_place(string)?;
         let trimmed = self.without_trailing_blanks(&string)?;
         if self.frame.on_device {
             return Ok(trimmed);
@@ -173,7 +173,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn repeated(&mut self, string: ExprId, copies: ExprId) -> Lowered<Place> {
-        let (string, copies, b) = (self.place(string)?, self.index(copies)?, self.b);
+        let (string, copies, b) = (self.existing_place(string)?, self.index(copies)?, self.b);
         self.fail_if(b.compare(IntTest::Lt, copies, b.i64(0)), "`repeat` of a negative number of copies")?;
         let whole = self.new_string(string.ty, b.times(string.size, b.max(copies, b.i64(0))))?;
         self.b.repeat(copies, |b, copy| {
@@ -202,7 +202,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn adjusted(&mut self, call: Invocation<'a>) -> Lowered<Place> {
-        let (string, to_right) = (self.place(call.at(0))?, call.intrinsic == Intrinsic::Adjustr);
+        let (string, to_right) = (self.existing_place(call.at(0))?, call.intrinsic == Intrinsic::Adjustr);
         let (result, blanks, b) =
             (self.new_string(string.ty, string.size)?, self.blanks(&string, to_right)?, self.b);
         if to_right {
@@ -217,10 +217,10 @@ impl<'a> Lowering<'a> {
     /// As long as the longest argument.
     fn extreme_string(&mut self, call: Invocation<'a>) -> Lowered<Place> {
         let test = if call.intrinsic == Intrinsic::Max { IntTest::Gt } else { IntTest::Lt };
-        let mut best = self.place(call.at(0))?;
+        let mut best = self.existing_place(call.at(0))?;
         let mut length = best.size;
         for &argument in call.arguments[1..].iter().flatten() {
-            let (other, b) = (self.place(argument)?, self.b);
+            let (other, b) = (self.existing_place(argument)?, self.b);
             let present = self.presence(argument, &other);
             let beats = |this: &mut Self| {
                 let order = this.string_order(&other, &best)?;
@@ -241,13 +241,15 @@ impl<'a> Lowering<'a> {
 
     /// The intrinsics that give a number.
     fn string_measure(&mut self, call: Invocation<'a>) -> Lowered<Value> {
-        let (string, b) = (self.place(call.at(0))?, self.b);
+        let (string, b) = (self.existing_place(call.at(0))?, self.b);
         match call.intrinsic {
             Intrinsic::Iachar => Ok(code(b, character_at(b, &string, b.i64(0)))),
             Intrinsic::LenTrim => self.without_trailing_blanks(&string).map(|trimmed| length_of(b, &trimmed)),
             search => {
-                let (sought, back) =
-                    (self.place(call.at(1))?, self.optional_value(call.named("back"), b.bool(false))?);
+                let (sought, back) = (
+                    self.existing_place(call.at(1))?,
+                    self.optional_value(call.named("back"), b.bool(false))?,
+                );
                 if !self.suits_library(&string) {
                     return self.position_in(&string, &sought, search, back);
                 }

@@ -21,6 +21,8 @@ struct Building {
     size: Value,
     /// The size of an element, unless only the items tell it.
     known_size: Option<Value>,
+    /// Strings are cut or padded to a length that was written.
+    has_length: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -41,7 +43,9 @@ impl<'a> Lowering<'a> {
             None => self.declared_size(ty)?,
         };
         let known_count = self.program.known_size(expr).map(|count| self.b.i64(count));
-        let place = self.build(ty, known_count, known_size, |this, array| this.append_items(array, items))?;
+        let place = self.build(ty, known_count, known_size, |this, array| {
+            this.append_items(Building { has_length: length.is_some(), ..array }, items)
+        })?;
         self.destroy_later(&place, Finalize::No);
         Ok(Array::stored(place))
     }
@@ -79,7 +83,9 @@ impl<'a> Lowering<'a> {
             None => Sink::Growing(self.new_buffer()?),
         };
         let [count, size] = [(); 2].map(|()| self.spill(self.b.i64(0)));
-        self.sequentially(|this| append(this, Building { ty, sink, count, size, known_size }))?;
+        self.sequentially(|this| {
+            append(this, Building { ty, sink, count, size, known_size, has_length: false })
+        })?;
         let b = self.b;
         let address = match sink {
             Sink::Sized(address) => address,
@@ -112,9 +118,20 @@ impl<'a> Lowering<'a> {
 
     fn append_items(&mut self, array: Building, items: &'a [Item]) -> Lowered<()> {
         items.iter().try_for_each(|item| match item {
-            &Item::Value(value) => {
-                self.scoped(|this| this.array(value).and_then(|item| this.append(array, &item)))
-            }
+            &Item::Value(value) => self.scoped(|this| {
+                let item = this.array(value)?;
+                this.append(array, &item)?;
+                if let Some(model) =
+                    item.model.as_ref().filter(|_| !array.has_length && this.options.checks.bounds)
+                {
+                    this.check_length(
+                        (value, model),
+                        "the constructor's first item",
+                        this.b.load(IrType::i64(), array.size),
+                    )?;
+                }
+                Ok(())
+            }),
             Item::ImpliedDo { control, items } => {
                 self.counted(control, true, |this| this.append_items(array, items))
             }
@@ -170,6 +187,7 @@ impl<'a> Lowering<'a> {
         }
         if !component.allocatable {
             let (part, source) = (self.component(object, of, index)?, self.array(value)?);
+            self.check_shape((value, &source.extents), &format!("`{}`", component.name), &part.extents())?;
             return self.fill(&part, &source);
         }
         let given = if let ExprKind::Convert(given) = self.program[value].kind { given } else { value };

@@ -1,5 +1,6 @@
 //! From a designator to its place.
 
+use super::checks::Axis;
 use super::overlap::same_steps;
 use super::place::Cut;
 use super::*;
@@ -57,23 +58,29 @@ impl<'a> Lowering<'a> {
             None => (self.variable(base)?, 0),
         };
         let mut name = &program[base].name;
+        // What the next step goes into, if that may have no data, and whether it is optional.
+        let mut holder = (done == 0).then_some((&program[base].entity, program[base].optional));
         // The dimensions of an array that later steps take a part of each element of.
         let mut outer: Option<Vec<Dim>> = None;
         for step in &steps[done..] {
             if !matches!(step, Step::Element(_) | Step::Section(_)) && !place.dims.is_empty() {
                 outer = Some(std::mem::take(&mut place.dims));
             }
+            if let Some((entity, is_optional)) = holder.take() {
+                self.check_exists(entity, is_optional, place.address)?;
+            }
             place = match step {
                 Step::Element(subscripts) => {
                     let mut indices = Vec::new();
-                    for (&subscript, dim) in subscripts.iter().zip(&place.dims) {
-                        indices.push(self.position(subscript, dim, name)?);
+                    for (number, (&subscript, &dim)) in subscripts.iter().zip(&place.dims).enumerate() {
+                        indices.push(self.position(subscript, Axis { name, number, dim })?);
                     }
                     place.element(self.b, &indices)
                 }
                 Step::Section(subscripts) => self.section(&place, subscripts, name, vectors)?,
                 &Step::Component { of, index } => {
                     name = &program[of].components[index].name;
+                    holder = Some((&program[of].components[index].entity, false));
                     self.component(&place, of, index)?
                 }
                 &Step::Substring { start, end } => self.substring(&place, start, end, name)?,
@@ -107,33 +114,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// How far a subscript is from the lower bound.
-    fn position(&mut self, subscript: ExprId, dim: &Dim, name: &str) -> Lowered<Value> {
+    fn position(&mut self, subscript: ExprId, axis: Axis) -> Lowered<Value> {
         let subscript = self.index(subscript)?;
-        let position = self.b.minus(subscript, dim.lower);
-        self.check_position(self.b.bool(true), position, dim.extent, name)?;
-        Ok(position)
-    }
-
-    fn check_position(&mut self, used: Value, position: Value, extent: Value, name: &str) -> Lowered<()> {
-        if !self.options.check_bounds {
-            return Ok(());
-        }
-        // An assumed size's extent of -1 lets every position from 0 up pass.
-        let b = self.b;
-        let outside = b
-            .or(b.compare(IntTest::UnsignedGe, position, extent), b.compare(IntTest::Lt, position, b.i64(0)));
-        self.fail_if(b.and(used, outside), &format!("a subscript of `{name}` is out of bounds"))
-    }
-
-    fn check_range(&mut self, [first, count, step]: [Value; 3], extent: Value, name: &str) -> Lowered<()> {
-        if !self.options.check_bounds {
-            return Ok(());
-        }
-        let b = self.b;
-        let last = b.plus(first, b.times(b.minus(count, b.i64(1)), step));
-        [first, last]
-            .into_iter()
-            .try_for_each(|end| self.check_position(b.is_not_zero(count), end, extent, name))
+        self.check_subscript(axis, subscript)?;
+        Ok(self.b.minus(subscript, axis.dim.lower))
     }
 
     fn section(
@@ -146,17 +130,20 @@ impl<'a> Lowering<'a> {
         let mut cuts = Vec::new();
         // A section is contiguous if whole dimensions come first, then at most one unit-step range.
         let (mut contiguous, mut all_whole) = (array.contiguous, true);
-        for (subscript, dim) in subscripts.iter().zip(&array.dims) {
+        for (number, (subscript, dim)) in subscripts.iter().zip(&array.dims).enumerate() {
+            let axis = Axis { name, number, dim: *dim };
             let whole = Cut::Range { first: self.b.i64(0), extent: dim.extent, step: self.b.i64(1) };
             cuts.push(match *subscript {
                 Subscript::Index(index) => {
                     all_whole = false;
-                    Cut::At(self.position(index, dim, name)?)
+                    Cut::At(self.position(index, axis)?)
                 }
                 Subscript::Vector(vector) => {
                     // In memory of its own, since the statement may change the vector.
                     let vector = self.array(vector)?;
-                    vectors.push(Some((Array::stored(self.copied(&vector)?), dim.lower)));
+                    let vector = self.copied(&vector)?;
+                    self.check_vector_subscript(axis, &vector)?;
+                    vectors.push(Some((Array::stored(vector), dim.lower)));
                     contiguous = false;
                     whole
                 }
@@ -170,9 +157,10 @@ impl<'a> Lowering<'a> {
                     let start = self.index_or(lower, dim.lower)?;
                     let end = self.index_or(upper, self.upper_bound(dim))?;
                     let step = self.index_or(stride, self.b.i64(1))?;
+                    self.check_stride(axis, step)?;
                     contiguous &= std::mem::take(&mut all_whole) && step.as_int() == Some(1);
                     let (first, extent) = (self.b.minus(start, dim.lower), self.trip_count(start, end, step));
-                    self.check_range([first, extent, step], dim.extent, name)?;
+                    self.check_triplet(axis, [start, extent, step])?;
                     Cut::Range { first, extent, step }
                 }
             });
@@ -200,7 +188,7 @@ impl<'a> Lowering<'a> {
             self.b.extent(start, end)
         };
         let skipped = self.b.minus(start, self.b.i64(1));
-        self.check_range([skipped, length, self.b.i64(1)], whole, name)?;
+        self.check_substring(name, [start, length, whole])?;
         let [skipped, size] = [skipped, length].map(|count| bytes_in(self.b, string.ty, count));
         Ok(Place::scalar(string.ty.without_length(), self.b.offset(string.address, skipped), size))
     }

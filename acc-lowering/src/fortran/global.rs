@@ -170,6 +170,17 @@ impl<'a> Lowering<'a> {
         global
     }
 
+    /// The address of bytes that the compiler keeps for itself.
+    pub(super) fn zeroed_global(&self, stem: &str, size: u64, for_each_thread: bool) -> Value {
+        let (name, layout) = (self.module.unused_name(stem), Layout { size, align: size.min(8) });
+        let global =
+            self.define_bytes(&name, layout, Visibility::Internal, Some(&Image::default()), self.span);
+        if for_each_thread {
+            global.set_attribute("thread_local_", Attribute::unit());
+        }
+        self.b.address_of(&name)
+    }
+
     fn define_block(&mut self, block: &StorageBlock) -> Vec<InitialTarget> {
         let members = || block.members.iter().map(|&id| &self.program[id]);
         let mut image = Image::default();
@@ -210,13 +221,18 @@ impl<'a> Lowering<'a> {
             }
         }
         targets.retain(|(_, targets)| !targets.is_empty());
-        if targets.is_empty() {
+        let open = self.statics_left_open();
+        if targets.is_empty() && open.is_empty() {
             return Ok(());
         }
         let name = "accc.initial_targets";
         self.function(name, (&[], None), Visibility::Internal, |this, _| {
             for (global, targets) in &targets {
                 this.give_targets(this.b.address_of(global), targets)?;
+            }
+            for &id in &open {
+                let place = this.variable(id)?;
+                this.give_initial_values(&place)?;
             }
             Ok(None)
         })?;
@@ -289,6 +305,7 @@ impl<'a> Lowering<'a> {
             Visibility::External,
             |this, arguments| {
                 this.run("_FortranAProgramStart", &[arguments, &[this.b.null()]].concat());
+                this.set_starting_modes();
                 this.run(&procedure.link_name, &[]);
                 this.run("_FortranAProgramEndStatement", &[]);
                 Ok(Some(this.b.i32(0)))

@@ -152,18 +152,18 @@ impl Lowering<'_> {
     }
 
     fn define_wrapper(&mut self, name: &str, procedure: &Procedure, record: IrType) -> Lowered<()> {
-        let parameters = [vec![IrType::ptr()], self.parameters(procedure)?].concat();
+        let parameters = [vec![IrType::ptr()], self.parameters(procedure)].concat();
         let (result, fields) = (self.returned_type(procedure), self.host_parameters(procedure).len());
         let wrapper =
             self.function(name, (&parameters, result), accc_ir::Linkage::Internal, |this, given| {
                 let record = this.b.load(record, given[0]);
                 let captured = (0..fields).map(|field| this.b.extract(record, field));
                 let arguments: Vec<_> = given[1..].iter().copied().chain(captured).collect();
-                Ok(this.module.call(this.b, &procedure.link_name, &arguments, result).results().pop())
+                let call = this.module.call(this.b, &procedure.link_name, &arguments, result);
+                this.mark_convention(call, procedure, &[], arguments.len());
+                Ok(call.results().pop())
             })?;
-        let mut attributes = vec![Attribute::dictionary(&[]); parameters.len()];
-        attributes[0] = Attribute::parse("{llvm.nest}");
-        wrapper.set_attribute("arg_attrs", Attribute::array(&attributes));
+        self.mark_convention(wrapper, procedure, &[Attribute::parse("{llvm.nest}")], parameters.len());
         Ok(())
     }
 }

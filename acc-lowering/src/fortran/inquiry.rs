@@ -42,8 +42,8 @@ impl<'a> Lowering<'a> {
         if self.program.layout(ty).is_some() && !ty.is_polymorphic() {
             return Ok(self.place_at(ty, self.b.null()));
         }
-        if rank == 0 {
-            return self.place(expr);
+        if rank == 0 || self.may_be_absent(expr) {
+            return Ok(Place { dims: Vec::new(), ..self.place(expr)? });
         }
         let array = self.array(expr)?;
         self.element_model(&array)

@@ -166,7 +166,7 @@ impl Lowering<'_> {
 
     /// A function that the library calls with its own description for a dynamic type, and that passes on our record.
     fn transfer_adapter(&mut self, interface: &Procedure) -> Lowered<Value> {
-        let parameters = self.parameters(interface)?;
+        let parameters = self.parameters(interface);
         let name = format!("accc.transfer_adapter{}", parameters.len());
         if self.module.symbol(&name).is_none() {
             self.function(&name, (&parameters, None), Visibility::Internal, |this, arguments| {

@@ -126,9 +126,7 @@ impl<'a> Lowering<'a> {
         self.scoped(|this| {
             let (start, end) = (this.value(control.start)?, this.value(control.end)?);
             let step = this.value(control.step)?;
-            if this.options.check_bounds || step.as_int() == Some(0) {
-                this.fail_if(this.b.is_zero(step), "the step of a loop is zero")?;
-            }
+            this.check_loop(control.variable, end, step)?;
             Ok(Range { variable: control.variable, start, step, trips: this.trip_count(start, end, step) })
         })
     }
@@ -147,13 +145,16 @@ impl<'a> Lowering<'a> {
             Storage::Index => None,
             _ => Some(self.variable(range.variable)?),
         };
-        let in_register = home.is_none() || alone && !variable.target && !variable.volatile;
+        let in_register =
+            home.is_none() || alone && !variable.target && !variable.volatile && !self.watches_loops();
+        let span = self.span;
         self.repeat(range.trips, |this, position| {
             let index = range.index(this.b, position);
             if let Some(home) = &home {
                 home.store(this.b, index);
             }
-            this.with_bindings(in_register.then_some((range.variable, Binding::Value(index))), body)
+            this.with_bindings(in_register.then_some((range.variable, Binding::Value(index))), body)?;
+            home.iter().try_for_each(|home| this.check_loop_variable(span, range.variable, home, |_| index))
         })?;
         if let Some(home) = home {
             let b = self.b;
@@ -188,6 +189,8 @@ impl<'a> Lowering<'a> {
         };
         self.loop_of_blocks(statement, *id, more, |this| {
             this.iteration(*id, body)?;
+            let expected = |b: Builder| range.index(b, b.minus(range.trips, b.load(IrType::i64(), left)));
+            this.check_loop_variable(statement.span, range.variable, &home, expected)?;
             let b = this.b;
             b.store(b.minus(b.load(IrType::i64(), left), b.i64(1)), left);
             home.store(b, b.plus(home.load(b), range.step));

@@ -36,6 +36,9 @@ impl<'a> Lowering<'a> {
                 Some(_) => self.array_of(branch.condition, Wanted::Masked(None))?,
                 None => self.array(branch.condition)?,
             };
+            if let Some(remaining) = &remaining {
+                self.check_mask(branch.condition, &condition, remaining)?;
+            }
             let mut chosen = within(remaining.as_ref(), &condition, true);
             let changes = |&target: &ExprId| match targets.len() {
                 1 => self.conflicts(target, &condition),
@@ -108,6 +111,9 @@ impl<'a> Lowering<'a> {
     fn masked_assignment(&mut self, target: ExprId, value: ExprId, mask: &Array<'a>) -> Lowered<()> {
         let mut source = self.array_of(value, Wanted::Masked(Some(target)))?;
         let elements = self.assigned_elements(target)?;
+        elements.stored.iter().try_for_each(|place| self.check_data(target, place))?;
+        self.check_mask(target, &elements, mask)?;
+        self.check_mask(value, &source, mask)?;
         if self.conflicts(target, &source) {
             // Learning a string's length from the source may compute an element that is masked out.
             let is_string = matches!(source.ty, Type::Character(..));

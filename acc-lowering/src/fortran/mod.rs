@@ -9,8 +9,10 @@ mod assign;
 mod assign_components;
 mod bits;
 mod buffer;
+mod c_convention;
 mod call;
 mod character;
+mod checks;
 mod complex;
 mod constructor;
 mod derived;
@@ -19,6 +21,9 @@ mod designator;
 mod finalize;
 mod global;
 mod host;
+mod huge_pages;
+mod ieee;
+mod initial;
 mod inquiry;
 mod io;
 mod io_list;
@@ -107,6 +112,8 @@ pub(crate) struct Frame<'a> {
     pub selectors: HashMap<VarId, ExprId>,
     /// While a `forall` holds back its stores.
     pending: Option<buffer::Buffer>,
+    /// The targets of the assignments for which huge pages have been considered.
+    swept: Vec<ExprId>,
 }
 
 impl<'a> Lowering<'a> {
@@ -181,12 +188,21 @@ impl<'a> Lowering<'a> {
     /// Stops the program with `message` if `condition` holds.
     pub fn fail_if(&mut self, condition: Value, message: &str) -> Lowered<()> {
         self.when(condition, |this| {
-            let [file, line] = this.source_position();
-            // The library takes the message as a format.
-            let message = this.module.c_string(this.b, &message.replace('%', "%%"));
-            this.run("_FortranAReportFatalUserError", &[message, file, line]);
+            this.report_error(
+                this.module.c_string(this.b, &this.error_text(message)),
+                this.source_position(),
+            );
             Ok(())
         })
+    }
+
+    /// The library takes the message as a format.
+    fn error_text(&self, message: &str) -> String {
+        message.replace('%', "%%")
+    }
+
+    fn report_error(&self, text: Value, [file, line]: [Value; 2]) {
+        self.run("_FortranAReportFatalUserError", &[text, file, line]);
     }
 }
 

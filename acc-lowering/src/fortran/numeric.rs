@@ -226,6 +226,7 @@ impl<'a> Lowering<'a> {
             }
             Gamma => self.libm("tgamma", &values),
             LogGamma => self.libm("lgamma", &values),
+            IeeeFma => b.apply("math.fma", &values),
             Hypot => self.libm("hypot", &values),
             Max | Min => values[1..]
                 .iter()

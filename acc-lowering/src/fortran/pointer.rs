@@ -50,6 +50,7 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         let place = self.place(target)?;
+        self.check_held_length(pointer, (target, &place))?;
         let mut place = self.viewed_as(place, pointer.ty)?;
         match bounds {
             PointerBounds::OfTarget => {}
@@ -60,6 +61,8 @@ impl<'a> Lowering<'a> {
             }
             PointerBounds::Remap(bounds) => {
                 let bounds = self.evaluate_bounds(bounds)?;
+                let needed = place.with_bounds(self.b, &bounds).count(self.b);
+                self.check_size(target, place.count(self.b), &format!("`{}`", pointer.name), needed)?;
                 let spaced =
                     Place { size: place.dims.first().map_or(place.size, |dim| dim.stride), ..place.clone() };
                 place.dims = spaced.with_bounds(self.b, &bounds).dims;

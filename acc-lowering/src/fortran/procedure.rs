@@ -14,8 +14,8 @@ struct Received {
 }
 
 impl<'a> Lowering<'a> {
-    fn parameter_types(&self, procedure: &Procedure) -> Lowered<Vec<IrType>> {
-        Ok([self.parameters(procedure)?, self.host_parameters(procedure)].concat())
+    fn parameter_types(&self, procedure: &Procedure) -> Vec<IrType> {
+        [self.parameters(procedure), self.host_parameters(procedure)].concat()
     }
 
     /// The name of a procedure, which the module then declares.
@@ -24,7 +24,7 @@ impl<'a> Lowering<'a> {
         if self.module.symbol(&procedure.link_name).is_none() {
             self.module.declare(
                 &procedure.link_name,
-                &self.parameter_types(procedure)?,
+                &self.parameter_types(procedure),
                 self.returned_type(procedure),
             );
         }
@@ -40,13 +40,23 @@ impl<'a> Lowering<'a> {
         let procedure = &self.program[id];
         let Some(scope) = &procedure.body else { return Ok(()) };
         self.locate(procedure.span);
-        let signature = (&self.parameter_types(procedure)?[..], self.returned_type(procedure));
-        self.function(&procedure.link_name, signature, visibility(procedure.linkage), |this, arguments| {
-            this.frame.procedure = Some(id);
-            this.frame.on_device = this.program.runs_on_device(id);
-            this.procedure_body(id, scope, arguments)
-        })
-        .map(drop)
+        let signature = (&self.parameter_types(procedure)[..], self.returned_type(procedure));
+        let function = self.function(
+            &procedure.link_name,
+            signature,
+            visibility(procedure.linkage),
+            |this, arguments| {
+                this.frame.procedure = Some(id);
+                this.frame.on_device = this.program.runs_on_device(id);
+                this.procedure_body(id, scope, arguments)
+            },
+        )?;
+        self.mark_convention(function, procedure, &[], signature.0.len());
+        if procedure.uses_ieee_state {
+            // The caller's arithmetic would be free to move in among the changes of mode.
+            function.set_attribute("no_inline", Attribute::unit());
+        }
+        Ok(())
     }
 
     /// Hands out the arguments to the dummies and the result, and gives those that are left.
@@ -68,7 +78,7 @@ impl<'a> Lowering<'a> {
         for &id in &procedure.dummies {
             let count = match self.passing(procedure, &self.program[id]) {
                 Passing::Registers => {
-                    self.registers(self.program[id].ty).map_or(0, |registers| registers.len())
+                    self.registers(procedure, self.program[id].ty).map_or(0, |registers| registers.len())
                 }
                 _ => 1,
             };
@@ -91,6 +101,8 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         let procedure = &program[id];
         let (received, host) = self.receive(procedure, arguments);
+        self.check_recursion(id)?;
+        self.save_ieee_state(id);
         self.bind_host_variables(procedure, host)?;
         self.begin_closures(procedure);
         for &variable in &scope.variables {
@@ -117,7 +129,7 @@ impl<'a> Lowering<'a> {
             return Ok(None);
         };
         let place = self.variable(result)?;
-        let values = self.load_registers(Datum::Place(place), program[result].ty);
+        let values = self.load_registers(procedure, Datum::Place(place), program[result].ty);
         Ok(Some(if let [only] = values[..] { only } else { self.b.structure(&values) }))
     }
 
@@ -151,7 +163,10 @@ impl<'a> Lowering<'a> {
             _ => self.bound_to(id, received.values[0], received.length)?,
         };
         match &binding {
-            Binding::Data(place) => self.initialize(place)?,
+            Binding::Data(place) => {
+                self.initialize(place)?;
+                self.give_initial_values(place)?
+            }
             &Binding::Descriptor(descriptor) => self.fix_length(descriptor, result.ty)?,
             Binding::Value(_) => {}
         }
@@ -194,10 +209,15 @@ impl<'a> Lowering<'a> {
                 Binding::Data(self.in_memory(self.store_registers(&received.values, dummy.ty), dummy.ty))
             }
             Passing::Described => Binding::Data(self.described_dummy(dummy, first)?),
-            Passing::Address | Passing::Holder => self.bound_to(id, first, received.length)?,
+            Passing::Address | Passing::Holder | Passing::Stack => {
+                self.bound_to(id, first, received.length)?
+            }
         };
         let present =
             if dummy.optional && first.ty().is_ptr() { self.b.is_not_zero(first) } else { self.b.bool(true) };
+        if let (Binding::Data(place), Some(given)) = (&binding, received.length) {
+            self.check_dummy_length(dummy, place, given, present)?;
+        }
         match &mut binding {
             Binding::Data(place) if dummy.value && passing != Passing::Registers => {
                 *place = self.own_copy(place, present)?

@@ -6,7 +6,7 @@ use super::*;
 
 impl Lowering<'_> {
     pub(super) fn random_number(&mut self, harvest: ExprId) -> Lowered<()> {
-        let harvest = self.place(harvest)?;
+        let harvest = self.existing_place(harvest)?;
         let ty = stored_type(harvest.ty);
         // No more bits than convert exactly, so that 1 is never reached.
         let digits = match harvest.ty.kind() {

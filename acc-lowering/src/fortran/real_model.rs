@@ -27,7 +27,10 @@ impl Lowering<'_> {
             let magnitude = b.apply("math.absf", &[x]);
             b.select(b.compare_floats(FloatTest::Lt, magnitude, real(f64::INFINITY)), value, otherwise)
         };
-        let exponent = || b.select(is_zero(), b.i32(0), b.add(libm("ilogb", &[x], IrType::i32()), b.i32(1)));
+        // `ilogb` of the others would raise the invalid flag.
+        let ordinary = || if_finite(b.select(is_zero(), real(1.0), x), real(1.0));
+        let exponent =
+            || b.select(is_zero(), b.i32(0), b.add(libm("ilogb", &[ordinary()], IrType::i32()), b.i32(1)));
         let fraction = || if_finite(scaled(x, b.sub(b.i32(0), exponent())), real(f64::NAN));
         let digits = b.i32(digits as i32);
         Some(match intrinsic {

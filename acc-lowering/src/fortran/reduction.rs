@@ -58,6 +58,13 @@ impl<'a> Lowering<'a> {
         let array = self.array(call.at(0))?;
         let mask = call.named("mask").filter(|_| call.intrinsic.position("mask") != Some(0));
         let whole = Selection { array, mask: mask.map(|mask| self.given_or(mask, true)).transpose()? };
+        if let (Some(expr), Some(mask)) = (mask, &whole.mask) {
+            self.check_shape(
+                (expr, &mask.extents),
+                &format!("`{}`", call.intrinsic.name()),
+                &whole.array.extents,
+            )?;
+        }
         let search = self.search_of(call)?;
         let Some(dim) = call.named("dim") else {
             return match &search {
@@ -289,6 +296,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn dot_product(&mut self, call: Invocation<'a>) -> Lowered<Value> {
         let (left, right) = (self.array(call.at(0))?, self.array(call.at(1))?);
+        self.check_conformance((call.at(0), &left.extents), (call.at(1), &right.extents))?;
         self.sum_of_products(call.ty, left.extents[0], move |this, index| {
             let mut factor = left.value(this, &[index])?;
             if let Type::Complex(_) = call.ty {
@@ -307,12 +315,7 @@ impl<'a> Lowering<'a> {
         let (left, right) = (operand(0)?, operand(1)?);
         let rows = left.extents.len() - 1;
         let (length, extents) = (right.extents[0], [&left.extents[..rows], &right.extents[1..]].concat());
-        if self.options.check_bounds {
-            self.fail_if(
-                self.b.compare(IntTest::Ne, left.extents[rows], length),
-                "the arguments of `matmul` do not conform",
-            )?;
-        }
+        self.check_extents((call.at(0), rows + 1, left.extents[rows]), (call.at(1), 1, length))?;
         let (a, b) = (left.clone(), right.clone());
         let factors = move |this: &mut Self, at: &[Value], inner: Value| {
             Ok((

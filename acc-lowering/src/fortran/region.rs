@@ -28,6 +28,13 @@ pub(super) enum Cleanup {
     },
     /// Ends the closures of this list.
     Closures(Value),
+    /// Raises the caller's flags again, and brings back the modes at this address.
+    IeeeState {
+        flags: Value,
+        modes: Value,
+    },
+    /// Clears the byte that says that a procedure is running.
+    Running(Value),
 }
 
 impl<'a> Lowering<'a> {
@@ -55,6 +62,8 @@ impl<'a> Lowering<'a> {
             match self.frame.cleanups[index].clone() {
                 Cleanup::Free(address) => self.free(address),
                 Cleanup::Closures(list) => self.run("accc_end_closures", &[list]),
+                Cleanup::IeeeState { flags, modes } => self.restore_ieee_state(flags, modes),
+                Cleanup::Running(mark) => self.b.store(self.b.zero(IrType::i8()), mark),
                 Cleanup::Destroy(place, finalize) => self.destroy(&place, finalize)?,
                 Cleanup::Release { descriptor, ty, rank } => {
                     self.release(descriptor, ty, rank, Finalize::Yes)?

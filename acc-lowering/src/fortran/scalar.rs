@@ -33,7 +33,7 @@ impl<'a> Lowering<'a> {
 
     /// A number, a logical as `i1`, or a procedure's address.
     pub fn value(&mut self, expr: ExprId) -> Lowered<Value> {
-        self.evaluate(expr).map(|datum| self.value_of(&datum))
+        self.existing(expr).map(|datum| self.value_of(&datum))
     }
 
     /// Like [`Self::value`], and leaves no temporary behind.
@@ -100,7 +100,7 @@ impl<'a> Lowering<'a> {
                 self.arithmetic(operator, left, right)?
             }
             ExprKind::Compare(comparison, left, right) => self.scoped(|this| {
-                let operands = (this.evaluate(left)?, this.evaluate(right)?);
+                let operands = (this.existing(left)?, this.existing(right)?);
                 this.compare(comparison, program[left].ty, &operands.0, &operands.1)
             })?,
             ExprKind::Convert(operand) if !is_value_type(ty) => {
@@ -112,8 +112,11 @@ impl<'a> Lowering<'a> {
             }
             ExprKind::Parentheses(operand) if is_value_type(ty) => {
                 let value = self.value(operand)?;
-                let sum = value.defined_by("arith.addf").or(value.defined_by("arith.subf"));
-                sum.into_iter().for_each(|op| op.set_attribute("accc.parenthesised", Attribute::unit()));
+                for name in ["arith.addf", "arith.subf", "arith.mulf", "arith.negf"] {
+                    value
+                        .defined_by(name)
+                        .inspect(|op| op.set_attribute("accc.parenthesised", Attribute::unit()));
+                }
                 value
             }
             ExprKind::Parentheses(operand) => {
@@ -267,6 +270,7 @@ impl<'a> Lowering<'a> {
         let (first, second) = (self.evaluate(call.at(0))?, self.evaluate(call.at(1))?);
         match (&first, &second) {
             (Datum::Place(first), Datum::Place(second)) if !is_value_type(call.ty) => {
+                self.check_length((call.at(1), second), "the other source of `merge`", first.size)?;
                 let chosen =
                     Array::stored(first.moved_to(self.b.select(mask, first.address, second.address)));
                 self.copied(&chosen).map(Datum::Place)

@@ -6,6 +6,7 @@ use super::*;
 impl<'a> Lowering<'a> {
     pub fn statement(&mut self, statement: &'a Stmt) -> Lowered<()> {
         self.locate(statement.span);
+        self.announce_sweeps(statement)?;
         self.scoped(|this| this.dispatch(statement))
     }
 

@@ -111,6 +111,7 @@ impl<'a> Lowering<'a> {
     fn circular_shift(&mut self, call: Invocation<'a>) -> Lowered<Array<'a>> {
         let (source, shifts, b) = (self.array(call.at(0))?, self.array(call.at(1))?, self.b);
         let dim = self.dimension(call.named("dim"), b.i64(call.rank.into()))?;
+        self.check_shape((call.at(1), &shifts.extents), "`cshift`", &without(b, &source.extents, dim))?;
         let period = b.max(pick(b, &source.extents, dim), b.i64(1));
         let result = source.clone().drawing_on(&shifts);
         Ok(result.rearranged(source.extents.clone(), move |this, at| {
@@ -127,6 +128,8 @@ impl<'a> Lowering<'a> {
         let ((source, read), shifts, b) =
             (self.stored_argument(call.at(0))?, self.array(call.at(1))?, self.b);
         let dim = self.dimension(call.named("dim"), b.i64(call.rank.into()))?;
+        let lines = without(b, &source.extents(), dim);
+        self.check_shape((call.at(1), &shifts.extents), "`eoshift`", &lines)?;
         let filler = self.temporary_like(&source, &[])?;
         match source.ty {
             Type::Character(..) => fill_with_blanks(b, &filler),
@@ -136,6 +139,7 @@ impl<'a> Lowering<'a> {
         let (mut boundary, mut present) = (filler.clone(), b.bool(true));
         if let Some(given) = call.named("boundary") {
             let (place, array) = self.stored_argument(given)?;
+            self.check_shape((given, &place.extents()), "`eoshift`", &lines)?;
             (present, boundary, read) = (self.presence(given, &place), place, read.drawing_on(&array));
         }
         let extent = pick(b, &source.extents(), dim);
@@ -153,8 +157,9 @@ impl<'a> Lowering<'a> {
 
     fn reshape(&mut self, call: Invocation<'a>) -> Lowered<Array<'a>> {
         let ((source, read), rank, b) = (self.flat_argument(call.at(0))?, usize::from(call.rank), self.b);
-        let extents: Vec<_> =
-            self.integers(call.at(1), rank)?.into_iter().map(|it| b.max(it, b.i64(0))).collect();
+        let shape = self.integers(call.at(1), rank)?;
+        self.check_new_extents(call.at(1), &shape)?;
+        let extents: Vec<_> = shape.into_iter().map(|it| b.max(it, b.i64(0))).collect();
         let pad = call.named("pad").map(|pad| self.flat_argument(pad)).transpose()?;
         let padding = pad
             .as_ref()
@@ -188,6 +193,7 @@ impl<'a> Lowering<'a> {
             let present = given.map_or(b.bool(true), |given| self.presence(order, &given));
             let types = vec![IrType::i64(); dims.len()];
             dims = self.choose(present, &types, |this| this.integers(order, extents.len()), |_| Ok(dims))?;
+            self.check_permutation(order, &dims)?;
         }
         let (mut steps, mut step) = (vec![b.i64(0); extents.len()], b.i64(1));
         for dim in dims {
@@ -223,11 +229,15 @@ impl<'a> Lowering<'a> {
 
     fn pack(&mut self, call: Invocation<'a>) -> Lowered<Place> {
         let (source, mask, b) = (self.array(call.at(0))?, self.place(call.at(1))?, self.b);
+        self.check_shape((call.at(1), &mask.extents()), "`pack`", &source.extents)?;
         let count = self.under_mask(&source.extents, &mask, |_, _, _, _| Ok(()))?;
         let vector = call
             .named("vector")
             .map(|it| self.place(it).map(|place| (self.presence(it, &place), place)))
             .transpose()?;
+        if let (Some(expr), Some((present, vector))) = (call.named("vector"), &vector) {
+            self.when(*present, |this| this.check_size(expr, vector.count(this.b), "`pack`", count))?;
+        }
         let size = vector
             .as_ref()
             .map_or(count, |(present, it)| b.select(*present, b.max(it.count(b), count), count));
@@ -249,6 +259,11 @@ impl<'a> Lowering<'a> {
     fn unpack(&mut self, call: Invocation<'a>) -> Lowered<Place> {
         let (vector, mask, field) =
             (self.array(call.at(0))?, self.place(call.at(1))?, self.array(call.at(2))?);
+        if self.options.checks.bounds {
+            self.check_conformance((call.at(1), &mask.extents()), (call.at(2), &field.extents))?;
+            let count = self.under_mask(&mask.extents(), &mask, |_, _, _, _| Ok(()))?;
+            self.check_size(call.at(0), vector.extents[0], "`unpack`", count)?;
+        }
         let model = self.element_model(&vector)?;
         let result = self.temporary_like(&model, &mask.extents())?;
         self.under_mask(&mask.extents(), &mask, |this, at, chosen, position| {

@@ -164,6 +164,7 @@ impl<'a> Lowering<'a> {
             self.b.store(self.b.zero(stored_type(place.ty)), place.address);
         }
         self.initialize(&place)?;
+        self.give_initial_values(&place)?;
         if finalize {
             self.destroy_later(&place, Finalize::Yes);
         }

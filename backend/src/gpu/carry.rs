@@ -42,6 +42,7 @@ pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
     let device = Module::new(Location::unknown());
     for symbol in symbols::reachable(module, &roots) {
         let copy = device.add(symbol.duplicate());
+        drop_host_conventions(copy);
         if symbols::is_variable(symbol) {
             // The table of device code, in another object, names the host's copy.
             if symbols::is_internal(symbol) {
@@ -53,6 +54,18 @@ pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
         }
     }
     Some(device.to_bytecode())
+}
+
+/// On a device, what C passes on the stack is passed by its address. The callee works on a copy either way.
+fn drop_host_conventions(symbol: Op) {
+    let is_convention = |list: Attribute| {
+        ["llvm.byval", "llvm.sret", "llvm.signext"].iter().any(|name| list.to_string().contains(name))
+    };
+    for op in symbol.find_all("llvm.call").into_iter().chain([symbol]) {
+        if op.attribute("arg_attrs").is_some_and(is_convention) {
+            op.remove_attribute("arg_attrs");
+        }
+    }
 }
 
 /// A line of JSON, then the bytecode.

@@ -114,8 +114,9 @@ fn inline_into_vector_loops(module: &Module, kernel: Op) {
         inline_calls(module, nest.0, |routine| {
             let ops = routine.walk();
             let grows_stack = |op: &Op| op.is("llvm.alloca") && op.operand(0).as_int().is_none();
-            let is_fit =
-                symbols::is_defined(routine) && !ops.iter().any(|op| grows_stack(op) || op.is("acc.loop"));
+            let is_fit = symbols::is_defined(routine)
+                && !routine.has("no_inline")
+                && !ops.iter().any(|op| grows_stack(op) || op.is("acc.loop"));
             let left = room.checked_sub(ops.len()).filter(|_| is_fit);
             left.map(|left| room = left).is_some()
         });

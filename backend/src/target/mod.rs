@@ -147,6 +147,7 @@ fn serialise(
     options: &str,
 ) -> Result<Vec<u8>, Error> {
     name_shared_memory(&program.code);
+    crate::arithmetic::fuse(&program.code);
     program.code.op().set_attribute("targets", Attribute::array(&[target]));
     let passes = format!(
         "gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts),gpu-module-to-binary{{{options}}}"

@@ -191,6 +191,9 @@ impl<'a> Sema<'a> {
         if let Some(intrinsic) = self.intrinsic_meaning(&name.text, function) {
             return Ok(Some(intrinsic));
         }
+        if self.options.hides_extensions && self.here().origin != super::scope::Origin::BuiltIn {
+            return Ok(None);
+        }
         let fits = |sema: &Self, meaning: &Meaning| matches!(meaning, Meaning::Procedure(id) if sema.program[*id].result.is_some() == function);
         let Some(extension) = self.extension_named(name)? else { return Ok(None) };
         if fits(self, &extension) {

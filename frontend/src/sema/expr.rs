@@ -34,7 +34,11 @@ impl Sema<'_> {
             }
             ast::ExprKind::String { value, kind } => {
                 let ty = self.of_kind(Type::Character(1, Length::Assumed), kind.as_deref())?;
-                Ok(self.constant(Value::string(&crate::source::bytes_of(value)), ty, span))
+                let codes = crate::source::codes_of(value);
+                if ty.kind() == Some(1) && codes.iter().any(|&code| code > u8::MAX.into()) {
+                    return self.fail(Code::Constant, span, "a character here needs a string of kind 4");
+                }
+                Ok(self.constant(Value::Character(codes.into()), ty, span))
             }
             ast::ExprKind::Hollerith(text) => {
                 let id = self.string_constant(text, span);

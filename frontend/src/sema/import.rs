@@ -15,7 +15,7 @@ const BUILT_IN: &[(&str, &[&str])] = &[
     ("iso_fortran_env", &[include_str!("builtin/iso_fortran_env.f90")]),
     ("iso_c_binding", &[include_str!("builtin/iso_c_binding.f90")]),
     ("ieee_arithmetic", &[include_str!("builtin/ieee_arithmetic.F90")]),
-    ("ieee_exceptions", &[include_str!("builtin/ieee_exceptions.f90")]),
+    ("ieee_exceptions", &[include_str!("builtin/ieee_exceptions.F90")]),
     ("ieee_features", &[include_str!("builtin/ieee_features.f90")]),
     ("omp_lib", &[include_str!("builtin/omp_lib.f90")]),
     ("openacc", &["module openacc\n", super::OPENACC_LIB, "\nend module\n"]),
@@ -206,7 +206,11 @@ impl<'a> Sema<'a> {
                 format!("there is no intrinsic module `{}`", name.text),
             );
         };
-        let builtin_includes = vec![("accc_ieee_real.inc", include_str!("builtin/ieee_real.inc"))];
+        let builtin_includes = vec![
+            ("accc_ieee_real.inc", include_str!("builtin/ieee_real.inc")),
+            ("accc_ieee_pair.inc", include_str!("builtin/ieee_pair.inc")),
+            ("accc_ieee_logical.inc", include_str!("builtin/ieee_logical.inc")),
+        ];
         let options = crate::source::Options { builtin_includes, ..Default::default() };
         let parsed = syntax::parse_aside("built-in.F90", &text.concat(), &options);
         let unit = parsed.file.units.first().and_then(module_file::without_spans);

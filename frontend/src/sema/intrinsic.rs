@@ -62,7 +62,7 @@ const OTHER_NAMES: &[(&str, &str)] = &[
     ("min", "min0 amin1 dmin1 amin0 min1"),
     ("mod", "amod dmod"),
     ("nint", "idnint"),
-    ("real", "float sngl realpart"),
+    ("real", "float sngl realpart ieee_real"),
     ("selected_real_kind", "ieee_selected_real_kind"),
     ("shifta", "rshift"),
     ("shiftl", "lshift"),
@@ -131,6 +131,9 @@ impl Sema<'_> {
         actuals: &[Actual],
         span: Span,
     ) -> Checked<ExprId> {
+        if let Some(result) = self.ieee_function(name, actuals, span)? {
+            return Ok(result);
+        }
         let logic = [("and", BinaryOp::And), ("or", BinaryOp::Or), ("xor", BinaryOp::Neqv)]
             .into_iter()
             .find(|it| it.0 == name);

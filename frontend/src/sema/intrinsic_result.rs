@@ -200,13 +200,7 @@ impl Sema<'_> {
                 let code = self.integer_constant(if intrinsic == IsIostatEnd { -1 } else { -2 }, span);
                 compare(self, Comparison::Eq, code)
             }
-            Isnan => {
-                let function = self.built_in_module(&ast::Name { text: "ieee_arithmetic".into(), span })?;
-                let call =
-                    self.within(function, |sema| sema.defined_operation("ieee_is_nan", given, span))?;
-                call.map_or_else(|| self.refuse(span, "`isnan` of this kind"), Ok)
-                    .and_then(|call| self.function_result(call, span))
-            }
+            Isnan => self.call_in_ieee_module("ieee_is_nan", given, span),
             NewLine => Ok(self.constant(Value::string(b"\n"), ty, span)),
             Null => Ok(self.null(ty, self.rank(first), span)),
             Sizeof => self.size_in_bytes(first, span),
@@ -289,9 +283,8 @@ impl Sema<'_> {
             }
             (Mvbits, &[from, from_position, length, to, to_position]) => {
                 let all = self.constant(Value::Integer(-1), self.ty(to), span);
-                let zero = self.integer_constant(0, span);
                 let fields =
-                    self.each([(from, from_position), (all, zero)], |sema, (source, position)| {
+                    self.each([(from, from_position), (all, to_position)], |sema, (source, position)| {
                         let bits = sema.apply_intrinsic(Ibits, &[source, position, length], span)?;
                         sema.apply_intrinsic(Shiftl, &[bits, to_position], span)
                     })?;

@@ -22,6 +22,7 @@ mod entry;
 mod expr;
 mod external;
 mod fold;
+mod ieee;
 mod import;
 mod intrinsic;
 mod intrinsic_procedure;
@@ -35,6 +36,7 @@ mod operator;
 mod real_loop;
 mod recovery;
 mod reuse;
+mod saving;
 mod scope;
 mod statement;
 mod storage;
@@ -73,6 +75,10 @@ pub struct Options {
     pub default_double_8: bool,
     pub default_integer_8: bool,
     pub implicit_none: bool,
+    /// `-fno-automatic`.
+    pub saves_locals: bool,
+    /// Names such as `rand` and `system` mean external procedures, unless they are declared `intrinsic`.
+    pub hides_extensions: bool,
     /// Runs `do concurrent` on the device without a directive.
     pub stdpar: bool,
 }
@@ -105,8 +111,10 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     if names_are_intact {
         sema.file(&file);
     }
-    let Sema { mut program, diagnostics: mut found, modules, errors_in_statements, .. } = sema;
+    let Sema { mut program, diagnostics: mut found, modules, errors_in_statements, saved_by_option, .. } =
+        sema;
     let (errors, parses) = (found.iter().filter(|it| it.is_error()).count(), !failed(&diagnostics));
+    saving::exempt_device_code(&mut program, &saved_by_option);
     let mut of_regions = Vec::new();
     if errors == errors_in_statements {
         crate::acc::analyse(&mut program, &sources, options.stdpar, parses && errors == 0, &mut of_regions);
@@ -172,6 +180,7 @@ struct Sema<'a> {
     bit_patterns: HashSet<ExprId>,
     /// So do these strings, where a number is wanted.
     holleriths: HashSet<ExprId>,
+    saved_by_option: Vec<VarId>,
     body: label::Body,
     /// How many statements were left out for an error, and how many errors were found in statements.
     lost_statements: usize,
@@ -203,6 +212,7 @@ impl<'a> Sema<'a> {
             intrinsic_procedures: HashMap::new(),
             bit_patterns: HashSet::new(),
             holleriths: HashSet::new(),
+            saved_by_option: Vec::new(),
             body: label::Body::default(),
             lost_statements: 0,
             errors_in_statements: 0,

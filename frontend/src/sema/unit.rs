@@ -25,6 +25,7 @@ pub(super) fn blank_procedure(name: &str, link_name: String, span: Span) -> Proc
         span,
         host: None,
         has_closures: false,
+        uses_ieee_state: false,
         dummies: Vec::new(),
         result: None,
         implicit_interface: false,
@@ -293,30 +294,12 @@ impl<'a> Sema<'a> {
             sema.finish_declarations();
             let statements =
                 sema.procedure_statements(&unit.body, super::entry::entries(unit).and_then(|it| it.start));
-            sema.pin_arithmetic(&statements);
+            sema.pin_arithmetic(id, &statements);
+            sema.save_locals(id);
             sema.program[id].body =
                 Some(tree::Scope { variables: sema.here().variables.clone(), statements });
             sema.define_contained();
         });
-    }
-
-    /// The optimiser knows nothing of IEEE flags and modes, and would move arithmetic past the calls that use them.
-    /// So the real variables that such a procedure names are volatile.
-    fn pin_arithmetic(&mut self, statements: &[tree::Stmt]) {
-        let program = &self.program;
-        let mut uses_modes = false;
-        tree::walk_statements(
-            statements,
-            &mut |statement| uses_modes |= matches!(&statement.kind, tree::StmtKind::Call(call) if program.interface(call).link_name.starts_with("_AMieee_")),
-        );
-        let mut variables = Vec::new();
-        if uses_modes {
-            program.walk_block_exprs(statements, &mut |expr| {
-                let real = matches!(program[expr].ty, Type::Real(_) | Type::Complex(_));
-                variables.extend(program.designator(expr).filter(|_| real).map(|it| it.base));
-            });
-        }
-        variables.into_iter().for_each(|id| self.program[id].volatile = true);
     }
 
     fn define_contained(&mut self) {

@@ -2,6 +2,8 @@
 //! characters of Unicode, until it is a string's value again.
 
 const FIRST_STAND_IN: u32 = char::MAX as u32 - 0xff;
+/// With eight hexadecimal digits after it, it stands for the character that an escape gave by its code.
+const CODE_FOLLOWS: char = '\u{10feff}';
 
 pub(super) fn stand_in(&byte: &u8) -> char {
     char::from_u32(FIRST_STAND_IN | u32::from(byte)).expect("all are characters")
@@ -15,9 +17,9 @@ pub(super) fn text_of(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
-            match byte_of(character) {
-                Some(_) => text.extend(character.to_string().as_bytes().iter().map(stand_in)),
-                None => text.push(character),
+            match character >= CODE_FOLLOWS {
+                true => text.extend(character.to_string().as_bytes().iter().map(stand_in)),
+                false => text.push(character),
             }
         }
         text.extend(chunk.invalid().iter().map(stand_in));
@@ -25,16 +27,30 @@ pub(super) fn text_of(bytes: &[u8]) -> String {
     text
 }
 
-/// The bytes that a text was read from.
-pub fn bytes_of(text: &str) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(text.len());
-    for character in text.chars() {
+pub(super) fn text_of_code(code: u32) -> String {
+    char::from_u32(code)
+        .filter(char::is_ascii)
+        .map_or_else(|| format!("{CODE_FOLLOWS}{code:08x}"), String::from)
+}
+
+/// The characters of a string with this text: one for each byte that it was read from, and for each escape.
+pub fn codes_of(text: &str) -> Vec<u32> {
+    let (mut codes, mut rest) = (Vec::with_capacity(text.len()), text.chars());
+    while let Some(character) = rest.next() {
         match byte_of(character) {
-            Some(byte) => bytes.push(byte),
-            None => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            Some(byte) => codes.push(byte.into()),
+            None if character == CODE_FOLLOWS => {
+                codes.extend(u32::from_str_radix(&rest.by_ref().take(8).collect::<String>(), 16))
+            }
+            None => codes.extend(character.encode_utf8(&mut [0; 4]).bytes().map(u32::from)),
         }
     }
-    bytes
+    codes
+}
+
+/// The bytes that a text was read from.
+pub fn bytes_of(text: &str) -> Vec<u8> {
+    codes_of(text).into_iter().map(|code| code as u8).collect()
 }
 
 /// How many bytes of its file a character takes.

@@ -2,6 +2,7 @@
 
 mod condition;
 mod encoding;
+mod escapes;
 mod hollerith;
 mod lines;
 mod macros;
@@ -14,7 +15,7 @@ mod text;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use encoding::bytes_of;
+pub use encoding::{bytes_of, codes_of};
 pub(crate) use hollerith::hidden_length;
 pub(crate) use lines::Line;
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
@@ -46,6 +47,8 @@ pub struct Options {
     /// Names and texts of the files that can be included though they are in no folder.
     pub builtin_includes: Vec<(&'static str, &'static str)>,
     pub fixed_line_length: usize,
+    /// A backslash in a string starts an escape.
+    pub escapes: bool,
     /// Whether `!$acc` lines are directives or comments.
     pub openacc: bool,
 }
@@ -59,6 +62,7 @@ impl Default for Options {
             include_folders: Vec::new(),
             builtin_includes: Vec::new(),
             fixed_line_length: 72,
+            escapes: false,
             openacc: true,
         }
     }
@@ -121,5 +125,7 @@ pub fn preprocess(name: &str, text: &str, options: &Options) -> Preprocessed {
 
 /// One statement or directive a line, without comments and continuation marks.
 pub(crate) fn statements(file: &mut Preprocessed, form: Form, options: &Options) -> Vec<Line> {
-    lines::join(std::mem::take(&mut file.lines), form, options, &mut file.diagnostics)
+    let mut lines = lines::join(std::mem::take(&mut file.lines), form, options, &mut file.diagnostics);
+    lines.iter_mut().filter(|_| options.escapes).for_each(|line| line.text = escapes::replaced(&line.text));
+    lines
 }

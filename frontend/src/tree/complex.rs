@@ -36,9 +36,10 @@ pub fn quotient<R: RealNumber>((a, b): (R, R), (c, d): (R, R)) -> (R, R) {
 }
 
 pub fn power<R: RealNumber>(z: (R, R), w: (R, R)) -> (R, R) {
-    let power = function(Exp, product(w, function(Log, z)));
     let size = |(x, y): (R, R)| x.apply(Abs) + y.apply(Abs);
     let (zero, of_zero) = (z.0.like(0.0), size(z).is_zero());
+    // What is computed and then not chosen must raise no exception either.
+    let power = function(Exp, product(w, function(Log, (zero.like(1.0).only_if(of_zero, z.0), z.1))));
     let limit = zero.like(1.0).only_if(size(w).is_zero(), zero);
     (limit.only_if(of_zero, power.0), zero.only_if(of_zero, power.1))
 }
@@ -102,7 +103,7 @@ pub fn function<R: RealNumber>(which: Intrinsic, z: (R, R)) -> (R, R) {
         Atan => over_i(function(Atanh, times_i(z))),
         _ => {
             let larger = (half * x.with(Hypot, y) + half * x.apply(Abs)).apply(Sqrt);
-            let smaller = zero.only_if(larger.is_zero(), half * y.apply(Abs) / larger);
+            let smaller = half * y.apply(Abs) / one.only_if(larger.is_zero(), larger);
             let left = x.is_less(zero);
             (smaller.only_if(left, larger), larger.only_if(left, smaller).with(Sign, y))
         }

@@ -150,6 +150,8 @@ pub struct Procedure {
     pub host: Option<ProcId>,
     /// One of its internal procedures is passed or pointed at.
     pub has_closures: bool,
+    /// It calls a subroutine of the IEEE modules, so it may see the flags and change the modes.
+    pub uses_ieee_state: bool,
     pub dummies: Vec<VarId>,
     /// Present for a function.
     pub result: Option<VarId>,

@@ -176,6 +176,7 @@ intrinsics! {
         Ibclr "ibclr" "i:I pos:I" Same DEVICE,
         Ibits "ibits" "i:I pos:I len:I" Same DEVICE,
         Ibset "ibset" "i:I pos:I" Same DEVICE,
+        IeeeFma "ieee_fma" "a:R b:= c:=" Same DEVICE,
         Ieor "ieor" "i:I j:=" Same DEVICE,
         Index "index" "string:C substring:= back?:L kind?:K" Integer DEVICE,
         Ior "ior" "i:I j:=" Same DEVICE,

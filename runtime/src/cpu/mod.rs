@@ -1,5 +1,6 @@
 //! Compute regions on the host's own cores. Memory is shared, so async work simply runs at once.
 
+mod arithmetic;
 mod team;
 
 use std::mem::MaybeUninit;

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use accc_abi::GangFunction;
 
+use super::arithmetic;
 use crate::error::{Result, error};
 use crate::settings::settings;
 use crate::{lock, selection};
@@ -49,6 +50,8 @@ const RUNNING: u32 = 2;
 struct Mailbox {
     state: AtomicU32,
     sleepers: AtomicU32,
+    /// The launching thread's modes go out with an offer, and the flags that the share raised come back.
+    arithmetic: AtomicU32,
     /// The launching thread writes it while `IDLE`; whoever ends `OFFERED` reads it.
     share: UnsafeCell<Option<(Job, Range<usize>)>>,
     bed: Mutex<()>,
@@ -98,7 +101,11 @@ impl Mailbox {
                 .compare_exchange(OFFERED, state_meanwhile, Ordering::Acquire, Ordering::Relaxed)
                 .is_ok();
         if is_ours && let Some((job, gangs)) = unsafe { (*self.share.get()).clone() } {
+            if state_meanwhile == RUNNING {
+                arithmetic::set_state(self.arithmetic.load(Ordering::Relaxed));
+            }
             job.run(gangs);
+            self.arithmetic.store(arithmetic::state(), Ordering::Relaxed);
         }
         is_ours
     }
@@ -163,6 +170,7 @@ impl Team {
         let helpers = &self.helpers[..threads - 1];
         for (helper, thread) in helpers.iter().zip(1..) {
             unsafe { *helper.share.get() = Some((job, start(thread)..start(thread + 1))) };
+            helper.arithmetic.store(arithmetic::state(), Ordering::Relaxed);
             helper.announce(OFFERED);
         }
         job.run(0..start(1));
@@ -173,6 +181,7 @@ impl Team {
             while helper.state.load(Ordering::Acquire) != IDLE {
                 helper.wait_for(IDLE);
             }
+            arithmetic::adopt_flags(helper.arithmetic.load(Ordering::Relaxed));
         }
         self.is_busy.store(false, Ordering::Release);
     }

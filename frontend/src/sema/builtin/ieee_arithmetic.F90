@@ -1,4 +1,4 @@
-! One text serves the kinds 4, 8 and 16: the preprocessor includes the procedures once for each.
+! One text serves all kinds: the preprocessor includes the procedures once for each.
 module ieee_arithmetic
   use, intrinsic :: ieee_exceptions
   implicit none
@@ -21,8 +21,8 @@ module ieee_arithmetic
     ieee_up = ieee_round_type(2), ieee_to_zero = ieee_round_type(3), ieee_away = ieee_round_type(4), &
     ieee_other = ieee_round_type(-1)
 
-  ! As <fenv.h> and the processor's control register have them on x86-64.
-  integer, parameter, private :: rounding_unit = 1024, flush_to_zero = 15
+  ! As <fenv.h> has it on x86-64.
+  integer, parameter, private :: rounding_unit = 1024
   interface
     integer function fegetround() bind(c)
     end function
@@ -38,38 +38,40 @@ module ieee_arithmetic
   interface operator(/=)
     procedure other_class, other_rounding
   end interface
-  private :: same_class, other_class, same_rounding, other_rounding, supported
+  interface can_round
+    procedure is_supported
+  end interface
+  private :: same_class, other_class, same_rounding, other_rounding, can_round, is_supported
 
-#define EACH_KIND(name) interface ieee_##name; procedure name##4, name##8, name##16; end interface; \
-  private name##4, name##8, name##16
-  EACH_KIND(is_nan)
-  EACH_KIND(is_finite)
-  EACH_KIND(is_negative)
-  EACH_KIND(is_normal)
-  EACH_KIND(class)
-  EACH_KIND(value)
-  EACH_KIND(copy_sign)
-  EACH_KIND(unordered)
-  EACH_KIND(next_after)
-  EACH_KIND(next_up)
-  EACH_KIND(next_down)
-  EACH_KIND(logb)
-  EACH_KIND(rem)
-  EACH_KIND(rint)
-  EACH_KIND(scalb)
-  EACH_KIND(signbit)
+#define JOINED(a, b) a##b
+#define PASTED(a, b) JOINED(a, b)
+#define NAMED(name) PASTED(name, K)
+#define PAIRED(name) PASTED(NAMED(name), PASTED(_, L))
+#define SPECIFICS(generic, name, a, b, c, d) interface generic; procedure name##a, name##b, name##c, name##d; \
+  end interface; private name##a, name##b, name##c, name##d
+#define EACH_KIND(name) SPECIFICS(ieee_##name, name, 4, 8, 10, 16)
+#define EACH_SECOND(name, first) SPECIFICS(ieee_##name, name##first, _4, _8, _10, _16)
+#define EACH_PAIR(name) EACH_SECOND(name, 4); EACH_SECOND(name, 8); EACH_SECOND(name, 10); EACH_SECOND(name, 16)
+#define HELPER(name) SPECIFICS(name, name, 4, 8, 10, 16); private name
+  EACH_KIND(is_nan); EACH_KIND(is_finite); EACH_KIND(is_negative); EACH_KIND(is_normal); EACH_KIND(signbit)
+  EACH_KIND(class); EACH_KIND(value); EACH_KIND(next_up); EACH_KIND(next_down); EACH_KIND(logb); EACH_KIND(rint)
+  EACH_KIND(max); EACH_KIND(max_mag); EACH_KIND(max_num); EACH_KIND(max_num_mag)
+  EACH_KIND(min); EACH_KIND(min_mag); EACH_KIND(min_num); EACH_KIND(min_num_mag)
+  EACH_KIND(quiet_eq); EACH_KIND(quiet_ne); EACH_KIND(quiet_lt)
+  EACH_KIND(quiet_le); EACH_KIND(quiet_gt); EACH_KIND(quiet_ge)
+  EACH_KIND(signaling_eq); EACH_KIND(signaling_ne); EACH_KIND(signaling_lt)
+  EACH_KIND(signaling_le); EACH_KIND(signaling_gt); EACH_KIND(signaling_ge)
+  EACH_PAIR(copy_sign); EACH_PAIR(unordered); EACH_PAIR(next_after); EACH_PAIR(rem)
+  HELPER(bits); HELPER(of_bits); HELPER(scaled); HELPER(remainder); HELPER(extreme); HELPER(relation)
+  SPECIFICS(ieee_get_underflow_mode, get_underflow, 1, 2, 4, 8)
+  SPECIFICS(ieee_set_underflow_mode, set_underflow, 1, 2, 4, 8)
 
-#define SUPPORTED(name) interface ieee_support_##name; procedure supported; end interface
-  SUPPORTED(datatype)
-  SUPPORTED(denormal)
-  SUPPORTED(divide)
-  SUPPORTED(inf)
-  SUPPORTED(io)
-  SUPPORTED(nan)
-  SUPPORTED(sqrt)
-  SUPPORTED(standard)
-  SUPPORTED(subnormal)
-  intrinsic :: ieee_selected_real_kind
+  intrinsic :: ieee_fma, ieee_int, ieee_real, ieee_scalb, ieee_selected_real_kind
+  intrinsic :: ieee_support_datatype, ieee_support_denormal, ieee_support_divide, ieee_support_inf, ieee_support_io, &
+    ieee_support_nan, ieee_support_rounding, ieee_support_sqrt, ieee_support_standard, ieee_support_subnormal, &
+    ieee_support_underflow_control
+
+  integer, parameter, private :: less = 1, equal = 2, greater = 4
 contains
   elemental logical function same_class(a, b)
     type(ieee_class_type), intent(in) :: a, b
@@ -91,70 +93,42 @@ contains
     other_rounding = a%code /= b%code
   end function
 
-  pure logical function ieee_support_rounding(round_value, x)
+  pure logical function is_supported(round_value)
     type(ieee_round_type), intent(in) :: round_value
-    type(*), intent(in), optional :: x(..)
-    ieee_support_rounding = round_value /= ieee_other .and. round_value /= ieee_away
+    is_supported = round_value /= ieee_other .and. round_value /= ieee_away
   end function
 
   subroutine ieee_get_rounding_mode(round_value, radix)
     type(ieee_round_type), intent(out) :: round_value
-    integer, intent(in), optional :: radix
+    type(*), intent(in), optional :: radix
     round_value%code = fegetround()/rounding_unit
   end subroutine
 
   subroutine ieee_set_rounding_mode(round_value, radix)
     type(ieee_round_type), intent(in) :: round_value
-    integer, intent(in), optional :: radix
-    if (.not. ieee_support_rounding(round_value)) error stop 'ieee_set_rounding_mode: this mode is not supported'
+    type(*), intent(in), optional :: radix
+    if (.not. is_supported(round_value)) error stop 'ieee_set_rounding_mode: this mode is not supported'
     call fesetround(round_value%code*rounding_unit)
   end subroutine
 
-  ! Only the vector unit can flush to zero, and it computes the kinds 4 and 8.
-  pure logical function ieee_support_underflow_control(x)
-    class(*), intent(in), optional :: x(..)
-    ieee_support_underflow_control = .false.
-    if (present(x)) ieee_support_underflow_control = storage_size(x) <= 64
-  end function
+#define UNDERFLOW
+#include "accc_ieee_logical.inc"
 
-  subroutine ieee_get_underflow_mode(gradual)
-    logical, intent(out) :: gradual
-    type(ieee_status_type) :: status
-    integer :: words(8)
-    call ieee_get_status(status)
-    words = transfer(status, words)
-    gradual = .not. btest(words(8), flush_to_zero)
-  end subroutine
-
-  subroutine ieee_set_underflow_mode(gradual)
-    logical, intent(in) :: gradual
-    type(ieee_status_type) :: status
-    integer :: words(8)
-    call ieee_get_status(status)
-    words = transfer(status, words)
-    words(8) = merge(ibclr(words(8), flush_to_zero), ibset(words(8), flush_to_zero), gradual)
-    call ieee_set_status(transfer(words, status))
-  end subroutine
-
-  pure logical function supported(x)
-    type(*), intent(in), optional :: x(..)
-    supported = .true.
-  end function
-
-#define INFINITE shiftl(2*int(maxexponent(x), kind(x)) - 1, digits(x) - 1)
-#define BITS transfer(x, INFINITE)
-#define MAGNITUDE iand(BITS, huge(INFINITE))
+! Kind 10 has the exponents of kind 16, so its bits are spread out as that kind's are.
+#define WIDE merge(16, K, K == 10)
+#define FRACTION_BITS (digits(real(0, WIDE)) - 1)
+#define INFINITE shiftl(2*int(maxexponent(x), WIDE) - 1, FRACTION_BITS)
+#define MAGNITUDE iand(bits(x), huge(INFINITE))
 #define K 4
-#define NAMED(name) name##4
 #include "accc_ieee_real.inc"
 #undef K
-#undef NAMED
 #define K 8
-#define NAMED(name) name##8
 #include "accc_ieee_real.inc"
 #undef K
-#undef NAMED
-#define K 16
-#define NAMED(name) name##16
+#define K 10
 #include "accc_ieee_real.inc"
+#undef K
+#define K 16
+#include "accc_ieee_real.inc"
+#undef K
 end module

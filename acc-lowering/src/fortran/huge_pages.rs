@@ -1,0 +1,271 @@
+//! Sweeps over large arrays miss the TLB far less on huge pages, which Linux often gives only to those who ask. But
+//! touching one byte then takes 2 MB. So a program asks only for memory most of which it is about to write.
+
+use super::jump::free_jumps;
+use super::*;
+
+const LEAST_BYTES: i64 = 4 << 20;
+const PAGE: i64 = 4096;
+const MADV_HUGEPAGE: i32 = 14;
+/// Pages are made when they are first written, so a procedure's later assignments to an array add nothing.
+const SWEEPS_OF_ONE_ARRAY: usize = 2;
+const REMEMBERED_ADDRESSES: i64 = 251;
+
+/// An assignment that runs for all the indices of the loops around it.
+struct Sweep<'a> {
+    target: ExprId,
+    loops: Vec<&'a LoopControl>,
+}
+
+fn find_sweeps<'a>(statement: &'a Stmt, loops: &[&'a LoopControl], found: &mut Vec<Sweep<'a>>) {
+    let (controls, body) = match &statement.kind {
+        &StmtKind::Assign { target, .. } => return found.push(Sweep { target, loops: loops.to_vec() }),
+        StmtKind::Do(Do { control, body, .. }) => (std::slice::from_ref(control), body),
+        StmtKind::DoConcurrent(it) if it.header.mask.is_none() => (&it.header.controls[..], &it.body),
+        StmtKind::Acc(it)
+            if matches!(it.kind, acc::Kind::Compute(_) | acc::Kind::Loop | acc::Kind::ArraySyntax) =>
+        {
+            (&[][..], &it.body)
+        }
+        _ => return,
+    };
+    if free_jumps(body).is_empty() {
+        let loops: Vec<_> = loops.iter().copied().chain(controls).collect();
+        body.iter().for_each(|inner| find_sweeps(inner, &loops, found));
+    }
+}
+
+impl<'a> Lowering<'a> {
+    fn wants_huge_pages(&self) -> bool {
+        let is_pure = self.frame.procedure.is_some_and(|id| self.program[id].pure);
+        self.options.huge_pages && !self.frame.on_device && !is_pure && !self.options.checks.pointers
+    }
+
+    /// Before a contiguous array is given all its values.
+    pub(super) fn announce_filling(&mut self, array: &Place) -> Lowered<()> {
+        if !self.wants_huge_pages() || array.dims.is_empty() {
+            return Ok(());
+        }
+        let (b, bytes) = (self.b, array.bytes(self.b));
+        self.when(b.compare(IntTest::Ge, bytes, b.i64(LEAST_BYTES)), |this| {
+            this.advise(array.address, bytes, false)
+        })
+    }
+
+    /// Before a statement, for each array that it sweeps.
+    pub(super) fn announce_sweeps(&mut self, statement: &'a Stmt) -> Lowered<()> {
+        if !self.wants_huge_pages() {
+            return Ok(());
+        }
+        let (mut sweeps, is_region) = (Vec::new(), matches!(statement.kind, StmtKind::Acc(_)));
+        find_sweeps(statement, &[], &mut sweeps);
+        for Sweep { target, mut loops } in sweeps {
+            let Some((array, subscripts)) = self.swept_array(target) else { continue };
+            let outermost = loops.first().map(|control| control.variable);
+            let indices: Vec<_> = loops.iter().map(|control| control.variable).collect();
+            loops.retain(|control| self.mentions(target, &[control.variable]));
+            // A loop that only repeats the sweep may be what allocates its array.
+            let starts_here = is_region || loops.first().map(|control| control.variable) == outermost;
+            let is_single = loops.is_empty() && self.program[target].rank == 0;
+            if starts_here
+                && !is_single
+                && self.is_foreseeable(&subscripts, &loops, &indices)
+                && self.is_among_first(target)
+            {
+                self.announce_sweep(array, &subscripts, &loops, is_region)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The path of an array that may be large and can be reached whatever the program's state, and its subscripts.
+    fn swept_array(&self, target: ExprId) -> Option<((VarId, &'a [Step]), Vec<Subscript>)> {
+        let Designator { base, steps } = self.program.designator(target)?;
+        let (path, subscripts) = match &steps[..] {
+            [path @ .., Step::Element(indices)] => {
+                (path, indices.iter().copied().map(Subscript::Index).collect())
+            }
+            [path @ .., Step::Section(subscripts)] => (path, subscripts.clone()),
+            path => (
+                path,
+                vec![
+                    Subscript::Range { lower: None, upper: None, stride: None };
+                    self.program[target].rank.into()
+                ],
+            ),
+        };
+        let entity = self.always_reachable(*base, path)?;
+        let is_small = !entity.is_descriptor()
+            && self.program.entity_layout(entity).is_some_and(|layout| layout.size < LEAST_BYTES as u64);
+        (entity.rank() > 0 && !is_small).then_some(((*base, path), subscripts))
+    }
+
+    fn always_reachable(&self, base: VarId, path: &[Step]) -> Option<&'a Entity> {
+        let (program, variable) = (self.program, &self.program[base]);
+        let is_static = matches!(variable.storage, Storage::Static { .. } | Storage::Block { .. });
+        if variable.optional || variable.volatile || !(is_static || self.frame.bindings.contains_key(&base)) {
+            return None;
+        }
+        path.iter().try_fold(&variable.entity, |entity, step| match *step {
+            Step::Component { of, index } if !entity.is_descriptor() && entity.rank() == 0 => {
+                Some(&program[of].components[index].entity)
+            }
+            _ => None,
+        })
+    }
+
+    fn mentions(&self, expr: ExprId, variables: &[VarId]) -> bool {
+        self.program.any_part(expr, |part| {
+            self.program.whole_variable(part).is_some_and(|id| variables.contains(&id))
+        })
+    }
+
+    /// Whether evaluating it ahead of its time can neither fault nor be noticed.
+    fn is_harmless(&self, expr: ExprId, indices: &[VarId]) -> bool {
+        let program = self.program;
+        let all = |parts: &[ExprId]| parts.iter().all(|&part| self.is_harmless(part, indices));
+        let entity = |expr| program.designator(expr).and_then(|it| self.always_reachable(it.base, &it.steps));
+        match program[expr].kind {
+            _ if !matches!(program[expr].ty, Type::Integer(_)) => false,
+            ExprKind::Constant(_) => true,
+            ExprKind::Designator(ref it) => {
+                indices.contains(&it.base) || entity(expr).is_some_and(|it| !it.is_descriptor())
+            }
+            ExprKind::Unary(_, operand) | ExprKind::Convert(operand) | ExprKind::Parentheses(operand) => {
+                all(&[operand])
+            }
+            ExprKind::Binary(BinaryOp::Divide, left, right) => {
+                program.integer(right) > Some(0) && all(&[left])
+            }
+            ExprKind::Binary(_, left, right) => all(&[left, right]),
+            ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, ref arguments) => {
+                let mut given = arguments.iter().flatten();
+                given
+                    .next()
+                    .is_some_and(|&array| program[array].rank != ASSUMED_RANK && entity(array).is_some())
+                    && given.all(|&dim| program.integer(dim).is_some())
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the indices of the sweep form a box that can be measured before the outermost of the loops starts.
+    fn is_foreseeable(&self, subscripts: &[Subscript], loops: &[&LoopControl], indices: &[VarId]) -> bool {
+        let is_fixed = |bound: ExprId| self.is_harmless(bound, &[]) && !self.mentions(bound, indices);
+        let is_step = |step: ExprId| self.program.integer(step).is_some_and(|step| step != 0);
+        loops.iter().all(|control| is_fixed(control.start) && is_fixed(control.end) && is_step(control.step))
+            && subscripts.iter().all(|subscript| match *subscript {
+                Subscript::Index(index) => self.is_harmless(index, indices),
+                Subscript::Range { lower, upper, stride } => {
+                    lower.into_iter().chain(upper).all(is_fixed) && stride.is_none_or(is_step)
+                }
+                Subscript::Vector(_) => false,
+            })
+    }
+
+    fn is_among_first(&mut self, target: ExprId) -> bool {
+        let array = |expr| {
+            self.swept_array(expr)
+                .map(|((base, path), _)| self.always_reachable(base, path).map(std::ptr::from_ref))
+        };
+        let this_one = array(target);
+        let earlier = self.frame.swept.iter().filter(|&&other| array(other) == this_one).count();
+        let is_new = earlier < SWEEPS_OF_ONE_ARRAY && !self.frame.swept.contains(&target);
+        self.frame.swept.extend(is_new.then_some(target));
+        is_new
+    }
+
+    fn announce_sweep(
+        &mut self,
+        (base, path): (VarId, &'a [Step]),
+        subscripts: &[Subscript],
+        loops: &[&LoopControl],
+        is_region: bool,
+    ) -> Lowered<()> {
+        let array = self.path(base, path)?;
+        let (mut counts, mut corners) = (vec![array.size], [Vec::new(), Vec::new()]);
+        for control in loops {
+            let ends = [self.value(control.start)?, self.value(control.end)?];
+            let step = self.value(control.step)?;
+            counts.push(self.trip_count(ends[0], ends[1], step));
+            corners
+                .iter_mut()
+                .zip(ends)
+                .for_each(|(corner, end)| corner.push((control.variable, Binding::Value(end))));
+        }
+        let mut ranges = Vec::new();
+        for (subscript, dim) in subscripts.iter().zip(&array.dims) {
+            let &Subscript::Range { lower, upper, stride } = subscript else {
+                ranges.push([dim.lower; 2]);
+                continue;
+            };
+            let ends = [self.index_or(lower, dim.lower)?, self.index_or(upper, self.upper_bound(dim))?];
+            let step = self.index_or(stride, self.b.i64(1))?;
+            counts.push(self.trip_count(ends[0], ends[1], step));
+            ranges.push(ends);
+        }
+        // What is unallocated has any bounds, so nothing here may promise not to overflow.
+        let b = self.b;
+        let written = counts.into_iter().fold(b.i64(1), |product, count| b.mul(product, count));
+        let is_large = b.compare(IntTest::Ge, written, b.i64(LEAST_BYTES));
+        let is_large = if array.descriptor.is_some() {
+            b.select(b.is_zero(array.address), b.bool(false), is_large)
+        } else {
+            is_large
+        };
+        self.when(is_large, |this| {
+            let (mut start, mut span) = (this.b.i64(0), array.size);
+            for ((subscript, dim), &range) in subscripts.iter().zip(&array.dims).zip(&ranges) {
+                let mut ends = range;
+                if let &Subscript::Index(index) = subscript {
+                    for (end, corner) in ends.iter_mut().zip(&corners) {
+                        *end = this.with_bindings(corner.clone(), |this| this.value(index))?;
+                    }
+                }
+                let b = this.b;
+                let [first, last] = ends.map(|end| b.mul(b.sub(b.to_i64(end), dim.lower), dim.stride));
+                start = b.add(start, b.min(first, last));
+                span = b.add(span, b.sub(b.max(first, last), b.min(first, last)));
+            }
+            let b = this.b;
+            let is_dense = b.compare(IntTest::Le, span, b.add(written, written));
+            this.when(is_dense, |this| this.advise(this.b.offset(array.address, start), span, is_region))
+        })
+    }
+
+    /// A region may take a GPU no longer than the system call does, so it asks only `once` for an address.
+    fn advise(&mut self, address: Value, bytes: Value, once: bool) -> Lowered<()> {
+        const NAME: &str = "pages.advise";
+        if self.module.symbol(NAME).is_none() {
+            let signature = (&[IrType::ptr(), IrType::i64(), IrType::i1()][..], None);
+            let function = self.function(NAME, signature, accc_ir::Linkage::Internal, |this, given| {
+                let (b, table) =
+                    (this.b, this.zeroed_global("pages.advised", 8 * REMEMBERED_ADDRESSES as u64, false));
+                let number = b.address_to_int(given[0]);
+                let slot = b.element(
+                    IrType::i64(),
+                    table,
+                    b.apply("arith.remui", &[number, b.i64(REMEMBERED_ADDRESSES)]),
+                );
+                let is_known = b.and(given[2], b.compare(IntTest::Eq, b.load(IrType::i64(), slot), number));
+                b.when(b.not(is_known), |b| {
+                    let into_page = b.and(number, b.i64(PAGE - 1));
+                    let start = b.int_to_address(b.sub(number, into_page));
+                    b.store(number, slot);
+                    this.module.call(
+                        b,
+                        "madvise",
+                        &[start, b.add(given[1], into_page), b.i32(MADV_HUGEPAGE)],
+                        Some(IrType::i32()),
+                    );
+                });
+                Ok(None)
+            })?;
+            function.set_attribute("no_inline", Attribute::unit());
+            function
+                .set_attribute("arg_attrs", Attribute::parse("[{llvm.nocapture, llvm.readnone}, {}, {}]"));
+        }
+        self.run(NAME, &[address, bytes, self.b.bool(once)]);
+        Ok(())
+    }
+}

@@ -1,0 +1,59 @@
+//! What the driver asks of the lowering.
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub checks: Checks,
+    pub initial: InitialValues,
+    /// The [`exceptions`] that stop the program. Like the next, it is the main program that sets them.
+    pub traps: u8,
+    /// Subnormal results become zero.
+    pub flush_to_zero: bool,
+    /// Subnormal operands count as zero.
+    pub denormals_are_zero: bool,
+    /// Ask for huge pages for the large arrays that are about to be filled.
+    pub huge_pages: bool,
+}
+
+/// What `-fcheck=` turns on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Checks {
+    pub array_temporaries: bool,
+    pub bits: bool,
+    /// Subscripts, shapes and the lengths of strings.
+    pub bounds: bool,
+    pub loops: bool,
+    /// That what is used is associated, allocated and present.
+    pub pointers: bool,
+    pub recursion: bool,
+}
+
+/// What local variables start with, where the program gives them no value.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InitialValues {
+    pub integer: Option<i64>,
+    pub real: Option<InitialReal>,
+    pub logical: Option<bool>,
+    pub character: Option<u8>,
+    /// The components of derived types too.
+    pub derived: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InitialReal {
+    Zero,
+    Infinity,
+    NegativeInfinity,
+    QuietNan,
+    SignallingNan,
+}
+
+/// The bits of the floating-point exceptions, as x86-64 and its `<fenv.h>` have them.
+pub mod exceptions {
+    pub const INVALID: u8 = 1;
+    pub const DENORMAL: u8 = 2;
+    pub const DIVIDE_BY_ZERO: u8 = 4;
+    pub const OVERFLOW: u8 = 8;
+    pub const UNDERFLOW: u8 = 16;
+    pub const INEXACT: u8 = 32;
+    pub const STANDARD: u8 = INVALID | DIVIDE_BY_ZERO | OVERFLOW | UNDERFLOW | INEXACT;
+}
