@@ -11,7 +11,7 @@ ACCC ?= target/release/accc
 ZSH_FOLDER ?= site-functions
 SAMPLE ?= samples/jacobi.f90
 
-.PHONY: build run test install dist table gpu-kit setup test-setup clean
+.PHONY: build run test install dist table simulator gpu-kit setup test-setup clean
 
 build: setup
 	cargo build --release --locked
@@ -40,6 +40,11 @@ dist: build
 # Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
 table: setup
 	cargo test --locked --test suite -- --table "$(FOLDER)" $(FLAGS)
+
+# Leaves target/simulator/libcuda.so.1: docs/simulator.md.
+simulator:
+	cargo build --release --locked --package accc-simulator
+	install -D target/release/libaccc_simulator.so target/simulator/libcuda.so.1
 
 # For a machine with a GPU: docs/gpu-kit.md. For AMD cards: make gpu-kit GPU=gfx90a,gfx942
 gpu-kit: build
