@@ -32,8 +32,15 @@ fn c_text(text: &str) -> Result<CString, Error> {
 /// They hold for the whole process, so they are set before anything is compiled.
 pub(crate) fn set_options() {
     static SET: Once = Once::new();
-    // Carrying a stencil's loads from one iteration to the next would keep its loop from being vectorised.
-    let arguments = [c"accc", c"-enable-load-in-loop-pre=false"].map(CStr::as_ptr);
+    let arguments = [
+        c"accc",
+        // Carrying a stencil's loads from one iteration to the next would keep its loop from being vectorised.
+        c"-enable-load-in-loop-pre=false",
+        // Without these, NVIDIA's libdevice takes approximate roots and quotients of singles.
+        c"-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
+        c"-nvvm-reflect-add=__CUDA_PREC_DIV=1",
+    ]
+    .map(CStr::as_ptr);
     SET.call_once(|| unsafe {
         llvm_sys::support::LLVMParseCommandLineOptions(
             arguments.len() as i32,

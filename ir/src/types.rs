@@ -178,6 +178,11 @@ impl Type {
         self.layout().0
     }
 
+    /// What LLVM takes for granted of an access that states no alignment.
+    pub fn alignment(self) -> u64 {
+        self.layout().1
+    }
+
     fn layout(self) -> (u64, u64) {
         if let Some(bits) = self.int_bits().or(self.float_bits()) {
             let bytes = u64::from(bits.div_ceil(8).next_power_of_two());

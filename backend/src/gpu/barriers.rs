@@ -29,7 +29,7 @@ fn is_barrier(op: Op) -> bool {
     op.is("gpu.barrier") || op.text("callee") == Some(WARP_BARRIER)
 }
 
-pub(super) fn synchronises(op: Op) -> bool {
+pub(crate) fn synchronises(op: Op) -> bool {
     is_barrier(op) || op.is("gpu.shuffle") || op.is("gpu.warp_execute_on_lane_0")
 }
 

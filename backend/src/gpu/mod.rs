@@ -11,11 +11,12 @@ pub(crate) mod services;
 mod single_lane;
 mod teams;
 
-pub(crate) use barriers::{ONLY_SHARED_MEMORY, WARP_BARRIER};
+pub(crate) use barriers::{ONLY_SHARED_MEMORY, WARP_BARRIER, synchronises};
 pub(crate) use globals::Global;
 pub(crate) use single_lane::lower_warp_regions;
 
-use crate::kernel::{Kernel, Levels, Nest, Storage, bind_gangs};
+use crate::kernel::{Kernel, Levels, Nest, Storage, atomics, bind_gangs};
+use crate::rewrite::effects::accesses;
 use crate::rewrite::forward::forward_stores;
 use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, remove_dead_code};
@@ -131,12 +132,11 @@ fn spread(module: &Module, kernel: Kernel, function: Op, hardware: Hardware) -> 
 fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &globals::Needs) -> DeviceKernel {
     let name = symbols::name(main.function).to_owned();
     let (globals, log) = needs.of(main.function);
-    let synchronises = main.function.walk().into_iter().any(barriers::synchronises);
     let facts = [
-        (kernel_flags::SYNCHRONISES, synchronises),
+        (kernel_flags::SYNCHRONISES, main.function.walk().into_iter().any(synchronises)),
         (kernel_flags::HAS_FINISH, finish.is_some()),
         (kernel_flags::USES_LOG, log.is_some()),
-        (kernel_flags::RECURSES, symbols::reaches_recursion(code, main.function)),
+        (kernel_flags::RECURSES, has_unknown_depth(code, main.function)),
     ];
     let kernel = DeviceKernel {
         name,
@@ -162,6 +162,18 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
     kernel
 }
 
+fn has_unknown_depth(code: &Module, kernel: Op) -> bool {
+    let mut calls =
+        symbols::reachable(code, &[kernel]).into_iter().flat_map(|function| function.find_all("llvm.call"));
+    symbols::reaches_recursion(code, kernel) || calls.any(|call| !call.has("callee"))
+}
+
+/// Whether one thread may rely on what another has stored.
+fn threads_communicate(code: &Module, function: Op) -> bool {
+    let mut ops = symbols::reachable(code, &[function]).into_iter().flat_map(Op::walk);
+    ops.any(|op| synchronises(op) || atomics::is_ordered(op))
+}
+
 /// A `gpu.func` with the entry's body, and its parameters in the runtime's order.
 fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Value>) {
     let old =
@@ -169,6 +181,15 @@ fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Val
     let types: Vec<Type> = old.iter().map(|parameter| parameter.ty()).collect();
     let mut promises = entry.function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
     promises.resize(types.len(), Attribute::dictionary(&[]));
+    // `noalias` also says that no other thread writes the data, so LLVM would carry it across barriers in registers.
+    if threads_communicate(code, entry.function) {
+        let is_only_read =
+            |parameter: Value| accesses(code, parameter).is_some_and(|found| found.writers.is_empty());
+        for (promise, _) in promises.iter_mut().zip(&old).filter(|&(_, &parameter)| !is_only_read(parameter))
+        {
+            *promise = Attribute::dictionary(&[]);
+        }
+    }
     let signature = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
     let function = code
         .builder(entry.function.location())

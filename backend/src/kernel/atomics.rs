@@ -2,7 +2,7 @@
 
 use crate::rewrite::effects::root;
 use crate::rewrite::motion::splice;
-use accc_ir::{Attribute, Builder, Error, Linkage, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 /// With the numbers of `llvm.atomicrmw`.
@@ -22,30 +22,62 @@ pub(crate) enum Native {
 }
 
 impl Native {
-    /// The operation of an `llvm.atomicrmw`, if it is a sum.
+    /// Each but the exchange, with the operation that it does.
+    const COMPUTATIONS: [(Native, &str); 10] = [
+        (Native::Add, "arith.addi"),
+        (Native::Subtract, "arith.subi"),
+        (Native::And, "arith.andi"),
+        (Native::Or, "arith.ori"),
+        (Native::Xor, "arith.xori"),
+        (Native::Max, "arith.maxsi"),
+        (Native::Min, "arith.minsi"),
+        (Native::FloatAdd, "arith.addf"),
+        (Native::FloatMax, "arith.maxnumf"),
+        (Native::FloatMin, "arith.minnumf"),
+    ];
+
+    /// The operation of an `llvm.atomicrmw`.
     pub(crate) fn of(op: Op) -> Option<Native> {
         let number = op.attribute("bin_op").filter(|_| op.is("llvm.atomicrmw"))?.as_int()?;
-        [Native::Add, Native::Subtract, Native::FloatAdd].into_iter().find(|&known| known as i64 == number)
+        let all = Native::COMPUTATIONS.into_iter().map(|(native, _)| native).chain([Native::Exchange]);
+        all.into_iter().find(|&known| known as i64 == number)
+    }
+
+    /// The value that it leaves in place of `old`.
+    pub(crate) fn apply(self, b: Builder, old: Value, operand: Value) -> Value {
+        let computation = Native::COMPUTATIONS.into_iter().find(|&(native, _)| native == self);
+        computation.map_or(operand, |(_, name)| b.apply(name, &[old, operand]))
     }
 }
 
 /// With the numbers of LLVM's atomic orderings.
 #[derive(Clone, Copy)]
-enum Ordering {
+pub(crate) enum Ordering {
     Relaxed = 2,
     Acquire = 4,
     Release = 5,
 }
 
-pub(crate) fn native(b: Builder, operation: Native, address: Value, operand: Value) -> Value {
-    ordered(b, operation, address, operand, Ordering::Relaxed)
+/// On a sum of reals that need not be exact.
+pub(crate) const MAY_FLUSH: &str = "accc.may_flush";
+/// On the `scf.while` that tries for the lock. Its condition says whether this thread has yet to get it.
+pub(crate) const LOCK_LOOP: &str = "accc.lock_loop";
+
+/// Whether it is an atomic access or a fence.
+pub(crate) fn is_ordered(op: Op) -> bool {
+    op.has("success_ordering") || op.attribute("ordering").and_then(Attribute::as_int).unwrap_or(0) != 0
 }
 
-fn ordered(b: Builder, operation: Native, address: Value, operand: Value, ordering: Ordering) -> Value {
+/// Accesses are all relaxed, and fences order them: for NVIDIA, LLVM drops the order of an `atomicrmw`.
+pub(crate) fn fence(b: Builder, ordering: Ordering) -> Op {
+    b.op("llvm.fence").attribute("ordering", Attribute::i64(ordering as i64)).build()
+}
+
+pub(crate) fn native(b: Builder, operation: Native, address: Value, operand: Value) -> Value {
     b.op("llvm.atomicrmw")
         .operands(&[address, operand])
         .attribute("bin_op", Attribute::i64(operation as i64))
-        .attribute("ordering", Attribute::i64(ordering as i64))
+        .attribute("ordering", Attribute::i64(Ordering::Relaxed as i64))
         .value(operand.ty())
 }
 
@@ -97,9 +129,10 @@ fn fits_a_word(ty: Type) -> bool {
 }
 
 fn read(module: &Module, b: Builder, ty: Type, address: Value) -> Value {
-    if !fits_a_word(ty) {
-        return locked(module, b, ty, address, |_, old| old).0;
-    }
+    if fits_a_word(ty) { load(b, ty, address) } else { locked(module, b, ty, address, |_, old| old).0 }
+}
+
+pub(crate) fn load(b: Builder, ty: Type, address: Value) -> Value {
     b.op("llvm.load")
         .operands(&[address])
         .attribute("ordering", Attribute::i64(Ordering::Relaxed as i64))
@@ -133,9 +166,15 @@ fn modify(module: &Module, b: Builder, op: Op) -> (Value, Value) {
         locked(module, b, old.ty(), address, compute)
     } else if let Some((operation, operand)) = as_native(b, op) {
         let old = native(b, operation, address, operand);
+        let flags = body.first().and_then(|computation| computation.attribute("fastmath"));
+        if flags.is_some_and(|flags| flags.to_string().contains("afn")) {
+            old.definition()
+                .into_iter()
+                .for_each(|atomic| atomic.set_attribute(MAY_FLUSH, Attribute::unit()));
+        }
         (old, compute(b, old))
     } else {
-        compare_and_swap(module, b, old.ty(), address, compute)
+        compare_and_swap(b, old.ty(), address, compute)
     }
 }
 
@@ -147,46 +186,42 @@ fn as_native(b: Builder, update: Op) -> Option<(Native, Value)> {
         return None;
     }
     let other = if left == old { right } else { left };
-    let operation = match op.name() {
-        "arith.subf" if left == old => return Some((Native::FloatAdd, b.apply("arith.negf", &[other]))),
-        "arith.subi" if left == old => Native::Subtract,
-        "arith.addi" => Native::Add,
-        "arith.andi" => Native::And,
-        "arith.ori" => Native::Or,
-        "arith.xori" => Native::Xor,
-        "arith.maxsi" => Native::Max,
-        "arith.minsi" => Native::Min,
-        "arith.addf" => Native::FloatAdd,
-        "arith.maxnumf" => Native::FloatMax,
-        "arith.minnumf" => Native::FloatMin,
-        _ => return None,
-    };
-    Some((operation, other))
+    match op.name() {
+        "arith.subf" if left == old => Some((Native::FloatAdd, b.apply("arith.negf", &[other]))),
+        "arith.subi" if left != old => None,
+        name => Native::COMPUTATIONS
+            .into_iter()
+            .find(|&(_, known)| known == name)
+            .map(|(native, _)| (native, other)),
+    }
 }
 
-fn compare_and_swap(
-    module: &Module,
+/// Gives the values before and after. An update that changes nothing is only a read, and so cannot fail.
+pub(crate) fn compare_and_swap(
     b: Builder,
     ty: Type,
     address: Value,
     compute: impl FnOnce(Builder, Value) -> Value,
 ) -> (Value, Value) {
     let bits = Type::int(8 * ty.size() as u32);
-    let (attempts, attempt, again) = b.open_while(&[read(module, b, ty, address), b.zero(ty)]);
+    let (attempts, attempt, again) = b.open_while(&[load(b, ty, address), b.zero(ty)]);
     let (inside, expected) = (b.within(attempt), attempt.argument(0));
     let new = compute(inside, expected);
-    let outcome = inside
-        .op("llvm.cmpxchg")
-        .operands(&[
-            address,
-            inside.cast("arith.bitcast", expected, bits),
-            inside.cast("arith.bitcast", new, bits),
-        ])
-        .attribute("success_ordering", Attribute::i64(Ordering::Relaxed as i64))
-        .attribute("failure_ordering", Attribute::i64(Ordering::Relaxed as i64))
-        .value(Type::structure(&[bits, Type::i1()]));
-    let found = inside.cast("arith.bitcast", inside.extract(outcome, 0), ty);
-    inside.loop_while(inside.not(inside.extract(outcome, 1)), &[found, new]);
+    let [before, after] = [expected, new].map(|value| inside.cast("arith.bitcast", value, bits));
+    let swap = |b: Builder| {
+        let outcome = b
+            .op("llvm.cmpxchg")
+            .operands(&[address, before, after])
+            .attribute("success_ordering", Attribute::i64(Ordering::Relaxed as i64))
+            .attribute("failure_ordering", Attribute::i64(Ordering::Relaxed as i64))
+            .value(Type::structure(&[bits, Type::i1()]));
+        vec![b.extract(outcome, 0)]
+    };
+    let found = inside.choose(inside.compare(IntTest::Ne, before, after), swap, |_| vec![before])[0];
+    inside.loop_while(
+        inside.compare(IntTest::Ne, found, before),
+        &[inside.cast("arith.bitcast", found, ty), new],
+    );
     b.within(again).scf_yield(&again.arguments());
     (attempts.results()[0], attempts.results()[1])
 }
@@ -217,15 +252,21 @@ pub(crate) fn under_lock(module: &Module, b: Builder, critical: impl FnOnce(Buil
         lock.set_attribute("value", Attribute::i32(0));
         lock.set_attribute("accc.saved", Attribute::unit());
     }
-    let (_, attempt, again) = b.open_while(&[]);
+    let (attempts, attempt, again) = b.open_while(&[b.bool(true)]);
+    attempts.set_attribute(LOCK_LOOP, Attribute::unit());
     let inside = b.within(attempt);
-    let lock = inside.address_of(LOCK);
-    let taken = inside.is_zero(ordered(inside, Native::Exchange, lock, inside.i32(1), Ordering::Acquire));
-    // The winner works and lets go inside the loop: lanes of a warp would wait for ever for one that has left it.
-    inside.when(taken, |b| {
-        critical(b);
-        ordered(b, Native::Exchange, lock, b.i32(0), Ordering::Release);
-    });
-    inside.loop_while(inside.not(taken), &[]);
-    b.within(again).scf_yield(&[]);
+    let try_once = |b: Builder| {
+        let lock = b.address_of(LOCK);
+        let is_taken = b.is_zero(native(b, Native::Exchange, lock, b.i32(1)));
+        b.when(is_taken, |b| {
+            fence(b, Ordering::Acquire);
+            critical(b);
+            fence(b, Ordering::Release);
+            native(b, Native::Exchange, lock, b.i32(0));
+        });
+        vec![b.not(is_taken)]
+    };
+    let is_waiting = inside.choose(attempt.argument(0), try_once, |b| vec![b.bool(false)]);
+    inside.loop_while(is_waiting[0], &is_waiting);
+    b.within(again).scf_yield(&again.arguments());
 }

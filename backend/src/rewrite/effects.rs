@@ -108,15 +108,16 @@ fn follow(module: &Module, uses: Vec<(Op, usize)>, calls_left: u32, found: &mut 
     for (user, position) in uses {
         match (user.name(), position) {
             ("llvm.icmp", _) => {}
+            // An atomic read expects the value to change.
+            ("llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.load", 0) if !is_load(user) => {
+                found.readers.push(user);
+                found.writers.push(user);
+            }
             ("llvm.load" | "memref.load", _) | ("llvm.intr.memcpy" | "llvm.intr.memmove", 1) => {
                 found.readers.push(user)
             }
             ("llvm.store" | "memref.store", 1)
             | ("llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", 0) => {
-                found.writers.push(user);
-            }
-            ("llvm.atomicrmw" | "llvm.cmpxchg", 0) => {
-                found.readers.push(user);
                 found.writers.push(user);
             }
             ("llvm.call", _) => {

@@ -192,11 +192,10 @@ pub(crate) fn function_start(b: Builder) -> Builder {
 }
 
 /// Moves stack memory of constant size to the start of `function`, where LLVM can turn it into registers.
+/// Behind a loop or a branch it would be a dynamic stack.
 pub(crate) fn hoist_allocas(function: Op) {
     let start = Builder::at_start(function.body(), function.location());
-    for alloca in
-        function.find_all("llvm.alloca").into_iter().filter(|op| op.block() != Some(function.body()))
-    {
+    for alloca in function.find_all("llvm.alloca") {
         if let Some(count) = alloca.operand(0).as_int() {
             alloca.set_operand(0, start.i64(count));
             start.insert(alloca);

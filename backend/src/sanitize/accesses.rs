@@ -1,5 +1,6 @@
 //! The call before each load and store.
 
+use crate::kernel::atomics::{self, Native};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::site;
@@ -41,22 +42,13 @@ pub(super) struct Access {
     new: New,
 }
 
-/// LLVM's orderings above this one take and release the lock around atomics that no instruction fits.
-const RELAXED: i64 = 2;
-
-fn ordering(op: Op) -> i64 {
-    op.attribute("ordering").or(op.attribute("success_ordering")).and_then(Attribute::as_int).unwrap_or(0)
-}
-
 /// The accesses of `function`, in order.
 pub(super) fn all_in(function: Op) -> Vec<Access> {
-    let ops = function.walk();
-    let releases = ops.iter().filter(|op| op.is("llvm.atomicrmw") && ordering(**op) > RELAXED);
-    let locked: Vec<Op> = releases.filter_map(|op| op.parent().filter(|it| it.is("scf.if"))).collect();
     let mut found = Vec::new();
-    for op in ops {
+    for op in function.walk() {
+        let is_locked = || op.ancestors().any(|it| it.has(atomics::LOCK_LOOP));
         let mut add = |position, flags, value: Option<Value>, new| {
-            let is_atomic = ordering(op) != 0 || locked.iter().any(|section| section.contains(op));
+            let is_atomic = atomics::is_ordered(op) || is_locked();
             let is_argument_copy = op.ancestors().any(|it| it.has(ARGUMENT_COPY));
             let facts = [(ATOMIC, is_atomic), (COPY_BACK, is_argument_copy), (FOLD, op.has(FOLDS))];
             let flags = facts.iter().filter(|(_, holds)| *holds).fold(flags, |all, (flag, _)| all | flag);
@@ -68,11 +60,11 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
         match op.name() {
             "llvm.load" | "memref.load" => add(0, 0, Some(op.result()), New::Unknown),
             "llvm.store" | "memref.store" => add(1, WRITE, Some(op.operand(0)), New::Value(op.operand(0))),
-            "llvm.atomicrmw" if ordering(op) > RELAXED => {}
+            // This is the lock itself.
+            "llvm.atomicrmw" if is_locked() => {}
             "llvm.atomicrmw" | "llvm.cmpxchg" => {
-                const EXCHANGE: i64 = crate::kernel::atomics::Native::Exchange as i64;
                 // An exchange whose result is unused is an atomic write.
-                let only_writes = op.attribute("bin_op").and_then(Attribute::as_int) == Some(EXCHANGE);
+                let only_writes = Native::of(op) == Some(Native::Exchange);
                 if !only_writes || !op.result().is_unused() {
                     add(0, 0, Some(op.operand(1)), New::Unknown);
                 }

@@ -1,14 +1,21 @@
 //! AMD code objects, through ROCDL.
 
-use super::{define_marker, rename_libm, scope_atomics, serialise};
+use super::{card_atomics, card_stops, define_marker, rename_libm, serialise};
 use crate::gpu::services::{ALLOCATE, EXIT, FREE, libm_function};
 use crate::gpu::{DeviceProgram, ONLY_SHARED_MEMORY, WARP_BARRIER, lower_warp_regions};
-use crate::kernel::atomics::{ARRAY, Native};
+use crate::kernel::atomics::{self, ARRAY, Native, Ordering};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
 use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
 use std::os::unix::fs::symlink;
+
+const ATOMICS: card_atomics::Vendor =
+    card_atomics::Vendor { scope: "agent", is_private: "llvm.amdgcn.is.private", any_lane };
+
+fn any_lane(code: &Module, b: Builder, yes: Value) -> Value {
+    b.is_not_zero(code.call(b, "llvm.amdgcn.ballot.i64", &[yes], Some(Type::i64())).result())
+}
 
 /// The chips for graphics, from gfx10 on, run 32 lanes.
 pub(super) fn warp_size(chip: &str) -> i64 {
@@ -19,10 +26,11 @@ pub(super) fn warp_size(chip: &str) -> i64 {
 pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Result<Vec<u8>, Error> {
     let code = &program.code;
     lower_warp_regions(code);
+    card_stops::end_whole_launches(code);
+    card_atomics::adapt(code, &ATOMICS);
     define_markers(code);
     call_libm(code);
     rename_libm(code, |name, is_single| format!("__ocml_{name}_f{}", if is_single { 32 } else { 64 }));
-    scope_atomics(code, "agent");
     for kernel in code.op().find_all("gpu.func") {
         kernel
             .set_attribute("rocdl.flat_work_group_size", Attribute::string(format!("1,{MAX_BLOCK_THREADS}")));
@@ -34,8 +42,12 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
                 Builder::before(op).op("amdgpu.lds_barrier").build();
                 op.erase();
             }
-            // hipMalloc's memory is coarse-grained, where the hardware's atomics work.
-            "llvm.atomicrmw" => op.set_attribute("rocdl.no_fine_grained_memory", Attribute::unit()),
+            "llvm.atomicrmw" => {
+                // hipMalloc's memory is coarse-grained, where the hardware's atomics work.
+                op.set_attribute("rocdl.no_fine_grained_memory", Attribute::unit());
+                // Sums in which subnormals matter have gone another way.
+                op.set_attribute("rocdl.ignore_denormal_mode", Attribute::unit());
+            }
             "llvm.alloca" => use_private_address_space(op),
             _ => {}
         }
@@ -43,7 +55,8 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
 
     let toolkit = lay_out_toolkit()?;
     let flags = if warp_size(chip) == 32 { ", flags = {no_wave64}" } else { "" };
-    let target = Attribute::parse(&format!(r#"#rocdl.target<O = 3, chip = "{chip}"{flags}>"#));
+    // Code objects of version 6, the default, need ROCm 6.3.
+    let target = Attribute::parse(&format!(r#"#rocdl.target<O = 3, chip = "{chip}", abi = "500"{flags}>"#));
     let options = format!("format={format} toolkit={}", super::quoted(toolkit.path()));
     serialise(program, target, &format!("convert-gpu-to-rocdl{{chipset={chip}}}"), &options)
 }
@@ -81,21 +94,20 @@ fn lay_out_toolkit() -> Result<tempfile::TempDir, Error> {
 fn define_markers(code: &Module) {
     // A wavefront runs in step, so its barrier only has to hold the compiler and the caches to the order.
     define_marker(code, WARP_BARRIER, |b, _| {
-        const ACQUIRE: i64 = 4;
-        const RELEASE: i64 = 5;
-        let fence = |ordering| {
-            b.op("llvm.fence")
-                .attribute("ordering", Attribute::i64(ordering))
-                .attribute("syncscope", Attribute::string("wavefront"))
-                .build()
-        };
-        fence(RELEASE);
+        let fence =
+            |ordering| atomics::fence(b, ordering).set_attribute("syncscope", Attribute::string("wavefront"));
+        fence(Ordering::Release);
         b.call_intrinsic("llvm.amdgcn.wave.barrier");
-        fence(ACQUIRE);
+        fence(Ordering::Acquire);
         None
     });
+    // If LLVM knew that it does not return, a lane that stops in a loop would first wait for the others to leave that.
     define_marker(code, EXIT, |b, _| {
-        b.call_intrinsic("llvm.amdgcn.endpgm");
+        b.op("llvm.inline_asm")
+            .attribute("asm_string", Attribute::string("s_endpgm"))
+            .attribute("constraints", Attribute::string("~{memory}"))
+            .flag("has_side_effects", true)
+            .build();
         None
     });
     define_marker(code, ALLOCATE, |b, bytes| {

@@ -116,26 +116,25 @@ fn check_accesses(module: &Module, op: Op) {
         return;
     }
     let (b, operands) = (Builder::before(op), op.operands());
-    let check = |pointer: Value, indices: &[Value], bytes: Value, is_write: bool| {
+    let check = |pointer: Value, indices: &[Value], (bytes, alignment): (Value, i64), is_write: bool| {
         if root(pointer).defined_by("llvm.alloca").is_none() {
             let address = b.element_address(pointer, indices).unwrap_or(pointer);
-            module.call(
-                b,
-                "accc_emu_access",
-                &[site(module, b), address, b.to_i64(bytes), b.i64(is_write.into())],
-                None,
-            );
+            let arguments =
+                [site(module, b), address, b.to_i64(bytes), b.i64(alignment), b.i64(is_write.into())];
+            module.call(b, "accc_emu_access", &arguments, None);
         }
     };
-    let size = |value: Value| b.i64(value.ty().size() as i64);
+    let stated = op.attribute("alignment").and_then(Attribute::as_int);
+    let size =
+        |value: Value| (b.i64(value.ty().size() as i64), stated.unwrap_or(value.ty().alignment() as i64));
     match op.name() {
         "llvm.load" | "memref.load" => check(operands[0], &operands[1..], size(op.result()), false),
         "llvm.store" | "memref.store" => check(operands[1], &operands[2..], size(operands[0]), true),
         "llvm.atomicrmw" | "llvm.cmpxchg" => check(operands[0], &[], size(operands[1]), true),
-        "llvm.intr.memset" => check(operands[0], &[], operands[2], true),
+        "llvm.intr.memset" => check(operands[0], &[], (operands[2], 1), true),
         "llvm.intr.memcpy" | "llvm.intr.memmove" => {
-            check(operands[1], &[], operands[2], false);
-            check(operands[0], &[], operands[2], true);
+            check(operands[1], &[], (operands[2], 1), false);
+            check(operands[0], &[], (operands[2], 1), true);
         }
         _ => {}
     }

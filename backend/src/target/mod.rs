@@ -1,6 +1,8 @@
 //! Machine code for each kind of processor.
 
 mod amd;
+mod card_atomics;
+mod card_stops;
 mod emu;
 pub(crate) mod host;
 mod image;
@@ -106,16 +108,6 @@ fn rename_libm(code: &Module, vendor_name: impl Fn(&str, bool) -> String) {
         if let Some((name, is_single)) = gpu::services::libm_function(symbols::name(function)) {
             symbols::rename(code, function, &vendor_name(name, is_single));
         }
-    }
-}
-
-/// Atomics need order only among the threads of one device.
-fn scope_atomics(code: &Module, scope: &str) {
-    let is_atomic = |op: &Op| {
-        op.has("success_ordering") || op.attribute("ordering").and_then(Attribute::as_int).unwrap_or(0) != 0
-    };
-    for op in code.op().walk().into_iter().filter(is_atomic) {
-        op.set_attribute("syncscope", Attribute::string(scope));
     }
 }
 

@@ -1,15 +1,40 @@
 //! PTX, through NVVM.
 
-use super::{define_marker, quoted, rename_libm, scope_atomics, serialise};
+use super::{card_atomics, card_stops, define_marker, quoted, rename_libm, serialise};
 use crate::gpu::services::{ALLOCATE, EXIT, FREE};
 use crate::gpu::{DeviceProgram, WARP_BARRIER, lower_warp_regions};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Attribute, Error, Op, Type};
+use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+
+const ATOMICS: card_atomics::Vendor =
+    card_atomics::Vendor { scope: "device", is_private: "llvm.nvvm.isspacep.local", any_lane };
+
+fn any_lane(code: &Module, b: Builder, yes: Value) -> Value {
+    let lanes = code.call(b, "llvm.nvvm.activemask", &[], Some(Type::i32())).result();
+    code.call(b, "llvm.nvvm.vote.any.sync", &[lanes, yes], Some(Type::i1())).result()
+}
+
+/// Only under `-ffast-math`: libdevice is set to round its roots correctly.
+fn approximate_roots(code: &Module) {
+    let may_approximate =
+        |op: &Op| op.attribute("fastmath").is_some_and(|flags| flags.to_string().contains("afn"));
+    for root in code.op().find_all("math.sqrt").into_iter().filter(may_approximate) {
+        if root.result().ty() == Type::f32() {
+            let b = Builder::before(root);
+            root.replace_with(
+                &code.call(b, "llvm.nvvm.sqrt.approx.f", &root.operands(), Some(Type::f32())).results(),
+            );
+        }
+    }
+}
 
 pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u8>, Error> {
     let code = &program.code;
     lower_warp_regions(code);
+    card_stops::end_whole_launches(code);
+    card_atomics::adapt(code, &ATOMICS);
+    approximate_roots(code);
     define_marker(code, WARP_BARRIER, |b, _| {
         b.op("nvvm.bar.warp.sync").operands(&[b.i32(-1)]).build();
         None
@@ -21,7 +46,6 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     define_marker(code, ALLOCATE, |b, bytes| Some(code.call(b, "malloc", bytes, Some(Type::ptr())).result()));
     define_marker(code, FREE, |b, memory| code.call(b, "free", memory, None).results().pop());
     rename_libm(code, |name, is_single| format!("__nv_{name}{}", if is_single { "f" } else { "" }));
-    scope_atomics(code, "device");
     for kernel in code.op().find_all("gpu.func") {
         // Only the product counts, whatever the block's shape.
         kernel.set_attribute("nvvm.maxntid", Attribute::dense_i32(&[MAX_BLOCK_THREADS as i32]));

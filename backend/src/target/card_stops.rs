@@ -1,0 +1,79 @@
+//! A `stop` ends the whole launch, but a card's instruction ends one thread or wavefront, and a trap would lose the log.
+//!
+//! So the thread raises a flag first. The others look at it wherever they could be misled by its absence or run on for
+//! ever, and end too. The program ends with that launch, so nothing lowers the flag.
+
+use crate::gpu::services::EXIT;
+use crate::gpu::synchronises;
+use crate::kernel::atomics::{self, Native, Ordering};
+use crate::kernel::calls_to;
+use crate::rewrite::effects::is_pure;
+use crate::rewrite::symbols;
+use accc_ir::{Attribute, Builder, IntTest, Linkage, Location, Module, Op, Type, Value};
+
+const FLAG: &str = "accc_has_stopped";
+const GLOBAL_MEMORY: u32 = 1;
+/// A counted loop looks when its index passes a multiple of this, so that most never do.
+const STRETCH: i64 = 1 << 24;
+
+/// Afterwards [`EXIT`] need end only its own thread.
+pub(super) fn end_whole_launches(code: &Module) {
+    let Some(exit) = code.symbol(EXIT) else { return };
+    let mut kernels = code.op().find_all("gpu.func");
+    kernels.retain(|&kernel| symbols::reachable(code, &[kernel]).contains(&exit));
+    let places: Vec<Op> = symbols::reachable(code, &kernels).into_iter().flat_map(Op::walk).collect();
+
+    let flag = code.global(Location::unknown(), FLAG, Type::i32(), Linkage::Internal, 4);
+    flag.set_attribute("value", Attribute::i32(0));
+    flag.set_attribute("addr_space", Attribute::i32(GLOBAL_MEMORY as i32));
+    for b in calls_to(code.op(), EXIT).into_iter().map(Builder::before) {
+        atomics::native(b, Native::Exchange, address_of_flag(b), b.i32(1));
+        atomics::fence(b, Ordering::Release);
+    }
+    for op in places {
+        if synchronises(op) && !next_effect(op).is_some_and(synchronises) {
+            look(Builder::after(op));
+        } else if op.is("scf.while") {
+            look(Builder::at_start(op.body(), op.location()));
+        } else if op.is("scf.for") && (is_outermost_loop(op) || may_wait(op)) {
+            look_now_and_then(op);
+        }
+        for blocks in op.regions().into_iter().map(|region| region.blocks()) {
+            for (position, &block) in blocks.iter().enumerate() {
+                if block.predecessors().iter().any(|from| blocks[position..].contains(from)) {
+                    look(Builder::at_start(block, op.location()));
+                }
+            }
+        }
+    }
+}
+
+fn address_of_flag(b: Builder) -> Value {
+    let address = b.op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(FLAG));
+    b.cast("llvm.addrspacecast", address.value(Type::ptr_in(GLOBAL_MEMORY)), Type::ptr())
+}
+
+fn next_effect(op: Op) -> Option<Op> {
+    std::iter::successors(op.next(), |op| op.next()).find(|&next| !is_pure(next))
+}
+
+fn is_outermost_loop(op: Op) -> bool {
+    op.ancestors().any(|outer| outer.is("gpu.func")) && !op.ancestors().any(|outer| outer.is("scf.for"))
+}
+
+/// Whether it reads what other threads write.
+fn may_wait(op: Op) -> bool {
+    op.walk()
+        .into_iter()
+        .any(|inner| atomics::is_ordered(inner) && inner.results().iter().any(|result| !result.is_unused()))
+}
+
+fn look(b: Builder) {
+    b.when(b.is_not_zero(atomics::load(b, Type::i32(), address_of_flag(b))), |b| _ = b.call(EXIT, &[], None));
+}
+
+fn look_now_and_then(counted: Op) {
+    let b = Builder::before(counted.body().terminator().expect("a loop's body ends"));
+    let [index, step] = [counted.body().argument(0), counted.operand(2)].map(|value| b.to_i64(value));
+    b.when(b.compare(IntTest::Ge, b.add(b.and(index, b.i64(STRETCH - 1)), step), b.i64(STRETCH)), look);
+}
