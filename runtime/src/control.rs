@@ -3,7 +3,7 @@
 use accc_abi::{UNSPECIFIED, device_type};
 use smallvec::SmallVec;
 
-use crate::accelerator::Queue;
+use crate::accelerator::{Accelerator, Queue};
 use crate::cpu;
 use crate::error::Result;
 use crate::records::Place;
@@ -22,14 +22,30 @@ pub(crate) fn device(code: i64, number: i64) -> Result<Choice> {
     if number == UNSPECIFIED { Choice::last_of(kind) } else { Choice::numbered(kind, number) }
 }
 
-/// Opens only the chosen device: a context on every card would take memory from the other ranks of a job.
+/// Makes it the thread's device, for other libraries too.
+pub(crate) fn choose(place: Place, code: i64, number: i64) -> Result {
+    let choice = device(code, number)?;
+    match choice.accelerator {
+        Some(accelerator) if number == UNSPECIFIED => accelerator.make_current_for_now(place),
+        _ => open(place, choice)?,
+    }
+    choice.select();
+    Ok(())
+}
+
+/// Only that one: a context on every card would take memory from the other ranks of a job.
+fn open(place: Place, choice: Choice) -> Result {
+    choice.accelerator.map_or(Ok(()), |accelerator| accelerator.with_current(place, |_| Ok(())))?;
+    selection::known_accelerators().try_for_each(Accelerator::shut_down_if_tentative)
+}
+
 pub(crate) fn init(place: Place, code: i64, number: i64) -> Result {
     let choice = device(code, number)?;
     choice.select();
     if choice.kind == Kind::Multicore {
         cpu::team();
     }
-    choice.accelerator.map_or(Ok(()), |accelerator| accelerator.with(place, |_| Ok(())))
+    open(place, choice)
 }
 
 pub(crate) fn shut_down(code: i64, number: i64) -> Result {

@@ -93,6 +93,10 @@ pub(crate) type HostWork = Box<dyn FnOnce() + Send>;
 pub(crate) trait Device: Send + Sync {
     fn limits(&self) -> Limits;
     fn free_bytes(&self) -> Result<usize>;
+    /// Makes it the card that other libraries use on this thread. No other method changes that.
+    fn make_current(&self) -> Result {
+        Ok(())
+    }
 
     /// `None` when memory has run out.
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>>;

@@ -66,7 +66,7 @@ extern "C" fn accc_data_enter(site: *const Site, records: *mut DataClause, count
     let (place, device) = (Place::of(site), current());
     let mut clauses: Vec<_> = list(records, count).iter().map(clause_of).collect();
     if let Some(accelerator) = device.accelerator {
-        or_exit(place, || accelerator.with(place, |context| context.enter(queue(on)?, &mut clauses)));
+        or_exit(place, || accelerator.with_current(place, |context| context.enter(queue(on)?, &mut clauses)));
     }
     for (index, clause) in clauses.iter().enumerate() {
         let record = unsafe { &mut *records.add(index) };
@@ -173,7 +173,9 @@ extern "C" fn accc_shutdown(site: *const Site, device_type: i64, device_number: 
 #[unsafe(no_mangle)]
 extern "C" fn accc_set(site: *const Site, device_type: i64, device_number: i64, default_async: i64) {
     or_exit(Place::of(site), || {
-        control::device(device_type, device_number)?.select();
+        if [device_type, device_number] != [UNSPECIFIED; 2] {
+            control::choose(Place::of(site), device_type, device_number)?;
+        }
         if default_async == UNSPECIFIED { Ok(()) } else { selection::set_default_queue(default_async) }
     });
 }

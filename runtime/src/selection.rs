@@ -41,12 +41,13 @@ impl Kind {
         !matches!(self, Self::Multicore | Self::Host)
     }
 
-    /// The kind that an `acc_device_t` stands for; `None` if it is `acc_device_not_host` and there is no such device.
+    /// The kind that an `acc_device_t` stands for; `None` if it leaves a choice, and there is nothing to choose.
     pub(crate) fn find(code: i64) -> Result<Option<Self>> {
         Ok(match code {
-            device_type::DEFAULT => Some(initial().kind),
-            device_type::NOT_HOST if current().kind.has_own_memory() => Some(current().kind),
-            device_type::NOT_HOST => first_accelerator(),
+            device_type::DEFAULT => initial().map(|choice| choice.kind),
+            device_type::NOT_HOST => {
+                current_kind().filter(|kind| kind.has_own_memory()).or_else(first_accelerator)
+            }
             _ => match Self::BY_PREFERENCE.into_iter().find(|kind| kind.code() == code) {
                 None => return Err(error!("{code} is not a device type")),
                 found => found,
@@ -227,8 +228,9 @@ fn choose() -> Result<Choice> {
     Choice::numbered(kind, -1).map_err(|error| error.note("ACC_DEVICE_TYPE or ACC_DEVICE_NUM asks for it"))
 }
 
-fn initial() -> Choice {
-    static INITIAL: LazyLock<Choice> = LazyLock::new(|| choose().unwrap_or_else(|error| error.exit()));
+/// Without one the program can still ask what there is, and choose for itself.
+fn initial() -> Option<Choice> {
+    static INITIAL: LazyLock<Option<Choice>> = LazyLock::new(|| choose().ok());
     *INITIAL
 }
 
@@ -249,10 +251,16 @@ thread_local! {
 pub(crate) fn current() -> Choice {
     #[cold]
     fn first_use() -> Choice {
-        initial().select();
-        initial()
+        let choice = initial().map_or_else(choose, Ok).unwrap_or_else(|error| error.exit());
+        choice.select();
+        choice
     }
     THREAD.with(|thread| thread.device.get()).unwrap_or_else(first_use)
+}
+
+/// For inquiries, which do not end a program that has no device.
+pub(crate) fn current_kind() -> Option<Kind> {
+    THREAD.with(|thread| thread.device.get()).or_else(initial).map(|choice| choice.kind)
 }
 
 /// For the threads that run gangs.

@@ -31,7 +31,14 @@ pub(crate) struct EmuSettings {
     pub(crate) seed: u64,
     pub(crate) devices: usize,
     pub(crate) memory_bytes: usize,
+    /// What each word of new memory holds.
+    pub(crate) fill: u32,
 }
+
+/// A NaN as a real of either kind, and huge as an integer.
+pub(crate) const NAN_FILL: u32 = 0x7ff7_a5a5;
+/// For checks such as `abs(x - y) > tolerance`, which a NaN passes.
+const FINITE_FILL: u32 = 0x41d5_a5a5;
 
 const MIB: usize = 1 << 20;
 
@@ -59,6 +66,11 @@ impl Settings {
             Some("64") => 64,
             Some(other) => return Err(error!("ACCC_EMU_WARP is '{other}', but must be 32 or 64")),
         };
+        let fill = match text("ACCC_EMU_FILL").as_deref() {
+            None | Some("nan") => NAN_FILL,
+            Some("finite") => FINITE_FILL,
+            Some(other) => return Err(error!("ACCC_EMU_FILL is '{other}', but must be nan or finite")),
+        };
         Ok(Self {
             device_type: text("ACC_DEVICE_TYPE").map_or(Ok(None), |name| device_type(&name))?,
             device_number: number("ACC_DEVICE_NUM", 0..=1023)?,
@@ -69,6 +81,7 @@ impl Settings {
             keep_going: number("ACCC_KEEP_GOING", 0..=1)? == Some(1),
             emu: EmuSettings {
                 warp_size,
+                fill,
                 seed: number("ACCC_EMU_SEED", 0..=usize::MAX)?.unwrap_or(0) as u64,
                 devices: number("ACCC_EMU_DEVICES", 1..=16)?.unwrap_or(1),
                 memory_bytes: number("ACCC_EMU_MEMORY_MB", 1..=1 << 24)?.unwrap_or(16 << 10) * MIB,

@@ -40,7 +40,7 @@
 //! accc_emu_barrier(site: *const Site)         // the block's; all its lanes must come from the same site
 //! accc_emu_warp_barrier(site: *const Site)    // the warp's, likewise
 //! accc_emu_shuffle(site: *const Site, value: i32, lane: i32) -> i32  // `value` as that lane of the warp passed it
-//! accc_emu_access(site: *const Site, address: *const u8, bytes: i64, is_write: i64)
+//! accc_emu_access(site: *const Site, address: *const u8, bytes: i64, alignment: i64, is_write: i64)
 //! accc_emu_allocate(bytes: i64) -> *mut u8
 //! accc_emu_free(address: *mut u8)
 //! accc_emu_exit() -> !                        // abandons the launch, after a stop was logged
@@ -267,7 +267,7 @@ pub mod kernel_flags {
     pub const HAS_FINISH: i64 = 2;
     /// It prints or stops: see [`super::Log`].
     pub const USES_LOG: i64 = 4;
-    /// It calls a recursive routine, so no driver can know how much stack it needs.
+    /// It calls a recursive routine, or through a pointer, so no driver can know how much stack it needs.
     pub const RECURSES: i64 = 8;
 }
 

@@ -9,6 +9,7 @@ use accc_abi::Action;
 use accc_abi::clause_flags::{FINALIZE, IF_PRESENT, IMPLICIT, STRUCTURED, ZERO};
 use smallvec::SmallVec;
 
+use super::pool::WIDEST_ALIGNMENT;
 use super::present::{Lifetime, Mapping};
 use super::{Context, Pointer, Queue, Use};
 use crate::device::Direction;
@@ -111,7 +112,9 @@ impl Context {
         first_use: Use,
         lifetime: Lifetime,
     ) -> Result<usize> {
-        let Some(device) = self.try_allocate(sections[0].name, span.len(), first_use)? else {
+        let Some(device) =
+            self.try_allocate(sections[0].name, span.len(), span.start % WIDEST_ALIGNMENT, first_use)?
+        else {
             let error = self.out_of_memory(&format_args!("'{}'", sections[0].variable()), span.len());
             return Err(error.note(format!("needed:  {}", sections[0])));
         };

@@ -52,6 +52,8 @@ pub(crate) struct Context {
     declared: usize,
     /// Who the current action is for.
     place: Place,
+    /// It has been opened only to be the current one.
+    is_tentative: bool,
 }
 
 impl Accelerator {
@@ -73,8 +75,10 @@ impl Accelerator {
                 timing: Default::default(),
                 declared: 0,
                 place,
+                is_tentative: false,
             }),
         };
+        context.is_tentative = false;
         while let Some(declaration) = program::declaration(context.declared) {
             context.place = declaration.place;
             context.declare(declaration).map_err(|error| error.at(declaration.place))?;
@@ -82,6 +86,28 @@ impl Accelerator {
         }
         context.place = place;
         action(context)
+    }
+
+    /// For the thread's own device, whose addresses and streams may go to cuBLAS or MPI next.
+    pub(crate) fn with_current<T>(
+        &self,
+        place: Place,
+        action: impl FnOnce(&mut Context) -> Result<T>,
+    ) -> Result<T> {
+        self.with(place, |context| context.device.make_current().and_then(|()| action(context)))
+    }
+
+    /// The program may yet choose another card by number, as each rank of a job does, and this one may be taken.
+    pub(crate) fn make_current_for_now(&self, place: Place) {
+        let is_tentative = self.if_open(|context| context.is_tentative).unwrap_or(true);
+        _ = self.with_current(place, |context| {
+            context.is_tentative = is_tentative;
+            Ok(())
+        });
+    }
+
+    pub(crate) fn shut_down_if_tentative(&self) -> Result {
+        if self.if_open(|context| context.is_tentative) == Some(true) { self.shut_down() } else { Ok(()) }
     }
 
     fn if_open<T>(&self, action: impl FnOnce(&mut Context) -> T) -> Option<T> {

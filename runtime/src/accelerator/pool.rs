@@ -17,6 +17,9 @@ use crate::records::Text;
 const PINNED_BYTES: usize = 256 << 20;
 const PINNED_BLOCKS: usize = 256;
 
+/// Of any type. Data keeps its place relative to this, since a mapping may start in the middle of a structure.
+pub(super) const WIDEST_ALIGNMENT: usize = 16;
+
 /// Who touches a new block first.
 #[derive(Clone, Copy)]
 pub(crate) enum Use {
@@ -138,19 +141,26 @@ impl Context {
         }))
     }
 
-    /// `None` when device memory has run out.
-    pub(crate) fn try_allocate(&mut self, name: Text, bytes: usize, first_use: Use) -> Result<Option<usize>> {
-        let Some((address, after)) = self.borrow(Memory::Device, bytes, first_use)? else { return Ok(None) };
+    /// `None` when device memory has run out. The data starts `skew` bytes past an address that suits any type.
+    pub(crate) fn try_allocate(
+        &mut self,
+        name: Text,
+        bytes: usize,
+        skew: usize,
+        first_use: Use,
+    ) -> Result<Option<usize>> {
+        let block = self.borrow(Memory::Device, bytes.saturating_add(skew), first_use)?;
+        let Some((block, after)) = block else { return Ok(None) };
         let stream = after.map(|queue| self.issue(queue)).transpose()?;
         if let Some(watcher) = self.device.watcher() {
-            watcher.lend(stream, address, bytes, name);
+            watcher.lend(stream, block + skew, bytes, name);
         }
-        Ok(Some(address))
+        Ok(Some(block + skew))
     }
 
     pub(crate) fn allocate(&mut self, name: Text, bytes: usize, first_use: Use) -> Result<usize> {
         let address =
-            self.try_allocate(name, bytes, first_use)?.ok_or_else(|| self.out_of_memory(&name, bytes))?;
+            self.try_allocate(name, bytes, 0, first_use)?.ok_or_else(|| self.out_of_memory(&name, bytes))?;
         self.tell_sanitizer(|it| it.lend(address));
         Ok(address)
     }
@@ -193,7 +203,7 @@ impl Context {
     /// Frees the user's data. Programs delete data without waiting for the queues that read it, because the drivers'
     /// own `free` waits; so a synchronous one holds the block back until those queues have moved on.
     pub(crate) fn free_data(&mut self, address: usize, queue: Queue) -> Result {
-        let users = self.queues.all_tickets();
+        let (address, users) = (address - address % WIDEST_ALIGNMENT, self.queues.all_tickets());
         if queue != Queue::Sync || users.iter().all(|ticket| ticket.queue == queue) {
             return self.free(address, queue);
         }

@@ -45,7 +45,7 @@ fn act(routine: &'static str, clause: impl FnOnce() -> Result<Clause>, on: i64) 
     or_exit(place, || {
         let mut clauses = [clause()?];
         let Some(accelerator) = current().accelerator else { return Ok(clauses[0].device) };
-        accelerator.with(place, |context| match clauses[0].action {
+        accelerator.with_current(place, |context| match clauses[0].action {
             Action::CopyIn | Action::Create | Action::Attach => context.enter(queue(on)?, &mut clauses),
             Action::UpdateDevice | Action::UpdateHost => context.update(queue(on)?, &clauses),
             _ => context.exit(queue(on)?, &clauses),

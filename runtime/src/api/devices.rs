@@ -8,7 +8,7 @@ use accc_abi::{UNSPECIFIED, device_type};
 
 use crate::error::{Result, or_exit};
 use crate::records::Place;
-use crate::selection::{self, Kind, current};
+use crate::selection::{self, Kind, current_kind};
 use crate::{control, emu, lock};
 
 /// The values of `acc_device_property_t`.
@@ -27,16 +27,16 @@ routines! {
         Ok(kind.map_or(0, Kind::count) as c_int)
     }
 
-    fn acc_set_device_type(_, code: c_int) -> () {
-        control::device(code, UNSPECIFIED).map(|device| device.select())
+    fn acc_set_device_type(place, code: c_int) -> () {
+        control::choose(place, code, UNSPECIFIED)
     }
 
     fn acc_get_device_type(_) -> c_int {
-        Ok(current().kind.code() as c_int)
+        Ok(current_kind().map_or(device_type::NONE, Kind::code) as c_int)
     }
 
-    fn acc_set_device_num(_, number: c_int, code: c_int) -> () {
-        control::device(code, number).map(|device| device.select())
+    fn acc_set_device_num(place, number: c_int, code: c_int) -> () {
+        control::choose(place, code, number)
     }
 
     fn acc_get_device_num(_, code: c_int) -> c_int {
@@ -72,7 +72,7 @@ routines! {
         Ok(c_int::from(if emu::is_in_kernel() {
             matches!(code, device_type::EMU | device_type::NOT_HOST)
         } else {
-            code == device_type::HOST || code == device_type::MULTICORE && current().kind == Kind::Multicore
+            code == device_type::HOST || code == device_type::MULTICORE && current_kind() == Some(Kind::Multicore)
         }))
     }
 

@@ -17,7 +17,7 @@ use crate::selection::{current, queue};
 /// `None` where memory is shared.
 fn on_device<T>(routine: &'static str, action: impl FnOnce(&mut Context) -> Result<T>) -> Option<T> {
     let place = Place::Routine(routine);
-    current().accelerator.map(|accelerator| or_exit(place, || accelerator.with(place, action)))
+    current().accelerator.map(|accelerator| or_exit(place, || accelerator.with_current(place, action)))
 }
 
 #[unsafe(no_mangle)]
@@ -27,7 +27,7 @@ extern "C" fn acc_malloc(bytes: usize) -> usize {
     }
     let name = Text::new(c"memory from acc_malloc".as_ptr());
     let allocate = |context: &mut Context| {
-        let address = context.try_allocate(name, bytes, Use::Anyone)?;
+        let address = context.try_allocate(name, bytes, 0, Use::Anyone)?;
         Ok(address.inspect(|&start| context.tell_sanitizer(|it| it.create(start..start + bytes, start, &[]))))
     };
     match on_device("acc_malloc", allocate) {

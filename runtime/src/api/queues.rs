@@ -80,7 +80,8 @@ fn native_stream(place: Place, queue: i64) -> Result<usize> {
     let Some(accelerator) = current().accelerator.filter(|_| current().kind != selection::Kind::Emu) else {
         return Ok(0);
     };
-    accelerator.with(place, |context| context.share_stream(selection::queue(queue)?).map(|stream| stream.0))
+    accelerator
+        .with_current(place, |context| context.share_stream(selection::queue(queue)?).map(|stream| stream.0))
 }
 
 routines! {

@@ -7,31 +7,31 @@ use crate::device::Memory;
 use crate::error::{Result, error};
 use crate::records::Text;
 
-/// A NaN as a real of either kind, and huge as an integer.
-pub(super) const POISON: u32 = 0x7ff7_a5a5;
 /// Unused bytes around each block, so that an access just outside one is not inside the next.
 const MARGIN: usize = 256;
 
-pub(super) fn poison(address: usize, bytes: usize) {
-    unsafe { std::slice::from_raw_parts_mut(address as *mut u32, bytes.div_ceil(4)) }.fill(POISON);
+pub(super) fn poison(address: usize, bytes: usize, fill: u32) {
+    unsafe { std::slice::from_raw_parts_mut(address as *mut u32, bytes.div_ceil(4)) }.fill(fill);
 }
 
 struct Block {
     size: usize,
-    /// The latest loan: how many bytes, and to what.
-    bytes: usize,
+    /// The latest loan: which addresses, and to what.
+    data: Range<usize>,
     name: Text,
     is_live: bool,
 }
 
 pub(super) struct Heap {
     free_bytes: usize,
+    /// What new memory holds.
+    pub(super) fill: u32,
     blocks: BTreeMap<usize, Block>,
 }
 
 impl Heap {
-    pub(super) fn new(free_bytes: usize) -> Self {
-        Self { free_bytes, blocks: BTreeMap::new() }
+    pub(super) fn new(free_bytes: usize, fill: u32) -> Self {
+        Self { free_bytes, fill, blocks: BTreeMap::new() }
     }
 
     pub(super) fn free_bytes(&self) -> usize {
@@ -49,7 +49,7 @@ impl Heap {
         self.free_bytes = left;
         if memory == Memory::Device {
             let name = Text::new(std::ptr::null());
-            self.blocks.insert(start + MARGIN, Block { size, bytes: 0, name, is_live: false });
+            self.blocks.insert(start + MARGIN, Block { size, data: 0..0, name, is_live: false });
         }
         Some(start + MARGIN)
     }
@@ -64,10 +64,11 @@ impl Heap {
         Ok(())
     }
 
+    /// `address` is in a block, at or near its start.
     pub(super) fn lend(&mut self, address: usize, bytes: usize, name: Text) {
-        if let Some(block) = self.blocks.get_mut(&address) {
-            *block = Block { size: block.size, bytes, name, is_live: true };
-            poison(address, bytes);
+        if let Some((&start, block)) = self.blocks.range_mut(..=address).next_back() {
+            *block = Block { size: block.size, data: address..address + bytes, name, is_live: true };
+            poison(start, block.data.end - start, self.fill);
         }
     }
 
@@ -77,9 +78,8 @@ impl Heap {
 
     /// The live data that holds all these bytes.
     pub(super) fn live_range(&self, address: usize, bytes: usize) -> Option<Range<usize>> {
-        let (&start, block) = self.blocks.range(..=address).next_back()?;
-        (block.is_live && address.checked_add(bytes)? <= start + block.bytes)
-            .then_some(start..start + block.bytes)
+        let (_, Block { data, is_live, .. }) = self.blocks.range(..=address).next_back()?;
+        (*is_live && data.start <= address && address.checked_add(bytes)? <= data.end).then(|| data.clone())
     }
 
     /// Why `address` is not in live data, in words that follow "reads".
@@ -89,8 +89,8 @@ impl Heap {
             Some((_, Block { is_live: false, name, .. })) => {
                 format!("the device's copy of '{name}', which is deleted")
             }
-            Some((&start, Block { name, bytes, .. })) => {
-                let offset = address.wrapping_sub(start) as isize;
+            Some((_, Block { name, data, .. })) => {
+                let (offset, bytes) = (address.wrapping_sub(data.start) as isize, data.len());
                 format!("outside the device's copy of '{name}': at byte {offset} of {bytes}")
             }
             None => format!("{address:#x}, which is a host address or outside all device data"),

@@ -11,7 +11,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use fastrand::Rng;
 
 use super::Entry;
-use super::heap::{Heap, POISON};
+use super::heap::Heap;
 use super::lane::{Bytes, Meeting, MeetingKind, Pause, RUNNING, Running};
 use crate::device::Grid;
 use crate::error::{Error, Result, error};
@@ -29,6 +29,7 @@ pub(super) struct Launch {
     pub(super) warp_size: usize,
     pub(super) parameters: Vec<u64>,
     pub(super) seed: u64,
+    pub(super) fill: u32,
 }
 
 /// The end of a launch before its time; `None` after a logged stop.
@@ -129,7 +130,7 @@ impl Launch {
             // The sanitizer finds races in any order, and should name the same element whatever the seed.
             let block = if crate::sanitizer::is_on() { turn } else { block };
             running.block.set(block);
-            running.shared.poison();
+            running.shared.poison(self.fill);
             if self.entry.synchronises {
                 self.run_in_step(&running, &mut stacks, &mut random)
             } else {
@@ -211,7 +212,7 @@ impl Launch {
                         let source =
                             lanes[lane].waits_at.map_or(0, |it| it.source as usize & (self.warp_size - 1));
                         let offer = lanes.get(source).and_then(|source| source.waits_at);
-                        lanes[lane].answer = offer.map_or(POISON as i32, |offer| offer.value);
+                        lanes[lane].answer = offer.map_or(self.fill as i32, |offer| offer.value);
                     }
                 }
             }

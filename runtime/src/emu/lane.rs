@@ -139,8 +139,21 @@ pub(crate) extern "C" fn accc_emu_shuffle(site: *const Site, value: i32, source:
 }
 
 #[unsafe(no_mangle)]
-pub(crate) extern "C" fn accc_emu_access(site: *const Site, address: usize, bytes: usize, is_write: i64) {
+pub(crate) extern "C" fn accc_emu_access(
+    site: *const Site,
+    address: usize,
+    bytes: usize,
+    alignment: usize,
+    is_write: i64,
+) {
     let running = running();
+    if address & (alignment - 1) != 0 {
+        fault(
+            site,
+            is_write != 0,
+            &format!("{bytes} bytes at an address that is not a multiple of {alignment}"),
+        );
+    }
     let recent = &running.recent.0[site as usize / size_of::<Site>() % SITE_SETS];
     let is_known = recent.iter().any(|range| range.get().hold(address, bytes))
         || running.stack.get().hold(address, bytes)
@@ -162,7 +175,12 @@ fn look_up(recent: &[Cell<Bytes>; WAYS], site: *const Site, address: usize, byte
         recent.iter().fold(Bytes::new(range), |newer, way| way.replace(newer));
         return;
     }
-    let target = if is_constant { "a constant".to_owned() } else { heap.describe(address) };
+    fault(site, is_write, &if is_constant { "a constant".to_owned() } else { heap.describe(address) })
+}
+
+#[cold]
+fn fault(site: *const Site, is_write: bool, target: &str) -> ! {
+    let running = running();
     let (thread, lanes) = (running.thread.get(), running.grid.lanes);
     let error = error!("device code {} {target}", if is_write { "writes" } else { "reads" }).note(format!(
         "in gang {}, worker {}, lane {}",
@@ -202,7 +220,7 @@ pub(crate) extern "C" fn accc_emu_exit() -> ! {
 }
 
 impl Bytes {
-    pub(super) fn poison(self) {
-        super::heap::poison(self.start, self.length);
+    pub(super) fn poison(self, fill: u32) {
+        super::heap::poison(self.start, self.length, fill);
     }
 }

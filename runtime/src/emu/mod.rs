@@ -38,7 +38,7 @@ pub(crate) fn accelerator(settings: EmuSettings, number: usize) -> Accelerator {
         architecture: Architecture::Emu { warp_size },
     };
     let open = move || {
-        let heap = Arc::new(Mutex::new(Heap::new(memory_bytes)));
+        let heap = Arc::new(Mutex::new(Heap::new(memory_bytes, settings.fill)));
         let random = Mutex::new(fastrand::Rng::with_seed(settings.seed));
         Ok(Arc::new(Emu { settings, heap, random, entries: Mutex::default() }) as Arc<dyn Device>)
     };
@@ -205,6 +205,7 @@ impl Device for Emu {
             warp_size: self.settings.warp_size,
             parameters: parameters.to_vec(),
             seed: lock(&self.random).u64(..),
+            fill: self.settings.fill,
         };
         self.queue(stream, move |heap| launch.run(heap).map_err(|error| error.at(place)));
         Ok(())

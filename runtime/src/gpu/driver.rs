@@ -85,12 +85,14 @@ table!(Cuda {
     retain_context(*mut usize, c_int) -> Status = ["cuDevicePrimaryCtxRetain"];
     release_context(c_int) -> Status = ["cuDevicePrimaryCtxRelease_v2"];
     set_context(usize) -> Status = ["cuCtxSetCurrent"];
-        copy_rows(*const CudaRows, Stream) -> Status = ["cuMemcpy2DAsync_v2"];
+    context(*mut usize) -> Status = ["cuCtxGetCurrent"];
+    copy_rows(*const CudaRows, Stream) -> Status = ["cuMemcpy2DAsync_v2"];
 });
 
 table!(Hip {
     explain(Status) -> *const c_char = ["hipGetErrorString"];
     set_device(c_int) -> Status = ["hipSetDevice"];
+    device(*mut c_int) -> Status = ["hipGetDevice"];
     properties(*mut HipProperties, c_int) -> Status = ["hipGetDevicePropertiesR0600"];
     copy_rows(usize, usize, usize, usize, usize, usize, c_int, Stream) -> Status = ["hipMemcpy2DAsync"];
 });
@@ -146,6 +148,27 @@ pub(crate) struct Driver {
     _library: Library,
 }
 
+/// The functions, for as long as one card's context is current.
+pub(super) struct Visit<'a> {
+    driver: &'a Driver,
+    previous: Option<usize>,
+}
+
+impl std::ops::Deref for Visit<'_> {
+    type Target = Common;
+
+    fn deref(&self) -> &Common {
+        &self.driver.common
+    }
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        // The old context may be gone, and then there is nothing to go back to.
+        self.previous.map(|previous| self.driver.set_context(previous));
+    }
+}
+
 /// `call!(driver, table.function(arguments))` checks the status.
 macro_rules! call {
     ($driver:expr, $table:ident.$function:ident($($argument:expr),*)) => {
@@ -163,6 +186,31 @@ impl Driver {
             Vendor::Amd => Particular::Hip(Hip::find(&library, 0)?),
         };
         Ok(Self { common, particular, _library: library })
+    }
+
+    /// The calling thread's context with CUDA, and the number of its device with HIP.
+    pub(super) fn context(&self) -> Result<usize> {
+        let (mut context, mut number) = (0, 0);
+        match &self.particular {
+            Particular::Cuda(cuda) => call!(self, cuda.context(&mut context)).map(|()| context),
+            Particular::Hip(hip) => call!(self, hip.device(&mut number)).map(|()| number as usize),
+        }
+    }
+
+    pub(super) fn set_context(&self, context: usize) -> Result {
+        match &self.particular {
+            Particular::Cuda(cuda) => call!(self, cuda.set_context(context)),
+            Particular::Hip(hip) => call!(self, hip.set_device(context as c_int)),
+        }
+    }
+
+    /// Leaves the thread as it was found: libraries that the program calls next must not land on another card.
+    pub(super) fn visit(&self, context: usize) -> Result<Visit<'_>> {
+        let previous = Some(self.context()?).filter(|&previous| previous != context);
+        if previous.is_some() {
+            self.set_context(context)?;
+        }
+        Ok(Visit { driver: self, previous })
     }
 
     pub(super) fn check(&self, function: &str, status: Status) -> Result {

@@ -11,7 +11,7 @@ pub(crate) use cards::{accelerators, find_driver};
 pub(crate) use driver::{Driver, Vendor};
 use smallvec::SmallVec;
 
-use self::driver::{Common, CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, call};
+use self::driver::{CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, Visit, call};
 use crate::device::{
     Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage, Stamp, Stream,
     Transfer,
@@ -25,23 +25,23 @@ const PITCH_LIMIT: usize = 1 << 30;
 
 struct Gpu {
     driver: &'static Driver,
-    number: c_int,
     handle: c_int,
-    /// CUDA's primary context, which libraries such as cuBLAS share.
+    /// CUDA's primary context, which libraries such as cuBLAS share; or the card's number, for HIP.
     context: usize,
     limits: Limits,
 }
 
 impl Gpu {
     fn open(driver: &'static Driver, number: c_int, handle: c_int, limits: Limits) -> Result<Self> {
-        let mut gpu = Self { driver, number, handle, context: 0, limits };
+        let mut gpu = Self { driver, handle, context: number as usize, limits };
         if let Particular::Cuda(cuda) = &driver.particular {
             call!(driver, cuda.retain_context(&mut gpu.context, handle))?;
-            // The default heap of 8 MB is too small for automatic arrays, and cannot grow once a kernel has used it.
+            // The default heap of 8 MB is small for automatic arrays. It cannot grow once any library's kernel has used
+            // it, but may well do: a kernel that finds it full says so.
             if program::images().iter().any(|image| calls_malloc(image)) {
                 const HEAP_SIZE: c_int = 2;
                 let api = gpu.bind()?;
-                call!(driver, api.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)))?;
+                _ = call!(driver, api.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)));
             }
         }
         // The default stack of 1 kB holds a few calls. Every thread that the card could run gets the new size.
@@ -56,13 +56,9 @@ impl Gpu {
         Ok(gpu)
     }
 
-    /// Before every call: the thread may be new, or the program may have chosen another device through the driver.
-    fn bind(&self) -> Result<&'static Common> {
-        match &self.driver.particular {
-            Particular::Cuda(cuda) => call!(self.driver, cuda.set_context(self.context))?,
-            Particular::Hip(hip) => call!(self.driver, hip.set_device(self.number))?,
-        }
-        Ok(&self.driver.common)
+    /// Around every call: the thread may be new, or have another card as its own.
+    fn bind(&self) -> Result<Visit<'static>> {
+        self.driver.visit(self.context)
     }
 
     fn record_with(&self, stream: Stream, flags: c_uint) -> Result<Event> {
@@ -103,6 +99,10 @@ fn calls_malloc(image: &Image) -> bool {
 impl Device for Gpu {
     fn limits(&self) -> Limits {
         self.limits
+    }
+
+    fn make_current(&self) -> Result {
+        self.driver.set_context(self.context)
     }
 
     fn free_bytes(&self) -> Result<usize> {

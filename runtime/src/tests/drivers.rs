@@ -1,4 +1,4 @@
-//! The CUDA and HIP devices, against the mock driver.
+//! The CUDA and HIP devices, against the simulator and the mock of HIP.
 
 use std::ffi::{CString, c_char, c_int};
 use std::io::Write;
@@ -16,20 +16,23 @@ use crate::gpu::{self, Driver, Vendor};
 
 const VENDORS: [Vendor; 2] = [Vendor::Nvidia, Vendor::Amd];
 
-/// A copy of the mock driver with a state of its own.
+/// A copy of a driver with a state of its own.
 pub(super) struct Mock {
     library: Library,
     pub(super) cards: Vec<Accelerator>,
 }
 
-fn compile(vendor: Vendor) -> Vec<u8> {
+fn contents(vendor: Vendor) -> Vec<u8> {
+    if vendor == Vendor::Nvidia {
+        return std::fs::read(std::env::current_exe().unwrap().with_file_name("libaccc_simulator.so"))
+            .unwrap();
+    }
     let folder = tempfile::tempdir().unwrap();
-    let output = folder.path().join("mock.so");
-    let mut command = Command::new("cc");
-    command
-        .args(["-shared", "-fPIC", concat!(env!("CARGO_MANIFEST_DIR"), "/mock/driver.c"), "-o"])
-        .arg(&output);
-    assert!(command.args((vendor == Vendor::Amd).then_some("-DHIP")).status().unwrap().success());
+    let (source, output) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/mock/hip.c"), folder.path().join("mock.so"));
+    assert!(
+        Command::new("cc").args(["-shared", "-fPIC", source, "-o"]).arg(&output).status().unwrap().success()
+    );
     std::fs::read(output).unwrap()
 }
 
@@ -37,7 +40,7 @@ impl Mock {
     pub(super) fn new(vendor: Vendor) -> Self {
         static BUILT: [OnceLock<Vec<u8>>; 2] = [const { OnceLock::new() }; 2];
         let mut file = tempfile::NamedTempFile::new().unwrap();
-        file.write_all(BUILT[vendor as usize].get_or_init(|| compile(vendor))).unwrap();
+        file.write_all(BUILT[vendor as usize].get_or_init(|| contents(vendor))).unwrap();
         let cards = gpu::accelerators(Driver::load(vendor, file.path()).unwrap()).unwrap();
         Self { library: unsafe { Library::new(file.path()) }.unwrap(), cards }
     }
@@ -58,6 +61,11 @@ impl Mock {
     }
 }
 
+/// As much of one as the mock reads: the start of an ELF file, where its sections are listed, and symbols before that.
+fn code_object(symbols: &[u8]) -> Vec<u8> {
+    [&b"\x7fELF"[..], &[0; 36], &(64 + symbols.len()).to_le_bytes(), &[0; 16], symbols].concat()
+}
+
 /// A reduction with one argument.
 fn sum(card: &Accelerator, queue: Queue) -> Result {
     static REGISTER: Once = Once::new();
@@ -68,10 +76,15 @@ fn sum(card: &Accelerator, queue: Queue) -> Result {
         for name in [c"sm_70", c"sm_80", c"sm_89a", c"sm_100", c"gfx90a", c"gfx942"] {
             let (target, entry) =
                 (name.to_str().unwrap(), "(.param .u64 a, .param .u64 p, .param .u64 n) .maxntid 256 {}");
-            let code = CString::new(format!(".target {target}\n.entry sum{entry}\n.entry sum_finish{entry}"))
-                .unwrap();
-            let kind = if target.starts_with("sm") { ImageKind::Ptx } else { ImageKind::AmdCodeObject };
-            register(kind, name, 32, leak(code), kernel);
+            let (kind, code) = match target {
+                "gfx942" => (ImageKind::AmdCodeObject, code_object(b"sum.kd sum_finish.kd")),
+                "gfx90a" => (ImageKind::AmdCodeObject, code_object(b"")),
+                _ => (
+                    ImageKind::Ptx,
+                    format!(".target {target}\n.entry sum{entry}\n.entry sum_finish{entry}\0").into_bytes(),
+                ),
+            };
+            register(kind, name, 32, code.leak(), kernel);
         }
     });
     card.launch(queue, leak(region(c"sum")), &Launch { gang_iterations: 1000, ..launch_of(&[77]) }).map(drop)
@@ -79,11 +92,11 @@ fn sum(card: &Accelerator, queue: Queue) -> Result {
 
 #[test]
 fn the_best_image_is_loaded_once_and_launches_reuse_their_memory() {
-    for (vendor, target) in VENDORS.into_iter().zip(["sm_80", "gfx942"]) {
+    for (vendor, target) in VENDORS.into_iter().zip([".target sm_80", "a code object"]) {
         let mock = Mock::new(vendor);
         (0..2).for_each(|_| sum(&mock.cards[1], Queue::numbered(1)).unwrap());
         let launch = "launch sum on 1: 8 x 1 x 128\nlaunch sum_finish on 1: 1 x 1 x 256\n";
-        assert_eq!(mock.trace(), format!("load .target {target}\nallocate\n{launch}{launch}"));
+        assert_eq!(mock.trace(), format!("load {target}\nallocate\n{launch}{launch}"));
     }
 }
 
@@ -137,18 +150,18 @@ fn a_card_leaks_nothing_and_opens_again() {
 
 #[test]
 fn every_status_is_checked() {
-    let cuda = "cuDevicePrimaryCtxRetain cuCtxSetCurrent cuMemAlloc_v2 cuMemHostAlloc cuStreamCreate cuMemsetD8Async \
+    let cuda = "cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent cuMemAlloc_v2 cuMemHostAlloc cuStreamCreate cuMemsetD8Async \
         cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpy2DAsync_v2 cuLaunchHostFunc cuEventCreate cuEventRecord \
         cuStreamWaitEvent cuEventDestroy_v2 cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuStreamQuery \
         cuStreamSynchronize cuMemGetInfo_v2 cuMemFree_v2 cuMemFreeHost cuModuleUnload cuStreamDestroy_v2 \
         cuDevicePrimaryCtxRelease_v2";
     for (vendor, functions) in
-        VENDORS.into_iter().zip([cuda, "hipSetDevice hipMemcpy2DAsync hipModuleLaunchKernel"])
+        VENDORS.into_iter().zip([cuda, "hipGetDevice hipSetDevice hipMemcpy2DAsync hipModuleLaunchKernel"])
     {
         for function in functions.split(' ') {
             let mock = Mock::new(vendor);
             mock.fail(function, 700);
-            let message = message(exercise(&mock.cards[0]));
+            let message = message(exercise(&mock.cards[1]));
             assert!(
                 message.contains(&format!("{function} failed: injected failure (status 700)")),
                 "{message}"

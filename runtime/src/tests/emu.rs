@@ -22,7 +22,7 @@ pub(super) fn run(
         shared_bytes: 16,
         ..device_kernel(name, GANG | VECTOR)
     });
-    [32, 64].into_iter().for_each(|warp| register(ImageKind::Emu, c"emu", warp, c"constant", kernel));
+    [32, 64].into_iter().for_each(|warp| register(ImageKind::Emu, c"emu", warp, b"constant\0", kernel));
     device.launch(SYNC, leak(region(name)), &Launch { gangs: 3, ..launch_of(arguments) })
 }
 
@@ -99,7 +99,7 @@ fn accesses_outside_device_data_are_reported() {
     unsafe extern "C" fn touch(parameters: *const u64) {
         let ([site, good, address], local) = (unsafe { *parameters.cast::<[usize; 3]>() }, 0u32);
         for address in [&raw const local as usize, accc_emu_shared() as usize, good, address] {
-            accc_emu_access(site as *const Site, address, 4, 1);
+            accc_emu_access(site as *const Site, address, 4, 4, 1);
         }
     }
     let (device, a, b) = (emu(), Array::new(0..4), Array::new(0..4));
@@ -108,7 +108,8 @@ fn accesses_outside_device_data_are_reported() {
     let write = |address: usize| run(&device, touch, 0, &[site(8) as u64, live as u64, address as u64]);
     assert!(write(live + 12).is_ok());
     let reports = [
-        (live + 13, "t.f90:8: error: device code writes outside the device's copy of 'a': at byte 13 of 16"),
+        (live + 16, "t.f90:8: error: device code writes outside the device's copy of 'a': at byte 16 of 16"),
+        (live + 2, "4 bytes at an address that is not a multiple of 4"),
         (live - 4, "at byte -4 of 16"),
         (deleted, "the device's copy of 'a', which is deleted"),
         (a.base, "which is a host address"),
@@ -124,9 +125,9 @@ fn accesses_outside_device_data_are_reported() {
 fn memory_that_a_lane_has_freed_is_out_of_reach() {
     unsafe extern "C" fn use_after_free(parameters: *const u64) {
         let (site, address) = (unsafe { *parameters } as *const Site, accc_emu_allocate(8));
-        accc_emu_access(site, address, 8, 1);
+        accc_emu_access(site, address, 8, 8, 1);
         accc_emu_free(address);
-        accc_emu_access(site, address, 8, 0);
+        accc_emu_access(site, address, 8, 8, 0);
     }
     assert!(
         message(run(&emu(), use_after_free, 0, &[site(9) as u64]))

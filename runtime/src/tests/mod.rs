@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::program;
 use crate::records::{Place, Text};
 use crate::section::Section;
-use crate::settings::EmuSettings;
+use crate::settings::{EmuSettings, NAN_FILL};
 
 const SYNC: Queue = Queue::Sync;
 
@@ -38,7 +38,10 @@ fn line(line: i64) -> Place {
 }
 
 fn emu_with(warp_size: usize, seed: u64) -> Accelerator {
-    crate::emu::accelerator(EmuSettings { warp_size, seed, devices: 1, memory_bytes: 64 << 20 }, 0)
+    crate::emu::accelerator(
+        EmuSettings { warp_size, seed, devices: 1, memory_bytes: 64 << 20, fill: NAN_FILL },
+        0,
+    )
 }
 
 fn emu() -> Accelerator {
@@ -185,15 +188,15 @@ fn register(
     kind: ImageKind,
     architecture: &'static CStr,
     warp_size: i64,
-    code: &'static CStr,
+    code: &'static [u8],
     kernel: &'static DeviceKernel,
 ) {
     program::add_image(leak(Image {
         kind,
         architecture: architecture.as_ptr(),
         warp_size,
-        code: code.as_ptr().cast(),
-        code_bytes: code.count_bytes() as i64 + 1,
+        code: code.as_ptr(),
+        code_bytes: code.len() as i64,
         kernels: kernel,
         kernel_count: 1,
     }));

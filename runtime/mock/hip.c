@@ -1,4 +1,4 @@
-/* A stand-in for libcuda, or with -DHIP for libamdhip64, that checks how it is called.
+/* A stand-in for libamdhip64 that checks how it is called.
  *
  * It has two cards. Copies work, but wait in their stream until something waits for them; kernels do nothing.
  * A call that breaks a rule says so on standard error and fails. The variable MOCK_GPU, or mock_configure, takes
@@ -10,12 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef HIP
-#define API(cuda, hip) int hip
-#else
-#define API(cuda, hip) int cuda
-#endif
 
 enum { CARDS = 2, OUT_OF_MEMORY = 2, NOT_READY = 600, BROKEN_RULE = 999, CARD_BYTES = 1 << 30 };
 /* The host crashes if it follows a device address. */
@@ -34,7 +28,7 @@ typedef struct Work {
 struct Object {
   Object *next;
   Kind kind;
-  int card, is_timed, parameters, most_threads;
+  int card, is_timed;
   char *data;
   size_t bytes;
   Work *first, *last;
@@ -44,12 +38,12 @@ struct Object {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static Object *objects;
-static int initialised, retained[CARDS], failing_status;
+static int initialised, failing_status;
 static size_t used[CARDS];
 static char failing[64], *trace_text;
 static size_t trace_bytes;
 static FILE *trace;
-static __thread int card = -1, in_callback;
+static __thread int card, in_callback;
 
 static int broken(const char *function, const char *rule) {
   fprintf(stderr, "mock: %s: broken rule: %s\n", function, rule);
@@ -61,7 +55,6 @@ static void unlock(int *unused) { (void)unused, pthread_mutex_unlock(&mutex); }
   REQUIRE(initialised && !in_callback); \
   __attribute__((cleanup(unlock))) int held = pthread_mutex_lock(&mutex); \
   if (!strcmp(failing, __func__)) return failing_status
-#define ENTER_CARD ENTER; REQUIRE(card >= 0 && retained[card])
 
 static Object *make(Kind kind) {
   Object *object = calloc(1, sizeof *object);
@@ -148,9 +141,6 @@ const char *mock_trace(void) { return fflush(trace), trace_text; }
 int mock_leaks(void) {
   int count = 0;
   for (Object *object = objects; object; object = object->next) count += object->kind != FUNCTION;
-#ifndef HIP
-  count += retained[0] + retained[1];
-#endif
   return count;
 }
 __attribute__((constructor)) static void start(void) {
@@ -161,112 +151,96 @@ __attribute__((destructor)) static void finish(void) {
   if (getenv("MOCK_GPU")) fprintf(stderr, "%sleaks: %d\n", mock_trace(), mock_leaks());
 }
 
-API(cuInit, hipInit)(unsigned flags) { initialised = 1; ENTER; REQUIRE(flags == 0); return 0; }
-API(cuDeviceGetCount, hipGetDeviceCount)(int *count) { ENTER; *count = CARDS; return 0; }
-API(cuDeviceGet, hipDeviceGet)(int *device, int number) { ENTER; REQUIRE(number < CARDS); *device = number; return 0; }
-API(cuDeviceGetName, hipDeviceGetName)(char *name, int size, int device) {
+int hipInit(unsigned flags) { initialised = 1; ENTER; REQUIRE(flags == 0); return 0; }
+int hipGetDeviceCount(int *count) { ENTER; *count = CARDS; return 0; }
+int hipDeviceGet(int *device, int number) { ENTER; REQUIRE(number < CARDS); *device = number; return 0; }
+int hipDeviceGetName(char *name, int size, int device) {
   ENTER; snprintf(name, size, "Mock card %d", device); return 0;
 }
-API(cuDeviceTotalMem_v2, hipDeviceTotalMem)(size_t *bytes, int device) { ENTER; REQUIRE(device < CARDS); *bytes = CARD_BYTES; return 0; }
-API(cuCtxSetLimit, hipDeviceSetLimit)(int limit, size_t value) {
-  ENTER_CARD; REQUIRE((limit == 0 || limit == 2) && value > 0);
+int hipDeviceTotalMem(size_t *bytes, int device) { ENTER; REQUIRE(device < CARDS); *bytes = CARD_BYTES; return 0; }
+int hipDeviceSetLimit(int limit, size_t value) {
+  ENTER; REQUIRE((limit == 0 || limit == 2) && value > 0);
   fprintf(trace, "limit on the %s\n", limit ? "heap" : "stack"); return 0;
 }
-API(cuMemGetInfo_v2, hipMemGetInfo)(size_t *left, size_t *all) { ENTER_CARD; *left = (*all = CARD_BYTES) - used[card]; return 0; }
-API(cuMemAlloc_v2, hipMalloc)(uintptr_t *address, size_t bytes) { ENTER_CARD; return allocate(DEVICE, address, bytes); }
-API(cuMemFree_v2, hipFree)(uintptr_t address) { ENTER_CARD; return release(DEVICE, address); }
-API(cuMemHostAlloc, hipHostMalloc)(uintptr_t *address, size_t bytes, unsigned flags) {
-  ENTER_CARD; REQUIRE(flags == 0); return allocate(PINNED, address, bytes);
+int hipMemGetInfo(size_t *left, size_t *all) { ENTER; *left = (*all = CARD_BYTES) - used[card]; return 0; }
+int hipMalloc(uintptr_t *address, size_t bytes) { ENTER; return allocate(DEVICE, address, bytes); }
+int hipFree(uintptr_t address) { ENTER; return release(DEVICE, address); }
+int hipHostMalloc(uintptr_t *address, size_t bytes, unsigned flags) {
+  ENTER; REQUIRE(flags == 0); return allocate(PINNED, address, bytes);
 }
-API(cuMemFreeHost, hipHostFree)(uintptr_t address) { ENTER_CARD; return release(PINNED, address); }
+int hipHostFree(uintptr_t address) { ENTER; return release(PINNED, address); }
 
 #define CONTIGUOUS(direction) (uintptr_t to, uintptr_t from, size_t bytes, Object *stream) { \
-    ENTER_CARD; return copy(direction, (Work){.to = to, .from = from, .width = bytes, .rows = 1}, stream); }
-API(cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync) CONTIGUOUS(1)
-API(cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync) CONTIGUOUS(2)
-API(cuMemcpyAsync, hipMemcpyDtoDAsync) CONTIGUOUS(3)
-API(cuMemsetD8Async, hipMemsetD8Async)(uintptr_t to, unsigned char value, size_t bytes, Object *stream) {
-  ENTER_CARD; REQUIRE(value == 0 && to & DEVICE_BIT); return queue(stream, (Work){.to = to, .width = bytes, .rows = 1});
+    ENTER; return copy(direction, (Work){.to = to, .from = from, .width = bytes, .rows = 1}, stream); }
+int hipMemcpyHtoDAsync CONTIGUOUS(1)
+int hipMemcpyDtoHAsync CONTIGUOUS(2)
+int hipMemcpyDtoDAsync CONTIGUOUS(3)
+int hipMemsetD8Async(uintptr_t to, unsigned char value, size_t bytes, Object *stream) {
+  ENTER; REQUIRE(value == 0 && to & DEVICE_BIT); return queue(stream, (Work){.to = to, .width = bytes, .rows = 1});
 }
-API(cuLaunchHostFunc, hipLaunchHostFunc)(Object *stream, void (*call)(void *), void *argument) {
-  ENTER_CARD; return queue(stream, (Work){.call = call, .argument = argument});
+int hipLaunchHostFunc(Object *stream, void (*call)(void *), void *argument) {
+  ENTER; return queue(stream, (Work){.call = call, .argument = argument});
 }
 
-API(cuStreamCreate, hipStreamCreateWithFlags)(Object **stream, unsigned flags) { ENTER_CARD; REQUIRE(flags <= 1); *stream = make(STREAM); return 0; }
-API(cuStreamDestroy_v2, hipStreamDestroy)(Object *stream) { ENTER_CARD; REQUIRE(is_ours(stream, STREAM) && !stream->first); return forget(stream); }
-API(cuStreamSynchronize, hipStreamSynchronize)(Object *stream) {
-  ENTER_CARD; REQUIRE(is_ours(stream, STREAM)); fprintf(trace, "synchronize\n"); return run(stream, stream->queued);
+int hipStreamCreateWithFlags(Object **stream, unsigned flags) { ENTER; REQUIRE(flags <= 1); *stream = make(STREAM); return 0; }
+int hipStreamDestroy(Object *stream) { ENTER; REQUIRE(is_ours(stream, STREAM) && !stream->first); return forget(stream); }
+int hipStreamSynchronize(Object *stream) {
+  ENTER; REQUIRE(is_ours(stream, STREAM)); fprintf(trace, "synchronize\n"); return run(stream, stream->queued);
 }
 /* Each look finds the stream one step further. */
-API(cuStreamQuery, hipStreamQuery)(Object *stream) {
-  ENTER_CARD; REQUIRE(is_ours(stream, STREAM));
+int hipStreamQuery(Object *stream) {
+  ENTER; REQUIRE(is_ours(stream, STREAM));
   return !stream->first ? 0 : run(stream, stream->done + 1) ? BROKEN_RULE : NOT_READY;
 }
-API(cuEventCreate, hipEventCreateWithFlags)(Object **event, unsigned flags) { ENTER_CARD; REQUIRE(flags <= 3); (*event = make(EVENT))->is_timed = !(flags & 2); return 0; }
-API(cuEventDestroy_v2, hipEventDestroy)(Object *event) { ENTER_CARD; REQUIRE(is_ours(event, EVENT)); return forget(event); }
-API(cuEventRecord, hipEventRecord)(Object *event, Object *stream) {
-  ENTER_CARD; REQUIRE(is_ours(event, EVENT) && is_ours(stream, STREAM));
+int hipEventCreateWithFlags(Object **event, unsigned flags) { ENTER; REQUIRE(flags <= 3); (*event = make(EVENT))->is_timed = !(flags & 2); return 0; }
+int hipEventDestroy(Object *event) { ENTER; REQUIRE(is_ours(event, EVENT)); return forget(event); }
+int hipEventRecord(Object *event, Object *stream) {
+  ENTER; REQUIRE(is_ours(event, EVENT) && is_ours(stream, STREAM));
   event->owner = stream, event->queued = stream->queued;
   return 0;
 }
-API(cuEventElapsedTime, hipEventElapsedTime)(float *milliseconds, Object *start, Object *end) {
-  ENTER_CARD; REQUIRE(is_ours(start, EVENT) && is_ours(end, EVENT) && start->is_timed && end->is_timed);
+int hipEventElapsedTime(float *milliseconds, Object *start, Object *end) {
+  ENTER; REQUIRE(is_ours(start, EVENT) && is_ours(end, EVENT) && start->is_timed && end->is_timed);
   *milliseconds = 1;
   return start->owner->done < start->queued || end->owner->done < end->queued ? NOT_READY : 0;
 }
-API(cuStreamWaitEvent, hipStreamWaitEvent)(Object *stream, Object *event, unsigned flags) {
-  ENTER_CARD; REQUIRE(exists(event, EVENT) && event->owner && flags == 0);
+int hipStreamWaitEvent(Object *stream, Object *event, unsigned flags) {
+  ENTER; REQUIRE(exists(event, EVENT) && event->owner && flags == 0);
   fprintf(trace, "await\n");
   return queue(stream, (Work){.awaited = event->owner, .awaited_steps = event->queued});
 }
 
-API(cuModuleLoadDataEx, hipModuleLoadDataEx)(Object **module, char *image, unsigned count, int *options, void **values) {
-  if (count == 2 && options[0] == 5 && options[1] == 6) snprintf(values[0], (size_t)values[1], "the compiler's log");
-  ENTER_CARD;
+int hipModuleLoadDataEx(Object **module, char *image, unsigned count, int *options, void **values) {
+  ENTER; REQUIRE(count == 0 && !strncmp(image, ELFMAG, SELFMAG));
   Elf64_Ehdr header;
-  int is_elf = !strncmp(image, ELFMAG, SELFMAG);
-  if (is_elf) memcpy(&header, image, sizeof header);
-  const char *target = is_elf ? "a code object" : strstr(image, ".target ");
-  REQUIRE(target);
-  fprintf(trace, "load %.*s\n", (int)strcspn(target, ",\n"), target);
-  *module = make(MODULE), (*module)->data = image, (*module)->bytes = is_elf ? header.e_shoff : 0;
+  memcpy(&header, image, sizeof header);
+  fprintf(trace, "load a code object\n");
+  *module = make(MODULE), (*module)->data = image, (*module)->bytes = header.e_shoff;
   return 0;
 }
-API(cuModuleUnload, hipModuleUnload)(Object *module) { ENTER_CARD; REQUIRE(is_ours(module, MODULE)); return forget(module); }
-API(cuModuleGetFunction, hipModuleGetFunction)(Object **result, Object *module, const char *name) {
-  ENTER_CARD; REQUIRE(is_ours(module, MODULE));
+int hipModuleUnload(Object *module) { ENTER; REQUIRE(is_ours(module, MODULE)); return forget(module); }
+int hipModuleGetFunction(Object **result, Object *module, const char *name) {
+  ENTER; REQUIRE(is_ours(module, MODULE));
   Object *function = *result = make(FUNCTION);
-  function->owner = module, function->data = strdup(name), function->most_threads = 1024;
-  char *wanted;
-  REQUIRE(asprintf(&wanted, module->bytes ? "%s.kd" : ".entry %s(", name) > 0);
-  char *entry = memmem(module->data, module->bytes ? module->bytes : strlen(module->data), wanted, strlen(wanted));
-  REQUIRE(entry);
-  if (module->bytes) return 0;
-  char *body = strchr(entry, '{'), *bound = strstr(entry, ".maxntid");
-  if (bound && bound < body) function->most_threads = atoi(bound + strlen(".maxntid"));
-  for (char *at = entry; (at = strstr(at + 1, ".param .")) && at < body; function->parameters++)
-    REQUIRE(!strncmp(at + strlen(".param .u"), "64", 2));
+  function->owner = module, function->data = strdup(name);
+  char *descriptor;
+  REQUIRE(asprintf(&descriptor, "%s.kd", name) > 0);
+  REQUIRE(memmem(module->data, module->bytes, descriptor, strlen(descriptor)));
   return 0;
 }
-/* A kernel's last parameter is the number of gangs, or else its log: so a miscounted list shows. */
-API(cuLaunchKernel, hipModuleLaunchKernel)(Object *function, unsigned gangs, unsigned gy, unsigned gz, unsigned lanes,
+int hipModuleLaunchKernel(Object *function, unsigned gangs, unsigned gy, unsigned gz, unsigned lanes,
     unsigned workers, unsigned bz, unsigned shared, Object *stream, uint64_t **parameters, void **extra) {
-  static __thread uint64_t main_gangs;
-  ENTER_CARD; REQUIRE(is_ours(function, FUNCTION) && is_ours(function->owner, MODULE));
+  ENTER; REQUIRE(is_ours(function, FUNCTION) && is_ours(function->owner, MODULE));
   REQUIRE(gangs > 0 && gy == 1 && gz == 1 && bz == 1 && shared <= 48 << 10 && parameters && !extra);
-  REQUIRE(lanes * workers > 0 && lanes * workers <= (unsigned)function->most_threads);
-  if (!strstr(function->data, "_finish")) main_gangs = gangs;
-  int last = function->parameters - 1;
-  if (last > 0 && block_of(DEVICE, *parameters[last], 16)) last--;
-  REQUIRE(last < 0 || *parameters[last] == main_gangs);
+  REQUIRE(lanes * workers > 0 && lanes * workers <= 1024);
   fprintf(trace, "launch %s on %d: %u x %u x %u\n", function->data, card, gangs, workers, lanes);
   return queue(stream, (Work){0});
 }
 
-#ifdef HIP
 int hipDriverGetVersion(int *version) { *version = 60241134; return 0; }
 const char *hipGetErrorString(int status) { return status == BROKEN_RULE ? "broken rule" : "injected failure"; }
-int hipSetDevice(int device) { ENTER; REQUIRE(device < CARDS); retained[card = device] = 1; return 0; }
+int hipSetDevice(int device) { ENTER; REQUIRE(device < CARDS); card = device; return 0; }
+int hipGetDevice(int *device) { ENTER; *device = card; return 0; }
 int hipGetDevicePropertiesR0600(char *properties, int device) {
   ENTER; REQUIRE(device < CARDS); memset(properties, 'x', 1472); strcpy(properties + 1160, "gfx942:sramecc+:xnack-"); return 0;
 }
@@ -276,24 +250,5 @@ int hipDeviceGetAttribute(int *value, int which, int device) {
 }
 int hipMemcpy2DAsync(uintptr_t to, size_t to_pitch, uintptr_t from, size_t from_pitch, size_t width, size_t rows,
     int direction, Object *stream) {
-  ENTER_CARD; return copy(direction, (Work){NULL, to, from, to_pitch, from_pitch, width, .rows = rows}, stream);
+  ENTER; return copy(direction, (Work){NULL, to, from, to_pitch, from_pitch, width, .rows = rows}, stream);
 }
-#else
-int cuDriverGetVersion(int *version) { *version = 12040; return 0; }
-int cuGetErrorString(int status, const char **text) { *text = status == BROKEN_RULE ? "broken rule" : "injected failure"; return 0; }
-int cuDevicePrimaryCtxRetain(int **context, int device) { ENTER; ++*(*context = &retained[device]); return 0; }
-int cuDevicePrimaryCtxRelease_v2(int device) { ENTER; REQUIRE(retained[device]-- > 0); return 0; }
-int cuCtxSetCurrent(int *context) { ENTER; REQUIRE(context && *context > 0); card = context - retained; return 0; }
-int cuDeviceGetAttribute(int *value, int which, int device) {
-  ENTER; *value = which == 10 ? 32 : which == 16 ? 10 : which == 39 ? 2048 : which == 8 ? 48 << 10 : which == 75 ? 9 : 0;
-  REQUIRE((*value || which == 76) && device < CARDS); return 0;
-}
-typedef struct { size_t x, y; int type; uintptr_t host, device, array; size_t pitch; } End;
-typedef struct { End from, to; size_t width, rows; } Rows;
-static uintptr_t address_of(End end) { return (end.type == 1 ? end.host : end.device) + end.y * end.pitch + end.x; }
-int cuMemcpy2DAsync_v2(const Rows *it, Object *stream) {
-  ENTER_CARD;
-  Work work = {NULL, address_of(it->to), address_of(it->from), it->to.pitch, it->from.pitch, it->width, .rows = it->rows};
-  return copy(it->from.type == 1 ? 1 : it->to.type == 1 ? 2 : 3, work, stream);
-}
-#endif
