@@ -41,10 +41,11 @@ fn benchmark(program: &Program) {
         output.split_whitespace().last().unwrap().parse().unwrap()
     };
     folder.run("accc -noacc -O0 b.f90 -o plain").expect_success();
-    folder.run("accc -acc=multicore,emu -O3 -ffast-math b.f90 -o tuned").expect_success();
+    folder.add_simulator();
+    folder.run("accc -acc=multicore,emu,gpu -gpu=sm_90 -O3 -ffast-math b.f90 -o tuned").expect_success();
     let expected = checksum("./plain 21");
-    for device in ["multicore", "emu"] {
-        let found = checksum(&format!("env ACC_DEVICE_TYPE={device} ./tuned 21"));
+    for device in ["multicore", "emu", "nvidia"] {
+        let found = checksum(&format!("env LD_LIBRARY_PATH=. ACC_DEVICE_TYPE={device} ./tuned 21"));
         assert!((found - expected).abs() <= 1e-5 * expected.abs(), "{found} on {device}, not {expected}");
     }
     for gpu in ["sm_80", "sm_90"] {

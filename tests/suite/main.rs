@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `samples/` | prints `ok` last on every device, and its GPU code assembles; the sanitizer reports nothing |
 //! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
+//! | `tests/card/` | is tested as a sample is, but not through the acc IR or the sanitizer |
 //! | `tests/cases/` | prints `ok` last on every device, at `-O3` |
 //! | `tests/sanitizer/` | draws the reports that its `! <- WORDS` marks and its snapshot show |
 //! | `tests/checks/` | stops at each line with a `! <- WORDS` mark, when the number of that mark is its argument |
@@ -11,7 +12,9 @@
 //! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
+mod amd;
 mod c_convention;
+mod card;
 mod checks;
 mod command_line;
 mod editor;
@@ -36,10 +39,10 @@ fn main() -> ExitCode {
     {
         return table::print(folder.as_ref(), flags);
     }
-    if let [_, mode, first, count] = std::env::args().collect::<Vec<_>>().as_slice()
+    if let [_, mode, first, count, devices @ ..] = std::env::args().collect::<Vec<_>>().as_slice()
         && mode == "--generate"
     {
-        return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"));
+        return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"), devices);
     }
     if std::env::args().nth(1).is_some_and(|mode| mode == "--damage-samples") {
         println!("{} damaged samples were answered", robustness::damage_samples(1));
@@ -62,6 +65,8 @@ fn main() -> ExitCode {
         runtime::trials(),
         sanitizer::trials(),
         gpu::trials(),
+        amd::trials(),
+        card::trials(),
         generated::trials(),
     ]
     .into_iter()

@@ -5,25 +5,43 @@
 
 use libtest_mimic::Trial;
 
+use crate::amd;
 use crate::support::{ACCC, Folder, Outcome, Program, outcome, project, trial};
 
 pub const CPU_DEVICES: &str = "-acc=host,multicore,emu";
+pub const ALL_DEVICES: [&str; 2] = ["-acc=host,multicore,emu,gpu", "-gpu=sm_90"];
 const NVIDIA_GPUS: [&str; 2] = ["sm_80", "sm_90"];
-const AMD_GPUS: &str = "-gpu=gfx90a,gfx942,gfx1100";
-const EMU_SEEDS: [&str; 3] = ["1", "2", "3"];
+const SEEDS: [&str; 3] = ["1", "2", "3"];
 
 #[derive(Clone, Copy)]
 pub struct Device {
     pub name: &'static str,
-    pub warp: Option<&'static str>,
+    /// The variable that chooses how its warps run, and its value. A device with warps also takes a seed.
+    pub warps: Option<(&'static str, &'static str)>,
 }
 
-pub const DEVICES: [Device; 4] = [
-    Device { name: "host", warp: None },
-    Device { name: "multicore", warp: None },
-    Device { name: "emu", warp: Some("32") },
-    Device { name: "emu", warp: Some("64") },
+/// `nvidia` is the simulator.
+pub const DEVICES: [Device; 6] = [
+    Device { name: "host", warps: None },
+    Device { name: "multicore", warps: None },
+    Device { name: "emu", warps: Some(("ACCC_EMU_WARP", "32")) },
+    Device { name: "emu", warps: Some(("ACCC_EMU_WARP", "64")) },
+    Device { name: "nvidia", warps: Some(("ACCC_SIM_WARPS", "locked")) },
+    Device { name: "nvidia", warps: Some(("ACCC_SIM_WARPS", "independent")) },
 ];
+
+impl Device {
+    /// The words for `env` that choose it.
+    pub fn settings(self, seed: &str) -> Vec<String> {
+        let chosen = [
+            ("ACC_DEVICE_TYPE", self.name),
+            ("LD_LIBRARY_PATH", "."),
+            ("ACCC_EMU_SEED", seed),
+            ("ACCC_SIM_SEED", seed),
+        ];
+        chosen.into_iter().chain(self.warps).map(|(name, value)| format!("{name}={value}")).collect()
+    }
+}
 
 type Test = fn(&Program);
 
@@ -32,7 +50,7 @@ pub fn trials() -> Vec<Trial> {
         ("O0", |program| runs_everywhere(program, "-O0")),
         ("O3", |program| runs_everywhere(program, "-O3")),
         ("nvidia", assembles_for_nvidia),
-        ("amd", |program| drop(build(program, &["-O3", "-acc=gpu", AMD_GPUS]))),
+        ("amd", amd::links_soundly),
         ("acc_ir", survives_the_round_trip),
     ];
     let cases: &[(&str, Test)] = &[("O3", |program| runs_everywhere(program, "-O3"))];
@@ -42,6 +60,7 @@ pub fn trials() -> Vec<Trial> {
     for (group, folder, tests) in [
         ("samples", "samples", samples),
         ("openacc", "tests/openacc", samples),
+        ("card", "tests/card", &samples[..4]),
         ("cases", "tests/cases", cases),
         ("language", "tests/language", language),
     ] {
@@ -64,6 +83,7 @@ fn compiler(folder: &Folder, program: &Program) -> std::process::Command {
 
 pub fn try_build(program: &Program, flags: &[&str]) -> (Folder, Outcome) {
     let folder = Folder::with(&[]);
+    folder.add_simulator();
     let built = outcome(compiler(&folder, program).args(flags).args(&program.files).args(["-o", "program"]));
     (folder, built)
 }
@@ -76,15 +96,12 @@ pub fn build(program: &Program, flags: &[&str]) -> Folder {
 
 pub fn run(folder: &Folder, program: &Program, device: Device, seed: &str) -> Outcome {
     let mut command = folder.command("env");
+    command.args(device.settings(seed));
     if let [ranks] = program.setting("ranks").as_slice() {
         // Shared memory and loopback only, whoever runs the tests and on however few cores.
         let local = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --allow-run-as-root --oversubscribe";
         command.args(["mpirun", "-n", ranks]).args(local.split(' '));
     }
-    command
-        .env("ACC_DEVICE_TYPE", device.name)
-        .envs(device.warp.map(|warp| ("ACCC_EMU_WARP", warp)))
-        .env("ACCC_EMU_SEED", seed);
     outcome(command.arg("./program"))
 }
 
@@ -97,16 +114,16 @@ fn devices(program: &Program) -> Vec<Device> {
 }
 
 fn runs_everywhere(program: &Program, level: &str) {
-    let folder = build(program, &[level, CPU_DEVICES]);
+    let folder = build(program, &[level, ALL_DEVICES[0], ALL_DEVICES[1]]);
     for device in devices(program) {
-        for seed in &EMU_SEEDS[..if device.warp.is_some() { EMU_SEEDS.len() } else { 1 }] {
+        for seed in &SEEDS[..if device.name == "emu" { SEEDS.len() } else { 1 }] {
             run(&folder, program, device, seed).expect_ok();
         }
     }
 }
 
 fn runs_on_host(program: &Program, level: &str) {
-    run(&build(program, &[level, "-acc=host"]), program, DEVICES[0], EMU_SEEDS[0]).expect_ok();
+    run(&build(program, &[level, "-acc=host"]), program, DEVICES[0], SEEDS[0]).expect_ok();
 }
 
 pub fn ptxas() -> std::path::PathBuf {
@@ -144,9 +161,9 @@ fn survives_the_round_trip(program: &Program) {
         files.push(direct.path(&file));
     }
     let from_ir = build(&Program { files, ..program.clone() }, &["-O0", CPU_DEVICES]);
-    for device in devices(program) {
+    for device in devices(program).into_iter().filter(|device| device.name != "nvidia") {
         let [expected, found] =
-            [&direct, &from_ir].map(|folder| run(folder, program, device, EMU_SEEDS[0]).expect_ok());
+            [&direct, &from_ir].map(|folder| run(folder, program, device, SEEDS[0]).expect_ok());
         assert_eq!(expected, found, "on {}", device.name);
     }
 }

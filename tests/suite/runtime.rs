@@ -14,7 +14,7 @@ const WHERE: &str = "use openacc
     print '(i0)', acc_get_device_type()
     end";
 
-/// Has each kind of kernel parameter, and checks no result, because the mock driver runs no kernel.
+/// Has each kind of kernel parameter, and checks no result, because the mock of HIP runs no kernel.
 const WORK: &str = "module physics
       real :: scale = 2
       !$acc declare copyin(scale)
@@ -71,14 +71,14 @@ pub fn trials() -> Vec<Trial> {
     tests.into_iter().map(|(name, test)| trial(format!("runtime::{name}"), test)).collect()
 }
 
-/// The program is `a.out`. The mock drivers hide any real ones, so that this machine's cards do not matter.
+/// The program is `a.out`. The simulator and the mock hide any real ones, so that this machine's cards do not matter.
 fn build(source: &str, flags: &str) -> Folder {
     let folder = Folder::with(&[("p.f90", source)]);
     folder.run(&format!("accc {flags} p.f90")).expect_success();
-    for library in [&["-o", "libcuda.so.1"][..], &["-o", "libamdhip64.so", "-DHIP"]] {
-        let source = project("runtime/mock/driver.c");
-        outcome(folder.command("cc").args(["-shared", "-fPIC"]).arg(source).args(library)).expect_success();
-    }
+    folder.add_simulator();
+    let mock = project("runtime/mock/hip.c");
+    outcome(folder.command("cc").args(["-shared", "-fPIC", "-o", "libamdhip64.so"]).arg(mock))
+        .expect_success();
     folder
 }
 
@@ -172,7 +172,7 @@ fn clauses_size_the_launch() {
     let nest = "do j = 1, 100\ndo i = 1, 40\na(i, k(j)) = 0\nend do\nend do";
     let regions: String = cases.iter().map(|(directive, _)| format!("!$acc {directive}\n{nest}\n")).collect();
     let source = format!(
-        "use openacc\nreal :: a(40, 100)\ninteger :: k(100)\n{regions}if (acc_get_cuda_stream(1) == 0) stop 1\nend"
+        "use openacc\nreal :: a(40, 100)\ninteger :: k(100)\nk = [(j, j = 1, 100)]\n{regions}if (acc_get_cuda_stream(1) == 0) stop 1\nend"
     );
     let ran = run(&build(&source, "-acc=gpu -gpu=sm_80"), &["MOCK_GPU="]);
     let grids: Vec<_> = ran.stderr.lines().filter_map(|line| Some(line.split_once(" on 0: ")?.1)).collect();

@@ -149,6 +149,12 @@ impl Folder {
             .collect()
     }
 
+    /// With `LD_LIBRARY_PATH=.`, programs that run here then find the simulator in place of any card.
+    pub fn add_simulator(&self) {
+        let library = std::env::current_exe().unwrap().with_file_name("libaccc_simulator.so");
+        std::os::unix::fs::symlink(library, self.path("libcuda.so.1")).unwrap();
+    }
+
     /// A command that sees none of the user's own settings for accc's programs.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
@@ -158,6 +164,8 @@ impl Folder {
             "ACC_DEVICE_NUM",
             "ACCC_EMU_WARP",
             "ACCC_EMU_SEED",
+            "ACCC_SIM_RACES",
+            "ACCC_SIM_COUNTS",
             "ACCC_PROFILE",
             "ACCC_TRACE",
         ] {

@@ -5,21 +5,28 @@ use std::process::ExitCode;
 
 use rayon::prelude::*;
 
-use crate::programs::{CPU_DEVICES, DEVICES, run, try_build};
+use crate::programs::{ALL_DEVICES, DEVICES, run, try_build};
 use crate::support::{Outcome, Program};
 
 const STATUS_OF_TIMEOUT: i32 = 124;
 
 pub fn print(folder: &Path, flags: &[String]) -> ExitCode {
     let programs = Program::all_in(folder);
-    let flags: Vec<_> =
-        [CPU_DEVICES, "--error-format=short"].into_iter().chain(flags.iter().map(String::as_str)).collect();
+    let flags: Vec<_> = ALL_DEVICES
+        .into_iter()
+        .chain(["--error-format=short"])
+        .chain(flags.iter().map(String::as_str))
+        .collect();
     let width = programs.iter().map(|program| program.name.len()).max().unwrap_or(0).max("passed".len());
     let print_row = |name: &str, cells: &[String], note: &str| {
-        let cells: String = cells.iter().map(|cell| format!("  {cell:10}")).collect();
+        let cells: String = cells.iter().map(|cell| format!("  {cell:12}")).collect();
         println!("{}", format!("{name:width$}{cells}  {note}").trim_end());
     };
-    print_row("", &DEVICES.map(|device| format!("{} {}", device.name, device.warp.unwrap_or(""))), "");
+    print_row(
+        "",
+        &DEVICES.map(|device| format!("{} {:.5}", device.name, device.warps.unwrap_or_default().1)),
+        "",
+    );
     let mut passed = [0; DEVICES.len()];
     for batch in programs.chunks(8 * rayon::current_num_threads()) {
         let rows: Vec<_> = batch.par_iter().map(|program| row(program, &flags)).collect();

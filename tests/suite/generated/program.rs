@@ -61,7 +61,7 @@ pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
-const DATA: &str = "a, b, p, q, r, s, h, total, most, u";
+const DATA: &str = "a, b, p, q, r, s, h, bins, total, other, most, least, u";
 
 pub fn generate(seed: u64) -> Node {
     let random = &mut Rng::with_seed(seed);
@@ -80,13 +80,13 @@ pub fn generate(seed: u64) -> Node {
     let open = format!(
         "module work
 contains
-subroutine compute(a, b, p, q, r, s, h, total, most, u, lo, nx, ny, nz)
+subroutine compute(a, b, p, q, r, s, h, bins, total, other, most, least, u, lo, nx, ny, nz)
 implicit none
 integer, intent(in) :: lo, nx, ny, nz
-{ty} :: a({cube}), b({cube}), p({plane}), q({plane}), r({line}), s({line}), h(0:4), total, most, u
+{ty} :: a({cube}), b({cube}), p({plane}), q({plane}), r({line}), s({line}), h(0:4), bins(0:2), total, other, most, least, u
 {ty} :: x, y, z, row(lo:nx)
 {ty}, parameter :: one = 1, modulus = 97
-integer :: i, j, k, m"
+integer :: i, j, k, m, turns"
     );
     let close = format!(
         "end subroutine
@@ -94,12 +94,13 @@ end module
 program generated
 use work
 implicit none
-{ty} :: a({nx}, {ny}, {nz}), b({nx}, {ny}, {nz}), p({ny}, {nz}), q({ny}, {nz}), r({nz}), s({nz}), h(5), total, most, u
+{ty} :: a({nx}, {ny}, {nz}), b({nx}, {ny}, {nz}), p({ny}, {nz}), q({ny}, {nz}), r({nz}), s({nz}), h(5), bins(3), total, other, most, least, u
 integer :: i
 a = reshape([(mod(i*7, 23), i = 1, size(a))], shape(a)); b = reshape([(mod(i*5, 31), i = 1, size(a))], shape(a))
 p = a(1, :, :) + 1; q = b(2, :, :) + 2; r = p(1, :); s = q(2, :); h = 0; total = 3; most = 4; u = 5
-call compute(a, {second}, p, q, r, s, h, total, most, u, {low}, {}, {}, {})
-print '(i0)', check([a]), check([b]), check([p]), check([q]), check(r), check(s), check([h, total, most, u])
+bins = 6; other = 7; least = 90
+call compute(a, {second}, p, q, r, s, h, bins, total, other, most, least, u, {low}, {}, {}, {})
+print '(i0)', check([a]), check([b]), check([p]), check([q]), check(r), check(s), check([h, bins, total, other, most, least, u])
 contains
 integer(8) function check(values)
 {ty}, intent(in) :: values(:)

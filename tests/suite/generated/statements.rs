@@ -10,6 +10,8 @@ use super::program::{Node, pick};
 const INDICES: [&str; 3] = ["k", "j", "i"];
 const LAST: [&str; 3] = ["nz", "ny", "nx"];
 const SCALARS: [&str; 3] = ["x", "y", "z"];
+const REDUCTIONS: [(&str, &str); 5] =
+    [("+", "total"), ("+", "other"), ("max", "most"), ("min", "least"), ("+", "bins")];
 
 pub struct Statements<'a> {
     random: &'a mut Rng,
@@ -56,9 +58,8 @@ impl Statements<'_> {
         ];
         let sizes =
             if name == "serial" { String::new() } else { sizes.map(|choices| maker.pick(choices)).join(" ") };
-        maker.reductions =
-            [("+", "total"), ("max", "most")].into_iter().filter(|_| maker.random.bool()).collect();
-        let open = format!("!$acc {name} {sizes} {queue} copy(total, most, u)");
+        maker.reductions = REDUCTIONS.into_iter().filter(|_| maker.random.bool()).collect();
+        let open = format!("!$acc {name} {sizes} {queue} copy(bins, total, other, most, least, u)");
         Node::block(open, vec![maker.nest(0, levels)], format!("!$acc end {name}"))
     }
 
@@ -68,7 +69,7 @@ impl Statements<'_> {
 
     fn in_kernels_region(&mut self) -> Node {
         if self.random.bool() {
-            self.reductions = vec![("+", "total"), ("max", "most")];
+            self.reductions = REDUCTIONS.to_vec();
             return self.nest(0, &[]);
         }
         let rank = self.random.usize(..3);
@@ -156,8 +157,9 @@ impl Statements<'_> {
                 _ => own.join(" "),
             };
             open = format!(
-                "!$acc loop {schedule} {shape} private({scalar}{}){sums}\n",
-                if has_row { ", row" } else { "" }
+                "!$acc loop {schedule} {shape} private({scalar}{}{}){sums}\n",
+                if has_row { ", row" } else { "" },
+                if level == 0 { ", turns" } else { "" }
             );
         }
         for (index, last) in INDICES.into_iter().zip(LAST).take(depth).skip(level) {
@@ -179,8 +181,46 @@ impl Statements<'_> {
             body.push(self.through_private_row(depth, inner));
         }
         body.extend((0..self.random.usize(1..4)).map(|_| self.statement(depth, inner)).collect::<Vec<_>>());
+        if level == 0 && !self.in_repetition && self.random.usize(..4) == 0 {
+            body.push(self.while_loop(depth, inner));
+        }
         self.readable.pop();
         Node::block(open, body, "end do\n".repeat(collapsed))
+    }
+
+    /// The element that an iteration at this depth owns.
+    fn own_element(&mut self, depth: usize) -> String {
+        self.element(self.written[depth - 1], depth - 1, depth, depth)
+    }
+
+    /// How often it runs depends on what its body stores.
+    fn while_loop(&mut self, depth: usize, levels: &[&str]) -> Node {
+        self.in_repetition = true;
+        let body = vec![
+            self.statement(depth, levels),
+            self.statement(depth, levels),
+            self.between_levels(depth, levels),
+        ];
+        self.in_repetition = false;
+        let open =
+            format!("turns = 0\ndo while (turns < 3 .and. mod({}, 4*one) /= 0)", self.own_element(depth));
+        Node::block(open, body, "turns = turns + 1\nend do")
+    }
+
+    /// Changes an element before and after a loop that reads it.
+    fn between_levels(&mut self, depth: usize, levels: &[&str]) -> Node {
+        let own = self.own_element(depth);
+        let change =
+            |maker: &mut Self| Node::line(format!("{own} = mod({own} + {}, modulus)", maker.value(depth)));
+        let mut steps = vec![change(self)];
+        if depth < 3 {
+            let mut nest = self.nest(depth, levels);
+            let deeper = depth + nest.close.lines().count();
+            let target = self.own_element(deeper);
+            nest.children.push(Node::line(format!("{target} = mod({target} + {own}, modulus)")));
+            steps.extend([nest, change(self)]);
+        }
+        Node::block("", steps, "")
     }
 
     fn through_private_row(&mut self, depth: usize, levels: &[&str]) -> Node {
@@ -193,7 +233,8 @@ impl Statements<'_> {
 
     fn statement(&mut self, depth: usize, levels: &[&str]) -> Node {
         let scalar = SCALARS[depth - 1];
-        match self.random.usize(..12) {
+        match self.random.usize(..14) {
+            12 | 13 => self.between_levels(depth, levels),
             0..3 if depth < 3 => self.nest(depth, levels),
             3 | 4 if depth < 3 => {
                 self.readable.pop();
@@ -229,10 +270,15 @@ impl Statements<'_> {
             }
             0..10 if !self.reductions.is_empty() && self.random.bool() => {
                 let ((operator, name), value) = (self.pick(&self.reductions.clone()), self.value(depth));
+                let name = if name == "bins" {
+                    format!("bins(mod({} + 2, 3))", INDICES[depth - 1])
+                } else {
+                    name.to_owned()
+                };
                 Node::line(if operator == "+" {
                     format!("{name} = {name} + {value}")
                 } else {
-                    format!("{name} = max({name}, {value})")
+                    format!("{name} = {operator}({name}, {value})")
                 })
             }
             8 => Node::line(format!(
@@ -240,11 +286,7 @@ impl Statements<'_> {
                 if self.in_kernels && self.random.bool() { "u" } else { scalar },
                 self.value(depth)
             )),
-            _ => Node::line(format!(
-                "{} = {}",
-                self.element(self.written[depth - 1], depth - 1, depth, depth),
-                self.value(depth)
-            )),
+            _ => Node::line(format!("{} = {}", self.own_element(depth), self.value(depth))),
         }
     }
 }
