@@ -34,13 +34,11 @@ impl<'a> Lowering<'a> {
             (Some((entity, descriptor)), _) if rank == self.program[value].rank => {
                 self.assign_allocatable(descriptor, entity, &source, Some(target))
             }
-            (_, Some(place)) if destroys && self.frame.pending.is_none() => {
+            (_, Some(place)) if destroys => {
                 self.destroy(place, Finalize::Yes)?;
                 self.fill(place, &source)
             }
-            (_, Some(place)) if self.frame.pending.is_none() && self.copies_whole(place, &source) => {
-                self.fill(place, &source)
-            }
+            (_, Some(place)) if self.copies_whole(place, &source) => self.fill(place, &source),
             _ => self.each_pair(&elements, &source, None, Self::assign_element),
         }
     }
@@ -48,7 +46,7 @@ impl<'a> Lowering<'a> {
     /// A compute region never reallocates; a `routine` may also be running on the host.
     fn may_reallocate(&self) -> bool {
         let routine = self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
-        self.frame.pending.is_none() && (routine || !self.frame.on_device)
+        routine || !self.frame.on_device
     }
 
     /// Stops the program where Fortran would reallocate. The host can test that before it launches the loops.
@@ -72,7 +70,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn assigned_elements(&mut self, target: ExprId) -> Lowered<Array<'a>> {
-        match self.program.designator(target) {
+        match self.program.designator(target).filter(|_| !self.frame.overrides.contains_key(&target)) {
             Some(designator) => self.designated_elements(designator),
             None => self.place(target).map(Array::stored),
         }
@@ -145,15 +143,13 @@ impl<'a> Lowering<'a> {
         if self.has_assigned_components(to.ty) {
             return self.assign_by_components(to, from);
         }
-        if self.frame.pending.is_none() && !self.needs_destruction(to.ty) {
+        if !self.needs_destruction(to.ty) {
             return self.initialize_element(to, from);
         }
         // The new value may be a part of the old one.
         let new = self.temporary_like(to, &[])?;
         self.initialize_element(&new, from)?;
-        if self.frame.pending.is_some() {
-            return self.hold_back(to.address, new.address, to.size);
-        }
+
         self.destroy(to, Finalize::Yes)?;
         self.copy_bits(to, &new)
     }

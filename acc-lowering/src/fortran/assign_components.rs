@@ -25,10 +25,6 @@ impl<'a> Lowering<'a> {
 
     /// Of one element. The two have one dynamic type, and share no part.
     pub(super) fn assign_by_components(&mut self, to: &Place, from: &Datum) -> Lowered<()> {
-        if self.frame.pending.is_some() {
-            return self
-                .unsupported("defined assignment in a `forall` that reads what other iterations change");
-        }
         let arguments = [to.address, self.in_memory(from.clone(), to.ty).address];
         if let Some(record) = to.dynamic_type {
             self.b.call_indirect(

@@ -1,14 +1,11 @@
-//! `where` and `forall`: each statement reads all that it needs before it stores anything.
+//! `where`: each statement reads all that it needs before it stores anything.
 
 use super::derived::Finalize;
-use super::loops::Range;
+
 use super::*;
 
-/// A held-back store starts with its address and its size.
-const RECORD_HEADER: i64 = 16;
-
 /// The variables that these statements define.
-fn written(program: &Program, statements: &[Stmt]) -> Vec<ExprId> {
+pub(super) fn written(program: &Program, statements: &[Stmt]) -> Vec<ExprId> {
     let mut written = Vec::new();
     walk_statements(statements, &mut |statement| match &statement.kind {
         StmtKind::Assign { target, .. } | StmtKind::PointerAssign { pointer: target, .. } => {
@@ -53,7 +50,7 @@ impl<'a> Lowering<'a> {
         remaining.map_or(Ok(()), |remaining| self.masked_statements(otherwise, &remaining))
     }
 
-    fn masked_statements(&mut self, statements: &'a [Stmt], mask: &Array<'a>) -> Lowered<()> {
+    pub(super) fn masked_statements(&mut self, statements: &'a [Stmt], mask: &Array<'a>) -> Lowered<()> {
         statements.iter().try_for_each(|statement| {
             self.locate(statement.span);
             self.scoped(|this| match &statement.kind {
@@ -129,111 +126,10 @@ impl<'a> Lowering<'a> {
         }
         self.each_pair(&elements, &source, Some(mask), Self::assign_element)
     }
-
-    pub(super) fn forall(&mut self, header: &'a Concurrent, body: &'a [Stmt]) -> Lowered<()> {
-        let mut ranges = self.ranges(header)?;
-        self.fastest_first(&mut ranges, body);
-        let mask = header.mask.map(|mask| self.over_indices(&ranges, mask));
-        let mask = match mask {
-            Some(mask) if written(self.program, body).iter().any(|&target| self.overlaps(target, &mask)) => {
-                Some(Array::stored(self.copied(&mask)?))
-            }
-            mask => mask,
-        };
-        body.iter().try_for_each(|statement| {
-            self.locate(statement.span);
-            self.scoped(|this| this.for_all_indices(&ranges, mask.as_ref(), statement))
-        })
-    }
-
-    /// The values of a scalar number or logical at each combination of the indices.
-    fn over_indices(&self, ranges: &[Range], expr: ExprId) -> Array<'a> {
-        let (trips, ranges) = (ranges.iter().map(|range| range.trips).collect(), ranges.to_vec());
-        let mut array = Array::computed(self.program[expr].ty, trips, move |this, at| {
-            this.at_indices(&ranges, at, |this| this.condition(expr)).map(Datum::Value)
-        });
-        array.reads = self.every_read(expr);
-        array
-    }
-
-    fn for_all_indices(
-        &mut self,
-        ranges: &[Range],
-        mask: Option<&Array<'a>>,
-        statement: &'a Stmt,
-    ) -> Lowered<()> {
-        let statements = std::slice::from_ref(statement);
-        let targets = written(self.program, statements);
-        let mut reads = Vec::new();
-        walk_statements(statements, &mut |inner| {
-            inner.kind.for_each_expr(&mut |expr| reads.extend(self.every_read(expr)))
-        });
-        let crosses = |this: &Self, reads: &[overlap::Read]| {
-            targets.iter().any(|&target| reads.iter().any(|&read| this.crosses_iterations(read, target)))
-        };
-        let trips: Vec<_> = ranges.iter().map(|range| range.trips).collect();
-        let each = |this: &mut Self, body: &dyn Fn(&mut Self, &[Value]) -> Lowered<()>| {
-            this.element_loops(&trips, &mut |this, at| {
-                let wanted = mask.map_or(Ok(this.b.bool(true)), |mask| mask.value(this, at))?;
-                this.when(wanted, |this| this.at_indices(ranges, at, |this| body(this, at)))
-            })
-        };
-        if self.frame.pending.is_some() || !crosses(self, &reads) {
-            return each(self, &|this, _| this.statement(statement));
-        }
-        if let StmtKind::Assign { target, value } = statement.kind
-            && let Expr { ty, rank: 0, .. } = self.program[target]
-            && is_value_type(ty)
-            && !crosses(self, &self.every_read(target))
-        {
-            let values = self.temporary(ty, &trips)?;
-            each(self, &|this, at| {
-                this.value(value).map(|value| values.element(this.b, at).store(this.b, value))
-            })?;
-            return each(self, &|this, at| {
-                this.place(target).map(|to| to.store(this.b, values.element(this.b, at).load(this.b)))
-            });
-        }
-        let mut calls = false;
-        walk_statements(statements, &mut |inner| calls |= matches!(inner.kind, StmtKind::Call(_)));
-        if calls || targets.len() > 1 || self.frame.parallel {
-            return self
-                .unsupported("this statement in `forall`, since it reads what other iterations change");
-        }
-        let stores = self.new_buffer()?;
-        self.frame.pending = Some(stores);
-        let held_back = each(self, &|this, _| this.statement(statement));
-        self.frame.pending = None;
-        held_back?;
-        let (_, test, replay) = self.b.open_while(&[self.b.i64(0)]);
-        let b = self.b.within(test);
-        b.loop_while(b.compare(IntTest::Lt, test.argument(0), stores.used(b)), &test.arguments());
-        let b = self.b.within(replay);
-        let record = b.offset(stores.start(b), replay.argument(0));
-        let size = b.load(IrType::i64(), b.offset_by(record, 8));
-        b.copy_bytes(b.load(IrType::ptr(), record), b.offset_by(record, RECORD_HEADER), size);
-        b.scf_yield(&[b.plus(replay.argument(0), record_size(b, size))]);
-        self.free(stores.start(self.b));
-        Ok(())
-    }
-
-    /// Records a copy that the `forall` around makes once it has read everything.
-    pub(super) fn hold_back(&mut self, to: Value, from: Value, size: Value) -> Lowered<()> {
-        let Some(stores) = self.frame.pending else { return Ok(()) };
-        let (record, b) = (self.extend(stores, record_size(self.b, size))?, self.b);
-        b.store(to, record);
-        b.store(size, b.offset_by(record, 8));
-        b.copy_bytes(b.offset_by(record, RECORD_HEADER), from, size);
-        Ok(())
-    }
-}
-
-fn record_size(b: Builder, size: Value) -> Value {
-    b.and(b.plus(size, b.i64(RECORD_HEADER + 7)), b.i64(-8))
 }
 
 /// Where `outer` holds and `mask` is as `wanted`. Elsewhere `mask` is not evaluated.
-fn within<'a>(outer: Option<&Array<'a>>, mask: &Array<'a>, wanted: bool) -> Array<'a> {
+pub(super) fn within<'a>(outer: Option<&Array<'a>>, mask: &Array<'a>, wanted: bool) -> Array<'a> {
     let (outer, mask) = (outer.cloned(), mask.clone());
     Array::computed(Type::Logical(1), mask.extents.clone(), move |this, at| {
         let inside = outer.as_ref().map_or(Ok(this.b.bool(true)), |outer| outer.value(this, at))?;

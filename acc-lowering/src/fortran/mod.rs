@@ -19,6 +19,7 @@ mod derived;
 mod descriptor;
 mod designator;
 mod finalize;
+mod forall;
 mod global;
 mod host;
 mod huge_pages;
@@ -46,6 +47,7 @@ mod scalar;
 mod signature;
 mod statement;
 mod subroutine;
+mod tape;
 mod transform;
 mod variable;
 mod wide;
@@ -110,8 +112,6 @@ pub(crate) struct Frame<'a> {
     targets: HashMap<jump::Jump, (accc_ir::Block, usize)>,
     /// What each associate name stands for.
     pub selectors: HashMap<VarId, ExprId>,
-    /// While a `forall` holds back its stores.
-    pending: Option<buffer::Buffer>,
     /// The targets of the assignments for which huge pages have been considered.
     swept: Vec<ExprId>,
 }

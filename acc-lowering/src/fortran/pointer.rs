@@ -23,12 +23,7 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         let (descriptor, entity) = self.changed_holder(pointer)?;
-        if self.frame.pending.is_none() {
-            return self.point_at(descriptor, entity, target, bounds);
-        }
-        let held_back = self.empty_descriptor(entity.rank());
-        self.point_at(held_back, entity, target, bounds)?;
-        self.hold_back(descriptor, held_back, self.b.i64(descriptor_size(entity.rank()) as i64))
+        self.point_at(descriptor, entity, target, bounds)
     }
 
     pub(super) fn procedure_target(&mut self, target: ExprId) -> Lowered<Value> {

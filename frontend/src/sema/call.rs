@@ -450,7 +450,7 @@ impl<'a> Sema<'a> {
         };
         let ty = match self.lookup(&name.text, name.span)? {
             Some(Meaning::Variable(id))
-                if self.program[id].rank() == 0 && self.program[id].ty.kind().is_some() =>
+                if self.program[id].rank() == 0 && !matches!(self.program[id].ty, Type::Procedure(_)) =>
             {
                 self.program[id].ty
             }
