@@ -30,6 +30,13 @@ contains
     the_pair => kept
   end function
 
+  elemental integer function before(i)
+    integer, intent(in) :: i
+    integer :: cells(6)
+    common /cells/ cells
+    before = cells(max(i - 1, 1))
+  end function
+
   subroutine swapped(to, from)
     type(pair), intent(inout) :: to
     type(pair), intent(in) :: from
@@ -44,6 +51,8 @@ program overlap_under_other_names
   integer, parameter :: start(6) = [1, 2, 3, 4, 5, 6], shifted(6) = [1, 1, 2, 3, 4, 5]
   class(base), allocatable :: object
   type(pair), pointer :: other
+  integer :: shared(6)
+  common /cells/ shared
 
   row = start
   associate (x => view())
@@ -73,6 +82,10 @@ program overlap_under_other_names
     row = 0
     if (x(2, 3) /= 6) error stop 'a value'
   end associate
+
+  shared = start
+  shared = before(start)
+  if (any(shared /= shifted)) error stop 'common'
 
   kept%left = 1
   kept%right = 2

@@ -2,13 +2,14 @@
 module closed
   implicit none
   type, abstract :: base
-    integer, private :: count = 1
+    integer, private :: count = 1, level = 0
   contains
     private
     procedure :: id => one
     procedure(one), deferred :: step
     procedure, public :: ask
     generic, public :: any_id => id
+    generic :: which => id
   end type
 contains
   integer function one(x)
@@ -28,7 +29,8 @@ module extended
   type, extends(base) :: child
     integer :: count = 2
   contains
-    procedure :: id => times, step => three
+    procedure :: id => times, step => three, level => three
+    generic :: which => level
   end type
 contains
   integer function times(x, factor)
@@ -62,6 +64,7 @@ program private_and_intrinsic_names
   procedure(integer), pointer :: measure
 
   if (object%ask() /= 13 .or. object%any_id() /= 1 .or. object%id(2) /= 8) error stop 'bindings'
+  if (object%which() /= 3 .or. object%level() /= 3) error stop 'a generic and a component'
   if (sum(copy([1., 2.])) /= 3) error stop 'interface'
   if (transform(-2.) /= 2) error stop 'initial target'
   transform => sqrt

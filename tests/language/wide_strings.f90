@@ -24,6 +24,8 @@ program wide_strings
   if (all(character_kinds /= k)) error stop 'kinds'
   if (any(measures /= [7, 5, 3, 5, 3, 4, 7, 1114111, 14, 955, 98, 224, 955])) error stop 'constants'
   call measure(text)
+  narrow = 'Default'
+  if (selected_char_kind(narrow) /= 1 .or. selected_char_kind(narrow(:5)) /= -1) error stop 'names of kinds'
   if (tail(:1) /= k_'y') error stop 'equivalence'
 
   one%free = twice(lambda//k_'!')

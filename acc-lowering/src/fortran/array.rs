@@ -164,6 +164,12 @@ impl<'a> Lowering<'a> {
         }
         let mut array = match kind {
             _ if *rank == 0 => Array::of(*ty, self.evaluate(expr)?),
+            ExprKind::Designator(designator)
+                if wanted != Wanted::All
+                    && let Some(array) = self.masked_gather(expr, designator, wanted)? =>
+            {
+                array
+            }
             ExprKind::Designator(designator) => self.designated_elements(designator)?,
             ExprKind::Array { items, length } => self.array_constructor(expr, items, *length)?,
             &ExprKind::Intrinsic(intrinsic, ref arguments)
@@ -255,7 +261,7 @@ impl<'a> Lowering<'a> {
             let variable = self.program[operand].rank == 0 && self.program.designator(operand).is_some();
             let mut array = if may_be_absent(self, operand) {
                 self.possibly_absent(operand)?
-            } else if by_reference && variable {
+            } else if by_reference && variable && wanted == Wanted::All {
                 Array::stored(self.place(operand)?)
             } else {
                 self.array_of(operand, wanted)?

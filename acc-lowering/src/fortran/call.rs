@@ -120,7 +120,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call_statement(&mut self, call: &'a Call) -> Lowered<()> {
-        let Some(arguments) = self.elemental_arguments(call, Wanted::All)? else {
+        let Some(arguments) = self.elemental_arguments(call, None)? else {
             return self.call(call).map(drop);
         };
         let extents = arguments.extents();
@@ -137,13 +137,14 @@ impl<'a> Lowering<'a> {
     pub(super) fn elemental_arguments(
         &mut self,
         call: &'a Call,
-        wanted: Wanted,
+        mask: Option<&Array<'a>>,
     ) -> Lowered<Option<array::Operands<'a>>> {
         let program = self.program;
         let interface = program.interface(call);
         if !interface.elemental || call.arguments.iter().flatten().all(|&actual| program[actual].rank == 0) {
             return Ok(None);
         }
+        let wanted = mask.map_or(Wanted::All, |_| Wanted::Masked(call.arguments[0]));
         let mut operands = self.call_operands(call, wanted)?;
         // As in a defined assignment, what is read must not change as the elements are written.
         let pairs = || {
@@ -153,12 +154,13 @@ impl<'a> Lowering<'a> {
                 .zip(&call.arguments)
                 .filter_map(|(&dummy, &actual)| Some((&program[dummy], actual?)))
         };
-        for (_, written) in
-            pairs().filter(|(dummy, _)| matches!(dummy.intent, Some(Intent::Out | Intent::InOut)))
-        {
-            for (_, read) in pairs().filter(|(dummy, _)| dummy.intent == Some(Intent::In)) {
+        for (_, written) in pairs().filter(|(dummy, _)| dummy.intent != Some(Intent::In) && !dummy.value) {
+            for (_, read) in pairs().filter(|(dummy, _)| dummy.intent == Some(Intent::In) || dummy.value) {
                 if let Some(array) = operands.get_mut(read).filter(|array| self.conflicts(written, array)) {
-                    *array = Array::stored(self.copied(array)?);
+                    *array = match mask {
+                        Some(mask) => self.copied_under(array, array, mask)?,
+                        None => Array::stored(self.copied(array)?),
+                    };
                 }
             }
         }

@@ -34,7 +34,18 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// `selected_int_kind`, `selected_real_kind` and `selected_char_kind` of what is not constant.
+    pub(super) fn selected_char_kind(&mut self, name: ExprId) -> Lowered<Value> {
+        let (name, b) = (self.trim(name)?, self.b);
+        let select = |otherwise, (known, kind): (&str, i32)| {
+            let length = b.i64(known.len() as i64);
+            let arguments = [name.address, self.module.c_string(b, known), b.min(name.size, length)];
+            let same = b.is_zero(self.ask("strncasecmp", &arguments, IrType::i32()));
+            b.select(b.and(same, b.compare(IntTest::Eq, name.size, length)), b.i32(kind), otherwise)
+        };
+        Ok([("ascii", 1), ("default", 1), ("iso_10646", 4)].into_iter().fold(b.i32(-1), select))
+    }
+
+    /// `selected_int_kind` and `selected_real_kind` of what is not constant.
     pub(super) fn selected_kind(
         &mut self,
         intrinsic: Intrinsic,
@@ -47,8 +58,8 @@ impl<'a> Lowering<'a> {
                 continue;
             };
             let place = self.place(argument)?;
-            let size = if intrinsic == Intrinsic::SelectedCharKind { IrType::i64() } else { IrType::i32() };
-            passed.extend([place.address, self.b.convert(place.size, size)]);
+
+            passed.extend([place.address, self.b.convert(place.size, IrType::i32())]);
         }
         // A bit for each kind that constant arguments may select.
         const REAL_KINDS: i32 = 1 << 4 | 1 << 8 | 1 << 10 | 1 << 16;

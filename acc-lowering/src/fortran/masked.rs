@@ -18,6 +18,28 @@ pub(super) fn written(program: &Program, statements: &[Stmt]) -> Vec<ExprId> {
     written
 }
 
+/// Whether a mask controls this operation, and nothing would notice if it were done twice.
+fn is_controlled(program: &Program, part: ExprId) -> bool {
+    match &program[part].kind {
+        ExprKind::Call(call) => program.interface(call).elemental && program.interface(call).pure,
+        ExprKind::Intrinsic(intrinsic, _) => intrinsic.class() == IntrinsicClass::Elemental,
+        ExprKind::Array { .. } | ExprKind::Reusing { .. } | ExprKind::Structure(_) => false,
+        _ => true,
+    }
+}
+
+/// Whether these statements call a procedure that may change anything.
+fn call_impure(program: &Program, statements: &[Stmt]) -> bool {
+    let mut found = false;
+    walk_statements(statements, &mut |it| {
+        found |= matches!(&it.kind, StmtKind::Call(call) if !program.interface(call).pure)
+    });
+    program.walk_block_exprs(statements, &mut |it| {
+        found |= matches!(&program[it].kind, ExprKind::Call(call) if !program.interface(call).pure);
+    });
+    found
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn where_construct(
         &mut self,
@@ -27,6 +49,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered<()> {
         let blocks = || branches.iter().map(|branch| &branch.body[..]).chain([otherwise]);
         let targets: Vec<_> = blocks().flat_map(|block| written(self.program, block)).collect();
+        let has_effects = !self.frame.on_device && blocks().any(|block| call_impure(self.program, block));
         let mut remaining = outer.cloned();
         for branch in branches {
             let condition = match remaining {
@@ -41,7 +64,7 @@ impl<'a> Lowering<'a> {
                 1 => self.conflicts(target, &condition),
                 _ => self.overlaps(target, &condition),
             };
-            if targets.iter().any(changes) || self.has_effects(branch.condition) {
+            if has_effects || targets.iter().any(changes) || self.has_effects(branch.condition) {
                 chosen = Array::stored(self.copied(&chosen)?);
             }
             self.masked_statements(&branch.body, &chosen)?;
@@ -59,8 +82,7 @@ impl<'a> Lowering<'a> {
                     this.where_construct(branches, otherwise, Some(mask))
                 }
                 StmtKind::Call(call)
-                    if let Some(arguments) =
-                        this.elemental_arguments(call, Wanted::Masked(call.arguments[0]))? =>
+                    if let Some(arguments) = this.elemental_arguments(call, Some(mask))? =>
                 {
                     this.ordered_loops(&mask.extents, &mut |this, at| {
                         let wanted = mask.value(this, at)?;
@@ -80,22 +102,20 @@ impl<'a> Lowering<'a> {
         target: Option<ExprId>,
     ) -> Lowered<Option<Array<'a>>> {
         let program = self.program;
-        let is_controlled = |part: ExprId| match &program[part].kind {
-            ExprKind::Call(call) => program.interface(call).elemental && program.interface(call).pure,
-            ExprKind::Intrinsic(intrinsic, _) => intrinsic.class() == IntrinsicClass::Elemental,
-            ExprKind::Array { .. } | ExprKind::Reusing { .. } | ExprKind::Structure(_) => false,
-            _ => true,
-        };
+        let is_controlled = |part| is_controlled(program, part);
         let is_plain = program.constant(expr).is_some()
             || program.whole_variable(expr).is_some() && !self.may_be_absent(expr);
-        if is_plain || !is_value_type(program[expr].ty) || !is_controlled(expr) {
+        let ty = program[expr].ty;
+        if is_plain || ty.is_polymorphic() || !is_controlled(expr) {
             return Ok(None);
         }
         let reads = self.every_read(expr);
         let changes = target.is_some_and(|target| reads.iter().any(|&read| self.is_changed_by(read, target)));
         if !changes && !program.any_part(expr, |part| !is_controlled(part)) {
-            let value = move |this: &mut Self, _: &[Value]| this.condition(expr).map(Datum::Value);
-            return Ok(Some(Array { reads, ..Array::computed(program[expr].ty, Vec::new(), value) }));
+            return Ok(Some(Array {
+                reads,
+                ..Array::computed(ty, Vec::new(), move |this, _| this.evaluate(expr))
+            }));
         }
         if program.designator(expr).is_some() {
             return Ok(None);
@@ -103,6 +123,55 @@ impl<'a> Lowering<'a> {
         let mut array = self.elemental(expr, Wanted::Masked(target))?;
         array.reads.extend(reads.into_iter().filter(|read| read.is_of(expr)));
         Ok(Some(array))
+    }
+
+    /// `a(k/j)`, whose vector subscript is computed only for the elements that are needed.
+    pub(super) fn masked_gather(
+        &mut self,
+        expr: ExprId,
+        designator: &'a Designator,
+        wanted: Wanted,
+    ) -> Lowered<Option<Array<'a>>> {
+        let (program, mut vector) = (self.program, None);
+        designator.for_each_expr(&mut |subscript| {
+            vector = vector.or(Some(subscript).filter(|&it| program[it].rank > 0))
+        });
+        let is_computed = |&it: &ExprId| program.designator(it).is_none() && program.constant(it).is_none();
+        let Some(vector) = vector.filter(is_computed) else { return Ok(None) };
+        if program[expr].rank != 1
+            || program[expr].ty.is_polymorphic()
+            || program.any_part(expr, |part| !is_controlled(program, part))
+        {
+            return Ok(None);
+        }
+        let indices = self.array_of(vector, wanted)?;
+        let array = Array::computed(program[expr].ty, indices.extents.clone(), move |this, at| {
+            let index = indices.element(this, at)?;
+            let only = this.in_memory(index, indices.ty).with_extents(this.b, &[this.b.i64(1)]);
+            let one = this.with_overrides(vec![(vector, Datum::Place(only))], |this| {
+                this.designated_elements(designator)
+            })?;
+            one.element(this, &[this.b.i64(0)])
+        });
+        Ok(Some(Array { reads: self.every_read(expr), ..array }))
+    }
+
+    /// Like [`Self::copied`], of just the elements that `mask` selects. `like` gives their length and dynamic type.
+    pub(super) fn copied_under(
+        &mut self,
+        source: &Array<'a>,
+        like: &Array<'a>,
+        mask: &Array<'a>,
+    ) -> Lowered<Array<'a>> {
+        let model = self.element_model(like)?;
+        let copy = self.temporary_like(&model, &mask.extents)?;
+        if self.needs_destruction(copy.ty) {
+            self.initialize(&copy)?;
+            self.destroy_later(&copy, Finalize::No);
+        }
+        let copy = Array::stored(copy);
+        self.each_pair(&copy, source, Some(mask), Self::initialize_element)?;
+        Ok(copy)
     }
 
     fn masked_assignment(&mut self, target: ExprId, value: ExprId, mask: &Array<'a>) -> Lowered<()> {
@@ -114,15 +183,7 @@ impl<'a> Lowering<'a> {
         if self.conflicts(target, &source) {
             // Learning a string's length from the source may compute an element that is masked out.
             let is_string = matches!(source.ty, Type::Character(..));
-            let model = self.element_model(if is_string { &elements } else { &source })?;
-            let copy = self.temporary_like(&model, &source.extents)?;
-            if self.needs_destruction(copy.ty) {
-                self.initialize(&copy)?;
-                self.destroy_later(&copy, Finalize::No);
-            }
-            let copy = Array::stored(copy);
-            self.each_pair(&copy, &source, Some(mask), Self::initialize_element)?;
-            source = copy;
+            source = self.copied_under(&source, if is_string { &elements } else { &source }, mask)?;
         }
         self.each_pair(&elements, &source, Some(mask), Self::assign_element)
     }

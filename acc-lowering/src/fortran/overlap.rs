@@ -190,15 +190,20 @@ impl Lowering<'_> {
         };
         let mut reaches = false;
         walk_statements(&body.statements, &mut |statement| {
-            reaches |= matches!(statement.kind, StmtKind::Call(_))
+            reaches |= matches!(statement.kind, StmtKind::Call(_) | StmtKind::Io(_))
+                || matches!(&statement.kind, StmtKind::Block(scope) if !scope.variables.is_empty())
         });
-        program.walk_block_exprs(&body.statements, &mut |expr| {
-            let path = self
-                .path_of(expr)
-                .filter(|path| path.through_pointer || !body.variables.contains(&path.root));
+        let is_own =
+            |id: VarId| body.variables.contains(&id) && !matches!(program[id].storage, Storage::Block { .. });
+        let mut visit = |expr| {
+            let path = self.path_of(expr).filter(|path| path.through_pointer || !is_own(path.root));
             reaches |= matches!(program[expr].kind, ExprKind::Call(_))
                 || path.is_some_and(|path| program.may_overlap(data, &path));
-        });
+        };
+        program.walk_block_exprs(&body.statements, &mut visit);
+        for &id in &body.variables {
+            program[id].for_each_expr(&mut |bound| program.walk_expr(bound, &mut visit));
+        }
         reaches
     }
 

@@ -30,7 +30,8 @@ impl<'a> Lowering<'a> {
             CommandArgumentCount => {
                 Ok(number(self.b, self.ask("_FortranAArgumentCount", &[], IrType::i32())))
             }
-            SelectedCharKind | SelectedIntKind | SelectedRealKind => {
+            SelectedCharKind => self.selected_char_kind(call.at(0)).map(|kind| number(self.b, kind)),
+            SelectedIntKind | SelectedRealKind => {
                 self.selected_kind(call.intrinsic, call.arguments).map(|kind| number(self.b, kind))
             }
             Repeat => self.repeated(call.at(0), call.at(1)).map(Array::stored),

@@ -13,6 +13,8 @@ pub(super) struct Bound<'a> {
     /// For each slot of the dispatch table.
     slots: Vec<Slot<'a>>,
     generics: HashMap<&'a str, Vec<usize>>,
+    /// The module of each generic that is private.
+    private_generics: HashMap<&'a str, ScopeId>,
     /// The slots whose procedure is not yet known, with its name and where that is written. One's arguments may
     /// have bounds that call another.
     waiting: HashMap<usize, (ScopeId, &'a ast::Name)>,
@@ -111,12 +113,9 @@ impl<'a> Sema<'a> {
         self.within(scope, |sema| {
             definition.bindings.iter().for_each(|it| sema.name_slot(id, it, &mut bound))
         });
-        for binding in &definition.bindings {
-            if let ast::Binding::Generic { name, specifics, .. } = binding {
-                let slots = specifics.iter().filter_map(|specific| self.slot_named(id, &specific.text));
-                bound.generics.entry(&name.text).or_default().extend(slots);
-            }
-        }
+        self.within(scope, |sema| {
+            definition.bindings.iter().for_each(|it| sema.name_generic(id, it, &mut bound))
+        });
         self.types.entry(id).and_modify(|facts| facts.bound = Some(bound));
         (0..self.program[id].bindings.len()).for_each(|slot| self.fill_slot(id, slot));
         let outcome = self.within(scope, |sema| {
@@ -151,9 +150,8 @@ impl<'a> Sema<'a> {
         let private = has(AttributeKind::Access(ast::Access::Private))
             || self.types[&id].definition.private_bindings
                 && !has(AttributeKind::Access(ast::Access::Public));
-        let in_reach = |&slot: &usize| {
-            bound.slots[slot].private_to.is_none_or(|module| self.enclosing().any(|it| it == module))
-        };
+        let in_reach =
+            |&slot: &usize| bound.slots[slot].private_to.is_none_or(|module| self.is_inside(module));
         let overridden = self.slot_named(id, &name.text).filter(in_reach);
         let slot = overridden.unwrap_or(bound.slots.len());
         let was_deferred = deferred || overridden.is_some_and(|slot| bound.slots[slot].was_deferred);
@@ -165,6 +163,23 @@ impl<'a> Sema<'a> {
         self.program[id].bindings.splice(replaced.clone(), [binding]);
         bound.slots.splice(replaced, [Slot { pass: Pass::of(attributes), private_to, was_deferred }]);
         bound.waiting.insert(slot, (self.scope, interface.as_ref().or(target.as_ref()).unwrap_or(name)));
+    }
+
+    fn name_generic(&self, id: TypeId, binding: &'a ast::Binding, bound: &mut Bound<'a>) {
+        let (ast::Binding::Generic { name, .. } | ast::Binding::Specific { name, .. }) = binding else {
+            return;
+        };
+        // The name is free, if what it meant is private to another module.
+        if bound.private_generics.get(&*name.text).is_some_and(|&module| !self.is_inside(module)) {
+            bound.private_generics.remove(&*name.text);
+            bound.generics.remove(&*name.text);
+        }
+        let ast::Binding::Generic { specifics, access, .. } = binding else { return };
+        let slots = specifics.iter().filter_map(|specific| self.slot_named(id, &specific.text));
+        bound.generics.entry(&name.text).or_default().extend(slots);
+        if access.map_or(self.types[&id].definition.private_bindings, |it| it == ast::Access::Private) {
+            bound.private_generics.insert(&name.text, self.scope);
+        }
     }
 
     fn add_finalizer(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {

@@ -368,8 +368,11 @@ impl<'a> Sema<'a> {
     ) -> Checked<Option<Call>> {
         let Reference::Path(path) = reference else { return Ok(None) };
         let Some(ty) = path.ty.derived() else { return Ok(None) };
-        if let Some(steps) = self.component_path(ty, &name.text) {
-            let Some(&Step::Component { of, index }) = steps.last() else { return Ok(None) };
+        // A binding may have the name of a component that is private to another module.
+        if let Some(Step::Component { of, index }) =
+            self.component_path(ty, &name.text).and_then(|mut it| it.pop())
+            && (!self.is_hidden(of, index) || self.bindings_named(ty, &name.text).0.is_empty())
+        {
             let Type::Procedure(interface) = self.program[of].components[index].ty else { return Ok(None) };
             let pointer = self.component(reference.clone(), object_span, name)?;
             let callee =

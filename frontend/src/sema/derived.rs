@@ -156,7 +156,7 @@ impl<'a> Sema<'a> {
     }
 
     /// Whether a component is private to a module other than the current one.
-    fn is_hidden(&self, of: TypeId, index: usize) -> bool {
+    pub(super) fn is_hidden(&self, of: TypeId, index: usize) -> bool {
         let facts = &self.types[&of];
         let written = facts.attributes[index].iter().find_map(|attribute| match attribute.kind {
             AttributeKind::Access(access) => Some(access == ast::Access::Private),
@@ -164,7 +164,7 @@ impl<'a> Sema<'a> {
         });
         let is_parent = index == 0 && self.program[of].parent.is_some();
         let private = written.unwrap_or(facts.definition.private_components && !is_parent);
-        private && !self.enclosing().any(|scope| scope == facts.scope)
+        private && !self.is_inside(facts.scope)
     }
 
     pub(super) fn check_component_access(

@@ -441,7 +441,7 @@ impl Sema<'_> {
                 "is the variable of a loop that is running"
             }
             Some(None) => "stands for something that is not a changeable variable",
-            Some(&Some(module)) if !self.enclosing().any(|scope| scope == module) => "is protected",
+            Some(&Some(module)) if !self.is_inside(module) => "is protected",
             _ => return None,
         };
         Some(format!("`{}` {why}", variable.name))

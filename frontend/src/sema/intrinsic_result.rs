@@ -161,7 +161,9 @@ impl Sema<'_> {
                 self.expected(first, "an integer or real")
             }
             Cmplx | Dcmplx if given.len() == 2 => {
-                let last = self.zero_if_absent(last, span)?;
+                let zero = self.integer_constant(0, span);
+                let zero = self.convert(zero, self.ty(last))?;
+                let last = self.unless_absent(last, last, zero)?;
                 self.complex(first, last, ty.kind().unwrap_or(4), span)
             }
             Int | Real | Dble | Logical | Cmplx | Dcmplx => match self.convert(first, ty)? {
@@ -218,6 +220,8 @@ impl Sema<'_> {
                 let set = self.operate(Operation::Compare(Comparison::Ne), addresses[0], zero, span)?;
                 let &[left, right] = &addresses[..] else { return Ok(set) };
                 let same = self.operate(Operation::Compare(Comparison::Eq), left, right, span)?;
+                let yes = self.constant(Value::Logical(true), self.ty(same), span);
+                let same = self.unless_absent(last, same, yes)?;
                 let both = self.operate(Operation::Binary(BinaryOp::And), set, same, span)?;
                 Ok(self.expression_reusing(&[left], both))
             }
@@ -228,14 +232,16 @@ impl Sema<'_> {
         }
     }
 
-    fn zero_if_absent(&mut self, number: ExprId, span: Span) -> Checked<ExprId> {
-        if !self.program.whole_variable(number).is_some_and(|it| self.program[it].optional) {
-            return Ok(number);
-        }
-        let (zero, present) =
-            (self.integer_constant(0, span), self.apply_intrinsic(Present, &[number], span)?);
-        let zero = self.convert(zero, self.ty(number))?;
-        self.apply_intrinsic(Merge, &[number, zero, present], span)
+    /// `value`, or `otherwise` if `argument` turns out to be absent, unallocated or disassociated.
+    fn unless_absent(&mut self, argument: ExprId, value: ExprId, otherwise: ExprId) -> Checked<ExprId> {
+        let test = match self.program.whole_variable(argument) {
+            Some(id) if self.program[id].optional => Present,
+            Some(id) if self.program[id].allocatable && self.rank(argument) == 0 => Allocated,
+            Some(id) if self.program[id].pointer && self.rank(argument) == 0 => Associated,
+            _ => return Ok(value),
+        };
+        let given = self.apply_intrinsic(test, &[argument], self.span(argument))?;
+        self.apply_intrinsic(Merge, &[value, otherwise, given], self.span(value))
     }
 
     fn size_in_bytes(&mut self, object: ExprId, span: Span) -> Checked<ExprId> {

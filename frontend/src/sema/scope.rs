@@ -241,6 +241,10 @@ impl<'a> Sema<'a> {
         std::iter::successors(Some(self.scope), |&scope| self.at(scope).parent)
     }
 
+    pub(super) fn is_inside(&self, scope: ScopeId) -> bool {
+        self.enclosing().any(|it| it == scope)
+    }
+
     /// Gives up if an earlier error may be why a name is unknown.
     pub(super) fn require_complete(&self) -> Checked<()> {
         if self.enclosing().any(|scope| self.at(scope).incomplete) { Err(Reported) } else { Ok(()) }
