@@ -3,11 +3,13 @@
 use super::derived::Finalize;
 use super::*;
 
-/// Values of `stat=`, with their messages.
-type Failure = (i32, &'static str);
-const NO_MEMORY: Failure = (19, "not enough memory to allocate");
-const ALLOCATED: Failure = (12, "attempt to allocate the already allocated");
-const NOT_ALLOCATED: Failure = (11, "attempt to deallocate the unallocated");
+/// gfortran's `stat=` and `errmsg=`, then what is said before the object's name if the program stops.
+pub(super) type Failure<'m> = (i32, &'m str, &'m str);
+const NO_MEMORY: Failure = (5014, "Insufficient virtual memory", "not enough memory to allocate");
+const ALLOCATED: Failure =
+    (5014, "Attempt to allocate an allocated object", "attempt to allocate the already allocated");
+const NOT_ALLOCATED: Failure =
+    (1, "Attempt to deallocate an unallocated object", "attempt to deallocate the unallocated");
 
 impl<'a> Lowering<'a> {
     /// Clears the status, then runs `body`, whose failures go to the variable that was cleared.
@@ -28,8 +30,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn unless_failed(
         &mut self,
         failed: Value,
-        code: i32,
-        message: &str,
+        (code, reported, message): Failure,
         status: Status,
         proceed: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<()> {
@@ -44,7 +45,7 @@ impl<'a> Lowering<'a> {
             let Some(given) = status.message else { return Ok(()) };
             let variable = this.place(given)?;
             this.when(this.presence(given, &variable), |this| {
-                this.copy_string(&variable, &this.string(message.as_bytes()));
+                this.copy_string(&variable, &this.string(reported.as_bytes()));
                 Ok(())
             })
         };
@@ -54,11 +55,11 @@ impl<'a> Lowering<'a> {
     fn unless_failed_on(
         &mut self,
         failed: Value,
-        ((code, message), entity): (Failure, &Entity),
+        ((code, reported, message), entity): (Failure, &Entity),
         status: Status,
         proceed: impl FnOnce(&mut Self) -> Lowered<()>,
     ) -> Lowered<()> {
-        self.unless_failed(failed, code, &format!("{message} `{}`", entity.name), status, proceed)
+        self.unless_failed(failed, (code, reported, &format!("{message} `{}`", entity.name)), status, proceed)
     }
 
     /// Stores a number in a variable of any numeric kind, if one is given and present.

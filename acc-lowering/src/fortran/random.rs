@@ -37,6 +37,7 @@ impl Lowering<'_> {
         for argument in [size, put, get].into_iter().flatten() {
             let given = self.place(argument)?;
             let present = self.presence(argument, &given);
+            self.fail_if(self.b.and(any, present), "`random_seed` takes at most one argument")?;
             any = self.b.or(any, present);
             if Some(argument) == size {
                 let located = vec![(argument, Datum::Place(given))];

@@ -95,8 +95,7 @@ impl<'a> Lowering<'a> {
         self.with_status(status, |this| {
             this.unless_failed(
                 failed,
-                INVALID_COMMAND,
-                "the command could not be started",
+                (INVALID_COMMAND, "Invalid command line", "the command could not be started"),
                 status,
                 |_| Ok(()),
             )

@@ -83,8 +83,21 @@ impl<'a> Sema<'a> {
 
     fn check_override(&mut self, id: TypeId, name: &ast::Name) -> Checked<()> {
         let slot = self.slot_named(id, &name.text);
+        let parent = self.program[id].parent;
+        if let Some(parent) = parent
+            && self.slot_named(parent, &name.text).is_some_and(|hidden| Some(hidden) != slot)
+        {
+            let message = format!(
+                "this does not override `{}` of type `{}`, which is private to its module",
+                name.text, self.program[parent].name
+            );
+            self.report(
+                Diagnostic::warning(Code::Declaration, name.span, message)
+                    .with_help("to override it, make it `public` or `deferred`"),
+            );
+        }
         let procedure_of = |ty: TypeId| Some(self.program[ty].bindings.get(slot?)?.procedure);
-        let Some((old, new)) = self.program[id].parent.and_then(procedure_of).zip(procedure_of(id)) else {
+        let Some((old, new)) = parent.and_then(procedure_of).zip(procedure_of(id)) else {
             return Ok(());
         };
         // A heading that is still being read has no dummies yet.
