@@ -1,7 +1,7 @@
 # `make build`, `make run` and `make test` first install what is missing, on Debian 12 with Rust.
 
-BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 llvm-22-dev \
-	python3-pip rocm-device-libs zlib1g-dev
+BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libgfortran-12-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 \
+	llvm-22-dev python3-pip rocm-device-libs zlib1g-dev
 TEST_PACKAGES := clang-22 cmake dpkg-dev gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
 # NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
 NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86

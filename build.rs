@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 fn main() {
-    for input in ["runtime/Cargo.toml", "runtime/src", "runtime/abi", "Cargo.toml"] {
+    for input in ["runtime/Cargo.toml", "runtime/src", "runtime/abi", "runtime/quad.c", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let variable = |name| env::var_os(name).expect("cargo sets it");
@@ -22,5 +22,9 @@ fn main() {
         .expect("cargo runs");
     assert!(status.success(), "the runtime did not build");
     let library = folder.join(variable("TARGET")).join("runtime/libaccc_runtime.a");
-    std::fs::copy(library, out.join("libaccc_runtime.a")).expect("the runtime was built");
+    // Rust's own debug information would be most of every program.
+    let stripped =
+        Command::new("objcopy").arg("--strip-debug").arg(library).arg(out.join("libaccc_runtime.a")).status();
+    assert!(stripped.expect("objcopy runs").success(), "the runtime was not copied");
+    cc::Build::new().file("runtime/quad.c").opt_level(2).pic(true).cargo_metadata(false).compile("accc_quad");
 }

@@ -12,7 +12,8 @@ pub fn run() -> Result<ExitCode> {
     let needed = [
         ("C compiler", link::c_compiler()),
         ("linker", toolkit::lld()),
-        ("Fortran library", link::fortran_library()),
+        ("input and output", link::io_library()),
+        ("intrinsics", link::intrinsics_library()),
     ];
     let optional =
         [("NVIDIA library", toolkit::libdevice()), ("AMD libraries", toolkit::amd_device_libraries())];

@@ -12,6 +12,32 @@ pub struct Options {
     pub denormals_are_zero: bool,
     /// Ask for huge pages for the large arrays that are about to be filled.
     pub huge_pages: bool,
+    /// Of unformatted files whose `open` names none.
+    pub byte_order: Option<ByteOrder>,
+    /// `-std=legacy`: input and output take what old programs expect.
+    pub legacy_io: bool,
+}
+
+/// With libgfortran's numbers.
+#[derive(Clone, Copy, Debug)]
+pub enum ByteOrder {
+    Native,
+    Swap,
+    BigEndian,
+    LittleEndian,
+}
+
+impl ByteOrder {
+    const ALL: [Self; 4] = [Self::Native, Self::Swap, Self::BigEndian, Self::LittleEndian];
+
+    /// As `-fconvert=` spells it.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|order| order.keyword().replace('_', "-") == name)
+    }
+
+    pub(crate) fn keyword(self) -> &'static str {
+        ["native", "swap", "big_endian", "little_endian"][self as usize]
+    }
 }
 
 /// What `-fcheck=` turns on.

@@ -10,6 +10,7 @@ mod rewrite;
 mod sanitize;
 mod target;
 pub mod toolkit;
+mod wide_constants;
 
 pub use accc_ir::{Error, Module, on_crash};
 pub use options::{Gpu, Options, Output, Targets};
@@ -24,14 +25,14 @@ use std::path::Path;
 use target::{Target, host};
 
 /// The latest `accc.format` of the acc IR.
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
 
 /// Marks an object that has checks but no kernels. No symbol of the runtime can: a shared library exports them all.
 const SANITIZED_SECTION: &str = ".accc.sanitized";
 
 /// Reads a file that `--emit=acc` wrote.
 pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
-    let module = Module::parse(text, file)?;
+    let module = Module::parse(&wide_constants::in_hexadecimal(text), file)?;
     match module.op().attribute("accc.format").and_then(Attribute::as_int) {
         Some(1..=FORMAT) => Ok(module),
         Some(format) => {

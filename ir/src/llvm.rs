@@ -210,6 +210,19 @@ impl<'a> LlvmModule<'a> {
         }
     }
 
+    /// Lets a backtrace start at any instruction.
+    pub fn keep_unwind_tables(&self) {
+        const KEY: &str = "uwtable";
+        const ASYNCHRONOUS: u64 = 2;
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(KEY.as_ptr().cast(), KEY.len());
+            let attribute = LLVMCreateEnumAttribute(self.context, kind, ASYNCHRONOUS);
+            for function in self.functions().filter(|&function| LLVMIsDeclaration(function) == 0) {
+                LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+            }
+        }
+    }
+
     /// Gives every defined function the attribute `key`, with a value or as one of LLVM's own keywords.
     pub fn mark_functions(&self, key: &str, value: Option<&str>) {
         unsafe {

@@ -12,17 +12,17 @@ pub(crate) struct Header {
     pub(crate) element_bytes: usize,
     version: i32,
     rank: u8,
-    type_code: i8,
+    pub(crate) type_code: i8,
     attribute: u8,
     extra: u8,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
-struct Axis {
-    lower_bound: i64,
-    extent: i64,
-    stride: i64,
+pub(crate) struct Axis {
+    pub(crate) lower_bound: i64,
+    pub(crate) extent: i64,
+    pub(crate) stride: i64,
 }
 
 /// The address of a descriptor in host memory.
@@ -35,12 +35,17 @@ impl Descriptor {
         unsafe { *self.0 }
     }
 
-    fn axes<'a>(self) -> &'a [Axis] {
+    pub(crate) fn axes<'a>(self) -> &'a [Axis] {
         list(self.0.wrapping_add(1).cast(), self.header().rank.into())
     }
 
     pub(crate) fn bytes(self) -> usize {
         size_of::<Header>() + size_of_val(self.axes())
+    }
+
+    /// The word after the dimensions, which only a derived type has.
+    pub(crate) fn type_word(self) -> usize {
+        unsafe { *self.0.byte_add(self.bytes()).cast() }
     }
 
     pub(crate) fn is_pointer_or_allocatable(self) -> bool {
@@ -65,17 +70,35 @@ impl Descriptor {
     }
 }
 
-/// The descriptor of a contiguous list of values.
-#[repr(C)]
-pub(crate) struct Vector(Header, Axis);
-
-impl Vector {
-    pub(crate) fn new(type_code: i8, element_bytes: usize, base: *const u8, count: usize) -> Self {
+impl Header {
+    fn new(type_code: i8, element_bytes: usize, base: usize, rank: u8) -> Self {
         const VERSION: i32 = 20240719;
-        let base = base as usize;
+        Self { base, element_bytes, version: VERSION, rank, type_code, attribute: 0, extra: 0 }
+    }
+}
+
+/// The descriptor of a contiguous list of integers.
+#[repr(C)]
+pub(crate) struct Integers(Header, Axis);
+
+impl Integers {
+    pub(crate) fn new<T>(values: &[T]) -> Self {
+        let bytes = size_of::<T>();
         Self(
-            Header { base, element_bytes, version: VERSION, rank: 1, type_code, attribute: 0, extra: 0 },
-            Axis { lower_bound: 1, extent: count as i64, stride: element_bytes as i64 },
+            Header::new(7 + bytes.ilog2() as i8, bytes, values.as_ptr() as usize, 1),
+            Axis { lower_bound: 1, extent: values.len() as i64, stride: bytes as i64 },
         )
+    }
+}
+
+/// The descriptor of a scalar of derived type.
+#[repr(C)]
+pub(crate) struct Object(Header, usize);
+
+impl Object {
+    pub(crate) const TYPE_CODE: i8 = 42;
+
+    pub(crate) fn new(address: usize, bytes: usize, type_word: usize) -> Self {
+        Self(Header::new(Self::TYPE_CODE, bytes, address, 0), type_word)
     }
 }

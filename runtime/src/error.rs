@@ -2,10 +2,9 @@
 
 use std::fmt;
 use std::io::Write;
-use std::sync::Mutex;
 
+use crate::libgfortran;
 use crate::records::Place;
-use crate::{fortran_runtime, lock};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -46,11 +45,10 @@ impl Error {
 
     #[cold]
     pub(crate) fn exit(self) -> ! {
-        static ONE_REPORT: Mutex<()> = Mutex::new(());
-        let _held_to_the_end = lock(&ONE_REPORT);
-        fortran_runtime::flush();
+        libgfortran::take_over();
+        _ = libgfortran::flush();
         let _ = std::io::stderr().write_all(format!("{self}\n").as_bytes());
-        std::process::exit(1)
+        libgfortran::exit(1)
     }
 }
 

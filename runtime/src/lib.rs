@@ -5,17 +5,20 @@
 
 mod accelerator;
 mod api;
+mod backtrace;
 mod cache;
 mod control;
 mod cpu;
 mod descriptor;
 mod device;
 mod emu;
+mod ending;
 mod entry;
 mod error;
-mod fortran_runtime;
 mod gpu;
+mod io;
 mod language;
+mod libgfortran;
 mod log;
 mod profile;
 mod program;
@@ -24,6 +27,10 @@ mod sanitizer;
 mod section;
 mod selection;
 mod settings;
+mod signals;
+// Unit tests do not link LLVM's library.
+#[cfg(not(test))]
+mod start;
 #[cfg(test)]
 mod tests;
 

@@ -4,9 +4,10 @@ use std::ffi::c_int;
 
 use accc_abi::{LogKind, LogRecord};
 
-use crate::descriptor::Vector;
+use crate::ending;
 use crate::error::{Result, error};
-use crate::fortran_runtime::{self as fortran, Cookie};
+use crate::io::statement::{Form, Statement, Verb};
+use crate::libgfortran::{Class, Element};
 use crate::records::Place;
 
 pub(crate) struct Output {
@@ -64,8 +65,8 @@ impl Output {
         {
             let is_error = *kind == LogKind::ErrorStop;
             match payload {
-                [] => unsafe { fortran::stop(*value as c_int, is_error, false) },
-                text => unsafe { fortran::stop_with_text(text.as_ptr(), text.len(), is_error, false) },
+                [] => ending::stop(*value as c_int, is_error, !is_error && *value == 0),
+                text => ending::stop_with_text(text.as_ptr(), text.len(), is_error, false),
             }
         }
         if self.overflowed {
@@ -76,44 +77,30 @@ impl Output {
     }
 }
 
-fn print(place: Place, statement: &[&Record]) -> Result {
-    let Some((begin, items)) = statement.split_first() else { return Ok(()) };
-    let (file, line) = match place {
+fn print(place: Place, records: &[&Record]) -> Result {
+    let Some((begin, items)) = records.split_first() else { return Ok(()) };
+    let source = match place {
         Place::Source(site) => (site.file, site.line as c_int),
         Place::Routine(_) => (std::ptr::null(), 0),
     };
-    let unit = begin.value as c_int;
-    let cookie = match begin.payload {
-        [] => unsafe { fortran::begin_list_output(unit, file, line) },
-        format => unsafe {
-            fortran::begin_formatted_output(format.as_ptr(), format.len(), std::ptr::null(), unit, file, line)
-        },
-    };
-    let printed = items.iter().try_for_each(|item| print_item(cookie, item));
-    unsafe { fortran::end_statement(cookie) };
+    let form = if begin.payload.is_empty() { Form::List } else { Form::Format(begin.payload) };
+    let mut statement = Statement::transfer(Verb::Write, begin.value as c_int, form, source);
+    let printed = items.iter().try_for_each(|item| print_item(&mut statement, item));
+    statement.end();
     printed
 }
 
-fn print_item(cookie: Cookie, item: &Record) -> Result {
-    let size = item.value.max(0) as usize;
-    // The codes of ISO_Fortran_binding.h.
-    let type_code = match (item.kind, size) {
-        (LogKind::Integer, 1 | 2 | 4 | 8 | 16) => 7 + size.ilog2() as i8,
-        (LogKind::Real, 4) => 27,
-        (LogKind::Real, 8) => 28,
-        (LogKind::Complex, 8) => 34,
-        (LogKind::Complex, 16) => 35,
-        (LogKind::Text, _) => 40,
-        (LogKind::Logical, 1..) => {
-            for value in item.payload.chunks(size) {
-                unsafe { fortran::output_logical(cookie, value.iter().any(|&byte| byte != 0)) };
-            }
-            return Ok(());
-        }
-        (kind, _) => return Err(error!("device code cannot print {kind:?} values of {size} bytes")),
+fn print_item(statement: &mut Statement, item: &Record) -> Result {
+    let bytes = item.value.max(0) as usize;
+    let (class, kind) = match (item.kind, bytes) {
+        (LogKind::Integer, 1 | 2 | 4 | 8 | 16) => (Class::Integer, bytes),
+        (LogKind::Logical, 1 | 2 | 4 | 8 | 16) => (Class::Logical, bytes),
+        (LogKind::Real, 4 | 8) => (Class::Real, bytes),
+        (LogKind::Complex, 8 | 16) => (Class::Complex, bytes / 2),
+        (LogKind::Text, _) => (Class::Character, 1),
+        (kind, _) => return Err(error!("device code cannot print {kind:?} values of {bytes} bytes")),
     };
-    let count = item.payload.len().checked_div(size).unwrap_or(1);
-    let values = Vector::new(type_code, size, item.payload.as_ptr(), count);
-    unsafe { fortran::output_descriptor(cookie, (&raw const values).cast()) };
+    let count = item.payload.len().checked_div(bytes).unwrap_or(1);
+    statement.values(Element { class, kind: kind as u8, bytes }, item.payload.as_ptr() as usize, count);
     Ok(())
 }

@@ -64,6 +64,14 @@ impl Place {
     pub(crate) fn of(site: *const Site) -> Self {
         unsafe { site.as_ref() }.map_or(Self::Routine("accc"), |site| Self::Source(Static(site)))
     }
+
+    /// For an error that ends the program, since the record is never freed.
+    pub(crate) fn line(file: *const c_char, line: i32) -> Self {
+        if file.is_null() {
+            return Self::of(std::ptr::null());
+        }
+        Self::of(Box::leak(Box::new(Site { file, line: line.into(), column: 0 })))
+    }
 }
 
 impl fmt::Display for Place {

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use accc_backend::Output;
 use accc_frontend::diagnostic::{Code, Format};
 use accc_frontend::source::{Form, MacroOption};
+use accc_lowering::ByteOrder;
 
 use super::{Goal, Input, Reader, usage};
 use crate::failure::Result;
@@ -196,6 +197,11 @@ impl Reader {
                 self.settings.language.stdpar = true;
                 self.targets.devices(value)?;
             }
+            "-fconvert" => {
+                let order = ByteOrder::named(value)
+                    .ok_or_else(|| one_of("big-endian, little-endian, swap or native"))?;
+                self.settings.lowering.byte_order = Some(order);
+            }
             "-gpu" => self.targets.gpus(value)?,
             "-ta" => {
                 self.settings.source.openacc = true;
@@ -213,7 +219,10 @@ impl Reader {
                     _ => return Err(one_of("small, medium or large")),
                 }
             }
-            "-std" => self.is_standard = value.starts_with('f'),
+            "-std" => {
+                (self.is_standard, self.settings.lowering.legacy_io) =
+                    (value.starts_with('f'), value == "legacy")
+            }
             "-march" | "-mcpu" | "-tp" => self.settings.backend.cpu = Some(super::processors::named(value)?),
             "-Minfo" => self.settings.remarks = true,
             "-fsanitize" if value == "acc" => {
@@ -257,6 +266,7 @@ impl Reader {
             _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
                 settings.backend.line_tables = true
             }
+            "-byteswapio" | "-Mbyteswapio" => settings.lowering.byte_order = Some(ByteOrder::Swap),
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,

@@ -42,7 +42,7 @@ program failed_open_keeps_the_file
   do i = 1, size(statuses)
     open (10, file=name, status=statuses(i), access='direct', recl=zero, iostat=status)
     call expect_kept(6)
-    open (10, file=name, status=statuses(min(i, 2)), position=nonsense, iostat=status)
+    open (10, file=name, status=statuses(i), position=nonsense, iostat=status)
     call expect_kept(7)
     if (getrlimit(open_files, limits) /= 0) error stop 8
     if (setrlimit(open_files, [3_c_long, limits(2)]) /= 0) error stop 9

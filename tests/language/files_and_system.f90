@@ -52,8 +52,9 @@ program files_and_system
   if (line /= 'SUPPRESSPROCESSOR_DE') error stop 'modes that are chosen and not'
   write (12, words)
   rewind (12)
+  read (12, *)
   read (12, '(a)', advance='no', size=size) line
-  if (scan(line, '"''') > 0 .or. size /= 20) error stop 'a chosen delimiter is kept'
+  if (line /= ' WORD=bare' .or. size /= 20) error stop 'a chosen delimiter is kept'
 
   call random_seed(size=size)
   seed = [(0, i = 1, size)]

@@ -143,7 +143,7 @@ fn a_wrong_command_line_has_status_2() {
         ("accc", "no input files"),
         ("accc hello.f90 -o", "`-o` needs a value"),
         ("accc hello.f90 -fopenmp", "`-fopenmp` is not supported"),
-        ("accc hello.f90 -fconvert=big-endian", "`-fconvert=big-endian` is not supported"),
+        ("accc hello.f90 -fconvert=vax", "`-fconvert=` takes big-endian"),
         ("accc hello.f90 -acc=fpga", "`fpga` is not a device"),
         ("accc hello.f90 -march=i386", "`i386` is not a processor"),
         ("accc hello.f90 -gpu=sm_1", "sm_90"),
@@ -316,7 +316,7 @@ fn cmake_finds_openacc_and_orders_the_modules() {
 fn doctor_says_how_to_get_what_is_missing() {
     let report = Folder::with(&[]).run("env ACCC_CUDA_HOME=. {accc} doctor").expect_success();
     assert!(
-        report.contains("found    Fortran library") && report.contains("missing  NVIDIA library"),
+        report.contains("found    input and output") && report.contains("missing  NVIDIA library"),
         "{report}"
     );
     assert!(report.contains("pip install"), "{report}");

@@ -18,6 +18,7 @@ mod card;
 mod checks;
 mod command_line;
 mod editor;
+mod files;
 mod generated;
 mod gpu;
 mod long_procedures;
@@ -63,6 +64,7 @@ fn main() -> ExitCode {
         editor::trials(),
         long_procedures::trials(),
         runtime::trials(),
+        files::trials(),
         sanitizer::trials(),
         gpu::trials(),
         amd::trials(),

@@ -255,7 +255,7 @@ fn kernels_stops_where_it_would_reallocate() {
         assert_eq!(folder.run(&command).expect_success(), "3000\n");
         for (arguments, line, name) in [("x", 12, "a"), ("x x", 12, "a"), ("x x x", 13, "held")] {
             let ran = folder.run(&format!("{command} {arguments}"));
-            let message = format!("p.f90:{line}): `{name}` is not allocated with the shape");
+            let message = format!("p.f90:{line}: error: `{name}` is not allocated with the shape");
             assert!(!ran.succeeded() && ran.stderr.contains(&message), "{ran}");
         }
     }

@@ -10,7 +10,6 @@ const SIZE: i64 = 8;
 /// Version, rank, type code and attribute.
 const HEADER: i64 = 16;
 const RANK: i64 = 20;
-const EXTRA: i64 = 23;
 const DIMENSIONS: i64 = 24;
 const DIMENSION_BYTES: i64 = 24;
 const VERSION: i64 = 20240719;
@@ -187,11 +186,6 @@ impl Lowering<'_> {
         let dimensions = b.times(self.described_rank(descriptor), b.i64(DIMENSION_BYTES));
         b.copy_bytes(copy, descriptor, b.plus(dimensions, b.i64(DIMENSIONS + if with_type { 8 } else { 0 })));
         copy
-    }
-
-    /// Tells the library that the dynamic type is in a form that it knows.
-    pub(super) fn mark_library_type(&self, descriptor: Value) {
-        self.write_field(self.b.int(IrType::i8(), 1), descriptor, EXTRA);
     }
 
     pub(super) fn set_described_type(&self, descriptor: Value, record: Value) {

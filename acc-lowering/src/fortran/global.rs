@@ -306,6 +306,7 @@ impl<'a> Lowering<'a> {
             |this, arguments| {
                 this.run("_FortranAProgramStart", &[arguments, &[this.b.null()]].concat());
                 this.set_starting_modes();
+                this.set_io_options();
                 this.run(&procedure.link_name, &[]);
                 this.run("_FortranAProgramEndStatement", &[]);
                 Ok(Some(this.b.i32(0)))

@@ -1,12 +1,12 @@
-//! Input and output statements, as calls to LLVM's Fortran library: begin, specifiers, items, results, end.
+//! Input and output statements, as calls to the runtime: begin, specifiers, items, results, end.
 
-use accc_abi::inquiry_hash;
+use accc_abi::io::{UNIT_OUT_OF_RANGE, inquiry_hash};
 
 use super::jump::Jump;
 use super::*;
 
 const STANDARD_INPUT: i64 = 5;
-pub(super) const STANDARD_OUTPUT: i64 = 6;
+const STANDARD_OUTPUT: i64 = 6;
 const END_OF_FILE: i32 = -1;
 const END_OF_RECORD: i32 = -2;
 
@@ -24,28 +24,29 @@ impl<'a> Lowering<'a> {
         if self.frame.on_device && !prints {
             return self.unsupported("input or output other than a plain `print` or `write` in device code");
         }
-        let status = self.sequentially(|this| this.scoped(|this| this.adjusted_io(io)))?;
+        let status = self.sequentially(|this| this.scoped(|this| this.io_calls(io)))?;
         self.set_integer(io.specifier(Specifier::Iostat), status)?;
-        let exits = [
-            (io.err, IntTest::Gt, 0),
-            (io.end, IntTest::Eq, END_OF_FILE),
-            (io.eor, IntTest::Eq, END_OF_RECORD),
-        ];
-        for (label, test, code) in exits {
-            if let Some(label) = label {
-                self.jump_if(self.b.compare(test, status, self.b.i32(code)), Jump::Label(label))?;
-            }
+        for (label, ending) in [(io.err, None), (io.end, Some(END_OF_FILE)), (io.eor, Some(END_OF_RECORD))] {
+            let (Some(label), b) = (label, self.b) else { continue };
+            let is = |code| b.compare(IntTest::Eq, status, b.i32(code));
+            let condition = match (ending, io.action) {
+                (Some(code), _) => is(code),
+                (None, IoAction::Read) => b.not(b.or(is(0), b.or(is(END_OF_FILE), is(END_OF_RECORD)))),
+                // Output that does not fit has one of those codes too.
+                (None, _) => b.is_not_zero(status),
+            };
+            self.jump_if(condition, Jump::Label(label))?;
         }
         Ok(())
     }
 
-    /// Calls one of the library's functions that answer whether the statement may go on.
+    /// Calls one of the runtime's functions that answer whether the statement may go on.
     pub(super) fn io_step(&self, name: &str, arguments: &[Value]) -> Value {
         self.ask(&format!("_FortranAio{name}"), arguments, IrType::i1())
     }
 
-    /// Gives the statement's `iostat`. `quoted` puts quotes around the strings that it writes.
-    pub(super) fn io_calls(&mut self, io: &'a Io, quoted: Value) -> Lowered<Value> {
+    /// Gives the statement's `iostat`.
+    fn io_calls(&mut self, io: &'a Io) -> Lowered<Value> {
         let (name, mut arguments) = self.io_beginning(io)?;
         arguments.extend(self.source_position());
         let cookie = self.ask(&format!("_FortranAioBegin{name}"), &arguments, IrType::ptr());
@@ -66,11 +67,12 @@ impl<'a> Lowering<'a> {
                 self.set_specifier(cookie, specifier, value)?;
             }
         }
-        self.when(quoted, |this| {
-            let style = this.string(b"QUOTE");
-            this.io_step("SetDelim", &[cookie, style.address, style.size]);
-            Ok(())
-        })?;
+        if let (IoAction::Open, None, Some(order)) =
+            (io.action, io.specifier(Specifier::Convert), self.options.byte_order)
+        {
+            let word = self.string(order.keyword().as_bytes());
+            self.io_step("SetConvert", &[cookie, word.address, word.size]);
+        }
         self.transfer_items(io, cookie, is_handled(io))?;
         for &(specifier, variable) in &io.specifiers {
             self.get_specifier(io, cookie, specifier, variable)?;
@@ -82,9 +84,34 @@ impl<'a> Lowering<'a> {
         Ok(self.ask("_FortranAioEndIoStatement", &[cookie], IrType::i32()))
     }
 
-    pub(super) fn small_integer(&mut self, expr: ExprId) -> Lowered<Value> {
-        let value = self.value(expr)?;
-        Ok(self.b.convert(value, IrType::i32()))
+    /// A wider number must not name the unit in its low bits.
+    fn unit_number(&mut self, expr: ExprId) -> Lowered<Value> {
+        let (number, b) = (self.value(expr)?, self.b);
+        let narrow = b.convert(number, IrType::i32());
+        if number.ty().size() <= 4 {
+            return Ok(narrow);
+        }
+        let fits = b.compare(IntTest::Eq, b.convert(narrow, number.ty()), number);
+        Ok(b.select(fits, narrow, b.i32(UNIT_OUT_OF_RANGE)))
+    }
+
+    /// The extension `call flush`.
+    pub(super) fn flush(&mut self, unit: Option<ExprId>) -> Lowered<()> {
+        let unit = unit.map(|unit| self.unit_number(unit)).transpose()?;
+        let name = if unit.is_some() { "_FortranAioFlushIfOpen" } else { "_FortranAioFlushAll" };
+        self.run(name, &[unit.as_slice(), &self.source_position()].concat());
+        Ok(())
+    }
+
+    /// At the start of the program. The byte order is for the units that no `open` of accc's connects.
+    pub(super) fn set_io_options(&self) {
+        if self.options.legacy_io {
+            // The first option lists the standards whose features the library warns of.
+            self.run("_gfortran_set_options", &[self.b.i32(1), self.spill(self.b.i32(0))]);
+        }
+        if let Some(order) = self.options.byte_order {
+            self.run("_gfortran_set_convert", &[self.b.i32(order as i32)]);
+        }
     }
 
     /// The function that begins a statement, and its arguments before the source position.
@@ -98,8 +125,8 @@ impl<'a> Lowering<'a> {
         let unit = match io.unit {
             Unit::Internal(file) => {
                 let file = self.place(file)?;
-                let (shape, file) = match file.dims[..] {
-                    [] => ("", vec![file.address, file.size]),
+                let (shape, file) = match (&file.dims[..], file.ty.kind()) {
+                    ([], Some(1)) => ("", vec![file.address, file.size]),
                     _ => ("Array", vec![self.descriptor_for(&file, Holder::Other)]),
                 };
                 let no_scratch = vec![self.b.null(), self.b.i64(0)];
@@ -108,12 +135,12 @@ impl<'a> Lowering<'a> {
                     [file, format, no_scratch].concat(),
                 ));
             }
-            Unit::External(unit) => self.small_integer(unit)?,
+            Unit::External(unit) => self.unit_number(unit)?,
             Unit::Default if io.action == IoAction::Read => self.b.int(IrType::i32(), STANDARD_INPUT),
             Unit::Default => self.b.int(IrType::i32(), STANDARD_OUTPUT),
         };
         let numbered = matches!(io.unit, Unit::External(_));
-        Ok(match (io.action, io.specifier(Specifier::File), io.specifier(Specifier::Id)) {
+        Ok(match (io.action, io.specifier(Specifier::File)) {
             (IoAction::Read | IoAction::Write, ..) => {
                 let external = if matches!(io.format, Format::Unformatted) { "" } else { "External" };
                 (format!("{external}{style}{direction}"), [format, vec![unit]].concat())
@@ -122,12 +149,12 @@ impl<'a> Lowering<'a> {
                 (format!("{:?}Unit", io.action), vec![unit])
             }
             (IoAction::Open, ..) => ("OpenNewUnit".into(), Vec::new()),
-            (IoAction::Inquire, Some(file), _) => {
+            (IoAction::Inquire, Some(file)) => {
                 let file = self.place(file)?;
                 ("InquireFile".into(), vec![file.address, file.size])
             }
             (IoAction::Inquire, ..) => ("InquireIoLength".into(), Vec::new()),
-            (IoAction::Wait, _, Some(id)) => ("Wait".into(), vec![unit, self.small_integer(id)?]),
+            // Every transfer is done at once, so `id=` makes no difference.
             (IoAction::Wait, ..) => ("WaitAll".into(), vec![unit]),
             (action, ..) => (format!("{action:?}"), vec![unit]),
         })

@@ -87,7 +87,7 @@ impl<'a> Lowering<'a> {
             Some(direct) => direct,
             None => {
                 let name = if transfer.input { "InputDescriptor" } else { "OutputDescriptor" };
-                (name.into(), vec![self.library_descriptor(transfer.io, &self.in_memory(datum, ty))?])
+                (name.into(), vec![self.item_descriptor(transfer.io, &self.in_memory(datum, ty))?])
             }
         };
         let going = self.io_step(&name, &[&[transfer.cookie], &arguments[..]].concat());
@@ -99,20 +99,17 @@ impl<'a> Lowering<'a> {
 
     /// The function that writes a scalar without a descriptor, and its arguments.
     fn scalar_output(&self, datum: &Datum, ty: Type) -> Option<(String, Vec<Value>)> {
-        if let (Type::Character(..), Datum::Place(text)) = (ty, datum) {
-            // The library refuses a null address even for no characters, which is what an unallocated string has.
-            let known = text.size.as_int().is_some();
-            let address = if known {
-                text.address
-            } else {
-                self.b.select(self.b.is_zero(text.size), self.string(b" ").address, text.address)
-            };
-            return Some(("OutputAscii".into(), vec![address, text.size]));
+        match (ty, datum) {
+            (Type::Character(1, _), Datum::Place(text)) => {
+                return Some(("OutputAscii".into(), vec![text.address, text.size]));
+            }
+            (Type::Character(..), _) => return None,
+            _ => {}
         }
         let bits = 8 * u32::from(ty.kind().filter(|_| !ty.is_wide())?);
         let (b, value) = (self.b, self.value_of(datum));
         Some(match ty {
-            // C++ relies on the caller to have widened what is narrower than an `int`.
+            // C relies on the caller to have widened what is narrower than an `int`.
             Type::Integer(_) => {
                 (format!("OutputInteger{bits}"), vec![b.convert(value, IrType::int(bits.max(32)))])
             }
@@ -124,24 +121,15 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// The library's `NamelistGroup`: its name, and the name and descriptor of each member.
+    /// The group's name, and the name and descriptor of each member.
     fn namelist_group(&mut self, io: &Io, name: &str, members: &[(String, VarId)]) -> Lowered<Value> {
         let mut fields = Vec::new();
         for (name, id) in members {
-            let mut place = self.variable(*id)?;
-            // The library sees that a value is left out only among those of an array.
-            if io.action == IoAction::Read && place.dims.is_empty() && is_value_type(place.ty) {
-                place = place.with_extents(self.b, &[self.b.i64(1)]);
-            }
-            fields.extend([self.module.c_string(self.b, name), self.library_descriptor(io, &place)?]);
+            let place = self.variable(*id)?;
+            fields.extend([self.module.c_string(self.b, name), self.item_descriptor(io, &place)?]);
         }
         let b = self.b;
         let items = self.spill(b.structure(&fields));
-        Ok(self.spill(b.structure(&[
-            self.module.c_string(b, name),
-            b.i64(members.len() as i64),
-            items,
-            b.null(),
-        ])))
+        Ok(self.spill(b.structure(&[self.module.c_string(b, name), b.i64(members.len() as i64), items])))
     }
 }

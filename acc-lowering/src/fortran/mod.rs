@@ -29,7 +29,6 @@ mod inquiry;
 mod io;
 mod io_list;
 mod io_type;
-mod io_unit;
 mod jump;
 mod library;
 mod loops;
@@ -71,7 +70,7 @@ pub(crate) use variable::Binding;
 
 pub(crate) type Lowered<T> = Result<T, Diagnostic>;
 
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
 
 pub(crate) struct Lowering<'a> {
     pub program: &'a Program,

@@ -181,16 +181,15 @@ impl<'a> Lowering<'a> {
     fn stop(&mut self, error: bool, code: Option<ExprId>, quiet: Option<ExprId>) -> Lowered<()> {
         let plain = !error && code.is_none();
         let quiet = quiet.map_or(Ok(self.b.bool(plain)), |quiet| self.condition(quiet))?;
-        if !self.frame.on_device {
-            // The library lists the flags that are raised, and nearly all arithmetic raises this one.
-            const FE_INEXACT: i32 = 32;
-            self.run("feclearexcept", &[self.b.i32(FE_INEXACT)]);
-        }
         let flags = [self.b.bool(error), quiet].map(|flag| self.c_bool(flag));
         match code {
             Some(text) if matches!(self.program[text].ty, Type::Character(..)) => {
                 let text = self.place(text)?;
                 self.run("_FortranAStopStatementText", &[text.address, text.size, flags[0], flags[1]]);
+            }
+            // A kernel's record of an empty text would look like a code of 0.
+            None if error && !self.frame.on_device => {
+                self.run("_FortranAStopStatementText", &[self.b.null(), self.b.i64(0), flags[0], flags[1]]);
             }
             _ => {
                 let code = self.index_or(code, self.b.i64(error.into()))?;

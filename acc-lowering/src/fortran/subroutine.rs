@@ -18,6 +18,7 @@ impl<'a> Lowering<'a> {
                 let status = self.optional_value(status, self.b.i32(0))?;
                 self.run("_FortranAExit", &[status]);
             }
+            (Flush, &[unit]) => self.flush(unit)?,
             (CFPointer, &[Some(address), Some(pointer), shape, lower]) => {
                 self.point_at_address(address, pointer, shape, lower)?
             }

@@ -49,6 +49,7 @@ pub(crate) fn optimised<'a>(
     let llvm = LlvmModule::translate(module, machine)?;
     module.clear();
     llvm.mark_functions("nounwind", None);
+    llvm.keep_unwind_tables();
 
     llvm.mark_functions("probe-stack", Some("inline-asm"));
     if vectorise && options.fast_math {

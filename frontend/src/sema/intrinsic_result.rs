@@ -8,8 +8,8 @@ use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::Intrinsic::{self, *};
 use crate::tree::{
-    ASSUMED_RANK, BinaryOp, Comparison, ExprId, ExprKind, IntrinsicClass, Io, IoAction, Length, Returns,
-    Step, Stmt, StmtKind, Type, Unit, Value,
+    ASSUMED_RANK, BinaryOp, Comparison, ExprId, ExprKind, IntrinsicClass, Length, Returns, Step, Stmt,
+    StmtKind, Type, Value,
 };
 
 impl Sema<'_> {
@@ -282,11 +282,6 @@ impl Sema<'_> {
     pub(super) fn intrinsic_statement(&mut self, mut arguments: Arguments) -> Checked<StmtKind> {
         let (given, span) = (arguments.given(), arguments.span);
         match (arguments.intrinsic, &given[..]) {
-            (Flush, _) => {
-                let unit =
-                    Unit::External(given.first().copied().unwrap_or_else(|| self.integer_constant(6, span)));
-                return Ok(StmtKind::Io(Box::new(Io { unit, ..Io::new(IoAction::Flush) })));
-            }
             (Mvbits, &[from, from_position, length, to, to_position]) => {
                 let all = self.constant(Value::Integer(-1), self.ty(to), span);
                 let fields =

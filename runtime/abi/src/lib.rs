@@ -46,6 +46,7 @@
 //! accc_emu_exit() -> !                        // abandons the launch, after a stop was logged
 //! ```
 
+pub mod io;
 pub mod sanitizer;
 
 use std::ffi::c_char;
@@ -356,11 +357,3 @@ pub enum LogKind {
 
 /// The default integers in the seed of `random_number`.
 pub const SEED_SIZE: usize = 8;
-
-/// What `inquire (number=)` gives for a file that is not open.
-pub const NO_UNIT: i32 = -1;
-
-/// How LLVM's Fortran library names a specifier of `inquire`, given in upper case.
-pub fn inquiry_hash(keyword: &str) -> u64 {
-    keyword.bytes().fold(1, |hash: u64, letter| hash.wrapping_mul(26).wrapping_add((letter - b'A').into()))
-}

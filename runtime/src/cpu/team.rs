@@ -15,7 +15,7 @@ use accc_abi::GangFunction;
 use super::arithmetic;
 use crate::error::{Result, error};
 use crate::settings::settings;
-use crate::{lock, selection};
+use crate::{lock, selection, signals};
 
 /// A waiting thread spins this often, then offers its core to others, and does so again until it goes to sleep.
 const SPINS_BETWEEN_YIELDS: u32 = 256;
@@ -112,6 +112,7 @@ impl Mailbox {
 
     fn serve(&self) -> ! {
         selection::become_helper();
+        signals::reserve_stack();
         loop {
             self.wait_for(OFFERED);
             if self.accept(RUNNING) {

@@ -2,7 +2,4 @@
 
 mod closure;
 mod command;
-#[cfg(not(test))]
-mod failed_open;
 mod random;
-mod units;

@@ -1,64 +1,14 @@
-//! The device log, replayed into a stand-in for the Fortran runtime.
-
-use std::cell::RefCell;
-use std::ffi::c_int;
+//! The device log, replayed into a file.
 
 use accc_abi::kernel_flags::USES_LOG;
 use accc_abi::{EmuIndex, Log, LogKind, LogRecord};
 
 use super::emu::{run, thread};
 use super::*;
-use crate::descriptor::Descriptor;
 use crate::emu::{accc_emu_exit, accc_emu_index};
-use crate::records::list;
+use crate::io::statement::{Statement, Verb};
 
-thread_local! {
-    static PRINTED: RefCell<String> = const { RefCell::new(String::new()) };
-}
-
-fn print(text: &str) -> usize {
-    PRINTED.with_borrow_mut(|printed| printed.push_str(text));
-    0
-}
-
-#[unsafe(export_name = "_FortranAioBeginExternalListOutput")]
-extern "C" fn begin_list(unit: c_int) -> usize {
-    print(&format!("write({unit},*)"))
-}
-
-#[unsafe(export_name = "_FortranAioBeginExternalFormattedOutput")]
-extern "C" fn begin_formatted(format: *const u8, bytes: i64, _: usize, unit: c_int) -> usize {
-    print(&format!("write({unit},{})", String::from_utf8_lossy(list(format, bytes))))
-}
-
-#[unsafe(export_name = "_FortranAioOutputDescriptor")]
-extern "C" fn output_values(_: usize, values: Descriptor) -> usize {
-    let span = values.section(Text::new(std::ptr::null())).span().unwrap();
-    print(&format!(" {:?}", list(span.start as *const u8, span.len() as i64)))
-}
-
-#[unsafe(export_name = "_FortranAioOutputLogical")]
-extern "C" fn output_logical(_: usize, value: bool) -> usize {
-    print(&format!(" {value}"))
-}
-
-#[unsafe(export_name = "_FortranAioEndIoStatement")]
-extern "C" fn end_statement() -> usize {
-    print("\n")
-}
-
-#[unsafe(export_name = "_FortranAFlush")]
-extern "C" fn flush() {}
-
-#[unsafe(export_name = "_FortranAStopStatement")]
-extern "C" fn stop() {
-    unreachable!("no test stops")
-}
-
-#[unsafe(export_name = "_FortranAStopStatementText")]
-extern "C" fn stop_with_text() {
-    stop();
-}
+const UNIT: i32 = 20;
 
 /// For kernels without arguments.
 fn log(parameters: *const u64, kind: LogKind, value: i64, payload: &[u8]) {
@@ -74,8 +24,8 @@ fn log(parameters: *const u64, kind: LogKind, value: i64, payload: &[u8]) {
     }
 }
 
-fn replay(device: &Accelerator, lane: accc_abi::LaneFunction) -> Result<String> {
-    run(device, lane, USES_LOG, &[])?.unwrap().replay(line(70)).map(|()| PRINTED.take())
+fn replay(device: &Accelerator, lane: accc_abi::LaneFunction) -> Result {
+    run(device, lane, USES_LOG, &[])?.unwrap().replay(line(70))
 }
 
 #[test]
@@ -83,7 +33,7 @@ fn output_comes_in_the_order_of_the_threads_on_every_launch() {
     extern "C" fn first_lanes_print(parameters: *const u64) {
         let gang = accc_emu_index(EmuIndex::Block) as u8;
         if thread() == 0 {
-            log(parameters, LogKind::BeginOutput, 6, if gang == 1 { b"(i2,2l2)" } else { b"" });
+            log(parameters, LogKind::BeginOutput, UNIT.into(), if gang == 1 { b"(i2,2l2)" } else { b"" });
             log(parameters, LogKind::Integer, 1, &[gang]);
             log(parameters, LogKind::Logical, 2, &[1, 0, 0, 0]);
             log(parameters, LogKind::EndOutput, 0, &[]);
@@ -91,10 +41,13 @@ fn output_comes_in_the_order_of_the_threads_on_every_launch() {
     }
     let device = emu();
     for _ in 0..3 {
-        assert_eq!(
-            replay(&device, first_lanes_print).unwrap(),
-            "write(6,*) [0] true false\nwrite(6,(i2,2l2)) [1] true false\nwrite(6,*) [2] true false\n"
-        );
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut open = Statement::new(Verb::Open, UNIT, (std::ptr::null(), 0));
+        open.specify("FILE", file.path().as_os_str().as_encoded_bytes());
+        open.end();
+        replay(&device, first_lanes_print).unwrap();
+        Statement::new(Verb::Close, UNIT, (std::ptr::null(), 0)).end();
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), "    0 T F\n 1 T F\n    2 T F\n");
     }
 }
 

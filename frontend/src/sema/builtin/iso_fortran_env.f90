@@ -7,7 +7,7 @@ module iso_fortran_env
   integer, parameter :: integer_kinds(5) = [1, 2, 4, 8, 16], logical_kinds(5) = [1, 2, 4, 8, 16]
   integer, parameter :: real_kinds(4) = [4, 8, 10, 16], character_kinds(2) = [1, 4]
   integer, parameter :: character_storage_size = 8, file_storage_size = 8, numeric_storage_size = 32
-  integer, parameter :: iostat_end = -1, iostat_eor = -2, iostat_inquire_internal_unit = 99
+  integer, parameter :: iostat_end = -1, iostat_eor = -2, iostat_inquire_internal_unit = 5018
   integer, parameter :: atomic_int_kind = 4, atomic_logical_kind = 4
   integer, parameter :: stat_failed_image = 101, stat_locked = 102, stat_locked_other_image = 103
   integer, parameter :: stat_stopped_image = 104, stat_unlocked = 105

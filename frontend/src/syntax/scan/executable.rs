@@ -245,7 +245,10 @@ impl Scanner<'_> {
         self.scanned.form = Form::Simple(Simple::Io(verb));
         let transfers = matches!(verb, IoVerb::Read | IoVerb::Write);
         if lexer.sees("(") && word != "print" {
-            lexer.parentheses()?;
+            lexer.expect_symbol("(")?;
+            lexer.unit()?;
+            lexer.until(b"")?;
+            lexer.expect_symbol(")")?;
         } else {
             lexer.insert("(");
             if transfers {
@@ -258,6 +261,7 @@ impl Scanner<'_> {
             if lexer.symbol("*") && !matches!(lexer.peek(), None | Some(b',')) {
                 return Err(lexer.expected("`,`"));
             }
+            lexer.unit()?;
             lexer.until(b",")?;
             lexer.insert(")");
         }
@@ -282,6 +286,16 @@ impl Lexer<'_> {
             labels.push(self.expect_label()?);
         }
         Ok(labels)
+    }
+
+    /// The grammar takes a unit that starts with an operator only in parentheses.
+    fn unit(&mut self) -> Result<()> {
+        if matches!(self.peek(), Some(b'-' | b'+' | b'.')) {
+            self.insert("(");
+            self.until(b",")?;
+            self.insert(")");
+        }
+        Ok(())
     }
 
     /// Parentheses that may start with `type ::`.

@@ -1,0 +1,489 @@
+//! A statement from its first specifier to its status.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use accc_abi::io::UNIT_OUT_OF_RANGE;
+
+use super::array::{Array, buffer};
+use super::connection;
+use super::derived::{self, Callee, Type, count_within};
+use super::format;
+use super::inquire::{ASYNCHRONOUS, NO_SUCH_UNIT, Subject, exists};
+use super::long_records::{self, LongRecord};
+use super::namelist::{self, Group, Members};
+use crate::descriptor::Descriptor;
+use crate::error::Error;
+use crate::libgfortran::{self, Block, Class, Element, Failure, Layout, Vector};
+use crate::libgfortran::{inquire, open, status, transfer};
+use crate::records::Place;
+use crate::{lock, signals};
+
+/// Runs that are shorter than this are gathered into pieces of about `PIECE_BYTES`.
+const LONG_RUN_BYTES: usize = 256;
+const PIECE_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Verb {
+    Read,
+    Write,
+    Open,
+    Close,
+    Inquire,
+    /// `inquire (iolength=)`.
+    Measure,
+    Backspace,
+    Endfile,
+    Rewind,
+    Flush,
+    Wait,
+}
+
+pub(crate) enum Form<'a> {
+    Unformatted,
+    List,
+    Format(&'a [u8]),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Specifying,
+    /// The library has the unit locked.
+    Transferring,
+    Done,
+}
+
+/// Which failures the program takes care of.
+#[derive(Default)]
+pub(super) struct Handlers {
+    pub(super) error: bool,
+    pub(super) end_of_file: bool,
+    pub(super) end_of_record: bool,
+}
+
+/// An internal file of several records, and a copy of it if it has gaps.
+struct Records {
+    array: Array,
+    copy: Vec<u128>,
+    descriptor: Vector,
+}
+
+pub(crate) type Source = (*const c_char, c_int);
+
+pub(crate) struct Statement {
+    block: Block,
+    verb: Verb,
+    stage: Stage,
+    source: Source,
+    pub(super) handlers: Handlers,
+    failure: Option<Failure>,
+    /// What `size=`, `iolength=` or `newunit=` gets.
+    result: i64,
+    is_formatted: bool,
+    /// The data edit descriptors that the items so far have taken.
+    edits: usize,
+    records: Option<Box<Records>>,
+    long_record: Option<LongRecord>,
+}
+
+impl Statement {
+    #[inline]
+    pub(crate) fn new(verb: Verb, unit: i32, source: Source) -> Box<Self> {
+        Box::new(Self {
+            block: Block::new(unit),
+            verb,
+            stage: Stage::Specifying,
+            source,
+            handlers: Handlers::default(),
+            failure: None,
+            result: 0,
+            is_formatted: false,
+            edits: 0,
+            records: None,
+            long_record: None,
+        })
+    }
+
+    pub(crate) fn transfer(verb: Verb, unit: i32, form: Form, source: Source) -> Box<Self> {
+        let mut this = Self::new(verb, unit, source);
+        this.is_formatted = !matches!(form, Form::Unformatted);
+        if matches!(form, Form::Format(text) if verb == Verb::Write || format::omits_width(text)) {
+            this.block.flags |= libgfortran::DEFAULT_WIDTHS;
+        }
+        match form {
+            Form::Unformatted => {}
+            Form::List => this.block.flags |= libgfortran::LIST_DIRECTED,
+            Form::Format(text) => this.block.set_text(transfer::FORMAT, text),
+        }
+        this
+    }
+
+    pub(super) fn with_new_unit(mut self: Box<Self>) -> Box<Self> {
+        self.block.set(open::NEWUNIT, &raw mut self.result as usize);
+        self
+    }
+
+    pub(super) fn on_string(mut self: Box<Self>, address: usize, length: usize, kind: u8) -> Box<Self> {
+        self.block.unit =
+            if kind == 1 { libgfortran::INTERNAL_UNIT } else { libgfortran::WIDE_INTERNAL_UNIT };
+        self.block.set_text(transfer::INTERNAL, std::ptr::slice_from_raw_parts(address as *const u8, length));
+        self
+    }
+
+    pub(super) fn on_strings(mut self: Box<Self>, file: Descriptor) -> Box<Self> {
+        let array = Array::of(file);
+        let (element, count, mut address, mut copy) = (array.element, array.count(), array.base, Vec::new());
+        if !array.is_contiguous() {
+            copy = buffer(count * element.bytes);
+            address = copy.as_mut_ptr() as usize;
+            array.copy(array.runs(), address, false);
+        }
+        if !file.axes().is_empty() {
+            let records = Box::new(Records { array, copy, descriptor: Vector::new(element, address, count) });
+            self.block.set(transfer::RECORDS, &raw const records.descriptor as usize);
+            self.records = Some(records);
+        }
+        self.on_string(address, element.length(), element.kind)
+    }
+
+    fn field(&self, keyword: &str) -> libgfortran::Field {
+        let layout: Layout = match self.verb {
+            Verb::Open => libgfortran::OPEN,
+            Verb::Close => libgfortran::CLOSE,
+            Verb::Inquire => libgfortran::INQUIRE,
+            _ => libgfortran::TRANSFER,
+        };
+        layout.iter().find(|(known, _)| *known == keyword).expect("the front end checks specifiers").1
+    }
+
+    /// The text must last as long as the statement.
+    pub(crate) fn specify(&mut self, keyword: &str, text: &[u8]) {
+        self.block.set_text(self.field(keyword), text);
+    }
+
+    pub(super) fn specify_number(&mut self, keyword: &str, number: i64) {
+        self.block.set(self.field(keyword), number as usize);
+    }
+
+    fn is_transfer(&self) -> bool {
+        matches!(self.verb, Verb::Read | Verb::Write)
+    }
+
+    fn is_internal(&self) -> bool {
+        self.is_transfer() && self.block.has(transfer::INTERNAL)
+    }
+
+    /// Keeps the first failure.
+    #[inline]
+    pub(super) fn note(&mut self, outcome: Result<(), Failure>) {
+        if let Err(failure) = outcome {
+            self.failure.get_or_insert(failure);
+        }
+    }
+
+    /// Whether the statement may go on. A failure that the program does not handle ends it.
+    #[inline]
+    pub(super) fn goes_on(&mut self) -> bool {
+        if self.failure.is_some() {
+            self.check_handled();
+        }
+        self.failure.is_none()
+    }
+
+    #[cold]
+    fn check_handled(&mut self) {
+        let Some(failure) = &self.failure else { return };
+        let is_handled = match (failure.status, self.verb) {
+            (status::END_OF_FILE, Verb::Read) => self.handlers.end_of_file,
+            (status::END_OF_RECORD, Verb::Read) => self.handlers.end_of_record,
+            _ => self.handlers.error,
+        };
+        if is_handled {
+            return;
+        }
+        let unit = self.block.unit;
+        let message = String::from_utf8_lossy(&failure.message).into_owned();
+        libgfortran::take_over();
+        let subject = match self.verb {
+            _ if self.is_internal() => Some("in an internal file".to_owned()),
+            Verb::Open if self.block.has(open::FILE) => {
+                let name = format!(
+                    "file '{}'",
+                    String::from_utf8_lossy(self.block.text(open::FILE).trim_ascii_end())
+                );
+                Some(name).filter(|name| !message.contains(name))
+            }
+            _ if unit == UNIT_OUT_OF_RANGE || unit == NO_SUCH_UNIT => None,
+            _ => Some(match Subject::Unit(unit).name() {
+                Some(name) => format!("unit {unit}, file '{name}'"),
+                None => format!("unit {unit}"),
+            }),
+        };
+        subject
+            .into_iter()
+            .fold(Error::new(message), Error::note)
+            .at(Place::line(self.source.0, self.source.1))
+            .exit()
+    }
+
+    /// Says whether this is a child's statement. The library would wait for ever for a unit that this thread has locked.
+    #[inline]
+    fn check_unit(&mut self) -> Result<bool, Failure> {
+        libgfortran::wait_if_ending();
+        let unit = self.block.unit;
+        if self.is_internal() {
+            return Ok(false);
+        }
+        match libgfortran::transfers().find(|outer| outer.unit == unit) {
+            Some(outer) if outer.has_child => return Ok(true),
+            Some(_) => {
+                let message = "a function in an input or output list uses that statement's unit";
+                return Err(Failure::new(status::CONFLICT, message));
+            }
+            None => {}
+        }
+        if unit == UNIT_OUT_OF_RANGE && self.verb != Verb::Inquire {
+            return Err(Failure::new(status::BAD_UNIT, "Unit number in I/O statement too large"));
+        }
+        if !exists(unit) {
+            self.block.unit = NO_SUCH_UNIT;
+        }
+        Ok(false)
+    }
+
+    /// Carries out all but the items, once the specifiers are known.
+    #[inline]
+    pub(super) fn start(&mut self) {
+        if self.stage == Stage::Specifying {
+            self.stage = Stage::Done;
+            let outcome = self.check_unit().and_then(|is_child| self.carry_out(is_child));
+            self.note(outcome);
+        }
+    }
+
+    fn carry_out(&mut self, is_child: bool) -> Result<(), Failure> {
+        let unit = self.block.unit;
+        let call = match self.verb {
+            Verb::Read | Verb::Write => return self.begin_transfer(is_child),
+            Verb::Open => return connection::open(&mut self.block).map(|unit| self.result = unit.into()),
+            Verb::Close => return connection::close(&mut self.block),
+            Verb::Inquire | Verb::Measure | Verb::Wait => return Ok(()),
+            Verb::Backspace if long_records::pass(unit, true).is_some() => return Ok(()),
+            Verb::Backspace => libgfortran::st_backspace,
+            Verb::Endfile => libgfortran::st_endfile,
+            Verb::Rewind => return connection::rewind(&mut self.block),
+            Verb::Flush => libgfortran::st_flush,
+        };
+        if self.verb == Verb::Endfile {
+            long_records::forget(unit);
+        }
+        self.block.call(|block| unsafe { call(block) })
+    }
+
+    #[inline]
+    fn begin_transfer(&mut self, is_child: bool) -> Result<(), Failure> {
+        let unit = self.block.unit;
+        if self.block.says(transfer::ASYNCHRONOUS, "yes") && lock(&ASYNCHRONOUS).contains(&unit) {
+            self.block.unset(transfer::ASYNCHRONOUS);
+        }
+        if self.verb == Verb::Read && !is_child && self.block.says(transfer::ADVANCE, "no") {
+            self.block.set(transfer::SIZE, &raw mut self.result as usize);
+        }
+        if !self.is_formatted && !is_child && !self.block.has(transfer::REC) && !self.block.has(transfer::POS)
+        {
+            match self.verb {
+                Verb::Read => self.long_record = long_records::pass(unit, false),
+                _ => long_records::note_write(unit),
+            }
+            if self.long_record.is_some() {
+                return Ok(());
+            }
+        }
+        self.stage = Stage::Transferring;
+        self.block.begin(self.verb == Verb::Write)
+    }
+
+    /// Transfers values that follow one another in memory.
+    #[inline]
+    pub(crate) fn values(&mut self, mut element: Element, address: usize, mut count: usize) -> bool {
+        self.start();
+        if self.failure.is_some() || count == 0 {
+            return self.goes_on();
+        }
+        if element.class == Class::Character && element.kind > 1 {
+            if !self.is_formatted {
+                // The library overruns a wide string whose bytes it swaps.
+                (element, count) =
+                    (Element { class: Class::Integer, kind: 4, bytes: 4 }, count * element.length());
+            } else if self.verb == Verb::Write && self.block.has(transfer::FORMAT) {
+                // And it does not cut one to the width of its field.
+                if count > 1 {
+                    return (0..count).all(|index| self.values(element, address + index * element.bytes, 1));
+                }
+                let width = format::width(self.block.text(transfer::FORMAT), self.edits);
+                element.bytes = width.map_or(element.bytes, |width| element.bytes.min(4 * width));
+            }
+        }
+        self.edits += count << usize::from(element.class == Class::Complex);
+        // To the library, a null address ends the list.
+        let address = if element.bytes == 0 { address.max(1) } else { address };
+        let outcome = match &mut self.long_record {
+            Some(record) => record.read(element, address, count),
+            None if self.verb == Verb::Measure => {
+                self.result += (element.bytes * count) as i64;
+                Ok(())
+            }
+            None if address == 0 => {
+                Err(Failure::new(status::BAD_OPTION, "an item is not allocated or not associated"))
+            }
+            None => self.block.call(|block| unsafe {
+                let values = Vector::new(element, address, count);
+                libgfortran::transfer_array(block, &values, element.kind.into(), element.length());
+            }),
+        };
+        self.note(outcome);
+        self.goes_on()
+    }
+
+    pub(super) fn item(&mut self, descriptor: Descriptor) -> bool {
+        let array = Array::of(descriptor);
+        let (element, run_bytes) = (array.element, array.run * array.element.bytes);
+        if element.class == Class::Derived {
+            return array.elements().all(|address| self.object(Type(descriptor.type_word()), address));
+        }
+        if array.is_contiguous() || run_bytes == 0 || self.verb == Verb::Measure {
+            return self.values(element, array.base, array.count());
+        }
+        let mut runs = array.runs();
+        if run_bytes >= LONG_RUN_BYTES {
+            return runs.all(|address| self.values(element, address, array.run));
+        }
+        let mut left = array.count() / array.run;
+        let most = left.min(PIECE_BYTES / run_bytes);
+        let mut piece = buffer(most * run_bytes);
+        let address = piece.as_mut_ptr() as usize;
+        while left > 0 && self.failure.is_none() {
+            let (count, again) = (left.min(most), runs.clone());
+            // Input may leave some values as they are.
+            array.copy(runs.by_ref().take(count), address, false);
+            self.values(element, address, count * array.run);
+            if self.verb == Verb::Read {
+                array.copy(again.take(count), address, true);
+            }
+            left -= count;
+        }
+        self.goes_on()
+    }
+
+    /// Without `dt` in its format, an object is its components even if its type has a subroutine.
+    fn object(&mut self, ty: Type, address: usize) -> bool {
+        let has_format = self.is_transfer() && self.block.has(transfer::FORMAT);
+        let is_spelt_out = self.verb == Verb::Measure
+            || has_format
+                && ty.components().len() > 0
+                && !format::names_subroutine(self.block.text(transfer::FORMAT));
+        if is_spelt_out || ty.subroutine().is_none() {
+            return ty.components().all(|it| {
+                let (element, first, count) =
+                    (it.element(), address + it.offset(), count_within(&it.bounds()));
+                match element.class {
+                    Class::Derived => {
+                        (0..count).all(|index| self.object(it.ty(), first + index * element.bytes))
+                    }
+                    _ => self.values(element, first, count),
+                }
+            });
+        }
+        self.start();
+        if self.long_record.is_some() {
+            let message =
+                "accc does not support a `read(unformatted)` subroutine in an undivided record of over 2 GiB";
+            self.note(Err(Failure::new(status::CONFLICT, message)));
+        }
+        self.edits += 1;
+        if self.failure.is_none() {
+            let adapter =
+                if self.is_formatted { derived::formatted as *const () } else { derived::unformatted as _ };
+            let callee = Callee { ty, outcome: &raw mut self.failure, is_ambiguous: false };
+            let argument = [&raw const address as usize, &raw const callee as usize];
+            let outcome = self
+                .block
+                .call(|block| unsafe { libgfortran::transfer_derived(block, &argument, adapter as usize) });
+            self.note(outcome);
+        }
+        self.goes_on()
+    }
+
+    pub(super) fn namelist(&mut self, group: &Group) -> bool {
+        let outcome = self.check_unit();
+        let Ok(is_child) = outcome else {
+            self.start();
+            return self.goes_on();
+        };
+        let subject = Subject::Unit(self.block.unit);
+        let is_utf8 = !self.is_internal() && !is_child && subject.says(inquire::ENCODING, "UTF-8");
+        let is_reading = self.verb == Verb::Read;
+        self.block.flags &= !libgfortran::LIST_DIRECTED;
+        self.block.flags |= if is_reading { libgfortran::READS_NAMELIST } else { 0 };
+        self.block.set_text(transfer::GROUP, unsafe { CStr::from_ptr(group.name) }.to_bytes());
+        let options = namelist::Options {
+            is_reading,
+            string_kind: if is_utf8 { 4 } else { 1 },
+            outcome: &raw mut self.failure,
+        };
+        Members::new(group, &mut self.block, options).transfer(|| self.finish());
+        self.goes_on()
+    }
+
+    /// What `inquire` asks about.
+    pub(super) fn subject(&mut self) -> Option<Subject> {
+        self.start();
+        let by_file = self.block.has(inquire::FILE).then(|| Subject::File(self.block.text(inquire::FILE)));
+        self.failure.is_none().then(|| by_file.unwrap_or(Subject::Unit(self.block.unit)))
+    }
+
+    #[inline]
+    fn finish(&mut self) {
+        self.start();
+        if self.stage != Stage::Transferring {
+            return;
+        }
+        if self.failure.is_some() && self.block.is_sound() {
+            self.block.give_up();
+        }
+        let outcome = self.block.end();
+        self.stage = Stage::Done;
+        self.note(outcome);
+        if let Some(Records { array, copy, .. }) = self.records.as_deref()
+            && self.verb == Verb::Write
+            && !copy.is_empty()
+        {
+            array.copy(array.runs(), copy.as_ptr() as usize, true);
+        }
+    }
+
+    /// `None` after a failure.
+    pub(super) fn result(&mut self) -> Option<i64> {
+        self.finish();
+        if self.verb == Verb::Read && !self.block.has(transfer::SIZE) {
+            self.note(Err(Failure::new(
+                status::CONFLICT,
+                "accc does not support `size=` without `advance='no'`",
+            )));
+        }
+        (self.goes_on() || self.verb == Verb::Read).then_some(self.result)
+    }
+
+    pub(super) fn message(&mut self) -> Option<&[u8]> {
+        self.finish();
+        self.failure.as_ref().map(|failure| &failure.message[..])
+    }
+
+    /// Gives its `iostat`.
+    #[inline]
+    pub(crate) fn end(mut self: Box<Self>) -> i32 {
+        self.finish();
+        self.goes_on();
+        signals::obey_request();
+        self.failure.as_ref().map_or(0, |failure| failure.status)
+    }
+}
