@@ -90,6 +90,7 @@ fn loads_io_library(scratch: &Path) -> Result<bool> {
         .take_while(|file| !file.ends_with(RUNTIME_FILE));
     let shared: Vec<_> = files
         .filter(|file| file.ends_with(".so") || file.contains(".so."))
+        .filter(|file| !file.contains("/libm.so") && !file.contains("/libmvec.so"))
         .map(|file| Path::new(".").join(file.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$")))
         .collect();
     if shared.is_empty() {
@@ -114,10 +115,10 @@ fn run_linker(
     let compiler = c_compiler()?;
     let mut command = Command::new(&compiler);
     command.arg("-fuse-ld=lld").arg("-B").arg(toolkit::lld()?.with_file_name("")).arg("-Wl,--gc-sections");
-    // Rust's library has routines for reals of kind 16 too, but they know nothing of rounding modes and flags.
+    // Rust's library has routines for reals of kind 16 and some of libm's too, but they know nothing of rounding modes and flags.
     command
         .args(operands)
-        .arg("-lgcc")
+        .args(["-lgcc", "-lm"])
         .arg(linked.with_file_name(RUNTIME_FILE))
         .arg(intrinsics_library()?)
         .arg("-l:libbacktrace.a");

@@ -10,12 +10,19 @@ pub struct Options {
     pub flush_to_zero: bool,
     /// Subnormal operands count as zero.
     pub denormals_are_zero: bool,
+    /// Assignment never allocates an array, as in Fortran 95.
+    pub keeps_allocations: bool,
     /// Ask for huge pages for the large arrays that are about to be filled.
     pub huge_pages: bool,
     /// Of unformatted files whose `open` names none.
     pub byte_order: Option<ByteOrder>,
     /// `-std=legacy`: input and output take what old programs expect.
     pub legacy_io: bool,
+    /// The bytes in the lengths around an unformatted record.
+    pub record_marker: Option<i32>,
+    pub longest_subrecord: Option<i32>,
+    /// Output and `sign` take a negative zero for a positive one.
+    pub unsigned_zero: bool,
 }
 
 /// With libgfortran's numbers.
@@ -43,6 +50,8 @@ impl ByteOrder {
 /// What `-fcheck=` turns on.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Checks {
+    /// That an array which is assigned a scalar is allocated.
+    pub allocation: bool,
     pub array_temporaries: bool,
     pub bits: bool,
     /// Subscripts, shapes and the lengths of strings.

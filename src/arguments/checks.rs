@@ -12,7 +12,7 @@ pub(super) struct Request {
     checks: Checks,
     initial: InitialValues,
     /// Every procedure may call itself.
-    recursive: bool,
+    pub(super) recursive: bool,
 }
 
 impl Request {
@@ -78,8 +78,7 @@ impl Request {
             "bits" => checks.bits = wanted,
             "bounds" => checks.bounds = wanted,
             "do" => checks.loops = wanted,
-            // Every allocation is checked anyway.
-            "mem" => {}
+            "mem" => checks.allocation = wanted,
             "pointer" => checks.pointers = wanted,
             "recursion" => checks.recursion = wanted,
             _ => return None,

@@ -75,13 +75,10 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-ftree-parallelize-loops=*",
     "-fopenacc-dim=*",
     "-ffloat-store",
-    "-fno-range-check",
     "-fmax-identifier-length=*",
     "-fmax-array-constructor=*",
     "-fstack-arrays",
     "-fno-stack-arrays",
-    "-fmax-stack-var-size=*",
-    "-frealloc-lhs",
     "-fopt-info*",
     "-fbacktrace",
     "-fno-backtrace",
@@ -90,7 +87,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-fno-trapping-math",
     "-fprotect-parens",
     "-fno-protect-parens",
-    "-fsign-zero",
     "-fsigned-zeros",
     "-ffrontend-*",
     "-fno-frontend-*",
@@ -119,7 +115,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-Mcache_align",
     "-Mlarge_arrays",
     "-Mstack_arrays",
-    "-Mallocatable=03",
 ];
 
 pub(super) fn is_among(flag: &str, patterns: &[&str]) -> bool {
@@ -223,6 +218,20 @@ impl Reader {
                 (self.is_standard, self.settings.lowering.legacy_io) =
                     (value.starts_with('f'), value == "legacy")
             }
+            "-Mallocatable" if matches!(value, "95" | "03") => {
+                self.settings.lowering.keeps_allocations = value == "95"
+            }
+            "-fmax-stack-var-size" => self.settings.language.largest_automatic = value.parse().ok(),
+            "-frecord-marker" => {
+                self.settings.lowering.record_marker = Some(
+                    value.parse().ok().filter(|it| matches!(it, 4 | 8)).ok_or_else(|| one_of("4 or 8"))?,
+                )
+            }
+            "-fmax-subrecord-length" => {
+                let bytes = value.parse().ok().filter(|bytes| (1..=i32::MAX - 8).contains(bytes));
+                self.settings.lowering.longest_subrecord =
+                    Some(bytes.ok_or_else(|| one_of("a number of bytes below 2 GiB"))?)
+            }
             "-march" | "-mcpu" | "-tp" => self.settings.backend.cpu = Some(super::processors::named(value)?),
             "-Minfo" => self.settings.remarks = true,
             "-fsanitize" if value == "acc" => {
@@ -267,6 +276,7 @@ impl Reader {
                 settings.backend.line_tables = true
             }
             "-byteswapio" | "-Mbyteswapio" => settings.lowering.byte_order = Some(ByteOrder::Swap),
+            "-fsign-zero" | "-fno-sign-zero" => settings.lowering.unsigned_zero = flag == "-fno-sign-zero",
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
             "-Werror" => settings.warnings_are_errors = true,
@@ -297,12 +307,25 @@ impl Reader {
             "-fbackslash" | "-Mnobackslash" => source.escapes = true,
             "-fno-backslash" | "-Mbackslash" => source.escapes = false,
             "-Mextend" => source.fixed_line_length = 132,
-            "-fdefault-real-8" => language.default_real_8 = true,
-            "-fdefault-double-8" => language.default_double_8 = true,
-            "-r8" | "-Mr8" => (language.default_real_8, language.default_double_8) = (true, true),
-            "-fdefault-integer-8" | "-i8" => language.default_integer_8 = true,
-            "-fno-automatic" | "-Msave" => language.saves_locals = true,
-            "-fautomatic" | "-Mnosave" => language.saves_locals = false,
+            "-fdefault-real-8" | "-r8" | "-Mr8" => language.kinds.real = 8,
+            "-fdefault-real-10" => (language.kinds.real, language.kinds.double) = (10, Some(16)),
+            "-fdefault-real-16" => (language.kinds.real, language.kinds.double) = (16, Some(16)),
+            "-fdefault-double-8" => self.keeps_double = true,
+            "-fdefault-integer-8" | "-i8" => language.kinds.integer = 8,
+            "-finteger-4-integer-8" => (language.kinds.integer, language.kinds.for_integer_4) = (8, Some(8)),
+            "-freal-4-real-8" | "-freal-4-real-10" | "-freal-4-real-16" => {
+                language.kinds.for_real_4 = flag["-freal-4-real-".len()..].parse().ok()
+            }
+            "-freal-8-real-4" | "-freal-8-real-10" | "-freal-8-real-16" => {
+                language.kinds.for_real_8 = flag["-freal-8-real-".len()..].parse().ok()
+            }
+            "-frange-check" | "-fno-range-check" => language.kinds.wraps = flag == "-fno-range-check",
+            "-fpad-source" | "-fno-pad-source" => source.pads_lines = flag == "-fpad-source",
+            "-frealloc-lhs" | "-fno-realloc-lhs" => {
+                self.settings.lowering.keeps_allocations = flag == "-fno-realloc-lhs"
+            }
+            "-fno-automatic" | "-Msave" => self.saves_locals = true,
+            "-fautomatic" | "-Mnosave" => self.saves_locals = false,
             "-fall-intrinsics" => self.has_all_intrinsics = true,
             "-fimplicit-none" | "-Mdclchk" => language.implicit_none = true,
             _ => match flag.strip_prefix("-ffixed-line-length-").map(|length| (length, length.parse())) {

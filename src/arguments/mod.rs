@@ -157,6 +157,9 @@ struct Reader {
     /// `-std=` names a standard.
     is_standard: bool,
     has_all_intrinsics: bool,
+    saves_locals: bool,
+    /// `-fdefault-double-8`.
+    keeps_double: bool,
     dependencies: Dependencies,
     lists_dependencies: bool,
 }
@@ -200,6 +203,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
             _ => reader.settings.inputs.push(Input::named(word.into())?),
         }
     }
+    reader.settle_language();
     match serves {
         true if reader.settings.inputs.iter().any(|input| input.path().is_some()) => {
             Err(usage("`accc lsp` takes options, but no files"))
@@ -240,9 +244,23 @@ impl Reader {
             checks: checks::Request::default(),
             is_standard: false,
             has_all_intrinsics: false,
+            saves_locals: false,
+            keeps_double: false,
             dependencies: Dependencies::default(),
             lists_dependencies: false,
         }
+    }
+
+    fn settle_language(&mut self) {
+        let language = &mut self.settings.language;
+        language.hides_extensions = self.is_standard && !self.has_all_intrinsics;
+        language.largest_automatic = match self.saves_locals {
+            true => Some(0),
+            false => language.largest_automatic.filter(|_| !self.checks.recursive),
+        };
+        let kinds = &mut language.kinds;
+        kinds.real = kinds.for_real_4.filter(|_| kinds.real == 4).unwrap_or(kinds.real);
+        kinds.double = kinds.double.filter(|_| !self.keeps_double).or(kinds.for_real_8);
     }
 
     fn finish(self) -> Result<Settings> {
@@ -268,8 +286,8 @@ impl Reader {
         }
         settings.backend.optimisation =
             self.optimisation.unwrap_or(if settings.backend.line_tables { 0 } else { 2 });
-        settings.lowering.huge_pages = settings.backend.optimisation >= 2;
-        settings.language.hides_extensions = self.is_standard && !self.has_all_intrinsics;
+        // The sanitizer would take the measuring of a region's loops for the program's own reads.
+        settings.lowering.huge_pages = settings.backend.optimisation >= 2 && !settings.backend.sanitize;
         self.checks.apply(&mut settings);
         self.arithmetic.apply(&mut settings);
         settings.backend.unfused |= self.targets.unfused;

@@ -52,9 +52,9 @@ program mistakes
   case (28); print *, [text(:n - 3), text(:n - 2)] ! <- has length 3, but the constructor's first item has length 2
   case (29); print *, merge(text, text(:n - 2), n > 0) ! <- the other source of `merge` has length 4
   case (30); never(1) = 0 ! <- `never` is used, but it is not allocated
-  case (31); never = 0 ! <- `never` is used, but it is not allocated
+  case (31); never = 0 ! <- `never` is assigned to, but it is not allocated
   case (32); print *, size(never) ! <- `never` is used, but it is not allocated
-  case (33); x = sum(never) ! <- `never` is used, but it is not allocated
+  case (33); print *, never ! <- `never` is used, but it is not allocated
   case (34); x = nowhere + 1 ! <- `nowhere` is used, but it is not associated
   case (35); x = object%next%inner(1) ! <- `next` is used, but it is not associated
   case (36); call add(nowhere, n) ! <- `nowhere` is used, but it is not associated

@@ -61,5 +61,9 @@ end program
     EXPECT(.not. ieee_signaling_eq(nan, one))
     call ieee_get_flag(ieee_invalid, invalid)
     EXPECT(invalid)
+    call ieee_set_flag(ieee_invalid, .false.)
+    nan = sqrt(-one)
+    call ieee_get_flag(ieee_invalid, invalid)
+    EXPECT(invalid)
   end block
 #endif

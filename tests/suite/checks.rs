@@ -34,7 +34,7 @@ fn stops_at_each_mark(program: &Program) {
                 places.iter().any(|place| stopped.stderr.contains(place)),
                 "line {line} is not named by {stopped}"
             );
-            assert!(!stopped.succeeded() && stopped.stderr.contains(words), "{words:?} from {stopped}");
+            stopped.expect_failure(1, words);
         }
     }
 }
@@ -44,8 +44,7 @@ fn each_check_has_its_own_flag() {
         "real :: a(3, 2) = 1\ni = 4 + command_argument_count()\nif (a(i, 1) == 1) print '(a)', 'ok'\nend";
     let folder = Folder::with(&[("past.f90", text)]);
     for flag in ["-fcheck=bounds", "-Mbounds"] {
-        let stopped = folder.run(&format!("accc run -O0 past.f90 {flag}"));
-        assert!(!stopped.succeeded() && stopped.stderr.contains("past.f90:3"), "{stopped}");
+        folder.run(&format!("accc run -O0 past.f90 {flag}")).expect_failure(1, "past.f90:3: error");
     }
     folder.run("accc run -O0 past.f90 -fcheck=all,no-bounds -Mchkptr").expect_ok();
     folder.run("accc past.f90 -fcheck=spelling").expect_failure(2, "recursion");
@@ -75,6 +74,9 @@ fn traps_stop_every_thread_and_only_what_runs() {
         do step = 1, 20
           !$acc parallel loop
           do i = 1, size(a)
+            if (last < 0) then
+              do j = 1, int(1/real(last)); a(i) = a(i) + j; end do
+            end if
             if (i == size(a) .and. step == last) a(i) = 1/a(i)
           end do
         end do
@@ -85,7 +87,7 @@ fn traps_stop_every_thread_and_only_what_runs() {
         folder.run("env ACC_NUM_CORES=4 ./a.out").expect_success();
         for arguments in ["unset", "on thread"] {
             let ran = folder.run(&format!("env ACC_NUM_CORES=4 ./a.out {arguments}"));
-            assert!(!ran.succeeded(), "{ran}");
+            assert!(!ran.succeeded() && ran.stderr.contains("SIGFPE"), "{ran}");
         }
     }
 }

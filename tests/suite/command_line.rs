@@ -174,6 +174,12 @@ fn flags_change_the_default_kinds() {
     let folder = Folder::with(&[("kinds.f90", "print '(3i3)', kind(1), kind(1.0), kind(1d0)\nend")]);
     assert_eq!(folder.run("accc run kinds.f90").expect_success(), "  4  4  8\n");
     assert_eq!(folder.run("accc run kinds.f90 -r8 -i8").expect_success(), "  8  8  8\n");
+    assert_eq!(folder.run("accc run kinds.f90 -fdefault-real-10").expect_success(), "  4 10 16\n");
+    // A module keeps its own.
+    folder.write("m.f90", "module m\nreal(4) :: x\ninteger, parameter :: i = 4294967295 + 2147483647*2\nend");
+    folder.write("user.f90", "use m\nprint '(3i3)', kind(x), kind(1d0), i\nend");
+    folder.run("accc -c m.f90 -freal-4-real-8 -fno-range-check").expect_success();
+    assert_eq!(folder.run("accc run user.f90 m.o -freal-8-real-16").expect_success(), "  8 16 -3\n");
 }
 
 fn macros_come_from_the_command_line() {

@@ -218,6 +218,9 @@ impl<'a> Lowering<'a> {
 
     fn pass_described(&mut self, procedure: &Procedure, dummy: &Variable, actual: ExprId) -> Lowered<Value> {
         let place = self.actual_place(dummy, actual)?;
+        if matches!(dummy.shape, Shape::Assumed(_)) {
+            self.check_held_length(dummy, (actual, &place))?;
+        }
         let address = place.address;
         let any_rank = dummy.rank() == ASSUMED_RANK;
         let descriptor = match (self.holding_entity(actual), place.descriptor) {

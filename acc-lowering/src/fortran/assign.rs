@@ -7,7 +7,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn assignment(&mut self, target: ExprId, value: ExprId) -> Lowered<()> {
         let mut source = self.array(value)?;
         let Expr { ty, rank, .. } = self.program[target];
-        let holder = self.holding_entity(target).filter(|entity| entity.allocatable && self.may_reallocate());
+        let holder = self.holding_entity(target).filter(|entity| self.may_reallocate(entity));
         // Finalising or deallocating the old value must not touch the new one.
         let by_components = self.has_assigned_components(ty);
         let destroys = !by_components && self.needs_destruction(ty) && (rank > 0 || holder.is_some());
@@ -23,7 +23,7 @@ impl<'a> Lowering<'a> {
         }
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
         if holder.zip(descriptor).is_none() || rank != self.program[value].rank {
-            elements.stored.iter().try_for_each(|place| self.check_data(target, place))?;
+            elements.stored.iter().try_for_each(|place| self.check_target(target, place))?;
             self.check_conformance((target, &elements.extents), (value, &source.extents))?;
         }
         match (holder.zip(descriptor), &elements.stored) {
@@ -44,7 +44,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// A compute region never reallocates; a `routine` may also be running on the host.
-    fn may_reallocate(&self) -> bool {
+    fn may_reallocate(&self, entity: &Entity) -> bool {
+        let needs_to =
+            entity.ty.is_polymorphic() || matches!(entity.ty, Type::Character(_, Length::Deferred));
+        if !entity.allocatable || self.options.keeps_allocations && !needs_to {
+            return false;
+        }
         let routine = self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
         routine || !self.frame.on_device
     }

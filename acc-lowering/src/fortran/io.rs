@@ -105,6 +105,17 @@ impl<'a> Lowering<'a> {
 
     /// At the start of the program. The byte order is for the units that no `open` of accc's connects.
     pub(super) fn set_io_options(&self) {
+        if self.options.unsigned_zero {
+            // Of the library's first five options, the last is the sign of zero; the others are as at the start.
+            let options = self.b.structure(&[2116, 4095, 0, 0, 0].map(|option| self.b.i32(option)));
+            self.run("_gfortran_set_options", &[self.b.i32(5), self.spill(options)]);
+        }
+        for (name, bytes) in [
+            ("record_marker", self.options.record_marker),
+            ("max_subrecord_length", self.options.longest_subrecord),
+        ] {
+            bytes.inspect(|&bytes| self.run(&format!("_gfortran_set_{name}"), &[self.b.i32(bytes)]));
+        }
         if self.options.legacy_io {
             // The first option lists the standards whose features the library warns of.
             self.run("_gfortran_set_options", &[self.b.i32(1), self.spill(self.b.i32(0))]);

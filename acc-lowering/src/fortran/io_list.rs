@@ -74,8 +74,11 @@ impl<'a> Lowering<'a> {
                 this.transfer_datum(element, ty, transfer)
             });
         }
-        let datum =
-            if rank > 0 || transfer.input { Datum::Place(self.place(expr)?) } else { self.evaluate(expr)? };
+        let datum = if rank > 0 || transfer.input {
+            Datum::Place(self.existing_place(expr)?)
+        } else {
+            self.existing(expr)?
+        };
         self.transfer_datum(datum, ty, transfer)
     }
 

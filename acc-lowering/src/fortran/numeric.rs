@@ -253,6 +253,7 @@ impl<'a> Lowering<'a> {
                 let size = b.apply("math.absi", &[first]);
                 b.select(is_negative(second), self.negate(size), size)
             }
+            Sign if self.options.unsigned_zero => b.apply("math.copysign", &[first, b.add(second, zero)]),
             Sign => b.apply("math.copysign", &values),
             Acos | Acosh | Asin | Asinh | Atan | Atan2 | Atanh | Cos | Cosh | Erf | Erfc | Exp | Log
             | Log10 | Sin | Sinh | Sqrt | Tan | Tanh => {

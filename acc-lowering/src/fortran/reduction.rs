@@ -315,7 +315,9 @@ impl<'a> Lowering<'a> {
         let (left, right) = (operand(0)?, operand(1)?);
         let rows = left.extents.len() - 1;
         let (length, extents) = (right.extents[0], [&left.extents[..rows], &right.extents[1..]].concat());
-        self.check_extents((call.at(0), rows + 1, left.extents[rows]), (call.at(1), 1, length))?;
+        if self.options.checks.bounds || !self.frame.on_device {
+            self.check_extents((call.at(0), rows + 1, left.extents[rows]), (call.at(1), 1, length))?;
+        }
         let (a, b) = (left.clone(), right.clone());
         let factors = move |this: &mut Self, at: &[Value], inner: Value| {
             Ok((

@@ -17,7 +17,7 @@ const SLOW: i64 = 20;
 impl Estimator<'_> {
     fn iterations(&mut self, nest: Nest) -> Option<Value> {
         let counts: Vec<Value> =
-            nest.counts().into_iter().map(|count| self.host.value(count)).collect::<Option<_>>()?;
+            nest.counts().into_iter().map(|count| self.host.hint(count)).collect::<Option<_>>()?;
         Some(product(self.b, &counts))
     }
 
@@ -42,8 +42,8 @@ impl Estimator<'_> {
             let times = match inner.name() {
                 "acc.loop" => self.iterations(Nest(inner))?,
                 "scf.for" => {
-                    let [start, end] = [0, 1]
-                        .map(|bound| self.host.value(inner.operand(bound)).map(|value| b.to_i64(value)));
+                    let [start, end] =
+                        [0, 1].map(|bound| self.host.hint(inner.operand(bound)).map(|value| b.to_i64(value)));
                     b.max(b.sub(end?, start?), b.i64(0))
                 }
                 "scf.while" => return None,

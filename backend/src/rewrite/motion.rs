@@ -2,7 +2,7 @@
 
 use super::effects::{is_load, is_pure};
 use accc_ir::{Block, Builder, Op, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Computes, at some other position, values that pure operations inside a scope compute.
 pub(crate) struct Recomputer {
@@ -19,6 +19,23 @@ impl Recomputer {
     /// `None` if the value depends on memory or on a loop inside the scope.
     pub(crate) fn value(&mut self, value: Value) -> Option<Value> {
         self.value_or(value, &mut |_| None)
+    }
+
+    /// For a value that can be done without. Real arithmetic stays under its condition, which may keep it from trapping.
+    pub(crate) fn hint(&mut self, value: Value) -> Option<Value> {
+        let (mut pending, mut seen) = (vec![value], HashSet::new());
+        while let Some(op) = pending.pop().map(Value::definition) {
+            let Some(op) = op.filter(|&op| is_pure(op) && self.scope.contains(op) && seen.insert(op)) else {
+                continue;
+            };
+            let is_guarded =
+                op.ancestors().take_while(|&outer| outer != self.scope).any(|outer| outer.is("scf.if"));
+            if is_guarded && op.operands().iter().any(|operand| operand.ty().is_float()) {
+                return None;
+            }
+            pending.extend(op.operands());
+        }
+        self.value(value)
     }
 
     /// Asks `impure` for the values inside the scope that cannot be computed again.

@@ -83,7 +83,11 @@ impl Target {
         };
         image::register(&module, &image::Image { kind, architecture, warp_size, code }, &program.kernels);
         // The emulator is for checking: it needs no more speed than the first level gives.
-        host::object(&module, &Options { optimisation: optimisation.min(1), ..Options::default() })
+        // It may run under traps that another file has set.
+        host::object(
+            &module,
+            &Options { optimisation: optimisation.min(1), exact_exceptions: true, ..Options::default() },
+        )
     }
 }
 

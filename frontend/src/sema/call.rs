@@ -13,12 +13,6 @@ use crate::source::Span;
 use crate::syntax::ast::{self, ArgumentValue};
 use crate::tree::{Call, Callee, ExprId, ExprKind, ProcId, Shape, Step, StmtKind, Storage, Type, TypeId};
 
-/// The procedures of the module `accc_extensions`, which need no `use`.
-const EXTENSIONS: &[&str] = &[
-    "access", "chdir", "etime", "free", "getarg", "getcwd", "getenv", "getpid", "getuid", "hostnm", "iargc",
-    "idate", "irand", "itime", "malloc", "rand", "rename", "second", "sleep", "srand", "system", "time",
-    "unlink",
-];
 const MAX_EXPANSION_DEPTH: usize = 16;
 
 /// A procedure that a call might mean, and the object that is passed to it unwritten.
@@ -128,6 +122,7 @@ impl<'a> Sema<'a> {
             };
         }
         let meaning = self.callable(name, function)?;
+        let meaning = self.extension_for(meaning, actuals, function, span)?;
         let Some(candidate) = self.candidate(&meaning, name.span) else {
             return Ok(Resolved::Other(meaning));
         };
@@ -191,30 +186,7 @@ impl<'a> Sema<'a> {
         if let Some(intrinsic) = self.intrinsic_meaning(&name.text, function) {
             return Ok(Some(intrinsic));
         }
-        if self.options.hides_extensions && self.here().origin != super::scope::Origin::BuiltIn {
-            return Ok(None);
-        }
-        let fits = |sema: &Self, meaning: &Meaning| matches!(meaning, Meaning::Procedure(id) if sema.program[*id].result.is_some() == function);
-        let Some(extension) = self.extension_named(name)? else { return Ok(None) };
-        if fits(self, &extension) {
-            return Ok(Some(extension));
-        }
-        // Several subroutines can also be called as functions, which give their status.
-        let other = self.in_extensions(&format!("{}_status", name.text), name.span)?;
-        Ok(other.filter(|meaning| fits(self, meaning)))
-    }
-
-    /// A customary procedure outside the standard. These are written in Fortran, in a built-in module.
-    pub(super) fn extension_named(&mut self, name: &ast::Name) -> Checked<Option<Meaning>> {
-        if !EXTENSIONS.contains(&name.text.as_str()) {
-            return Ok(None);
-        }
-        self.in_extensions(&name.text, name.span)
-    }
-
-    fn in_extensions(&mut self, name: &str, span: Span) -> Checked<Option<Meaning>> {
-        let module = self.built_in_module(&ast::Name { text: "accc_extensions".into(), span })?;
-        self.within(module, |sema| sema.lookup(name, span))
+        self.extension(name, function)
     }
 
     fn candidate(&mut self, meaning: &Meaning, span: Span) -> Option<Candidate<'a>> {
@@ -337,6 +309,7 @@ impl<'a> Sema<'a> {
             .each(self.program[id].dummies.clone().into_iter().zip(matched), |sema, (dummy, actual)| {
                 actual.map(|actual| sema.check_argument(id, dummy, actual)).transpose()
             })?;
+        self.check_extension_arguments(id, &arguments)?;
         if self.program[id].elemental {
             self.conform(&arguments.iter().flatten().copied().collect::<Vec<_>>())?;
         }

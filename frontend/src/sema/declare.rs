@@ -353,8 +353,8 @@ impl<'a> Sema<'a> {
             TypeKind::Real(kind) => self.of_kind(Type::Real(kinds.real), kind.as_ref()),
             TypeKind::Complex(kind) => self.of_kind(Type::Complex(kinds.real), kind.as_ref()),
             TypeKind::Logical(kind) => self.of_kind(Type::Logical(kinds.integer), kind.as_ref()),
-            TypeKind::DoublePrecision => Ok(Type::Real(8)),
-            TypeKind::DoubleComplex => Ok(Type::Complex(8)),
+            TypeKind::DoublePrecision => Ok(Type::Real(kinds.double())),
+            TypeKind::DoubleComplex => Ok(Type::Complex(kinds.double())),
             TypeKind::Character { length, kind } => {
                 let length = length.as_ref().map_or(Ok(Length::Constant(1)), |length| self.length(length))?;
                 self.of_kind(Type::Character(1, length), kind.as_ref())
@@ -390,7 +390,7 @@ impl<'a> Sema<'a> {
                 format!("there is no {name} of kind {kind}"),
             );
         }
-        Ok(typed)
+        Ok(self.here().kinds.promoted(typed))
     }
 
     fn length(&mut self, length: &ast::Length) -> Checked<Length> {

@@ -161,7 +161,7 @@ impl Sema<'_> {
     }
 
     pub(super) fn constant_value(&mut self, id: ExprId) -> Checked<Value> {
-        let mut folder = Folder::new(&self.program, MAX_ELEMENTS);
+        let mut folder = Folder::new(&self.program, MAX_ELEMENTS).wrapping(self.here().kinds.wraps);
         if let Some(value) = folder.value(id) {
             return Ok(value);
         }
@@ -236,7 +236,7 @@ impl Sema<'_> {
     }
 
     fn fold_within(&mut self, id: ExprId, limit: usize) -> ExprId {
-        match Folder::new(&self.program, limit).value(id) {
+        match Folder::new(&self.program, limit).wrapping(self.here().kinds.wraps).value(id) {
             Some(value) => self.constant(value, self.ty(id), self.span(id)),
             None => id,
         }
@@ -287,7 +287,8 @@ impl Sema<'_> {
     ) -> Checked<ExprId> {
         let ty = self.of_kind(self.default_integer(), kind)?;
         let value = if negative { 0i128.checked_sub_unsigned(digits) } else { i128::try_from(digits).ok() };
-        self.literal(value.and_then(|value| fold::integer(value, ty)), ty, span)
+        let fit = if self.here().kinds.wraps { fold::from_bits } else { fold::integer };
+        self.literal(value.and_then(|value| fit(value, ty)), ty, span)
     }
 
     fn real_literal(
@@ -299,14 +300,18 @@ impl Sema<'_> {
     ) -> Checked<ExprId> {
         let ty = match exponent {
             ast::Exponent::E => self.of_kind(self.default_real(), kind)?,
-            ast::Exponent::D => Type::Real(8),
+            ast::Exponent::D => Type::Real(self.here().kinds.double()),
             ast::Exponent::Q => Type::Real(16),
         };
         if ty.is_wide() {
             return self.literal(fold::wide_literal(digits, ty), ty, span);
         }
         let value = if ty == Type::Real(4) { digits.parse::<f32>().map(f64::from) } else { digits.parse() };
-        self.literal(value.ok().filter(|value| value.is_finite()).map(Value::Real), ty, span)
+        self.literal(
+            value.ok().filter(|value| value.is_finite() || self.here().kinds.wraps).map(Value::Real),
+            ty,
+            span,
+        )
     }
 
     fn literal(&mut self, value: Option<Value>, ty: Type, span: Span) -> Checked<ExprId> {

@@ -19,7 +19,7 @@ const BUILT_IN: &[(&str, &[&str])] = &[
     ("ieee_features", &[include_str!("builtin/ieee_features.f90")]),
     ("omp_lib", &[include_str!("builtin/omp_lib.f90")]),
     ("openacc", &["module openacc\n", super::OPENACC_LIB, "\nend module\n"]),
-    ("accc_extensions", &[include_str!("builtin/accc_extensions.f90")]),
+    ("accc_extensions", &[include_str!("builtin/accc_extensions.F90")]),
 ];
 
 #[derive(Default)]
@@ -226,8 +226,7 @@ impl<'a> Sema<'a> {
                 format!("accc's own module `{}` is faulty: {faults:?}", name.text),
             );
         };
-        let scope =
-            self.module_scope(self.units.alloc(unit), Origin::BuiltIn, Kinds { integer: 4, real: 4 })?;
+        let scope = self.module_scope(self.units.alloc(unit), Origin::BuiltIn, Kinds::default())?;
         self.modules.built_in.insert(name.text.clone(), scope);
         Ok(scope)
     }

@@ -46,12 +46,12 @@ impl Sema<'_> {
             "dprod" | "dim" => self.default_real(),
             _ if !is_numeric => return None,
             "iabs" | "idim" | "isign" | "mod" => self.default_integer(),
-            "dimag" | "dconjg" => Type::Complex(8),
-            _ if name.starts_with("cd") || name.starts_with('z') => Type::Complex(8),
+            "dimag" | "dconjg" => Type::Complex(self.here().kinds.double()),
+            _ if name.starts_with("cd") || name.starts_with('z') => Type::Complex(self.here().kinds.double()),
             "aimag" | "conjg" | "cabs" | "ccos" | "cexp" | "clog" | "csin" | "csqrt" => {
                 Type::Complex(self.here().kinds.real)
             }
-            _ if name == "idnint" || name.starts_with('d') => Type::Real(8),
+            _ if name == "idnint" || name.starts_with('d') => Type::Real(self.here().kinds.double()),
             _ => self.default_real(),
         };
         Some((intrinsic, ty))

@@ -52,9 +52,9 @@ impl Sema<'_> {
             (Achar, ..) => Type::Character(1, Length::Constant(1)),
             (Transfer, ..) => self.ty(given[1]),
             (Cmplx, ..) => Type::Complex(self.here().kinds.real),
-            (Dcmplx, ..) => Type::Complex(8),
+            (Dcmplx, ..) => Type::Complex(self.here().kinds.double()),
             (Real, ..) => self.default_real(),
-            (Dble | Dprod, ..) => Type::Real(8),
+            (Dble | Dprod, ..) => Type::Real(self.here().kinds.double()),
             (Loc | Sizeof, ..) => Type::Integer(8),
             _ => last,
         }

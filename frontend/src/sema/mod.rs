@@ -20,6 +20,7 @@ mod designator;
 mod directive;
 mod entry;
 mod expr;
+mod extension;
 mod external;
 mod fold;
 mod ieee;
@@ -29,6 +30,7 @@ mod intrinsic_procedure;
 mod intrinsic_result;
 mod io;
 mod io_list;
+mod kinds;
 mod label;
 mod module_file;
 mod names;
@@ -48,10 +50,10 @@ mod untyped;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
 use typed_arena::Arena;
 
 pub use directive::clauses_of;
+pub use kinds::Kinds;
 pub use module_file::{ModuleFile, ModuleSource};
 pub use names::{Home, NameKind, Named, names_at};
 
@@ -70,24 +72,14 @@ pub struct Options {
     pub module_paths: Vec<PathBuf>,
     /// Modules that need no file, and are taken before any file.
     pub module_sources: Vec<ModuleSource>,
-    pub default_real_8: bool,
-    /// Double precision always has 8 bytes, so this changes nothing.
-    pub default_double_8: bool,
-    pub default_integer_8: bool,
+    pub kinds: Kinds,
     pub implicit_none: bool,
-    /// `-fno-automatic`.
-    pub saves_locals: bool,
+    /// Local variables of more bytes than this are saved: 0 for `-fno-automatic`.
+    pub largest_automatic: Option<u64>,
     /// Names such as `rand` and `system` mean external procedures, unless they are declared `intrinsic`.
     pub hides_extensions: bool,
     /// Runs `do concurrent` on the device without a directive.
     pub stdpar: bool,
-}
-
-impl Options {
-    fn kinds(&self) -> Kinds {
-        let size = |eight| if eight { 8 } else { 4 };
-        Kinds { integer: size(self.default_integer_8), real: size(self.default_real_8) }
-    }
 }
 
 pub struct Analysis {
@@ -142,13 +134,6 @@ struct Reported;
 
 type Checked<T> = Result<T, Reported>;
 
-/// The default kinds. A module keeps those that it was compiled with.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Kinds {
-    integer: u8,
-    real: u8,
-}
-
 struct Sema<'a> {
     options: &'a Options,
     /// Keeps alive the declarations that are not borrowed from the file.
@@ -196,7 +181,7 @@ impl<'a> Sema<'a> {
             units,
             program: Program::default(),
             diagnostics,
-            scopes: vec![Scope::file(options.kinds())],
+            scopes: vec![Scope::file(options.kinds)],
             symbols: Vec::new(),
             scope: ScopeId::FILE,
             depth: 0,

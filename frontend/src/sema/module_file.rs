@@ -66,7 +66,7 @@ impl ModuleSource {
     /// None for a unit that is neither a module nor a submodule.
     pub fn of(unit: &ast::Unit, options: &super::Options) -> Option<ModuleSource> {
         let name = super::import::module_name(unit)?;
-        Some(ModuleSource { name, declarations: encode(unit, options.kinds()).into() })
+        Some(ModuleSource { name, declarations: encode(unit, options.kinds).into() })
     }
 }
 
@@ -134,7 +134,7 @@ fn outline(unit: &ast::Unit) -> ast::Unit {
 }
 
 pub(super) fn entry(text: &str) -> Option<Entry> {
-    decode(text).filter(|Entry { kinds, .. }| matches!((kinds.integer, kinds.real), (4 | 8, 4 | 8)))
+    decode(text).filter(|Entry { kinds, .. }| kinds.exist())
 }
 
 fn decode<T: for<'de> Deserialize<'de>>(text: &str) -> Option<T> {

@@ -8,18 +8,34 @@ use crate::tree::{ExprKind, ProcId, Program, Stmt, StmtKind, Storage, VarId, acc
 
 impl Sema<'_> {
     /// For the procedure whose scope is the current one, once its statements have implied all their variables.
-    pub(super) fn save_locals(&mut self, id: ProcId) {
+    pub(super) fn save_locals(&mut self, id: ProcId, statements: &[Stmt]) {
         let procedure = &self.program[id];
         let runs_many_times_at_once =
             procedure.recursive || procedure.pure || procedure.elemental || procedure.routine.is_some();
+        let Some(largest) = self.options.largest_automatic else { return };
         let is_users = self.here().origin == Origin::ThisFile && self.program.main != Some(id);
-        if !self.options.saves_locals || runs_many_times_at_once || !is_users {
+        if runs_many_times_at_once || !is_users {
             return;
         }
+        // A block in a parallel loop is each iteration's own.
+        let mut is_sequential = true;
+        walk_statements(statements, &mut |it| {
+            is_sequential &= !matches!(it.kind, StmtKind::Acc(_) | StmtKind::DoConcurrent(_))
+        });
+        self.save_variables(largest);
+        for block in self.blocks_of(id).into_iter().filter(|_| is_sequential) {
+            self.within(block, |sema| sema.save_variables(largest));
+        }
+    }
+
+    fn save_variables(&mut self, largest: u64) {
         for symbol in self.here().own.clone() {
             if let State::Resolved(Meaning::Variable(variable)) = self.symbol(symbol).state
                 && self.program[variable].storage == Storage::Local
-                && self.program.entity_layout(&self.program[variable]).is_some()
+                && self
+                    .program
+                    .entity_layout(&self.program[variable])
+                    .is_some_and(|layout| layout.size > largest)
             {
                 self.program[variable].storage = self.static_storage(&self.program[variable].name);
                 self.saved_by_option.push(variable);

@@ -395,6 +395,14 @@ impl<'a> Sema<'a> {
         self.program.variables.push(Variable::new(entity, storage, self.here().procedure))
     }
 
+    /// The scopes of the `block` constructs of the procedure that is being analysed.
+    pub(super) fn blocks_of(&self, procedure: ProcId) -> Vec<ScopeId> {
+        let is_its = |scope: &ScopeId| {
+            self.at(*scope).kind == ScopeKind::Block && self.at(*scope).procedure == Some(procedure)
+        };
+        (self.scope.0..self.scopes.len()).map(ScopeId).filter(is_its).collect()
+    }
+
     pub(super) fn static_storage(&self, name: &str) -> Storage {
         Storage::Static {
             link_name: format!("{}E{name}", self.here().prefix),

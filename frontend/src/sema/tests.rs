@@ -73,7 +73,7 @@ fn unusable_module_files_are_passed_over_and_otherwise_named() {
 fn a_module_keeps_the_default_kinds_that_it_was_compiled_with() {
     let folder = tempfile::tempdir().unwrap();
     let text = "module wide\nreal :: x\nend";
-    let options = Options { default_real_8: true, ..Options::default() };
+    let options = Options { kinds: super::Kinds { real: 8, ..Default::default() }, ..Options::default() };
     analyse(parse_text("wide.f90", text, &Default::default()), &options).modules[0]
         .write(folder.path())
         .unwrap();
@@ -85,6 +85,6 @@ fn a_module_keeps_the_default_kinds_that_it_was_compiled_with() {
 fn a_module_with_impossible_default_kinds_is_refused() {
     use super::module_file::{encode, entry};
     let unit = &parse_text("base.f90", BASE, &Default::default()).file.units[0];
-    assert!(entry(&encode(unit, super::Kinds { integer: 8, real: 4 })).is_some());
-    assert!(entry(&encode(unit, super::Kinds { integer: 0, real: 4 })).is_none());
+    assert!(entry(&encode(unit, super::Kinds { integer: 8, ..Default::default() })).is_some());
+    assert!(entry(&encode(unit, super::Kinds { integer: 0, ..Default::default() })).is_none());
 }

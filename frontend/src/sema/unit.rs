@@ -295,7 +295,7 @@ impl<'a> Sema<'a> {
             let statements =
                 sema.procedure_statements(&unit.body, super::entry::entries(unit).and_then(|it| it.start));
             sema.pin_arithmetic(id, &statements);
-            sema.save_locals(id);
+            sema.save_locals(id, &statements);
             sema.program[id].body =
                 Some(tree::Scope { variables: sema.here().variables.clone(), statements });
             sema.define_contained();

@@ -77,7 +77,7 @@ pub(super) fn join(
         };
         match form {
             Form::Free => joiner.free(line, from, is_directive),
-            Form::Fixed => joiner.fixed(line, from, is_directive, options.fixed_line_length),
+            Form::Fixed => joiner.fixed(line, from, is_directive, options),
         }
     }
     if let Some(ampersand) = joiner.ampersand {
@@ -152,7 +152,8 @@ impl Joiner<'_> {
         }
     }
 
-    fn fixed(&mut self, mut line: Text, from: usize, is_directive: bool, width: usize) {
+    fn fixed(&mut self, mut line: Text, from: usize, is_directive: bool, options: &Options) {
+        let width = options.fixed_line_length;
         let (label_end, start, continues) = fixed_fields(&line, from);
         let room = width.saturating_sub(FIXED_MARGIN);
         let mut columns = 0;
@@ -201,7 +202,7 @@ impl Joiner<'_> {
         current.text.append_part(&line, start..end);
         // A line is padded to its full width, which shows in a continued string and separates the words of a directive.
         let padding = room.saturating_sub(line.as_str()[start..end].chars().map(encoding::width).sum());
-        let pads_string = self.quote.is_some() && width != usize::MAX;
+        let pads_string = self.quote.is_some() && width != usize::MAX && options.pads_lines;
         current.text.append_blanks(if pads_string {
             padding
         } else {

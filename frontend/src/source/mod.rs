@@ -47,6 +47,8 @@ pub struct Options {
     /// Names and texts of the files that can be included though they are in no folder.
     pub builtin_includes: Vec<(&'static str, &'static str)>,
     pub fixed_line_length: usize,
+    /// A string that is continued in fixed form has blanks up to that column.
+    pub pads_lines: bool,
     /// A backslash in a string starts an escape.
     pub escapes: bool,
     /// Whether `!$acc` lines are directives or comments.
@@ -62,6 +64,7 @@ impl Default for Options {
             include_folders: Vec::new(),
             builtin_includes: Vec::new(),
             fixed_line_length: 72,
+            pads_lines: true,
             escapes: false,
             openacc: true,
         }

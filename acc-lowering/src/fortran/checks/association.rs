@@ -32,6 +32,20 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The same for the variable of an assignment that will not allocate it.
+    pub fn check_target(&mut self, target: ExprId, place: &Place) -> Lowered<()> {
+        match self
+            .holding_entity(target)
+            .filter(|entity| entity.allocatable && self.options.checks.allocation)
+        {
+            Some(entity) => self.fail_if(
+                self.b.is_zero(place.address),
+                &format!("`{}` is assigned to, but it is not allocated", entity.name),
+            ),
+            None => self.check_data(target, place),
+        }
+    }
+
     /// [`Self::evaluate`], for the value.
     pub fn existing(&mut self, expr: ExprId) -> Lowered<Datum> {
         let datum = self.evaluate(expr)?;

@@ -8,19 +8,28 @@ impl<'a> Lowering<'a> {
         if !self.options.checks.bounds {
             return Ok(());
         }
-        for (number, (&first, &second)) in (1..).zip(one.1.iter().zip(other.1)) {
-            self.check_extents((one.0, number, first), (other.0, number, second))?;
+        if one.1.is_empty() || other.1.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let b = self.b;
+        // Programs are careless about the shapes of empty arrays, and come to no harm.
+        let has_elements = b.or(b.is_not_zero(b.product(one.1)), b.is_not_zero(b.product(other.1)));
+        self.when(has_elements, |this| {
+            let mut pairs = (1..).zip(one.1.iter().zip(other.1));
+            pairs.try_for_each(|(number, (&first, &second))| {
+                this.check_extents((one.0, number, first), (other.0, number, second))
+            })
+        })
     }
 
-    /// Each is an array, one of its dimensions counted from 1, and the extent there.
+    /// Each is an array, one of its dimensions counted from 1, and the extent there. It needs no option, since
+    /// it costs `matmul` nothing.
     pub fn check_extents(
         &mut self,
         one: (ExprId, usize, Value),
         other: (ExprId, usize, Value),
     ) -> Lowered<()> {
-        if !self.options.checks.bounds || one.2 == other.2 {
+        if one.2 == other.2 {
             return Ok(());
         }
         let [first, second] = [one, other].map(|(expr, number, _)| {
@@ -52,7 +61,7 @@ impl<'a> Lowering<'a> {
         self.check_shape((expr, &array.extents), "the mask of `where`", &mask.extents)
     }
 
-    /// An array, which may be an absent optional, has the extents that `user` needs.
+    /// An array, which may be absent, has the extents that `user` needs.
     pub fn check_shape(
         &mut self,
         (argument, given): (ExprId, &[Value]),
@@ -62,7 +71,15 @@ impl<'a> Lowering<'a> {
         if !self.options.checks.bounds {
             return Ok(());
         }
-        let present = if self.is_optional(argument) { self.present(argument)? } else { self.b.bool(true) };
+        let mut present = self.b.bool(true);
+        if self.may_be_absent(argument) {
+            // It is evaluated a second time, which a function would notice.
+            if self.program.any_part(argument, |part| matches!(self.program[part].kind, ExprKind::Call(_))) {
+                return Ok(());
+            }
+            let place = self.place(argument)?;
+            present = self.presence(argument, &place);
+        }
         for (number, (&has, &needs)) in (1..).zip(given.iter().zip(needed)) {
             let message = format!(
                 "{} has extent {NUMBER} in dimension {number}, but {user} needs {NUMBER}",
@@ -122,12 +139,16 @@ impl<'a> Lowering<'a> {
     ) -> Lowered<()> {
         let (Type::Character(kind, _), true) = (string.ty, self.options.checks.bounds) else { return Ok(()) };
         let b = self.b;
-        let differs = b.and(self.presence(expr, string), b.compare(IntTest::Ne, string.size, other));
+        let is_deferred =
+            self.holding_entity(expr).is_some_and(|it| matches!(it.ty, Type::Character(_, Length::Deferred)));
+        let has_length =
+            if is_deferred || self.is_optional(expr) { self.presence(expr, string) } else { b.bool(true) };
+        let differs = b.and(has_length, b.compare(IntTest::Ne, string.size, other));
         let message = format!("{} has length {NUMBER}, but {what} has length {NUMBER}", self.quoted(expr));
         self.fail_with(differs, &message, &[string.size, other].map(|bytes| b.div(bytes, b.i64(kind.into()))))
     }
 
-    /// A pointer, or an allocatable dummy, whose length is a constant.
+    /// A pointer, or an allocatable or assumed-shape dummy, whose length is a constant.
     pub fn check_held_length(&mut self, holder: &Entity, target: (ExprId, &Place)) -> Lowered<()> {
         match holder.ty {
             Type::Character(_, Length::Constant(_)) => {

@@ -27,6 +27,8 @@ pub(super) struct Folder<'p> {
     /// The innermost expression that could not be computed.
     pub(super) culprit: Option<ExprId>,
     pub(super) too_large: bool,
+    /// An integer that overflows wraps around.
+    wraps: bool,
 }
 
 /// Cuts or pads each string.
@@ -86,6 +88,22 @@ fn as_integer(value: &Value) -> Option<i64> {
 }
 
 impl<'p> Folder<'p> {
+    pub(super) fn wrapping(self, wraps: bool) -> Self {
+        Folder { wraps, ..self }
+    }
+
+    fn fitted(&self, ty: Type, compute: impl Fn(Type) -> Option<Value>) -> Option<Value> {
+        match ty {
+            Type::Integer(_)
+                if self.wraps
+                    && let Value::Integer(wide) = compute(Type::Integer(16))? =>
+            {
+                from_bits(wide, ty)
+            }
+            _ => compute(ty),
+        }
+    }
+
     pub(super) fn new(program: &'p Program, limit: usize) -> Folder<'p> {
         Folder {
             program,
@@ -94,6 +112,7 @@ impl<'p> Folder<'p> {
             turns: limit.saturating_mul(2),
             culprit: None,
             too_large: false,
+            wraps: false,
         }
     }
 
@@ -131,16 +150,16 @@ impl<'p> Folder<'p> {
                 }
             }
             ExprKind::Parentheses(inner) => self.value(*inner),
-            ExprKind::Unary(op, operand) => {
-                elementwise(&[&self.value(*operand)?], |it| scalar::unary(*op, it[0], ty))
-            }
+            ExprKind::Unary(op, operand) => elementwise(&[&self.value(*operand)?], |it| {
+                self.fitted(ty, |ty| scalar::unary(*op, it[0], ty))
+            }),
 
             ExprKind::Convert(operand) => {
-                elementwise(&[&self.value(*operand)?], |it| scalar::convert(it[0], ty))
+                elementwise(&[&self.value(*operand)?], |it| self.fitted(ty, |ty| scalar::convert(it[0], ty)))
             }
             ExprKind::Binary(op, left, right) => {
                 elementwise(&[&self.value(*left)?, &self.value(*right)?], |it| {
-                    scalar::binary(*op, it[0], it[1], ty)
+                    self.fitted(ty, |ty| scalar::binary(*op, it[0], it[1], ty))
                 })
             }
             ExprKind::Compare(comparison, left, right) => {
