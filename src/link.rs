@@ -120,12 +120,13 @@ fn run_linker(
         .args(operands)
         .args(["-lgcc", "-lm"])
         .arg(linked.with_file_name(RUNTIME_FILE))
-        .arg(intrinsics_library()?)
         .arg("-l:libbacktrace.a");
     match library {
         IoLibrary::Own => command.arg("-l:libgfortran.a").arg(linked.with_file_name(QUAD_FILE)),
         IoLibrary::Shared => command.arg("-lgfortran"),
     };
+    // Both libraries define `CFI_section` and its like. C is compiled with the header of libgfortran's.
+    command.arg(intrinsics_library()?);
     command.args(["-Xlinker", "--dependency-file", "-Xlinker"]).arg(linked.with_file_name(INPUTS_FILE));
     command.args(["-Wl,--as-needed", "-lm", "-ldl", "-lpthread", "-o"]).arg(linked);
     // The C compiler's own temporary files go where ours do, and so are removed with them.

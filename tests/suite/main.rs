@@ -14,6 +14,7 @@
 
 mod amd;
 mod c_convention;
+mod c_descriptors;
 mod card;
 mod checks;
 mod command_line;
@@ -60,6 +61,7 @@ fn main() -> ExitCode {
         command_line::trials(),
         checks::trials(),
         c_convention::trials(),
+        c_descriptors::trials(),
         robustness::trials(),
         editor::trials(),
         long_procedures::trials(),

@@ -9,6 +9,11 @@ pub(super) struct Arguments {
     pub lengths: Vec<Value>,
 }
 
+/// Whether this is one of the runtime's routines of the OpenACC API.
+pub(super) fn is_runtime_routine(procedure: &Procedure) -> bool {
+    procedure.link_name.starts_with("accc_f_")
+}
+
 impl<'a> Lowering<'a> {
     /// Through an implicit interface.
     pub(super) fn pass_untyped(&mut self, actual: ExprId, arguments: &mut Arguments) -> Lowered<()> {
@@ -40,6 +45,9 @@ impl<'a> Lowering<'a> {
                 let rank = actual.map_or(0, |actual| self.program[actual].rank);
                 let descriptor = self.empty_descriptor(descriptor::MAX_RANK);
                 self.write_header(descriptor, dummy.ty, rank.into(), Holder::of(dummy));
+                self.constant_size(dummy.ty)
+                    .into_iter()
+                    .for_each(|size| self.set_described_size(descriptor, size));
                 arguments.values.push(descriptor);
             }
             (Passing::Address, Some(_)) if null && dummy.pointer => {
@@ -77,8 +85,27 @@ impl<'a> Lowering<'a> {
                 length = length_of(self.b, &place);
             }
         }
+        // A `type(*)` may be passed on to C, and only its descriptor knows its type.
+        let reaches_c = (procedure.bind_c || dummy.ty == Type::Assumed) && !is_runtime_routine(procedure);
+        if let (true, Passing::Holder | Passing::Described, Some(actual), Some(&descriptor)) =
+            (reaches_c, passing, actual, arguments.values.last())
+        {
+            self.describe_for_c(descriptor, self.program[actual].ty, Holder::of(dummy))?;
+        }
         arguments.lengths.extend(self.has_hidden_length(procedure, dummy).then_some(length));
         Ok(())
+    }
+
+    /// Completes a descriptor, unless that is absent.
+    pub(super) fn describe_for_c(&mut self, descriptor: Value, ty: Type, holder: Holder) -> Lowered<()> {
+        self.when(self.b.is_not_zero(descriptor), |this| {
+            this.write_c_header(descriptor, ty, holder);
+            // C allocates by it.
+            if holder != Holder::Other && !matches!(ty, Type::Character(..)) && !ty.is_polymorphic() {
+                this.set_described_size(descriptor, this.size_of(ty));
+            }
+            Ok(())
+        })
     }
 
     fn is_definable(&self, actual: ExprId) -> bool {
@@ -226,30 +253,42 @@ impl<'a> Lowering<'a> {
         let descriptor = match (self.holding_entity(actual), place.descriptor) {
             // `acc_attach` finds the pointer by its descriptor's address.
             (Some(entity), _)
-                if any_rank && dummy.ty == Type::Assumed && !dummy.optional && !dummy.contiguous =>
+                if any_rank && is_runtime_routine(procedure) && !dummy.optional && !dummy.contiguous =>
             {
                 self.own_descriptor(&place, actual, entity)?
             }
             (_, Some(descriptor)) if self.program[actual].rank == ASSUMED_RANK => {
+                let mut descriptor = self.or_empty_descriptor(descriptor);
                 if dummy.contiguous && !place.contiguous {
-                    return self.unsupported("passing an assumed-rank array to a `contiguous` dummy");
+                    descriptor = self.without_gaps(descriptor, place.ty, self.is_written(dummy, actual))?;
                 }
                 let copy = self.copy_of_assumed_rank(descriptor, &place, dummy)?;
+                if is_runtime_routine(procedure) {
+                    self.clear_attribute(copy);
+                }
                 self.reset_lower_bounds(copy, self.b.i64((!procedure.bind_c).into()))?;
                 copy
             }
             _ => {
+                let own = place.descriptor;
                 let mut place = self.viewed_as(place, dummy.ty)?;
                 let by_sequence = !any_rank && !matches!(dummy.shape, Shape::Assumed(_));
                 if dummy.contiguous || by_sequence {
                     self.warn_of_copy(actual, &place)?;
                     place = self.made_contiguous(place, self.is_written(dummy, actual))?;
                 }
-                if by_sequence {
+                if by_sequence && !procedure.bind_c {
                     place.dims.clear();
                 }
                 place.dims.iter_mut().for_each(|dim| dim.lower = self.b.i64((!procedure.bind_c).into()));
-                self.descriptor_for(&place, Holder::Other)
+                let descriptor = self.descriptor_for(&place, Holder::Other);
+                if place.ty == Type::Assumed && !is_runtime_routine(procedure) {
+                    match own {
+                        Some(own) => self.copy_c_type(descriptor, own),
+                        None => self.write_c_header(descriptor, Type::Unlimited, Holder::Other),
+                    }
+                }
+                descriptor
             }
         };
         let b = self.b;

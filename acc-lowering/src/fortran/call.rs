@@ -1,6 +1,6 @@
 //! Calls, and the results of functions.
 
-use super::argument::Arguments;
+use super::argument::{Arguments, is_runtime_routine};
 use super::derived::Finalize;
 use super::signature::Returning;
 use super::*;
@@ -72,7 +72,7 @@ impl<'a> Lowering<'a> {
                     values.extend(this.host_arguments(interface)?);
                     let op = this.module.call(this.b, &interface.link_name, &values, result);
                     this.mark_convention(op, interface, &[], values.len());
-                    if interface.link_name.starts_with("accc_f_")
+                    if is_runtime_routine(interface)
                         && let Some(name) = this.name_of_data(call)
                     {
                         op.set_attribute("accc.name", accc_ir::Attribute::string(name));

@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn destroy(&mut self, place: &Place, finalize: Finalize) -> Lowered<()> {
         if finalize == Finalize::Each {
-            return self.apply(place, Field::Destroy, &[self.b.i32(Finalize::Yes as i32)]);
+            return self.destroy_elements(place, self.b.i32(Finalize::Yes as i32));
         }
         self.destroy_with(place, self.b.i32(finalize as i32))
     }
@@ -138,8 +138,12 @@ impl<'a> Lowering<'a> {
             let b = self.b;
             let wanted = b.is_not_zero(finalize);
             finalize = b.select(wanted, b.i32(Finalize::Element as i32), finalize);
-            self.finalize_array(place, wanted)?;
+            self.finalize_array(place, None, wanted)?;
         }
+        self.destroy_elements(place, finalize)
+    }
+
+    pub(super) fn destroy_elements(&mut self, place: &Place, finalize: Value) -> Lowered<()> {
         self.apply(place, Field::Destroy, &[finalize])
     }
 
@@ -198,12 +202,10 @@ impl<'a> Lowering<'a> {
     fn release_with(&mut self, descriptor: Value, ty: Type, rank: u8, finalize: Value) -> Lowered<()> {
         let address = self.described_address(descriptor);
         self.when(self.b.is_not_zero(address), |this| {
-            if this.needs_destruction(ty) {
-                let mut place = this.described(descriptor, ty, rank, true)?;
-                if rank == ASSUMED_RANK {
-                    let count = this.assumed_rank_size(descriptor)?;
-                    place = place.with_extents(this.b, &[count]);
-                }
+            if this.needs_destruction(ty) && rank == ASSUMED_RANK {
+                this.destroy_any_rank(descriptor, ty, finalize)?;
+            } else if this.needs_destruction(ty) {
+                let place = this.described(descriptor, ty, rank, true)?;
                 this.destroy_with(&place, finalize)?;
             }
             this.free(address);

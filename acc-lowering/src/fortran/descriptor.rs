@@ -10,6 +10,8 @@ const SIZE: i64 = 8;
 /// Version, rank, type code and attribute.
 const HEADER: i64 = 16;
 const RANK: i64 = 20;
+/// LLVM's header has the type, then the attribute; C's has them the other way round.
+const CODES: i64 = 21;
 const DIMENSIONS: i64 = 24;
 const DIMENSION_BYTES: i64 = 24;
 const VERSION: i64 = 20240719;
@@ -51,6 +53,27 @@ fn type_code(ty: Type) -> i64 {
         Type::Derived(_) | Type::Class(_) => 42,
         Type::Unlimited | Type::Assumed | Type::Procedure(_) => 0xff,
     }
+}
+
+/// The attribute and the type, as the `ISO_Fortran_binding.h` of the C compiler has them. Only they differ from LLVM's.
+fn c_codes(program: &Program, ty: Type, holder: Holder) -> (i64, i64) {
+    let code = match ty {
+        Type::Integer(_) => 1,
+        Type::Logical(_) => 2,
+        Type::Real(_) => 3,
+        Type::Complex(_) => 4,
+        Type::Character(..) => 5,
+        Type::Derived(id) if program[id].link_name == "_AMiso_c_bindingTc_ptr" => 7,
+        Type::Derived(id) if program[id].link_name == "_AMiso_c_bindingTc_funptr" => 8,
+        Type::Derived(_) | Type::Class(_) => 6,
+        _ => -1,
+    };
+    let attribute = match holder {
+        Holder::Pointer => 0,
+        Holder::Allocatable => 1,
+        Holder::Other => 2,
+    };
+    (attribute, code + 256 * i64::from(ty.kind().unwrap_or(0)))
 }
 
 impl Lowering<'_> {
@@ -127,6 +150,34 @@ impl Lowering<'_> {
     pub(super) fn write_header(&self, descriptor: Value, ty: Type, rank: usize, holder: Holder) {
         let header = VERSION | (rank as i64) << 32 | type_code(ty) << 40 | (holder as i64) << 48;
         self.write_field(self.b.i64(header), descriptor, HEADER);
+    }
+
+    /// Rewrites the header as C reads it. The type of a `type(*)` has been copied from its own descriptor.
+    pub(super) fn write_c_header(&self, descriptor: Value, ty: Type, holder: Holder) {
+        let (b, (attribute, code)) = (self.b, c_codes(self.program, ty, holder));
+        self.write_field(b.i32(1), descriptor, HEADER);
+        self.write_field(b.int(IrType::i8(), attribute), descriptor, CODES);
+        if ty != Type::Assumed {
+            self.write_field(b.int(IrType::int(16), code), descriptor, CODES + 1);
+        }
+    }
+
+    pub(super) fn copy_c_type(&self, to: Value, from: Value) {
+        self.write_field(self.read_field(IrType::int(16), from, CODES + 1), to, CODES + 1);
+    }
+
+    /// Says, as the runtime reads it, that this is neither a pointer nor an allocatable.
+    pub(super) fn clear_attribute(&self, descriptor: Value) {
+        self.write_field(self.b.int(IrType::i8(), Holder::Other as i64), descriptor, CODES + 1);
+    }
+
+    /// Only as many count as the descriptor has, but it must have room for all.
+    pub(super) fn set_described_dims(&self, descriptor: Value, dims: &[Dim]) {
+        let fields = dims.iter().flat_map(|dim| [dim.lower, dim.extent, dim.stride]);
+        (DIMENSIONS..)
+            .step_by(8)
+            .zip(fields)
+            .for_each(|(offset, field)| self.write_field(field, descriptor, offset));
     }
 
     /// Makes `descriptor` describe `place`. The dynamic type is recorded if the place has one.

@@ -28,7 +28,13 @@ impl<'a> Lowering<'a> {
             .map_or(Ok(()), |(finalizer, _)| self.finalize_with(finalizer, object, id))
     }
 
-    pub(super) fn finalize_array(&mut self, array: &Place, wanted: Value) -> Lowered<()> {
+    /// `described` gives the true rank of an assumed-rank array.
+    pub(super) fn finalize_array(
+        &mut self,
+        array: &Place,
+        described: Option<Value>,
+        wanted: Value,
+    ) -> Lowered<()> {
         let (function, wanted) = match (array.dynamic_type, array.ty.derived()) {
             (Some(record), _) => {
                 let function = self.record_field(record, Field::FinalizeArray as i64, IrType::ptr());
@@ -41,7 +47,8 @@ impl<'a> Lowering<'a> {
         };
         self.when(wanted, |this| {
             let array = this.made_contiguous(array.clone(), true)?;
-            this.b.call_indirect(function, &[this.descriptor_for(&array, Holder::Other)], None);
+            let descriptor = described.unwrap_or_else(|| this.descriptor_for(&array, Holder::Other));
+            this.b.call_indirect(function, &[descriptor], None);
             Ok(())
         })
     }

@@ -3,6 +3,7 @@
 //! One [`Lowering`] holds the position at which operations are made; whatever has a region takes a closure.
 
 mod allocate;
+mod any_rank;
 mod argument;
 mod array;
 mod assign;

@@ -13,6 +13,10 @@ struct Received {
     length: Option<Value>,
 }
 
+fn needs_no_gaps(dummy: &Variable) -> bool {
+    dummy.contiguous || matches!(dummy.shape, Shape::Explicit(_) | Shape::AssumedSize { .. })
+}
+
 impl<'a> Lowering<'a> {
     fn parameter_types(&self, procedure: &Procedure) -> Vec<IrType> {
         [self.parameters(procedure), self.host_parameters(procedure)].concat()
@@ -180,7 +184,7 @@ impl<'a> Lowering<'a> {
         let rank =
             if matches!(dummy.shape, Shape::Assumed(_) | Shape::AssumedRank) { dummy.rank() } else { 0 };
         let mut place = self.described(readable, dummy.ty, rank, dummy.contiguous)?;
-        place.descriptor = (rank == ASSUMED_RANK).then_some(readable);
+        place.descriptor = (rank == ASSUMED_RANK || dummy.ty == Type::Assumed).then_some(readable);
         if let Type::Character(..) = dummy.ty {
             place.size = self.declared_size(dummy.ty)?.unwrap_or(place.size);
         }
@@ -208,6 +212,15 @@ impl<'a> Lowering<'a> {
             Passing::Registers => {
                 Binding::Data(self.in_memory(self.store_registers(&received.values, dummy.ty), dummy.ty))
             }
+            // C cannot be expected to make the copy.
+            Passing::Described if procedure.bind_c && !self.frame.on_device && needs_no_gaps(dummy) => {
+                let packed = self.without_gaps(
+                    self.or_empty_descriptor(first),
+                    dummy.ty,
+                    dummy.intent != Some(Intent::In),
+                )?;
+                Binding::Data(self.described_dummy(dummy, packed)?)
+            }
             Passing::Described => Binding::Data(self.described_dummy(dummy, first)?),
             Passing::Address | Passing::Holder | Passing::Stack => {
                 self.bound_to(id, first, received.length)?
@@ -218,12 +231,21 @@ impl<'a> Lowering<'a> {
         if let (Binding::Data(place), Some(given)) = (&binding, received.length) {
             self.check_dummy_length(dummy, place, given, present)?;
         }
+        if procedure.bind_c && passing == Passing::Holder && dummy.intent != Some(Intent::In) {
+            self.defer(Cleanup::ForC { descriptor: first, ty: dummy.ty, holder: Holder::of(dummy) });
+        }
         match &mut binding {
             Binding::Data(place) if dummy.value && passing != Passing::Registers => {
                 *place = self.own_copy(place, present)?
             }
             Binding::Data(place) if dummy.intent == Some(Intent::Out) && self.is_reset_on_entry(dummy) => {
                 self.when(present, |this| {
+                    if dummy.rank() == ASSUMED_RANK {
+                        let packed = this.without_gaps(first, dummy.ty, true)?;
+                        let row =
+                            this.destroy_any_rank(packed, dummy.ty, this.b.i32(Finalize::Yes as i32))?;
+                        return this.initialize(&row);
+                    }
                     this.destroy(place, Finalize::Yes)?;
                     this.initialize(place)
                 })?;
@@ -238,7 +260,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_reset_on_entry(&self, dummy: &Variable) -> bool {
-        let sized = !matches!(dummy.shape, Shape::AssumedSize { .. } | Shape::AssumedRank);
+        let sized = !matches!(dummy.shape, Shape::AssumedSize { .. });
         sized && (self.needs_destruction(dummy.ty) || self.program.default_value(dummy.ty).is_some())
     }
 
@@ -250,9 +272,8 @@ impl<'a> Lowering<'a> {
             this.duplicate_components(&copy)
         })?;
         copy.dims.iter_mut().zip(&original.dims).for_each(|(dim, original)| dim.lower = original.lower);
-        if present.as_int().is_some() {
-            self.destroy_later(&copy, Finalize::No);
-        }
+        let elements = self.b.select(present, copy.count(self.b), self.b.i64(0));
+        self.destroy_later(&copy.with_extents(self.b, &[elements]), Finalize::No);
         Ok(Place { address: self.b.select(present, copy.address, self.b.null()), ..copy })
     }
 }

@@ -26,6 +26,12 @@ pub(super) enum Cleanup {
         from: Place,
         needed: Value,
     },
+    /// Gives a pointer or allocatable back to C with the header that C reads.
+    ForC {
+        descriptor: Value,
+        ty: Type,
+        holder: Holder,
+    },
     /// Ends the closures of this list.
     Closures(Value),
     /// Raises the caller's flags again, and brings back the modes at this address.
@@ -61,6 +67,7 @@ impl<'a> Lowering<'a> {
         for index in (depth..self.frame.cleanups.len()).rev() {
             match self.frame.cleanups[index].clone() {
                 Cleanup::Free(address) => self.free(address),
+                Cleanup::ForC { descriptor, ty, holder } => self.describe_for_c(descriptor, ty, holder)?,
                 Cleanup::Closures(list) => self.run("accc_end_closures", &[list]),
                 Cleanup::IeeeState { flags, modes } => self.restore_ieee_state(flags, modes),
                 Cleanup::Running(mark) => self.b.store(self.b.zero(IrType::i8()), mark),

@@ -57,7 +57,7 @@ fn count(earlier: &str, part: &str) -> Option<usize> {
     };
     let mut backwards = written().rev();
     let is_count = match backwards.next()? {
-        '(' | '[' | ',' | '=' | '/' | '.' | '<' | '>' => true,
+        '(' | ')' | '[' | ',' | '=' | '/' | '.' | '<' | '>' => true,
         '*' => backwards.next()?.is_ascii_digit() || starts_with("data"),
         _ => starts_with("format("),
     };
