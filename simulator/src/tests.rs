@@ -82,6 +82,8 @@ fn instructions_compute_what_the_isa_says() {
         ("bfi.b32 %r0, 0xab, 0xffff, 4, 8", 0xfabf),
         ("prmt.b32 %r0, 0x03020180, 0x07060504, 0x8741", 0xff07_0401),
         ("shf.l.wrap.b32 %r0, 0x80000000, 1, 33", 3),
+        ("add.s16x2 %r0, 0x0001ffff, 0x00020001", 0x0003_0000),
+        ("max.s16x2 %r0, 0x0001ffff, 0x80000002", 0x0001_0002),
         ("clz.b32 %r0, 1", 31),
         ("cvt.s32.s8 %r0, 0x180", -128i32 as u32),
         ("add.cc.u32 %r1, -1, 1; addc.u32 %r0, 4, 0", 5),
@@ -157,7 +159,11 @@ fn communication_needs_a_barrier_of_the_right_reach() {
 
 #[test]
 fn data_that_is_read_past_the_cache_must_not_change() {
-    faults(1, "ld.global.nc.b32 %r0, [%data]; st.global.b32 [%data], 1;", "ld.global.nc");
+    let replace = |address| {
+        format!("{ONE_BLOCK} ld.global.nc.b32 %r0, [{address}]; bar.sync 0; st.global.b32 [%own], 1;")
+    };
+    faults(2, &replace("%data"), "ld.global.nc");
+    gives(2, &replace("%own"), &[1, 1]);
     faults(1, "st.global.b32 [%data], 1; ld.global.nc.b32 %r0, [%data];", "ld.global.nc");
 }
 

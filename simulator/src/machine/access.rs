@@ -32,7 +32,7 @@ pub(super) fn perform(turn: &mut Turn, frame: usize, lanes: Lanes, operation: &O
         _ => return Ok(false),
     };
     let (size, is_strong) =
-        (access.element.bytes(), matches!(access.sharing, Sharing::Strong | Sharing::CompareAndSwap));
+        (access.element.bytes(), matches!(access.sharing, Sharing::Strong | Sharing::Bytewise));
     let mut places = [(Space::Parameter, 0); WARP_SIZE];
     let mut has_changed = false;
     for lane in each_lane(lanes) {
@@ -186,7 +186,7 @@ impl Place<'_> {
             data.copy_from_slice(bytes);
             let Some(Watch { history, shadow, start, witness }) = watch else { return Ok(()) };
             match sharing {
-                Sharing::Guess | Sharing::CompareAndSwap => Ok(()),
+                Sharing::Guess | Sharing::Bytewise => Ok(()),
                 _ => history.read(shadow, start..start + bytes.len(), sharing, &witness),
             }
         })?;
@@ -204,11 +204,9 @@ impl Place<'_> {
                 bytes.iter().zip(data).rfold(0u32, |all, (old, new)| all << 1 | u32::from(old != new));
             bytes.copy_from_slice(data);
             if let Some(Watch { history, shadow, start, witness }) = watch {
-                // An atomic on one or two bytes is a compare-and-swap of their word, whose other bytes it leaves alone.
+                // An atomic on one or two bytes works on their word, whose other bytes it leaves alone.
                 let (from, to) = match self.access.sharing {
-                    Sharing::CompareAndSwap if changed != 0 => {
-                        (changed.trailing_zeros(), changed.ilog2() + 1)
-                    }
+                    Sharing::Bytewise if changed != 0 => (changed.trailing_zeros(), changed.ilog2() + 1),
                     _ => (0, bytes.len() as u32),
                 };
                 history.write(

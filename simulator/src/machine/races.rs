@@ -137,7 +137,12 @@ impl History {
                 if write.time >= self.start {
                     return Err("ld.global.nc reads data that this launch has written".to_owned());
                 }
-                *promised_constant = self.now;
+                let spread = if promised_constant.time < self.start {
+                    Spread::Thread
+                } else {
+                    witness.distance(promised_constant)
+                };
+                *promised_constant = Stamp { spread, ..self.stamp(witness, false) };
                 continue;
             }
             if write.spread == Spread::Thread {
@@ -173,8 +178,9 @@ impl History {
                 }
                 continue;
             }
-            if *promised_constant >= self.start {
-                return Err("a store changes data that ld.global.nc has read in this launch".to_owned());
+            // A thread may replace what only it has read: programs pass one array as both input and output.
+            if promised_constant.time >= self.start && witness.distance(promised_constant) != Spread::Thread {
+                return Err("a store changes data that another thread has read with ld.global.nc".to_owned());
             }
             self.require_order(write, "wrote", witness, is_strong)?;
             self.require_order(read, "read", witness, is_strong)?;

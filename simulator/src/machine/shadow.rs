@@ -28,8 +28,8 @@ pub(super) struct Stamp {
 pub(super) struct Cell {
     pub(super) write: Stamp,
     pub(super) read: Stamp,
-    /// When `ld.global.nc` last read it.
-    pub(super) promised_constant: u32,
+    /// The reads by `ld.global.nc`.
+    pub(super) promised_constant: Stamp,
 }
 
 #[derive(Default)]

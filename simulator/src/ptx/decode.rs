@@ -204,6 +204,9 @@ impl Decoder<'_, '_> {
                 let space = take_space(opcode);
                 lanewise(move |[address]| (Space::of_generic(address) == space).into())
             }
+            _ if let Some(half) = opcode.take_with(|word| Type::named(word.strip_suffix("x2")?)) => {
+                known(integer::on_halves(opcode, half))?
+            }
             "cvta" if opcode.take("u64") => {
                 let window = take_space(opcode).window();
                 let shift = if opcode.take("to") { window.wrapping_neg() } else { window };
@@ -274,8 +277,8 @@ impl Decoder<'_, '_> {
     ) -> Result<Operation> {
         let mut access = self.access(opcode, address, known(operands.first())?)?;
         let name = known(opcode.take_any(&["add", "and", "or", "xor", "min", "max", "exch", "cas"]))?;
-        if name == "cas" {
-            access.sharing = Sharing::CompareAndSwap;
+        if matches!(name, "cas" | "and" | "or" | "xor") {
+            access.sharing = Sharing::Bytewise;
         }
         let update = match access.element.kind {
             Kind::Float => known((name == "add").then(|| float::atomic_sum(access.element)))?,

@@ -54,12 +54,8 @@ pub(super) fn operation(opcode: &mut Opcode, ty: Type) -> Option<WarpFunction> {
         "neg" => lanewise(|[a]| a.wrapping_neg()),
         "abs" => lanewise(move |[a]| ty.number(a).abs() as u64),
         "min" | "max" => {
-            let (wanted, floor) =
-                (if opcode.name == "min" { Ordering::Less } else { Ordering::Greater }, opcode.take("relu"));
-            lanewise(move |[a, b]| {
-                let chosen = if ty.compare(a, b) == wanted { a } else { b };
-                if floor && ty.number(chosen) < 0 { 0 } else { chosen }
-            })
+            let choose = extreme(opcode, ty);
+            lanewise(move |[a, b]| choose(a, b))
         }
         "and" => lanewise(|[a, b]| a & b),
         "or" => lanewise(|[a, b]| a | b),
@@ -73,6 +69,25 @@ pub(super) fn operation(opcode: &mut Opcode, ty: Type) -> Option<WarpFunction> {
         }
         _ => return bit_operation(opcode, ty),
     })
+}
+
+fn extreme(opcode: &mut Opcode, ty: Type) -> impl Fn(u64, u64) -> u64 + use<> {
+    let (wanted, floor) =
+        (if opcode.name == "min" { Ordering::Less } else { Ordering::Greater }, opcode.take("relu"));
+    move |a, b| {
+        let chosen = if ty.compare(a, b) == wanted { a } else { b };
+        if floor && ty.number(chosen) < 0 { 0 } else { chosen }
+    }
+}
+
+/// `.s16x2` and `.u16x2`.
+pub(super) fn on_halves(opcode: &mut Opcode, half: Type) -> Option<WarpFunction> {
+    let function: Box<dyn Fn(u64, u64) -> u64 + Send> = match (opcode.name, half.bits) {
+        ("add", 16) => Box::new(u64::wrapping_add),
+        ("min" | "max", 16) => Box::new(extreme(opcode, half)),
+        _ => return None,
+    };
+    Some(lanewise(move |[a, b]| function(a >> 16, b >> 16) << 16 | function(a, b) & 0xffff))
 }
 
 /// Whether it holds for less, equal and greater.

@@ -121,7 +121,7 @@ fn join(pieces: &[Piece], mut blocks: FxHashMap<usize, Vec<Instruction>>) -> Vec
 /// LLVM starts a compare-and-swap loop with a plain load of the same address.
 fn mark_guesses(code: &mut [Instruction]) {
     let swapped = code.iter().filter_map(|instruction| match &instruction.operation {
-        Operation::Atomic { access, .. } if access.sharing == Sharing::CompareAndSwap => {
+        Operation::Atomic { access, .. } if access.sharing == Sharing::Bytewise => {
             Some((access.base, access.offset))
         }
         _ => None,

@@ -229,8 +229,8 @@ pub(crate) enum Sharing {
     Guess,
     /// Atomic or volatile.
     Strong,
-    /// Strong, and it may change only a few bytes of its word.
-    CompareAndSwap,
+    /// A compare-and-swap or a logical atomic, which may be meant for only a few bytes of its word.
+    Bytewise,
 }
 
 #[derive(Clone, Copy)]
