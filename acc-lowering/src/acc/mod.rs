@@ -15,6 +15,7 @@ use accc_frontend::tree::acc::*;
 use accc_frontend::tree::*;
 use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
 
+use crate::fortran::ReboundPath;
 use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
 pub(crate) use declare::{declarations, reallocating};
 pub(crate) use loops::element_loops;
@@ -53,11 +54,13 @@ struct Rebinding<'a> {
     base: VarId,
     steps: &'a [Step],
     binding: Binding,
+    /// See [`ReboundPath::element`].
+    element: Vec<Value>,
 }
 
 impl<'a> Rebinding<'a> {
     fn whole(base: VarId, binding: Binding) -> Rebinding<'a> {
-        Rebinding { base, steps: &[], binding }
+        Rebinding { base, steps: &[], binding, element: Vec::new() }
     }
 }
 
@@ -69,11 +72,13 @@ fn with_rebindings<'a, T>(
 ) -> Lowered<T> {
     let outer = this.frame.paths.clone();
     let mut variables = Vec::new();
-    for Rebinding { base, steps, binding } in rebindings {
+    for Rebinding { base, steps, binding, element } in rebindings {
         match binding {
-            Binding::Data(place) if !steps.is_empty() => this.frame.paths.push((base, steps, place)),
+            Binding::Data(place) if !steps.is_empty() => {
+                this.frame.paths.push(ReboundPath { base, steps, place, element })
+            }
             binding => {
-                this.frame.paths.retain(|path| path.0 != base);
+                this.frame.paths.retain(|path| path.base != base);
                 variables.push((base, binding));
             }
         }

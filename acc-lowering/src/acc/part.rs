@@ -59,7 +59,18 @@ impl<'a> Part<'a> {
     }
 
     pub fn rebinding(&self, place: Place) -> Rebinding<'a> {
-        Rebinding { base: self.base, steps: self.steps, binding: Binding::Data(place) }
+        let positions = self.ranges.iter().map(|range| range.first).filter(|_| self.is_one_element());
+        Rebinding {
+            base: self.base,
+            steps: self.steps,
+            binding: Binding::Data(place),
+            element: positions.collect(),
+        }
+    }
+
+    /// Whether `steps` have been made to lead past `whole`, to the element that `ranges` select.
+    pub fn is_one_element(&self) -> bool {
+        !self.ranges.is_empty() && matches!(self.steps.last(), Some(Step::Element(_)))
     }
 }
 

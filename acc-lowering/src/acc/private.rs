@@ -2,7 +2,7 @@
 
 use super::part::{bounds_type, element_type, unless_null};
 use super::*;
-use crate::fortran::Holder;
+use crate::fortran::{Holder, same_steps};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sharing {
@@ -51,9 +51,11 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
         // Beside a copy of one element, the array's others stay shared.
         if let Some(steps @ [.., Step::Element(_)]) = program.designator(object.expr).map(|it| &it.steps[..])
             && !part.ranges.is_empty()
-            && sharing != Sharing::Private
         {
             part.steps = steps;
+        } else if sharing != Sharing::Private && this.element_copies(part.base, part.steps).next().is_some() {
+            let clause = format_args!("`{}({})`", sharing.name(), part.name);
+            return this.unsupported(format_args!("{clause} where one element of that array is private"));
         }
         let is_whole = |part: &Part| part.steps.is_empty();
         if list.iter().any(|it| {
@@ -139,15 +141,25 @@ pub(super) struct Copy<'a> {
 
 impl<'a> Listed<'a> {
     /// The subarray where it lies, with the subscripts that it has in the whole array.
-    fn selected(&self, b: Builder) -> Place {
-        let Part { whole, ranges, steps, .. } = &self.part;
+    fn selected(&self, this: &Lowering) -> Place {
+        let (b, Part { base, whole, ranges, steps, .. }) = (this.b, &self.part);
         if ranges.is_empty() {
             return whole.moved_to(whole.address);
         }
-        let first = whole.element(b, &ranges.iter().map(|range| range.first).collect::<Vec<_>>());
-        if matches!(steps.last(), Some(Step::Element(_))) {
-            return first.moved_to(first.address);
+        let positions: Vec<Value> = ranges.iter().map(|range| range.first).collect();
+        if self.part.is_one_element() {
+            let spelt_alike = this
+                .frame
+                .paths
+                .iter()
+                .rfind(|it| it.base == *base && same_steps(this.program, it.steps, steps));
+            let element = spelt_alike.map_or_else(
+                || this.element_or_its_copy(*base, &steps[..steps.len() - 1], whole, &positions),
+                |it| it.place.clone(),
+            );
+            return element.moved_to(element.address);
         }
+        let first = whole.element(b, &positions);
         let narrow = |(dim, range): (&Dim, &part::Range)| Dim {
             lower: b.add(dim.lower, range.first),
             extent: range.count,
@@ -159,7 +171,7 @@ impl<'a> Listed<'a> {
 
     pub fn copy(self, this: &mut Lowering<'a>) -> Lowered<Copy<'a>> {
         let (b, variable) = (this.b, &this.program[self.part.base]);
-        let mut shape = self.selected(b);
+        let mut shape = self.selected(this);
         if self.reassociated {
             return Ok(Copy { listed: self, block: None, shape });
         }
@@ -175,7 +187,7 @@ impl<'a> Listed<'a> {
         let (mut address, mut lead) = (shape.address, b.i64(0));
         let mut count = (!shape.dims.is_empty()).then(|| shape.count(b));
         if !shape.contiguous {
-            // The block takes in the gaps: a reduction leaves the identity there, which changes nothing.
+            // The block takes in the gaps: a reduction leaves the identity there, which is never folded.
             let mut bytes = shape.size;
             for dim in &shape.dims {
                 let reach = b.mul(b.sub(dim.extent, b.i64(1)), dim.stride);

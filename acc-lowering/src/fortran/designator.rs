@@ -13,6 +13,16 @@ pub(super) fn has_vector_subscript(steps: &[Step]) -> bool {
     steps.iter().any(|step| matches!(step, Step::Section(subscripts) if subscripts.iter().any(is_vector)))
 }
 
+/// A part of a variable that lies somewhere else for the length of a construct.
+#[derive(Clone)]
+pub(crate) struct ReboundPath<'a> {
+    pub base: VarId,
+    pub steps: &'a [Step],
+    pub place: Place,
+    /// If the part is one element of an array: its position there, from 0.
+    pub element: Vec<Value>,
+}
+
 impl<'a> Lowering<'a> {
     pub fn designator(&mut self, designator: &'a Designator) -> Lowered<Place> {
         self.path(designator.base, &designator.steps)
@@ -50,11 +60,12 @@ impl<'a> Lowering<'a> {
 
     fn follow(&mut self, base: VarId, steps: &'a [Step], vectors: &mut Vectors<'a>) -> Lowered<Place> {
         let program = self.program;
-        let rebound = self.frame.paths.iter().filter(|(variable, path, _)| {
-            *variable == base && steps.get(..path.len()).is_some_and(|start| same_steps(program, start, path))
+        let rebound = self.frame.paths.iter().filter(|path| {
+            path.base == base
+                && steps.get(..path.steps.len()).is_some_and(|start| same_steps(program, start, path.steps))
         });
-        let (mut place, done) = match rebound.max_by_key(|(_, path, _)| path.len()) {
-            Some((_, path, place)) => (place.clone(), path.len()),
+        let (mut place, done) = match rebound.max_by_key(|path| path.steps.len()) {
+            Some(path) => (path.place.clone(), path.steps.len()),
             None => (self.variable(base)?, 0),
         };
         let mut name = &program[base].name;
@@ -62,7 +73,7 @@ impl<'a> Lowering<'a> {
         let mut holder = (done == 0).then_some((&program[base].entity, program[base].optional));
         // The dimensions of an array that later steps take a part of each element of.
         let mut outer: Option<Vec<Dim>> = None;
-        for step in &steps[done..] {
+        for (depth, step) in steps.iter().enumerate().skip(done) {
             if !matches!(step, Step::Element(_) | Step::Section(_)) && !place.dims.is_empty() {
                 outer = Some(std::mem::take(&mut place.dims));
             }
@@ -75,7 +86,7 @@ impl<'a> Lowering<'a> {
                     for (number, (&subscript, &dim)) in subscripts.iter().zip(&place.dims).enumerate() {
                         indices.push(self.position(subscript, Axis { name, number, dim })?);
                     }
-                    place.element(self.b, &indices)
+                    self.element_or_its_copy(base, &steps[..depth], &place, &indices)
                 }
                 Step::Section(subscripts) => self.section(&place, subscripts, name, vectors)?,
                 &Step::Component { of, index } => {
@@ -97,6 +108,35 @@ impl<'a> Lowering<'a> {
             place.contiguous = false;
         }
         Ok(place)
+    }
+
+    /// The private copies of single elements of the array that `steps` lead to, innermost last.
+    pub fn element_copies(&self, base: VarId, steps: &[Step]) -> impl Iterator<Item = &ReboundPath<'a>> {
+        let is_in_array = move |path: &&ReboundPath| {
+            path.base == base
+                && !path.element.is_empty()
+                && same_steps(self.program, &path.steps[..path.steps.len() - 1], steps)
+        };
+        self.frame.paths.iter().filter(is_in_array)
+    }
+
+    /// Subscripts that are spelt otherwise than in a clause may still name its element.
+    pub fn element_or_its_copy(
+        &self,
+        base: VarId,
+        steps: &[Step],
+        array: &Place,
+        indices: &[Value],
+    ) -> Place {
+        let b = self.b;
+        self.element_copies(base, steps).fold(array.element(b, indices), |shared, copy| {
+            let differences = indices.iter().zip(&copy.element).map(|(&index, &own)| b.xor(index, own));
+            let is_copied = b.is_zero(differences.fold(b.i64(0), |all, next| b.or(all, next)));
+            match is_copied.as_int() {
+                Some(0) => shared,
+                _ => copy.place.moved_to(b.select(is_copied, copy.place.address, shared.address)),
+            }
+        })
     }
 
     /// Where a component of a scalar is stored: its descriptor, if it has one.

@@ -63,7 +63,9 @@ use crate::Options;
 use array::{Array, Wanted};
 use character::{bytes_in, length_of};
 pub(crate) use descriptor::Holder;
+pub(crate) use designator::ReboundPath;
 pub(crate) use loops::{Accumulator, ReducingBody};
+pub(crate) use overlap::same_steps;
 pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
 use region::Cleanup;
 use scalar::Invocation;
@@ -93,7 +95,7 @@ pub(crate) struct Frame<'a> {
     /// Static variables need no entry.
     pub bindings: HashMap<VarId, Binding>,
     /// Designators that start with one of these paths continue from its place. The longest, then the last, wins.
-    pub paths: Vec<(VarId, &'a [Step], Place)>,
+    pub paths: Vec<ReboundPath<'a>>,
     /// Expressions whose value is already at hand.
     pub overrides: HashMap<ExprId, Datum>,
     /// In a compute region or a `routine`: nothing is reallocated, and the Fortran library only prints.

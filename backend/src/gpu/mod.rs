@@ -136,7 +136,7 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
         (kernel_flags::SYNCHRONISES, main.function.walk().into_iter().any(synchronises)),
         (kernel_flags::HAS_FINISH, finish.is_some()),
         (kernel_flags::USES_LOG, log.is_some()),
-        (kernel_flags::RECURSES, has_unknown_depth(code, main.function)),
+        (kernel_flags::RECURSES, symbols::reaches_recursion(code, main.function)),
     ];
     let kernel = DeviceKernel {
         name,
@@ -160,12 +160,6 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
     }
     define_entry(code, &main, &addresses, log);
     kernel
-}
-
-fn has_unknown_depth(code: &Module, kernel: Op) -> bool {
-    let mut calls =
-        symbols::reachable(code, &[kernel]).into_iter().flat_map(|function| function.find_all("llvm.call"));
-    symbols::reaches_recursion(code, kernel) || calls.any(|call| !call.has("callee"))
 }
 
 /// Whether one thread may rely on what another has stored.

@@ -128,10 +128,9 @@ impl Folder<'_> {
                 (self.block.share(b, self.outer, self.inner), self.block.share(b, self.outer, Team::Lane));
             let first = b.sub(own_index, takers.index);
             b.for_each(threads.index, count, threads.count, |b, index| {
-                let target = b.element(element, self.reduction.target(), index);
                 let total = b.fold(
                     [first, b.add(first, takers.count), b.i64(1)],
-                    b.load(element, target),
+                    self.reduction.identity(b),
                     |b, taker, total| {
                         operator.combine(
                             b,
@@ -140,7 +139,7 @@ impl Folder<'_> {
                         )
                     },
                 );
-                b.store(total, target);
+                self.reduction.fold_element(b, index, total);
             });
             Vec::new()
         });

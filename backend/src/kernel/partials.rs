@@ -87,10 +87,9 @@ fn fold(module: &Module, b: Builder, reduction: Reduction, partial_of: &dyn Fn(B
     } else {
         let nest = Nest::build(b, &[reduction.count()], Levels::VECTOR);
         let (b, index) = (nest.body(), nest.0.body().argument(0));
-        let target = b.element(element, reduction.target(), index);
-        let total = b.fold([b.i64(0), gangs, b.i64(1)], b.load(element, target), |b, gang, total| {
+        let total = b.fold([b.i64(0), gangs, b.i64(1)], reduction.identity(b), |b, gang, total| {
             operator.combine(b, total, b.load(element, b.element(element, partial_of(b, gang), index)))
         });
-        b.store(total, target);
+        reduction.fold_element(b, index, total);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::marker;
 use crate::rewrite::effects::is_load;
+use crate::rewrite::words;
 use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -177,6 +178,17 @@ impl Reduction {
         } else {
             b.repeat(count, |b, index| b.store(self.identity(b), b.element(self.element, private, index)));
         }
+    }
+
+    /// Folds `share` into an element of the target. The identity is passed over: it is all that the gaps of a strided
+    /// target ever get, and those hold other data.
+    pub(crate) fn fold_element(self, b: Builder, index: Value, share: Value) {
+        let [found, identity] = [share, self.identity(b)].map(|value| words::split(b, value, Type::i64()));
+        let differences = found.into_iter().zip(identity).map(|(found, identity)| b.xor(found, identity));
+        let difference = differences.fold(b.i64(0), |all, next| b.or(all, next));
+        b.when(b.is_not_zero(difference), |b| {
+            self.operator.accumulate(b, b.element(self.element, self.target(), index), share)
+        });
     }
 
     /// Lets LLVM reorder the floating-point updates of the private scalar, as the clause allows, and no others.

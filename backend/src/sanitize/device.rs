@@ -81,8 +81,11 @@ fn reduce_privately(module: &Module, nest: Nest) {
         private.definition().into_iter().for_each(|op| op.set_attribute(ACCUMULATOR, Attribute::unit()));
         reduction.initialise(before, private, count);
         let fold = after.repeat(count, |b, index| {
-            let [target, share] = [reduction.target(), private].map(|it| b.element(element, it, index));
-            reduction.operator.accumulate(b, target, b.load(element, share));
+            let share = b.load(element, b.element(element, private, index));
+            match reduction.is_scalar() {
+                true => reduction.operator.accumulate(b, reduction.target(), share),
+                false => reduction.fold_element(b, index, share),
+            }
         });
         accesses::mark_as_fold(fold);
         if !reduction.is_scalar() {

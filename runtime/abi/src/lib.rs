@@ -268,7 +268,7 @@ pub mod kernel_flags {
     pub const HAS_FINISH: i64 = 2;
     /// It prints or stops: see [`super::Log`].
     pub const USES_LOG: i64 = 4;
-    /// It calls a recursive routine, or through a pointer, so no driver can know how much stack it needs.
+    /// It calls a recursive routine, so no driver can know how much stack it needs.
     pub const RECURSES: i64 = 8;
 }
 
