@@ -9,6 +9,7 @@ mod image;
 mod long_functions;
 mod nvidia;
 mod vector_math;
+mod wide_conversions;
 
 use crate::gpu::{self, DeviceProgram, Hardware};
 use crate::rewrite::motion::remove_dead_code;

@@ -1,6 +1,6 @@
 //! PTX, through NVVM.
 
-use super::{card_atomics, card_stops, define_marker, quoted, rename_libm, serialise};
+use super::{card_atomics, card_stops, define_marker, quoted, rename_libm, serialise, wide_conversions};
 use crate::gpu::services::{ALLOCATE, EXIT, FREE};
 use crate::gpu::{DeviceProgram, WARP_BARRIER, lower_warp_regions};
 use crate::toolkit;
@@ -35,6 +35,7 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     card_stops::end_whole_launches(code);
     card_atomics::adapt(code, &ATOMICS);
     approximate_roots(code);
+    wide_conversions::expand(code);
     define_marker(code, WARP_BARRIER, |b, _| {
         b.op("nvvm.bar.warp.sync").operands(&[b.i32(-1)]).build();
         None
