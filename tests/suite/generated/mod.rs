@@ -1,5 +1,5 @@
 //! Seeded random programs, each of which must print the same under gfortran without OpenACC and under accc on every
-//! device. `--generate FIRST COUNT [DEVICE...]` runs more of them than the tests do.
+//! device. `--generate FIRST COUNT [DEVICE... LEVEL]` runs more of them than the tests do.
 
 mod program;
 mod statements;
@@ -42,7 +42,7 @@ fn shrunk_failure(seed: u64, only: &[String]) -> Option<String> {
     Some(format!("{program}\n{failure}"))
 }
 
-/// With `only` some devices, there is no sanitizer, and the seed picks one level of optimisation.
+/// `only` is empty, or holds some devices and then one level of optimisation, to save time.
 fn disagreement(program: &Node, seed: u64, only: &[String]) -> Option<String> {
     let folder = Folder::with(&[("p.f90", &program.to_string())]);
     folder.add_simulator();
@@ -53,11 +53,10 @@ fn disagreement(program: &Node, seed: u64, only: &[String]) -> Option<String> {
         (!found.succeeded() || found.stdout != expected).then(|| format!("expected\n{expected}from {found}"))
     };
     let (levels, targets) = match only {
-        [] => (&["-O0", "-O3"][..], ALL_DEVICES.join(" ")),
-        _ => (
-            &["-O0", "-O3"][seed as usize % 2..][..1],
-            format!("-acc={} -gpu=sm_90", only.join(",").replace("nvidia", "gpu")),
-        ),
+        [] => (vec!["-O0", "-O3"], ALL_DEVICES.join(" ")),
+        [devices @ .., level] => {
+            (vec![level.as_str()], format!("-acc={} -gpu=sm_90", devices.join(",").replace("nvidia", "gpu")))
+        }
     };
     let at_level = |level: &&str| {
         let built = folder.run(&format!("accc {level} {targets} p.f90"));

@@ -196,11 +196,7 @@ impl Statements<'_> {
     /// How often it runs depends on what its body stores.
     fn while_loop(&mut self, depth: usize, levels: &[&str]) -> Node {
         self.in_repetition = true;
-        let body = vec![
-            self.statement(depth, levels),
-            self.statement(depth, levels),
-            self.between_levels(depth, levels),
-        ];
+        let body = vec![self.statement(depth, levels), self.between_levels(depth, levels)];
         self.in_repetition = false;
         let open =
             format!("turns = 0\ndo while (turns < 3 .and. mod({}, 4*one) /= 0)", self.own_element(depth));
@@ -233,8 +229,8 @@ impl Statements<'_> {
 
     fn statement(&mut self, depth: usize, levels: &[&str]) -> Node {
         let scalar = SCALARS[depth - 1];
-        match self.random.usize(..14) {
-            12 | 13 => self.between_levels(depth, levels),
+        match self.random.usize(..13) {
+            12 => self.between_levels(depth, levels),
             0..3 if depth < 3 => self.nest(depth, levels),
             3 | 4 if depth < 3 => {
                 self.readable.pop();
