@@ -3,13 +3,14 @@
 use std::ffi::{CStr, c_char, c_int};
 
 use crate::error::{Error, error};
+use crate::io::flush::flush_all;
 use crate::libgfortran;
 use crate::records::Place;
 
 /// The library would close its units without a word if the disk were full.
 #[unsafe(export_name = "_FortranAProgramEndStatement")]
 extern "C" fn flush_at_the_end() {
-    if let Err(failure) = libgfortran::flush() {
+    if let Err(failure) = flush_all() {
         error!("cannot write the last of the program's output: {}", String::from_utf8_lossy(&failure.message))
             .exit()
     }
@@ -47,7 +48,7 @@ extern "C" fn exit(status: c_int) -> ! {
 #[unsafe(export_name = "_FortranAAbort")]
 extern "C" fn abort() -> ! {
     libgfortran::take_over();
-    _ = libgfortran::flush();
+    _ = flush_all();
     unsafe { libc::abort() }
 }
 

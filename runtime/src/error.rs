@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
+use crate::io::flush::flush_all;
 use crate::libgfortran;
 use crate::records::Place;
 
@@ -46,7 +47,7 @@ impl Error {
     #[cold]
     pub(crate) fn exit(self) -> ! {
         libgfortran::take_over();
-        _ = libgfortran::flush();
+        _ = flush_all();
         let _ = std::io::stderr().write_all(format!("{self}\n").as_bytes());
         libgfortran::exit(1)
     }

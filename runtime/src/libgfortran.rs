@@ -4,12 +4,13 @@
 
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::{c_char, c_int};
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 macro_rules! library {
     ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)?;)*) => {
-        #[cfg_attr(test, link(name = "gfortran"))]
+        #[cfg_attr(test, link(name = "gfortran"), allow(dead_code))]
         unsafe extern "C" {
             $(#[link_name = concat!("_gfortran_", stringify!($name))] pub(crate) fn $name($($parameters)*) $(-> $result)?;)*
         }
@@ -129,7 +130,8 @@ pub(crate) enum Slot {
     LengthFirst,
 }
 
-/// Where a specifier lies, and the flag that says it is given. Flags from 32 on are in a second word.
+/// Where a specifier lies, and the flag that says it is given. Flags from 32 on are in a second word,
+/// and a block may have one of those.
 #[derive(Clone, Copy)]
 pub(crate) struct Field {
     pub(crate) slot: Slot,
@@ -202,7 +204,8 @@ pub(crate) struct Block {
     message_bytes: usize,
     message: *mut u8,
     status_address: *mut i32,
-    words: [usize; 62],
+    /// Most statements set few of them, and clearing the rest would show in the time of short records.
+    words: [MaybeUninit<usize>; 62],
     // The library knows nothing of the rest.
     status: i32,
     /// Whether a subroutine for a derived type is running, whose statements may use the unit.
@@ -231,23 +234,32 @@ impl Failure {
 impl Block {
     #[inline]
     pub(crate) fn new(unit: i32) -> Self {
-        // SAFETY: it holds only numbers and raw pointers.
+        let mut words = [MaybeUninit::uninit(); _];
+        words[usize::from(transfer::RECORDS.word)].write(0);
         Self {
             flags: HAS_STATUS_AND_MESSAGE,
             unit,
+            file: std::ptr::null(),
+            line: 0,
             message_bytes: MESSAGE_BYTES,
-            ..unsafe { std::mem::zeroed() }
+            message: MESSAGE.with(UnsafeCell::get).cast(),
+            status_address: null_mut(),
+            words,
+            status: 0,
+            has_child: false,
+            is_writing: false,
+            outer: null_mut(),
         }
     }
 
     #[inline]
     pub(crate) fn set(&mut self, field: Field, word: usize) {
-        self.words[usize::from(field.word) + usize::from(field.slot == Slot::LengthFirst)] = word;
+        self.words[usize::from(field.word) + usize::from(field.slot == Slot::LengthFirst)].write(word);
         if field.flag < 32 {
             self.flags |= 1 << field.flag;
         } else {
             self.flags |= HAS_SECOND_FLAGS;
-            self.words[SECOND_FLAGS] |= 1 << (field.flag - 32);
+            self.words[SECOND_FLAGS].write(1 << (field.flag - 32));
         }
     }
 
@@ -255,7 +267,7 @@ impl Block {
     #[inline]
     pub(crate) fn set_text(&mut self, field: Field, text: *const [u8]) {
         self.set(field, text.cast::<u8>() as usize);
-        self.words[usize::from(field.word) + usize::from(field.slot == Slot::AddressFirst)] = text.len();
+        self.words[usize::from(field.word) + usize::from(field.slot == Slot::AddressFirst)].write(text.len());
     }
 
     pub(crate) fn has(&self, field: Field) -> bool {
@@ -268,14 +280,19 @@ impl Block {
 
     /// Empty if it is not given.
     pub(crate) fn text(&self, field: Field) -> &[u8] {
-        let [first, second] = [0, 1].map(|next| self.words[usize::from(field.word) + next]);
+        if !self.has(field) {
+            return &[];
+        }
+        let [first, second] =
+            [0, 1].map(|next| unsafe { self.words[usize::from(field.word) + next].assume_init() });
         let (address, bytes) =
             if field.slot == Slot::LengthFirst { (second, first) } else { (first, second) };
-        crate::records::list(address as *const u8, if self.has(field) { bytes as i64 } else { 0 })
+        crate::records::list(address as *const u8, bytes as i64)
     }
 
+    #[inline]
     pub(crate) fn says(&self, field: Field, word: &str) -> bool {
-        self.text(field).trim_ascii_end().eq_ignore_ascii_case(word.as_bytes())
+        self.has(field) && self.text(field).trim_ascii_end().eq_ignore_ascii_case(word.as_bytes())
     }
 
     pub(crate) fn is_sound(&self) -> bool {
@@ -290,13 +307,20 @@ impl Block {
     /// Makes one call of the library, and says how it failed.
     #[inline]
     pub(crate) fn call(&mut self, call: impl FnOnce(*mut Self)) -> Result<(), Failure> {
-        (self.message, self.status_address) = (MESSAGE.with(UnsafeCell::get).cast(), &raw mut self.status);
+        self.status_address = &raw mut self.status;
         let written = noting_lost_data(|| call(self));
-        if !self.is_sound() {
-            let message = unsafe { std::slice::from_raw_parts(self.message, MESSAGE_BYTES) };
-            return Err(Failure::new(self.status, message.trim_ascii_end()));
+        if self.is_sound() && written.is_ok() { Ok(()) } else { Err(self.failure(written)) }
+    }
+
+    #[cold]
+    fn failure(&self, written: std::io::Result<()>) -> Failure {
+        match written {
+            Err(cause) if self.is_sound() => cause.into(),
+            _ => Failure::new(
+                self.status,
+                crate::records::list(self.message, MESSAGE_BYTES as i64).trim_ascii_end(),
+            ),
         }
-        written.map_err(Failure::from)
     }
 
     /// Begins a transfer, which must be ended even if this fails.
@@ -333,10 +357,11 @@ pub(crate) fn clear_errno() {
 
 /// The library ignores a failure to write out a buffer. Only `errno` shows it.
 #[inline]
-fn noting_lost_data(work: impl FnOnce()) -> std::io::Result<()> {
-    clear_errno();
+pub(crate) fn noting_lost_data(work: impl FnOnce()) -> std::io::Result<()> {
+    let errno = unsafe { libc::__errno_location() };
+    unsafe { *errno = 0 };
     work();
-    match unsafe { *libc::__errno_location() } {
+    match unsafe { *errno } {
         code @ (libc::ENOSPC | libc::EDQUOT | libc::EFBIG | libc::EIO | libc::EPIPE) => {
             Err(std::io::Error::from_raw_os_error(code))
         }
@@ -352,14 +377,6 @@ pub(crate) fn transfers<'a>() -> impl Iterator<Item = &'a mut Block> {
 
 pub(crate) fn is_writing() -> bool {
     transfers().any(|block| block.is_writing)
-}
-
-/// Flushes every unit, unless this thread has one locked.
-pub(crate) fn flush() -> Result<(), Failure> {
-    if transfers().next().is_some() {
-        return Ok(());
-    }
-    Ok(noting_lost_data(|| unsafe { flush_i4(std::ptr::null()) })?)
 }
 
 /// The thread that is ending the program, or 0.

@@ -10,6 +10,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicU8, AtomicUsize};
 
+use crate::io::flush::flush_all;
 use crate::{backtrace, libgfortran};
 
 const FAULTS: [(c_int, &str); 8] = [
@@ -129,7 +130,7 @@ fn die() -> ! {
     if begins(0) {
         set_alarm(SECONDS_FOR_A_STEP);
         libgfortran::take_over();
-        _ = libgfortran::flush();
+        _ = flush_all();
         unsafe { libc::fflush(null_mut()) };
     }
     if let Some((_, cause)) = FAULTS.iter().find(|&&(fault, _)| fault == signal).filter(|_| begins(1)) {

@@ -48,6 +48,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-fpie",
     "-m64",
     "-pipe",
+    "-frecord-marker=4",
     "-mtune=*",
     "-msse*",
     "-mavx*",

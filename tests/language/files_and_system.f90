@@ -18,6 +18,11 @@ program files_and_system
   write (10, '(i0)') 3
   call execute_command_line('test $(wc -l < lines.txt) = 3 && exit 2', exitstat=status, cmdstat=launch)
   if (status /= 2 .or. launch /= 0) error stop 'a command sees what was written, and may fail'
+  open (newunit=first, file='new.txt', status='replace')
+  write (first, '(i0)') 1
+  call execute_command_line('test -s new.txt', exitstat=status)
+  close (first, status='delete')
+  if (status /= 0) error stop 'a command sees what was written to a new unit'
   call execute_command_line('exit 127', cmdstat=launch, cmdmsg=line)
   if (launch <= 0 .or. line == '') error stop 'a command that cannot start'
   close (10)

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::descriptor::{Descriptor, Object};
+use crate::descriptor::{Axis, Descriptor, Object};
 use crate::libgfortran::{Class, Element};
 
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ pub(super) struct Array {
 }
 
 /// From the codes of `ISO_Fortran_binding.h`.
+#[inline]
 fn element_of(descriptor: Descriptor) -> Element {
     let header = descriptor.header();
     let bytes = header.element_bytes;
@@ -37,8 +38,17 @@ fn element_of(descriptor: Descriptor) -> Element {
     Element { class, kind: kind as u8, bytes }
 }
 
+/// The type and number of the elements, if they follow one another in memory. Most items need no more than this.
+#[inline]
+pub(super) fn as_list(descriptor: Descriptor) -> Option<(Element, usize)> {
+    let element = element_of(descriptor);
+    let extend = |count: i64, axis: &Axis| {
+        (axis.stride == count * element.bytes as i64).then(|| count * axis.extent.max(0))
+    };
+    Some((element, descriptor.axes().iter().try_fold(1, extend)? as usize))
+}
+
 impl Array {
-    #[inline]
     pub(super) fn of(descriptor: Descriptor) -> Self {
         let element = element_of(descriptor);
         let mut array = Self { element, base: descriptor.header().base, run: 1, steps: SmallVec::new() };

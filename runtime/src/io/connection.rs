@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
 use super::inquire::{ASYNCHRONOUS, NO_SUCH_UNIT, Subject, file_on, note_close};
-use super::long_records;
+use super::{flush, long_records};
 use crate::libgfortran::{self, Block, Failure, close, inquire, open, status};
 use crate::lock;
 
@@ -24,6 +24,7 @@ pub(super) fn open(block: &mut Block) -> Result<i32, Failure> {
     }
     let outcome = block.call(|block| unsafe { libgfortran::st_open(block) });
     let unit = block.unit;
+    flush::note_open(unit);
     long_records::forget(unit);
     if is_another {
         note_close(unit);

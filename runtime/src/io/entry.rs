@@ -4,11 +4,12 @@ use std::ffi::{c_char, c_int};
 
 use accc_abi::io::inquiry_hash;
 
-use super::inquire::NO_SUCH_UNIT;
+use super::flush::flush_all;
+use super::inquire::{NO_SUCH_UNIT, Subject};
 use super::namelist::Group;
 use super::statement::{Form, Handlers, Statement, Verb};
 use crate::descriptor::Descriptor;
-use crate::libgfortran::{self, Class, Element, Failure, Field, INQUIRE, inquire, status};
+use crate::libgfortran::{Class, Element, Failure, Field, INQUIRE, status};
 use crate::records::list;
 
 macro_rules! entry_points {
@@ -171,14 +172,14 @@ entry_points! {
     FlushIfOpen(unit: c_int, file: File, line: c_int) {
         let mut question = BeginInquireUnit(unit, file, line);
         question.handlers.error = true;
-        if question.subject().is_some_and(|it| it.number(inquire::OPENED).is_ok_and(|opened| opened != 0)) {
+        if question.subject().is_some_and(Subject::is_open) {
             BeginFlush(unit, file, line).end();
         }
     }
 
     FlushAll(file: File, line: c_int) {
         let mut statement = BeginFlush(NO_SUCH_UNIT, file, line);
-        statement.note(libgfortran::flush());
+        statement.note(flush_all());
         statement.goes_on();
     }
 

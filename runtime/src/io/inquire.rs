@@ -57,6 +57,10 @@ impl Subject {
         self.says(inquire::SHARE, "DENYRW")
     }
 
+    pub(super) fn is_open(self) -> bool {
+        self.number(inquire::OPENED).is_ok_and(|opened| opened != 0) && !self.is_left_over()
+    }
+
     pub(super) fn name(self) -> Option<String> {
         self.number(inquire::NAMED).ok().filter(|&named| named != 0 && !self.is_left_over())?;
         let mut name = [b' '; libc::PATH_MAX as usize];
@@ -93,8 +97,7 @@ pub(super) fn exists(unit: i32) -> bool {
     if unit >= 0 || FOUND_OPEN.load(Ordering::Relaxed) & bit(unit) != 0 {
         return true;
     }
-    let subject = Subject::Unit(unit);
-    let is_open = subject.number(inquire::OPENED).is_ok_and(|opened| opened != 0) && !subject.is_left_over();
+    let is_open = Subject::Unit(unit).is_open();
     FOUND_OPEN.fetch_or(if is_open { bit(unit) } else { 0 }, Ordering::Relaxed);
     is_open
 }

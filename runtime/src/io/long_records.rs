@@ -79,7 +79,7 @@ impl LargeFile {
     /// `None` if the unit is not open. A `read` opens it.
     fn on(unit: i32, is_backward: bool) -> Option<Option<Self>> {
         let subject = Subject::Unit(unit);
-        if subject.number(inquire::OPENED).ok()? == 0 {
+        if !subject.is_open() {
             let mut block = (unit >= 0 && !is_backward).then(|| Block::new(unit))?;
             block.set_text(open::FORM, b"unformatted");
             block.call(|block| unsafe { libgfortran::st_open(block) }).ok()?;

@@ -12,7 +12,7 @@ use crate::libgfortran::{self, Block, Class, Element};
 use crate::records::list;
 
 #[repr(C)]
-pub(super) struct Group {
+pub(crate) struct Group {
     pub(super) name: *const c_char,
     count: i64,
     members: *const Member,
@@ -22,6 +22,12 @@ pub(super) struct Group {
 struct Member {
     name: *const c_char,
     data: Descriptor,
+}
+
+impl Group {
+    pub(crate) fn descriptors(&self) -> impl Iterator<Item = Descriptor> {
+        list(self.members, self.count).iter().map(|member| member.data)
+    }
 }
 
 /// A member, or a component of one.
@@ -198,7 +204,7 @@ impl Members {
     /// Copies the group's members, and tells the library of them.
     pub(super) fn new(group: &Group, block: &mut Block, options: Options) -> Self {
         let members = list(group.members, group.count);
-        let arrays: Vec<_> = members.iter().map(|member| Array::of(member.data)).collect();
+        let arrays: Vec<_> = group.descriptors().map(Array::of).collect();
         let node = |(member, array): (&Member, &Array)| {
             let ty = Type(if array.element.class == Class::Derived { member.data.type_word() } else { 0 });
             let bounds =

@@ -1,12 +1,14 @@
 //! A statement from its first specifier to its status.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::atomic::Ordering;
 
 use accc_abi::io::UNIT_OUT_OF_RANGE;
 
-use super::array::{Array, buffer};
+use super::array::{Array, as_list, buffer};
 use super::connection;
 use super::derived::{self, Callee, Type, count_within};
+use super::flush::{IS_AWAITING_INPUT, STANDARD_INPUT};
 use super::format;
 use super::inquire::{ASYNCHRONOUS, NO_SUCH_UNIT, Subject, exists};
 use super::long_records::{self, LongRecord};
@@ -88,21 +90,26 @@ pub(crate) struct Statement {
 impl Statement {
     #[inline]
     pub(crate) fn new(verb: Verb, unit: i32, source: Source) -> Box<Self> {
-        Box::new(Self {
-            block: Block::new(unit),
-            verb,
-            stage: Stage::Specifying,
-            source,
-            handlers: Handlers::default(),
-            failure: None,
-            result: 0,
-            is_formatted: false,
-            edits: 0,
-            records: None,
-            long_record: None,
-        })
+        // Built in place, since it is large.
+        Box::write(
+            Box::new_uninit(),
+            Self {
+                block: Block::new(unit),
+                verb,
+                stage: Stage::Specifying,
+                source,
+                handlers: Handlers::default(),
+                failure: None,
+                result: 0,
+                is_formatted: false,
+                edits: 0,
+                records: None,
+                long_record: None,
+            },
+        )
     }
 
+    #[inline]
     pub(crate) fn transfer(verb: Verb, unit: i32, form: Form, source: Source) -> Box<Self> {
         let mut this = Self::new(verb, unit, source);
         this.is_formatted = !matches!(form, Form::Unformatted);
@@ -260,6 +267,7 @@ impl Statement {
         }
     }
 
+    #[inline]
     fn carry_out(&mut self, is_child: bool) -> Result<(), Failure> {
         let unit = self.block.unit;
         let call = match self.verb {
@@ -299,7 +307,14 @@ impl Statement {
             }
         }
         self.stage = Stage::Transferring;
+        self.note_input(true);
         self.block.begin(self.verb == Verb::Write)
+    }
+
+    fn note_input(&self, is_awaited: bool) {
+        if self.block.unit == STANDARD_INPUT {
+            IS_AWAITING_INPUT.store(is_awaited, Ordering::Relaxed);
+        }
     }
 
     /// Transfers values that follow one another in memory.
@@ -344,7 +359,16 @@ impl Statement {
         self.goes_on()
     }
 
+    #[inline]
     pub(super) fn item(&mut self, descriptor: Descriptor) -> bool {
+        match as_list(descriptor).filter(|(element, _)| element.class != Class::Derived) {
+            Some((element, count)) => self.values(element, descriptor.header().base, count),
+            None => self.item_in_parts(descriptor),
+        }
+    }
+
+    #[inline(never)]
+    fn item_in_parts(&mut self, descriptor: Descriptor) -> bool {
         let array = Array::of(descriptor);
         let (element, run_bytes) = (array.element, array.run * array.element.bytes);
         if element.class == Class::Derived {
@@ -451,6 +475,7 @@ impl Statement {
             self.block.give_up();
         }
         let outcome = self.block.end();
+        self.note_input(false);
         self.stage = Stage::Done;
         self.note(outcome);
         if let Some(Records { array, copy, .. }) = self.records.as_deref()

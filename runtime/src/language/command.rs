@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use crate::libgfortran;
+use crate::io::flush::flush_all;
 use crate::records::list;
 
 /// The exit status of the command, or -1 if no shell could be started.
@@ -14,7 +14,7 @@ extern "C" fn accc_execute_command(text: *const u8, length: i64, wait: i32) -> i
         return -1;
     };
     // The command may read what the program has written, and prints after it.
-    _ = libgfortran::flush();
+    _ = flush_all();
     match unsafe { libc::system(command.as_ptr()) } {
         -1 => -1,
         status if libc::WIFEXITED(status) => libc::WEXITSTATUS(status),

@@ -11,7 +11,8 @@ use super::report::end_in_failure;
 use super::shadow::{Mark, State};
 use super::{Sanitizer, if_checking};
 use crate::descriptor::Descriptor;
-use crate::records::{Place, Text, list};
+use crate::io::namelist::Group;
+use crate::records::{Place, Text};
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_sanitize_start() {
@@ -122,25 +123,9 @@ extern "C" fn accc_sanitize_described(site: *const Site, descriptor: Descriptor,
     }
 }
 
-/// The start of the Fortran library's `NamelistGroup`.
-#[repr(C)]
-struct Namelist {
-    name: *const c_char,
-    count: i64,
-    members: *const Member,
-}
-
-#[repr(C)]
-struct Member {
-    name: *const c_char,
-    data: Descriptor,
-}
-
 #[unsafe(no_mangle)]
-extern "C" fn accc_sanitize_namelist(site: *const Site, group: &Namelist, flags: i64) {
-    list(group.members, group.count)
-        .iter()
-        .for_each(|member| accc_sanitize_described(site, member.data, flags));
+extern "C" fn accc_sanitize_namelist(site: *const Site, group: &Group, flags: i64) {
+    group.descriptors().for_each(|member| accc_sanitize_described(site, member, flags));
 }
 
 #[unsafe(no_mangle)]

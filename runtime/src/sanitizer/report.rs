@@ -9,7 +9,7 @@ use super::blocks::{Block, Name};
 use super::order::{Rival, Stamp};
 use super::places::PlaceNumber;
 use super::shadow::State;
-use crate::libgfortran;
+use crate::io::flush::flush_all;
 use crate::records::{Place, Text};
 use crate::settings::settings;
 
@@ -74,7 +74,7 @@ impl Sanitizer {
             let place = place.unwrap_or(Place::Routine("accc"));
             let _ = write!(text, "{place}: {words}\n{}", quote(place).unwrap_or_default());
         }
-        _ = libgfortran::flush();
+        _ = flush_all();
         let _ = std::io::stderr().write_all(format!("{text}help: {}\n", report.help).as_bytes());
         if !settings().keep_going {
             end_in_failure();

@@ -3,7 +3,7 @@ use accc_abi::clause_flags::*;
 
 use super::*;
 use crate::accelerator::Pointer;
-use crate::descriptor::{Descriptor, Vector};
+use crate::descriptor::{Descriptor, Integers};
 
 #[test]
 fn partial_presence_names_both_ranges() {
@@ -92,7 +92,10 @@ fn attached_descriptors_differ_on_the_two_sides_and_survive_copies() {
     let (device, target) = (emu(), Array::new(0..4));
     // Two integers, then a descriptor of rank 1.
     let parent = Array::new([0; 14]);
-    unsafe { ((parent.base + 8) as *mut Vector).write(Vector::new(9, 4, target.base as *const u8, 4)) };
+    unsafe {
+        ((parent.base + 8) as *mut Integers)
+            .write(Integers::new(std::slice::from_raw_parts(target.base as *const i32, 4)))
+    };
     let original = parent.values();
     let pointer = Some(Pointer::Fortran(Descriptor((parent.base + 8) as *const _)));
     let component = |action| Clause::new(action, 0, target.part(1, 2), pointer);

@@ -41,6 +41,8 @@ program endings
   call get_command_argument(1, way)
   open (10, file='log.txt', status='replace')
   write (10, '(a)') 'so far'
+  open (newunit=unit, file='new.txt', status='replace')
+  write (unit, '(a)') 'so far'
   print '(a)', 'so far'
   select case (way)
   case ('input')
@@ -60,6 +62,9 @@ program endings
   case ('full')
     open (11, file='/dev/full')
     write (11, *) 1
+  case ('last')
+    open (newunit=unit, file='large.txt', status='replace')
+    write (unit, '(a)') repeat('x', 3000)
   case ('deallocate')
     deallocate (values)
   case ('intrinsic')

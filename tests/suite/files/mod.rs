@@ -50,13 +50,18 @@ fn every_ending_flushes_and_says_why() {
         (
             "input",
             1,
-            error("read (unit", "Bad integer for item 1 in list input\n  unit -10, file 'endings.f90'"),
+            error("read (unit", "Bad integer for item 1 in list input\n  unit -11, file 'endings.f90'"),
         ),
         ("internal", 1, error("read (way", "Bad integer")),
         ("missing", 1, error("missing.txt", "Cannot open file 'missing.txt': No such file")),
-        ("closed", 1, error("write (unit", "Unit number is negative and unit was not already opened")),
+        (
+            "closed",
+            1,
+            error("write (unit, *) way", "Unit number is negative and unit was not already opened"),
+        ),
         ("recursive", 1, error("'inside'", "a function in an input or output list uses")),
         ("full", 1, error("write (11", "No space left on device\n  unit 11, file '/dev/full'")),
+        ("last", 1, "cannot write the last of the program's output: File too large".into()),
         ("deallocate", 1, error("deallocate (", "")),
         ("intrinsic", 1, error("date_and_time", "")),
         ("stop", 3, "STOP 3\n".into()),
@@ -70,13 +75,15 @@ fn every_ending_flushes_and_says_why() {
     ];
     let folder = Folder::with(&[("endings.f90", SOURCE)]);
     let run = |way| {
-        let script = format!("ulimit -c 0; ulimit -s 8192; ACC_NUM_CORES=4 ./a.out {way} > out.txt; exit $?");
+        let script = format!(
+            "ulimit -c 0; ulimit -s 8192; ulimit -f 2; trap '' XFSZ; ACC_NUM_CORES=4 ./a.out {way} > out.txt; exit $?"
+        );
         outcome(folder.command("sh").args(["-c", &script]))
     };
     folder.run("accc -O0 -acc=multicore endings.f90").expect_success();
     for (way, status, message) in cases {
         run(way).expect_failure(status, &message);
-        for file in ["log.txt", "out.txt"] {
+        for file in ["log.txt", "new.txt", "out.txt"] {
             assert!(folder.read(file).starts_with("so far\n"), "{way} loses {file}");
         }
     }
