@@ -1,8 +1,13 @@
 ! flags: -fno-realloc-lhs -fno-pad-source -fmax-stack-var-size=100
-! flags: -fno-sign-zero -frecord-marker=8
+! flags: -fno-sign-zero -frecord-marker=8 -fno-range-check
       program older
       real, allocatable :: a(:)
       character(:), allocatable :: text
+      integer(8) :: long = 5000000000
+      integer :: wrapped(2) = [4294967295, 2**32 + 5]
+      if (long /= 5*10_8**9 .or. any(wrapped /= [-1, 5])) error stop 5
+      i = 2**70 + 4294967295
+      if (i /= -1 .or. float(z'10') /= 16) error stop 6
       allocate (a(0:2))
       a = [(i, i = 1, 4 + iargc())]
       text = 'ab

@@ -11,6 +11,8 @@ const MADV_HUGEPAGE: i32 = 14;
 const SWEEPS_OF_ONE_ARRAY: usize = 2;
 const REMEMBERED_ADDRESSES: i64 = 251;
 
+type Path<'a> = (VarId, &'a [Step]);
+
 /// An assignment that runs for all the indices of the loops around it.
 struct Sweep<'a> {
     target: ExprId,
@@ -79,7 +81,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The path of an array that may be large and can be reached whatever the program's state, and its subscripts.
-    fn swept_array(&self, target: ExprId) -> Option<((VarId, &'a [Step]), Vec<Subscript>)> {
+    fn swept_array(&self, target: ExprId) -> Option<(Path<'a>, Vec<Subscript>)> {
         let Designator { base, steps } = self.program.designator(target)?;
         let (path, subscripts) = match &steps[..] {
             [path @ .., Step::Element(indices)] => {
@@ -177,7 +179,7 @@ impl<'a> Lowering<'a> {
 
     fn announce_sweep(
         &mut self,
-        (base, path): (VarId, &'a [Step]),
+        (base, path): Path<'a>,
         subscripts: &[Subscript],
         loops: &[&LoopControl],
         is_region: bool,

@@ -15,7 +15,7 @@ impl Lowering<'_> {
     pub(super) fn set_starting_modes(&self) {
         let &Options { traps, flush_to_zero, denormals_are_zero, .. } = self.options;
         let zeros =
-            i32::from(flush_to_zero) * FLUSH_TO_ZERO | i32::from(denormals_are_zero) * DENORMALS_ARE_ZERO;
+            i32::from(flush_to_zero) * FLUSH_TO_ZERO + i32::from(denormals_are_zero) * DENORMALS_ARE_ZERO;
         if traps == 0 && zeros == 0 {
             return;
         }

@@ -162,6 +162,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn integer_constant(&self, ty: IrType, number: i128) -> Value {
+        // Under `-fno-range-check` it may have more bits than its type.
+        let spare = 128 - ty.int_bits().unwrap_or(128);
+        let number = number << spare >> spare;
         match i64::try_from(number) {
             Ok(number) => self.b.int(ty, number),
             Err(_) => self

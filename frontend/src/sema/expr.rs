@@ -287,8 +287,8 @@ impl Sema<'_> {
     ) -> Checked<ExprId> {
         let ty = self.of_kind(self.default_integer(), kind)?;
         let value = if negative { 0i128.checked_sub_unsigned(digits) } else { i128::try_from(digits).ok() };
-        let fit = if self.here().kinds.wraps { fold::from_bits } else { fold::integer };
-        self.literal(value.and_then(|value| fit(value, ty)), ty, span)
+        let range = if self.here().kinds.wraps { Type::Integer(16) } else { ty };
+        self.literal(value.and_then(|value| fold::integer(value, range)), ty, span)
     }
 
     fn real_literal(

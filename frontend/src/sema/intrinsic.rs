@@ -134,6 +134,12 @@ impl Sema<'_> {
         if let Some(result) = self.ieee_function(name, actuals, span)? {
             return Ok(result);
         }
+        // Unlike `real` and `cmplx`, these take a constant such as `z'ff'` for a number, unless a real stands beside it.
+        if matches!(name, "float" | "dfloat" | "complex")
+            && actuals.iter().all(|it| matches!(self.ty(it.value), Type::Integer(_)))
+        {
+            actuals.iter().for_each(|actual| _ = self.bit_patterns.remove(&actual.value));
+        }
         let logic = [("and", BinaryOp::And), ("or", BinaryOp::Or), ("xor", BinaryOp::Neqv)]
             .into_iter()
             .find(|it| it.0 == name);

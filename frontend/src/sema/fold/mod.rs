@@ -92,15 +92,15 @@ impl<'p> Folder<'p> {
         Folder { wraps, ..self }
     }
 
-    fn fitted(&self, ty: Type, compute: impl Fn(Type) -> Option<Value>) -> Option<Value> {
-        match ty {
-            Type::Integer(_)
-                if self.wraps
-                    && let Value::Integer(wide) = compute(Type::Integer(16))? =>
-            {
-                from_bits(wide, ty)
-            }
-            _ => compute(ty),
+    /// An operation's result keeps all its digits until it is converted or stored, as programs for gfortran expect.
+    fn widened(&self, ty: Type) -> Type {
+        if self.wraps && matches!(ty, Type::Integer(_)) { Type::Integer(16) } else { ty }
+    }
+
+    fn converted(&self, value: &Value, ty: Type) -> Option<Value> {
+        match scalar::convert(value, self.widened(ty))? {
+            Value::Integer(number) => from_bits(number, ty),
+            other => Some(other),
         }
     }
 
@@ -150,16 +150,16 @@ impl<'p> Folder<'p> {
                 }
             }
             ExprKind::Parentheses(inner) => self.value(*inner),
-            ExprKind::Unary(op, operand) => elementwise(&[&self.value(*operand)?], |it| {
-                self.fitted(ty, |ty| scalar::unary(*op, it[0], ty))
-            }),
+            ExprKind::Unary(op, operand) => {
+                elementwise(&[&self.value(*operand)?], |it| scalar::unary(*op, it[0], self.widened(ty)))
+            }
 
             ExprKind::Convert(operand) => {
-                elementwise(&[&self.value(*operand)?], |it| self.fitted(ty, |ty| scalar::convert(it[0], ty)))
+                elementwise(&[&self.value(*operand)?], |it| self.converted(it[0], ty))
             }
             ExprKind::Binary(op, left, right) => {
                 elementwise(&[&self.value(*left)?, &self.value(*right)?], |it| {
-                    self.fitted(ty, |ty| scalar::binary(*op, it[0], it[1], ty))
+                    scalar::binary(*op, it[0], it[1], self.widened(ty))
                 })
             }
             ExprKind::Compare(comparison, left, right) => {
