@@ -47,14 +47,22 @@ struct Trace {
     /// Frames are left out until this instruction's; 0 from then on.
     first: usize,
     symbol: Text,
+    /// The name that was printed last.
+    last: Text,
     printed: usize,
     is_done: bool,
 }
 
 /// Starts at the frame of the `first` instruction.
 pub(crate) fn print(first: usize) {
-    let mut trace =
-        Trace { state: std::ptr::null_mut(), first, symbol: std::ptr::null(), printed: 0, is_done: false };
+    let mut trace = Trace {
+        state: std::ptr::null_mut(),
+        first,
+        symbol: std::ptr::null(),
+        last: std::ptr::null(),
+        printed: 0,
+        is_done: false,
+    };
     unsafe {
         trace.state = backtrace_create_state(std::ptr::null(), 0, on_error, &mut trace);
         if !trace.state.is_null() {
@@ -93,13 +101,18 @@ fn read<'a>(text: Text) -> Option<&'a str> {
 
 /// Called for each procedure that is inlined at the instruction too.
 extern "C" fn on_line(trace: &mut Trace, _: usize, file: Text, line: c_int, function: Text) -> c_int {
-    const LIBRARIES: [&str; 5] = ["_ZN", "_R", "_Fortran", "_gfortran", "backtrace_"];
+    const LIBRARIES: [&str; 6] = ["_ZN", "_R", "_Fortran", "_gfortran", "accc_", "backtrace_"];
     let Some(symbol) = read(function).or(read(trace.symbol)) else { return 0 };
     if LIBRARIES.iter().any(|start| symbol.starts_with(start))
         || read(file).is_some_and(|it| it.ends_with(".rs"))
     {
         return 0;
     }
+    // That function only calls the region's own, unless it has absorbed it.
+    if symbol.strip_suffix(".gang").is_some_and(|region| Some(region) == read(trace.last)) {
+        return 0;
+    }
+    trace.last = if function.is_null() { trace.symbol } else { function };
     let mut errors = std::io::stderr().lock();
     _ = match read(file).filter(|_| line > 0) {
         _ if trace.printed == MOST_FRAMES => writeln!(errors, "  ..."),

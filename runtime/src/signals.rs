@@ -35,7 +35,7 @@ static FAULTY_INSTRUCTION: AtomicUsize = AtomicUsize::new(0);
 /// How far from the stack pointer the bad address was.
 static DISTANCE: AtomicUsize = AtomicUsize::new(usize::MAX);
 
-type Handler = extern "C" fn(c_int, &libc::siginfo_t, &libc::ucontext_t);
+type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
 
 fn handle(signal: c_int, handler: Handler) {
     let mut action: libc::sigaction = unsafe { std::mem::zeroed() };
@@ -74,11 +74,18 @@ fn set_alarm(seconds: u32) {
     unsafe { libc::alarm(seconds) };
 }
 
-extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &libc::ucontext_t) {
-    let register = |name: c_int| context.uc_mcontext.gregs[name as usize] as usize;
+extern "C" fn on_fault(signal: c_int, details: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    const INSTRUCTION: usize = libc::REG_RIP as usize;
+    const STACK: usize = libc::REG_RSP as usize;
+    let (registers, address) = (&mut context.uc_mcontext.gregs, unsafe { details.si_addr() } as i64);
     if is_first(signal) {
-        FAULTY_INSTRUCTION.store(register(libc::REG_RIP), SeqCst);
-        DISTANCE.store((unsafe { details.si_addr() } as usize).abs_diff(register(libc::REG_RSP)), SeqCst);
+        DISTANCE.store(address.abs_diff(registers[STACK]) as usize, SeqCst);
+        // After a call of a bad address, the backtrace starts at the caller. The handler never returns.
+        if signal == libc::SIGSEGV && address == registers[INSTRUCTION] {
+            registers[INSTRUCTION] = unsafe { *(registers[STACK] as *const i64) } - 1;
+            registers[STACK] += 8;
+        }
+        FAULTY_INSTRUCTION.store(registers[INSTRUCTION] as usize, SeqCst);
     }
     die()
 }
@@ -91,7 +98,7 @@ fn is_first(signal: c_int) -> bool {
     FIRST_SIGNAL.compare_exchange(0, signal, SeqCst, SeqCst).is_ok()
 }
 
-extern "C" fn on_request(signal: c_int, _: &libc::siginfo_t, _: &libc::ucontext_t) {
+extern "C" fn on_request(signal: c_int, _: &libc::siginfo_t, _: &mut libc::ucontext_t) {
     if libgfortran::ender() != 0 {
         _ = FIRST_SIGNAL.compare_exchange(0, signal, SeqCst, SeqCst);
         if STEP.load(SeqCst) == 0 {
@@ -116,7 +123,7 @@ pub(crate) fn obey_request() {
     }
 }
 
-extern "C" fn on_alarm(_: c_int, _: &libc::siginfo_t, _: &libc::ucontext_t) {
+extern "C" fn on_alarm(_: c_int, _: &libc::siginfo_t, _: &mut libc::ucontext_t) {
     match libgfortran::ender() {
         0 => obey_request(),
         ender if ender == unsafe { libc::gettid() } => die(),

@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use super::inquire::{NO_SUCH_UNIT, Subject, file_on};
 use crate::libgfortran::{self, Block, Class, Element, Failure, inquire, open, status};
@@ -22,6 +22,7 @@ const MARKER: u64 = 4;
 static FILES: Mutex<BTreeMap<i32, Option<LargeFile>>> = Mutex::new(BTreeMap::new());
 /// One of those, which spares most statements the lock.
 static LAST_SMALL: AtomicI32 = AtomicI32::new(NO_SUCH_UNIT);
+static HAS_SEEN_LARGE: AtomicBool = AtomicBool::new(false);
 
 struct LargeFile {
     file: ManuallyDrop<File>,
@@ -48,12 +49,10 @@ pub(super) fn forget(unit: i32) {
 /// Writing adds no such record, but outdates a window.
 #[inline]
 pub(super) fn note_write(unit: i32) {
-    if LAST_SMALL.load(Ordering::Relaxed) != unit {
-        match lock(&FILES).get_mut(&unit) {
-            Some(Some(file)) => file.window.0.clear(),
-            Some(None) => LAST_SMALL.store(unit, Ordering::Relaxed),
-            None => {}
-        }
+    if HAS_SEEN_LARGE.load(Ordering::Relaxed)
+        && let Some(Some(file)) = lock(&FILES).get_mut(&unit)
+    {
+        file.window.0.clear();
     }
 }
 
@@ -63,13 +62,15 @@ pub(super) fn pass(unit: i32, is_backward: bool) -> Option<LongRecord> {
     if LAST_SMALL.load(Ordering::Relaxed) == unit { None } else { look(unit, is_backward) }
 }
 
+#[inline(never)]
 fn look(unit: i32, is_backward: bool) -> Option<LongRecord> {
     // No lock of ours is held while the library waits for a unit.
     let known = lock(&FILES).remove(&unit);
     let mut file = known.or_else(|| LargeFile::on(unit, is_backward))?;
     let record = file.as_mut().and_then(|file| file.pass(unit, is_backward));
-    if file.is_none() {
-        LAST_SMALL.store(unit, Ordering::Relaxed);
+    match file {
+        Some(_) => HAS_SEEN_LARGE.store(true, Ordering::Relaxed),
+        None => LAST_SMALL.store(unit, Ordering::Relaxed),
     }
     lock(&FILES).insert(unit, file);
     record

@@ -233,7 +233,7 @@ impl Statement {
     }
 
     /// Says whether this is a child's statement. The library would wait for ever for a unit that this thread has locked.
-    #[inline]
+    #[inline(always)]
     fn check_unit(&mut self) -> Result<bool, Failure> {
         libgfortran::wait_if_ending();
         let unit = self.block.unit;
@@ -262,19 +262,23 @@ impl Statement {
     pub(super) fn start(&mut self) {
         if self.stage == Stage::Specifying {
             self.stage = Stage::Done;
-            let outcome = self.check_unit().and_then(|is_child| self.carry_out(is_child));
-            self.note(outcome);
+            match self.check_unit() {
+                Ok(is_child) if self.is_transfer() => self.begin_transfer(is_child),
+                outcome => {
+                    let outcome = outcome.and_then(|_| self.carry_out());
+                    self.note(outcome);
+                }
+            }
         }
     }
 
-    #[inline]
-    fn carry_out(&mut self, is_child: bool) -> Result<(), Failure> {
+    #[inline(never)]
+    fn carry_out(&mut self) -> Result<(), Failure> {
         let unit = self.block.unit;
         let call = match self.verb {
-            Verb::Read | Verb::Write => return self.begin_transfer(is_child),
             Verb::Open => return connection::open(&mut self.block).map(|unit| self.result = unit.into()),
             Verb::Close => return connection::close(&mut self.block),
-            Verb::Inquire | Verb::Measure | Verb::Wait => return Ok(()),
+            Verb::Read | Verb::Write | Verb::Inquire | Verb::Measure | Verb::Wait => return Ok(()),
             Verb::Backspace if long_records::pass(unit, true).is_some() => return Ok(()),
             Verb::Backspace => libgfortran::st_backspace,
             Verb::Endfile => libgfortran::st_endfile,
@@ -288,7 +292,7 @@ impl Statement {
     }
 
     #[inline]
-    fn begin_transfer(&mut self, is_child: bool) -> Result<(), Failure> {
+    fn begin_transfer(&mut self, is_child: bool) {
         let unit = self.block.unit;
         if self.block.says(transfer::ASYNCHRONOUS, "yes") && lock(&ASYNCHRONOUS).contains(&unit) {
             self.block.unset(transfer::ASYNCHRONOUS);
@@ -298,17 +302,17 @@ impl Statement {
         }
         if !self.is_formatted && !is_child && !self.block.has(transfer::REC) && !self.block.has(transfer::POS)
         {
-            match self.verb {
-                Verb::Read => self.long_record = long_records::pass(unit, false),
-                _ => long_records::note_write(unit),
-            }
-            if self.long_record.is_some() {
-                return Ok(());
+            if self.verb == Verb::Write {
+                long_records::note_write(unit);
+            } else if let Some(record) = long_records::pass(unit, false) {
+                self.long_record = Some(record);
+                return;
             }
         }
         self.stage = Stage::Transferring;
         self.note_input(true);
-        self.block.begin(self.verb == Verb::Write)
+        let outcome = self.block.begin(self.verb == Verb::Write);
+        self.note(outcome);
     }
 
     fn note_input(&self, is_awaited: bool) {

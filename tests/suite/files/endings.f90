@@ -37,6 +37,7 @@ program endings
   integer :: unit, number, i
   integer(1) :: narrow(8)
   integer, allocatable :: values(:)
+  procedure(step), pointer :: nothing => null()
 
   call get_command_argument(1, way)
   open (10, file='log.txt', status='replace')
@@ -77,6 +78,8 @@ program endings
     call abort
   case ('fault')
     call step
+  case ('call')
+    call nothing
   case ('list')
     write (10, *) 1, broken()
   case ('gang')

@@ -69,6 +69,7 @@ fn every_ending_flushes_and_says_why() {
         ("abort", 134, "in the main program\n".into()),
         ("fault", 139, format!("{trace}  in the main program\n")),
         ("list", 139, format!("{trace}  in broken of module physics\n")),
+        ("call", 139, "(SIGSEGV)\n  in the main program\n".into()),
         ("gang", 139, region),
         ("stack", 139, "`ulimit -s` gives it more room\n  in deep of module physics\n".into()),
         ("terminated", 143, String::new()),
