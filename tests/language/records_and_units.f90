@@ -14,6 +14,8 @@ program records_and_units
   call long_lines_stay_whole
   call namelist_input_is_strict
   call namelist_members_of_any_layout
+  call decimal_commas
+  call sizes_of_input
   call unit_numbers
   call sections
   call wide_strings
@@ -106,6 +108,40 @@ contains
     close (10)
     if (any(all /= [1, 0, 0, 0, 3, 0]) .or. one%id /= 4 .or. one%name /= 'x' .or. second /= 7) error stop 7
     if (any(many%id /= [6, 5]) .or. many(1)%name /= 'y' .or. word /= accented .or. after /= 'kept') error stop 8
+  end subroutine
+
+  subroutine decimal_commas
+    character(8) :: line = ' ,5;;,25'
+    real :: a(3), b
+    namelist /halves/ a, b
+    open (10, status='scratch', decimal='comma')
+    write (10, '(a)') ' ,5 ,25', '', ' ,125', '; 2*3, /', '&halves b=1/', ' &halves A=', ' ,5 ,25; B=', ' ,75/', '&halves b=2/'
+    rewind (10)
+    read (10, *) a
+    if (any(a /= [.5, .25, .125])) error stop 25
+    read (10, *) a, b
+    if (any(a /= [.5, 3., 3.])) error stop 26
+    read (10, halves)
+    read (10, halves)
+    if (any(a /= [.5, .25, 3.]) .or. b /= .75) error stop 27
+    read (10, halves)
+    close (10)
+    a = 1
+    read (line, *, decimal='comma') a
+    if (any(a /= [.5, 1., .25]) .or. b /= 2) error stop 28
+  end subroutine
+
+  subroutine sizes_of_input
+    character(8) :: line = '12345'
+    integer :: sizes(3), number
+    open (10, status='scratch')
+    write (10, '(a)') '123', '4'
+    rewind (10)
+    read (10, '(i2)', size=sizes(1)) number
+    read (10, '(i5)', size=sizes(2)) number
+    close (10)
+    read (line, '(i3)', size=sizes(3)) number
+    if (any(sizes /= [2, 1, 3]) .or. number /= 123) error stop 29
   end subroutine
 
   subroutine unit_numbers

@@ -181,6 +181,7 @@ impl<'a> Lowering<'a> {
     fn set_specifier(&mut self, cookie: Value, specifier: Specifier, value: ExprId) -> Lowered<()> {
         let name = format!("Set{specifier:?}");
         match specifier {
+            Specifier::Size => self.run("_FortranAioEnableSize", &[cookie]),
             Specifier::Pos | Specifier::Rec | Specifier::Recl => {
                 let value = self.index(value)?;
                 self.io_step(&name, &[cookie, value]);

@@ -4,16 +4,21 @@ use std::ffi::OsStr;
 use std::io::Seek;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::inquire::{ASYNCHRONOUS, NO_SUCH_UNIT, Subject, file_on, note_close};
 use super::{flush, long_records};
 use crate::libgfortran::{self, Block, Failure, close, inquire, open, status};
 use crate::lock;
 
+/// Until then no statement need ask for its unit's mode.
+pub(super) static HAS_SEEN_DECIMAL: AtomicBool = AtomicBool::new(false);
+
 /// Gives the unit's number.
 pub(super) fn open(block: &mut Block) -> Result<i32, Failure> {
     let is_asynchronous = block.says(open::ASYNCHRONOUS, "yes");
     let is_another = [open::FILE, open::NEWUNIT, open::STATUS].into_iter().any(|it| block.has(it));
+    HAS_SEEN_DECIMAL.fetch_or(block.has(open::DECIMAL), Ordering::Relaxed);
     if is_asynchronous {
         block.unset(open::ASYNCHRONOUS);
     }

@@ -183,6 +183,10 @@ entry_points! {
         statement.goes_on();
     }
 
+    EnableSize(statement: &mut Statement) {
+        statement.wants_size = true;
+    }
+
     EnableHandlers(statement: &mut Statement, any: bool, error: bool, end_of_file: bool, end_of_record: bool) {
         statement.handlers = Handlers { error: any || error, end_of_file: any || end_of_file, end_of_record: any || end_of_record };
     }

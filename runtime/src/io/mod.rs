@@ -5,6 +5,7 @@
 
 mod array;
 mod connection;
+mod decimal_comma;
 mod derived;
 mod entry;
 pub(crate) mod flush;

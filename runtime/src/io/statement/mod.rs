@@ -1,28 +1,22 @@
 //! A statement from its first specifier to its status.
 
-use std::ffi::{CStr, c_char, c_int};
+mod items;
+
+use std::ffi::{c_char, c_int};
 use std::sync::atomic::Ordering;
 
 use accc_abi::io::UNIT_OUT_OF_RANGE;
 
-use super::array::{Array, as_list, buffer};
-use super::connection;
-use super::derived::{self, Callee, Type, count_within};
+use super::array::{Array, buffer};
 use super::flush::{IS_AWAITING_INPUT, STANDARD_INPUT};
-use super::format;
 use super::inquire::{ASYNCHRONOUS, NO_SUCH_UNIT, Subject, exists};
 use super::long_records::{self, LongRecord};
-use super::namelist::{self, Group, Members};
+use super::{connection, decimal_comma, format};
 use crate::descriptor::Descriptor;
 use crate::error::Error;
-use crate::libgfortran::{self, Block, Class, Element, Failure, Layout, Vector};
-use crate::libgfortran::{inquire, open, status, transfer};
+use crate::libgfortran::{self, Block, Failure, Layout, Vector, inquire, open, status, transfer};
 use crate::records::Place;
 use crate::{lock, signals};
-
-/// Runs that are shorter than this are gathered into pieces of about `PIECE_BYTES`.
-const LONG_RUN_BYTES: usize = 256;
-const PIECE_BYTES: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Verb {
@@ -81,6 +75,10 @@ pub(crate) struct Statement {
     /// What `size=`, `iolength=` or `newunit=` gets.
     result: i64,
     is_formatted: bool,
+    /// List-directed input under `decimal='comma'`.
+    reads_commas: bool,
+    /// The program has said that it will ask for `size=`.
+    pub(super) wants_size: bool,
     /// The data edit descriptors that the items so far have taken.
     edits: usize,
     records: Option<Box<Records>>,
@@ -102,6 +100,8 @@ impl Statement {
                 failure: None,
                 result: 0,
                 is_formatted: false,
+                reads_commas: false,
+                wants_size: false,
                 edits: 0,
                 records: None,
                 long_record: None,
@@ -297,8 +297,14 @@ impl Statement {
         if self.block.says(transfer::ASYNCHRONOUS, "yes") && lock(&ASYNCHRONOUS).contains(&unit) {
             self.block.unset(transfer::ASYNCHRONOUS);
         }
-        if self.verb == Verb::Read && !is_child && self.block.says(transfer::ADVANCE, "no") {
-            self.block.set(transfer::SIZE, &raw mut self.result as usize);
+        if self.verb == Verb::Read && self.is_formatted && !is_child {
+            self.reads_commas =
+                self.block.flags & libgfortran::LIST_DIRECTED != 0 && decimal_comma::is_used(&self.block);
+            if self.block.says(transfer::ADVANCE, "no") {
+                self.block.set(transfer::SIZE, &raw mut self.result as usize);
+            } else if self.wants_size {
+                return self.begin_counting();
+            }
         }
         if !self.is_formatted && !is_child && !self.block.has(transfer::REC) && !self.block.has(transfer::POS)
         {
@@ -315,151 +321,32 @@ impl Statement {
         self.note(outcome);
     }
 
+    /// The library refuses `size=` in a `read` that advances, but only after it has cleared its unit's count.
+    #[cold]
+    fn begin_counting(&mut self) {
+        let (unstarted, size) = (self.block.clone(), &raw mut self.result as usize);
+        let outcome = loop {
+            let mut refused = unstarted.clone();
+            refused.set(transfer::SIZE, size);
+            _ = (refused.begin(false), refused.end());
+            self.block = unstarted.clone();
+            let outcome = self.block.begin(false);
+            // Another thread may have taken the number that an internal file had.
+            if self.block.unit == refused.unit {
+                break outcome;
+            }
+            self.block.give_up();
+            _ = self.block.end();
+        };
+        self.block.set(transfer::SIZE, size);
+        self.stage = Stage::Transferring;
+        self.note(outcome);
+    }
+
     fn note_input(&self, is_awaited: bool) {
         if self.block.unit == STANDARD_INPUT {
             IS_AWAITING_INPUT.store(is_awaited, Ordering::Relaxed);
         }
-    }
-
-    /// Transfers values that follow one another in memory.
-    #[inline]
-    pub(crate) fn values(&mut self, mut element: Element, address: usize, mut count: usize) -> bool {
-        self.start();
-        if self.failure.is_some() || count == 0 {
-            return self.goes_on();
-        }
-        if element.class == Class::Character && element.kind > 1 {
-            if !self.is_formatted {
-                // The library overruns a wide string whose bytes it swaps.
-                (element, count) =
-                    (Element { class: Class::Integer, kind: 4, bytes: 4 }, count * element.length());
-            } else if self.verb == Verb::Write && self.block.has(transfer::FORMAT) {
-                // And it does not cut one to the width of its field.
-                if count > 1 {
-                    return (0..count).all(|index| self.values(element, address + index * element.bytes, 1));
-                }
-                let width = format::width(self.block.text(transfer::FORMAT), self.edits);
-                element.bytes = width.map_or(element.bytes, |width| element.bytes.min(4 * width));
-            }
-        }
-        self.edits += count << usize::from(element.class == Class::Complex);
-        // To the library, a null address ends the list.
-        let address = if element.bytes == 0 { address.max(1) } else { address };
-        let outcome = match &mut self.long_record {
-            Some(record) => record.read(element, address, count),
-            None if self.verb == Verb::Measure => {
-                self.result += (element.bytes * count) as i64;
-                Ok(())
-            }
-            None if address == 0 => {
-                Err(Failure::new(status::BAD_OPTION, "an item is not allocated or not associated"))
-            }
-            None => self.block.call(|block| unsafe {
-                let values = Vector::new(element, address, count);
-                libgfortran::transfer_array(block, &values, element.kind.into(), element.length());
-            }),
-        };
-        self.note(outcome);
-        self.goes_on()
-    }
-
-    #[inline]
-    pub(super) fn item(&mut self, descriptor: Descriptor) -> bool {
-        match as_list(descriptor).filter(|(element, _)| element.class != Class::Derived) {
-            Some((element, count)) => self.values(element, descriptor.header().base, count),
-            None => self.item_in_parts(descriptor),
-        }
-    }
-
-    #[inline(never)]
-    fn item_in_parts(&mut self, descriptor: Descriptor) -> bool {
-        let array = Array::of(descriptor);
-        let (element, run_bytes) = (array.element, array.run * array.element.bytes);
-        if element.class == Class::Derived {
-            return array.elements().all(|address| self.object(Type(descriptor.type_word()), address));
-        }
-        if array.is_contiguous() || run_bytes == 0 || self.verb == Verb::Measure {
-            return self.values(element, array.base, array.count());
-        }
-        let mut runs = array.runs();
-        if run_bytes >= LONG_RUN_BYTES {
-            return runs.all(|address| self.values(element, address, array.run));
-        }
-        let mut left = array.count() / array.run;
-        let most = left.min(PIECE_BYTES / run_bytes);
-        let mut piece = buffer(most * run_bytes);
-        let address = piece.as_mut_ptr() as usize;
-        while left > 0 && self.failure.is_none() {
-            let (count, again) = (left.min(most), runs.clone());
-            // Input may leave some values as they are.
-            array.copy(runs.by_ref().take(count), address, false);
-            self.values(element, address, count * array.run);
-            if self.verb == Verb::Read {
-                array.copy(again.take(count), address, true);
-            }
-            left -= count;
-        }
-        self.goes_on()
-    }
-
-    /// Without `dt` in its format, an object is its components even if its type has a subroutine.
-    fn object(&mut self, ty: Type, address: usize) -> bool {
-        let has_format = self.is_transfer() && self.block.has(transfer::FORMAT);
-        let is_spelt_out = self.verb == Verb::Measure
-            || has_format
-                && ty.components().len() > 0
-                && !format::names_subroutine(self.block.text(transfer::FORMAT));
-        if is_spelt_out || ty.subroutine().is_none() {
-            return ty.components().all(|it| {
-                let (element, first, count) =
-                    (it.element(), address + it.offset(), count_within(&it.bounds()));
-                match element.class {
-                    Class::Derived => {
-                        (0..count).all(|index| self.object(it.ty(), first + index * element.bytes))
-                    }
-                    _ => self.values(element, first, count),
-                }
-            });
-        }
-        self.start();
-        if self.long_record.is_some() {
-            let message =
-                "accc does not support a `read(unformatted)` subroutine in an undivided record of over 2 GiB";
-            self.note(Err(Failure::new(status::CONFLICT, message)));
-        }
-        self.edits += 1;
-        if self.failure.is_none() {
-            let adapter =
-                if self.is_formatted { derived::formatted as *const () } else { derived::unformatted as _ };
-            let callee = Callee { ty, outcome: &raw mut self.failure, is_ambiguous: false };
-            let argument = [&raw const address as usize, &raw const callee as usize];
-            let outcome = self
-                .block
-                .call(|block| unsafe { libgfortran::transfer_derived(block, &argument, adapter as usize) });
-            self.note(outcome);
-        }
-        self.goes_on()
-    }
-
-    pub(super) fn namelist(&mut self, group: &Group) -> bool {
-        let outcome = self.check_unit();
-        let Ok(is_child) = outcome else {
-            self.start();
-            return self.goes_on();
-        };
-        let subject = Subject::Unit(self.block.unit);
-        let is_utf8 = !self.is_internal() && !is_child && subject.says(inquire::ENCODING, "UTF-8");
-        let is_reading = self.verb == Verb::Read;
-        self.block.flags &= !libgfortran::LIST_DIRECTED;
-        self.block.flags |= if is_reading { libgfortran::READS_NAMELIST } else { 0 };
-        self.block.set_text(transfer::GROUP, unsafe { CStr::from_ptr(group.name) }.to_bytes());
-        let options = namelist::Options {
-            is_reading,
-            string_kind: if is_utf8 { 4 } else { 1 },
-            outcome: &raw mut self.failure,
-        };
-        Members::new(group, &mut self.block, options).transfer(|| self.finish());
-        self.goes_on()
     }
 
     /// What `inquire` asks about.
@@ -496,7 +383,7 @@ impl Statement {
         if self.verb == Verb::Read && !self.block.has(transfer::SIZE) {
             self.note(Err(Failure::new(
                 status::CONFLICT,
-                "accc does not support `size=` without `advance='no'`",
+                "`size=` without `advance='no'` needs this file compiled again from its source",
             )));
         }
         (self.goes_on() || self.verb == Verb::Read).then_some(self.result)
