@@ -23,6 +23,8 @@ program impure_elemental_functions
 
   where (x > 5) r = tagged(r(3:1:-1)(2:3))
   call expect(2, all(r == ['abc', 'ef1', 'bc2']), 'under a mask')
+  where (x > 5) y = x(ticket(x))
+  call expect(2, all(y(2:) == [5, 6]), 'a subscript under a mask')
   where (ticket(x) == 2)
     y = 1
     z = 2

@@ -138,10 +138,12 @@ impl<'a> Lowering<'a> {
         });
         let is_computed = |&it: &ExprId| program.designator(it).is_none() && program.constant(it).is_none();
         let Some(vector) = vector.filter(is_computed) else { return Ok(None) };
-        if program[expr].rank != 1
-            || program[expr].ty.is_polymorphic()
-            || program.any_part(expr, |part| !is_controlled(program, part))
-        {
+        // The other subscripts are evaluated for each element.
+        let mut repeatable = true;
+        designator.for_each_expr(&mut |it| {
+            repeatable &= it == vector || !program.any_part(it, |part| !is_controlled(program, part))
+        });
+        if program[expr].rank != 1 || program[expr].ty.is_polymorphic() || !repeatable {
             return Ok(None);
         }
         let indices = self.array_of(vector, wanted)?;

@@ -226,6 +226,12 @@ impl Sema<'_> {
             None if needs_shape && self.is_assumed_size(actual) => {
                 "needs a shape, but this array has an assumed size".into()
             }
+            None if self.is_assumed_size(actual)
+                && self.ty(actual).is_polymorphic()
+                && matches!(dummy.ty, Type::Derived(_)) =>
+            {
+                "is not polymorphic, but this array of assumed size is".into()
+            }
             None if needs_shape && self.rank(actual) == ASSUMED_RANK => {
                 "needs a rank, but this array's is assumed".into()
             }

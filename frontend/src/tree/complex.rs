@@ -97,12 +97,12 @@ pub fn function<R: RealNumber>(which: Intrinsic, z: (R, R)) -> (R, R) {
             let excess = two * two * size / ((one - size) * (one - size) + y * y);
             (
                 (half * half * excess.log_of_one_plus()).with(Sign, x),
-                half * (two * y).with(Atan2, (one - x) * (one + x) - y * y),
+                half * y.with(Atan2, half * ((one - x) * (one + x) - y * y)),
             )
         }
         Atan => over_i(function(Atanh, times_i(z))),
         _ => {
-            let larger = (half * x.with(Hypot, y) + half * x.apply(Abs)).apply(Sqrt);
+            let larger = ((half * x).with(Hypot, half * y) + half * x.apply(Abs)).apply(Sqrt);
             let smaller = half * y.apply(Abs) / one.only_if(larger.is_zero(), larger);
             let left = x.is_less(zero);
             (smaller.only_if(left, larger), larger.only_if(left, smaller).with(Sign, y))

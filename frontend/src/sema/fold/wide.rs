@@ -186,6 +186,7 @@ pub(super) fn elementary(intrinsic: Intrinsic, x: Quad, y: Quad) -> Option<Quad>
         Abs => x.abs(),
         Sign => x.copy_sign(y),
         Asin | Asinh | Atan | Atanh | Sin | Sinh | Sqrt | Tan | Tanh if x.is_zero() => x,
+        Atan2 if x.is_nan() || y.is_nan() => return None,
         Atan2 if x.is_zero() && y.is_negative() => elementary(Acos, whole(-1), y)?.copy_sign(x),
         Atan2 if x.is_zero() => x,
         Atan2 if y.is_zero() => elementary(Acos, whole(0), y)?.copy_sign(x),
@@ -215,7 +216,8 @@ pub(super) fn intrinsic(
         Anint | Nint => rounded(Round::NearestTiesToAway),
         Ceiling => rounded(Round::TowardPositive),
         Floor => rounded(Round::TowardNegative),
-        Dim => (x - y).value.max(Quad::ZERO),
+        Dim if x > y => (x - y).value,
+        Dim => Quad::ZERO,
         Exponent => whole(exponent.into()),
         Fraction => fraction,
         Mod | Modulo if !y.is_zero() => match x.c_fmod(y).value {
