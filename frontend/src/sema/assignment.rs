@@ -14,17 +14,17 @@ impl Sema<'_> {
         let (to, from) = (self.ty(target), self.ty(value));
         let ranks_fit = self.rank(value) == 0 || self.rank(value) == self.rank(target);
         let plain = to.kind().is_some() && super::operator::common_type(to, from).is_some() && ranks_fit;
-        if !plain && !matches!(to, Type::Procedure(_)) {
-            if let Some(mut call) = self.defined_operation(ASSIGNMENT, &[target, value], span)? {
-                // The right side is passed as a value, in case it is part of the left.
-                let dummy = self.program.interface(&call).dummies.get(1).map(|&it| &self.program[it]);
-                if dummy.is_some_and(|it| !it.is_descriptor()) && self.may_share_storage(target, value) {
-                    let copy =
-                        self.make(ExprKind::Parentheses(value), from, self.rank(value), self.span(value));
-                    call.arguments[1] = Some(copy);
-                }
-                return Ok(StmtKind::Call(call));
+        if !plain
+            && !matches!(to, Type::Procedure(_))
+            && let Some(mut call) = self.defined_operation(ASSIGNMENT, &[target, value], span)?
+        {
+            // The right side is passed as a value, in case it is part of the left.
+            let dummy = self.program.interface(&call).dummies.get(1).map(|&it| &self.program[it]);
+            if dummy.is_some_and(|it| !it.is_descriptor()) && self.may_share_storage(target, value) {
+                let copy = self.make(ExprKind::Parentheses(value), from, self.rank(value), self.span(value));
+                call.arguments[1] = Some(copy);
             }
+            return Ok(StmtKind::Call(call));
         }
         self.require_value(target)?;
         self.require_definable(target, false)?;
