@@ -142,6 +142,12 @@ contains
     close (10)
     read (line, '(i3)', size=sizes(3)) number
     if (any(sizes /= [2, 1, 3]) .or. number /= 123) error stop 29
+    open (10, status='scratch')
+    write (10, '(a)') '12abcdefg'
+    rewind (10)
+    read (10, '(i2, a10)') number, line(:5)
+    close (10)
+    if (line /= 'fg') error stop 30
   end subroutine
 
   subroutine unit_numbers

@@ -120,3 +120,10 @@ pub(super) fn width(format: &[u8], mut index: usize) -> Option<usize> {
         }
     }
 }
+
+/// The width of that descriptor if it is an `a` of more than `length`. Few formats have one, and need parsing.
+pub(super) fn width_beyond(format: &[u8], index: usize, length: usize) -> Option<usize> {
+    let after_each_a = format.split(|letter| letter.eq_ignore_ascii_case(&b'a')).skip(1);
+    after_each_a.filter_map(|rest| Reader(rest).number()).find(|&width| width > length)?;
+    width(format, index).filter(|&width| width > length)
+}

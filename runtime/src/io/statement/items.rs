@@ -44,6 +44,16 @@ impl Statement {
                 element.bytes = width.map_or(element.bytes, |width| element.bytes.min(4 * width));
             }
         }
+        if element.class == Class::Character && self.verb == Verb::Read && self.block.has(transfer::FORMAT) {
+            if count > 1 {
+                return self.one_by_one(element, address, count);
+            }
+            if let Some(width) =
+                format::width_beyond(self.block.text(transfer::FORMAT), self.edits, element.length())
+            {
+                return self.read_end_of_field(element, address, width);
+            }
+        }
         if self.reads_commas && element.class == Class::Real {
             if count > 1 {
                 return self.one_by_one(element, address, count);
@@ -66,6 +76,19 @@ impl Statement {
         };
         self.note(outcome);
         self.goes_on()
+    }
+
+    /// A string gets the end of a wider field. The library would give it the end of a short record, without the padding.
+    #[cold]
+    fn read_end_of_field(&mut self, string: Element, address: usize, width: usize) -> bool {
+        let field = Element { bytes: width * usize::from(string.kind), ..string };
+        let mut text = buffer(field.bytes);
+        let start = text.as_mut_ptr().cast::<u8>();
+        let (end, string_start) = (start.wrapping_add(field.bytes - string.bytes), address as *mut u8);
+        unsafe { end.copy_from(string_start, string.bytes) };
+        let goes_on = self.values(field, start as usize, 1);
+        unsafe { end.copy_to(string_start, string.bytes) };
+        goes_on
     }
 
     #[inline(never)]
