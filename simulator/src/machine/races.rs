@@ -28,11 +28,14 @@ struct Release {
     time: u32,
 }
 
+/// By the threads whose accesses they publish. Oldest first.
+type Releases = FxHashMap<(u32, u16, Spread), Vec<Release>>;
+
 pub(super) struct History {
     start: u32,
     pub(super) now: u32,
-    /// By address, then by the threads whose accesses they publish. Oldest first.
-    releases: FxHashMap<u64, FxHashMap<(u32, u16, Spread), Vec<Release>>>,
+    /// By address.
+    releases: FxHashMap<u64, Releases>,
 }
 
 /// A thread that makes an access.

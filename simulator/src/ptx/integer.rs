@@ -52,7 +52,7 @@ pub(super) fn operation(opcode: &mut Opcode, ty: Type) -> Option<WarpFunction> {
             lanewise(move |[a, b]| ty.number(a).checked_rem(ty.number(b)).map_or(UNSPECIFIED, |it| it as u64))
         }
         "neg" => lanewise(|[a]| a.wrapping_neg()),
-        "abs" => lanewise(move |[a]| ty.number(a).abs() as u64),
+        "abs" => lanewise(move |[a]| ty.number(a).unsigned_abs() as u64),
         "min" | "max" => {
             let choose = extreme(opcode, ty);
             lanewise(move |[a, b]| choose(a, b))
