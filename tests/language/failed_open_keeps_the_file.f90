@@ -44,6 +44,8 @@ program failed_open_keeps_the_file
     call expect_kept(6)
     open (10, file=name, status=statuses(i), position=nonsense, iostat=status)
     call expect_kept(7)
+    open (10, file=name, status=statuses(i), form='unformatted', convert=nonsense, iostat=status)
+    call expect_kept(14)
     if (getrlimit(open_files, limits) /= 0) error stop 8
     if (setrlimit(open_files, [3_c_long, limits(2)]) /= 0) error stop 9
     open (10, file=name, status=statuses(i), iostat=status)

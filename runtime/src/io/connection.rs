@@ -16,6 +16,11 @@ pub(super) static HAS_SEEN_DECIMAL: AtomicBool = AtomicBool::new(false);
 
 /// Gives the unit's number.
 pub(super) fn open(block: &mut Block) -> Result<i32, Failure> {
+    // The library would end the program, even under `iostat=`.
+    let conversions = ["native", "swap", "big_endian", "little_endian"];
+    if block.has(open::CONVERT) && !conversions.iter().any(|it| block.says(open::CONVERT, it)) {
+        return Err(Failure::new(status::BAD_OPTION, b"Bad CONVERT parameter in OPEN statement".to_vec()));
+    }
     let is_asynchronous = block.says(open::ASYNCHRONOUS, "yes");
     let is_another = [open::FILE, open::NEWUNIT, open::STATUS].into_iter().any(|it| block.has(it));
     HAS_SEEN_DECIMAL.fetch_or(block.has(open::DECIMAL), Ordering::Relaxed);
