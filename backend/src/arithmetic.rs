@@ -89,30 +89,43 @@ pub(crate) fn fuse(module: &Module) {
     }
 }
 
-/// Whether the host's arithmetic must raise no exception that the program's own does not.
+/// Whether the host's arithmetic must raise no exception that the program's own does not, and round as it runs.
 pub(crate) fn is_exact_in_exceptions(module: &Module, options: &Options) -> bool {
-    options.exact_exceptions || module.symbol("feenableexcept").is_some()
+    let observers = ["feenableexcept", "fetestexcept", "fesetround"];
+    options.exact_exceptions || observers.iter().any(|name| module.symbol(name).is_some())
 }
 
-/// LLVM takes arithmetic to be harmless, and would divide ahead of the test that the divisor is not zero. It can
-/// neither move nor fold an operation whose operand comes from an instruction that it knows nothing of.
+/// LLVM takes arithmetic to be harmless: it would divide ahead of the test that the divisor is not zero, or pair two
+/// quotients in a vector of four. It can do neither between instructions that it knows nothing of.
 pub(crate) fn hold_in_place(module: &Module) {
     for op in module.op().walk() {
         let may_raise = match op.name() {
             "arith.negf" | "math.absf" | "math.copysign" => false,
+            "arith.sitofp" => matches!(op.operand(0).ty().int_bits(), Some(32 | 64)),
             name => op.has("fastmath") || matches!(name, "arith.fptosi" | "arith.truncf" | "arith.extf"),
         };
         if !may_raise {
             continue;
         }
-        let operand = op.operand(0);
-        let register = if operand.ty().float_bits() == Some(80) { "={st},0" } else { "=x,0" };
-        let opaque = Builder::before(op)
-            .op("llvm.inline_asm")
-            .operands(&[operand])
-            .attribute("asm_string", Attribute::string(""))
-            .attribute("constraints", Attribute::string(register))
-            .flag("has_side_effects", true);
-        op.set_operand(0, opaque.value(operand.ty()));
+        op.set_operand(0, opaque(Builder::before(op), op.operand(0)));
+        let result = op.result();
+        if result.ty().float_bits().is_some() {
+            let held = opaque(Builder::after(op), result);
+            result.replace_uses_if(held, |user| Some(user) != held.definition());
+        }
     }
+}
+
+fn opaque(b: Builder, value: Value) -> Value {
+    let register = match value.ty().float_bits() {
+        None => "=r,0",
+        Some(80) => "={st},0",
+        Some(_) => "=x,0",
+    };
+    b.op("llvm.inline_asm")
+        .operands(&[value])
+        .attribute("asm_string", Attribute::string(""))
+        .attribute("constraints", Attribute::string(register))
+        .flag("has_side_effects", true)
+        .value(value.ty())
 }

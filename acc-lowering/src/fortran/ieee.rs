@@ -34,12 +34,13 @@ impl Lowering<'_> {
         modes
     }
 
-    /// The flags that were signalling; they are now quiet.
+    /// The flags that were signalling; they are now quiet. `fetestexcept` would say that the program looks at them.
     fn take_flags(&self) -> Value {
         let all = self.b.i32(exceptions::STANDARD.into());
-        let raised = self.ask("fetestexcept", &[all], IrType::i32());
+        let raised = self.spill(self.b.i32(0));
+        self.run("fegetexceptflag", &[raised, all]);
         self.run("feclearexcept", &[all]);
-        raised
+        self.b.load(IrType::i32(), raised)
     }
 
     /// A procedure starts with quiet flags, and returns with its caller's modes and the flags of both. One that calls
