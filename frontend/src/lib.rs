@@ -1,6 +1,7 @@
 //! Turns Fortran and OpenACC text into a checked, typed program.
 
 pub mod acc;
+pub mod analysis;
 pub mod diagnostic;
 pub mod sema;
 pub mod source;

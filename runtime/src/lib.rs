@@ -22,6 +22,7 @@ mod libgfortran;
 mod log;
 mod profile;
 mod program;
+mod readable;
 mod records;
 mod sanitizer;
 mod section;

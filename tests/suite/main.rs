@@ -5,6 +5,7 @@
 //! | `samples/` | prints `ok` last on every device, and its GPU code assembles; the sanitizer reports nothing |
 //! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
 //! | `tests/card/` | is tested as a sample is, but not through the acc IR or the sanitizer |
+//! | `tests/regions/` | prints `ok` last on every device, with its files compiled one by one |
 //! | `tests/cases/` | prints `ok` last on every device, at `-O3` |
 //! | `tests/sanitizer/` | draws the reports that its `! <- WORDS` marks and its snapshot show |
 //! | `tests/checks/` | stops at each line with a `! <- WORDS` mark, when the number of that mark is its argument |
@@ -42,9 +43,16 @@ fn main() -> ExitCode {
         return table::print(folder.as_ref(), flags);
     }
     if let [_, mode, first, count, devices @ ..] = std::env::args().collect::<Vec<_>>().as_slice()
-        && mode == "--generate"
+        && mode.starts_with("--generate")
     {
-        return generated::run_many(first.parse().expect("a seed"), count.parse().expect("a count"), devices);
+        let generator =
+            if mode == "--generate-sequential" { generated::SEQUENTIAL } else { generated::PARALLEL };
+        return generated::run_many(
+            generator,
+            first.parse().expect("a seed"),
+            count.parse().expect("a count"),
+            devices,
+        );
     }
     if std::env::args().nth(1).is_some_and(|mode| mode == "--damage-samples") {
         println!("{} damaged samples were answered", robustness::damage_samples(1));

@@ -1,7 +1,7 @@
 //! Programs that check their own results.
 //!
 //! Comments in a program adjust its tests: `! flags: ...` adds options, `! devices: ...` names the only devices on
-//! which it is right, and `! ranks: N` builds it with `mpif90` and starts it with `mpirun`.
+//! which it is right, `! a GPU stops: ...` gives its error where memory is separate, and `! ranks: N` builds it with `mpif90` and starts it with `mpirun`.
 
 use libtest_mimic::Trial;
 
@@ -54,6 +54,7 @@ pub fn trials() -> Vec<Trial> {
         ("acc_ir", survives_the_round_trip),
     ];
     let cases: &[(&str, Test)] = &[("O3", |program| runs_everywhere(program, "-O3"))];
+    let regions: &[(&str, Test)] = &[("O2", is_right_in_separate_files)];
     let language: &[(&str, Test)] =
         &[("O0", |program| runs_on_host(program, "-O0")), ("O3", |program| runs_on_host(program, "-O3"))];
     let mut trials = Vec::new();
@@ -61,6 +62,7 @@ pub fn trials() -> Vec<Trial> {
         ("samples", "samples", samples),
         ("openacc", "tests/openacc", samples),
         ("card", "tests/card", &samples[..4]),
+        ("regions", "tests/regions", regions),
         ("cases", "tests/cases", cases),
         ("language", "tests/language", language),
     ] {
@@ -118,6 +120,25 @@ fn runs_everywhere(program: &Program, level: &str) {
     for device in devices(program) {
         for seed in &SEEDS[..if device.name == "emu" { SEEDS.len() } else { 1 }] {
             run(&folder, program, device, seed).expect_ok();
+        }
+    }
+}
+
+/// Each file is compiled by itself, so that only module files pass between them.
+fn is_right_in_separate_files(program: &Program) {
+    let folder = Folder::with(&[]);
+    folder.add_simulator();
+    for file in &program.files {
+        outcome(compiler(&folder, program).args(ALL_DEVICES).arg("-c").arg(file)).expect_success();
+    }
+    let objects = folder.names().into_iter().filter(|name| name.ends_with(".o"));
+    outcome(compiler(&folder, program).args(ALL_DEVICES).args(objects).args(["-o", "program"]))
+        .expect_success();
+    for device in devices(program) {
+        let ran = run(&folder, program, device, SEEDS[0]);
+        match program.setting("a GPU stops").join(" ") {
+            message if !message.is_empty() && device.warps.is_some() => ran.expect_failure(1, &message),
+            _ => drop(ran.expect_ok()),
         }
     }
 }

@@ -1,11 +1,14 @@
 //! `parallel`, `serial` and `kernels`. The host reads every bound, stride and descriptor; the region gets values.
 
-use super::data::{Entry, default_attribute, entries, parts, results};
+use super::association::Outcome;
+use super::data::{Entry, around, default_attribute, entries, parts, results};
+use super::part::Pointers;
 use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
 use super::*;
 use crate::fortran::{Access, Holder};
 
 /// A construct, with all that the host evaluates for it.
+#[derive(Clone)]
 struct Region<'a> {
     name: &'static str,
     construct: &'a Construct,
@@ -18,27 +21,36 @@ struct Region<'a> {
 }
 
 /// A variable that the region takes from outside.
+#[derive(Clone)]
 struct Outer {
     facts: Facts,
     place: Place,
     /// The data clause that gives its address.
     clause: Option<usize>,
+    outcome: Option<Outcome>,
 }
 
 pub(super) fn construct<'a>(this: &mut Lowering<'a>, kind: Compute, construct: &'a Construct) -> Lowered<()> {
     let mut aliases = Vec::new();
+    let pointers = if construct.clauses.branches { Pointers::MayDangle } else { Pointers::Defined };
     for (alias, object) in &construct.clauses.hoisted {
         this.frame.selectors.insert(*alias, object.expr);
-        aliases.push((*alias, Binding::Data(Part::of(this, object)?.whole)));
+        aliases.push((*alias, Binding::Data(Part::past(this, object, pointers)?.whole)));
     }
     this.with_bindings(aliases, |this| {
         let region = Region::evaluate(this, kind, construct)?;
-        let b = this.b;
-        let strided = region.variables.iter().filter(|it| it.has_unknown_strides());
-        match strided.map(|it| has_unit_stride(b, &it.place)).reduce(|all, next| b.and(all, next)) {
-            Some(unit) => this.either(unit, |this| region.emit(this, true), |this| region.emit(this, false)),
-            None => region.emit(this, true),
+        if !region.variables.iter().any(|it| it.facts.assigned) {
+            return region.emit_with_outcomes(this);
         }
+        // Only where memory is shared can an assignment reallocate, and only there is it worth the cost.
+        let mut reallocating = region.clone();
+        reallocating.variables.iter_mut().for_each(|it| it.facts.reassociated |= it.facts.assigned);
+        let is_apart = region.runs_apart(this);
+        this.either(
+            is_apart,
+            |this| region.emit_with_outcomes(this),
+            |this| reallocating.emit_with_outcomes(this),
+        )
     })
 }
 
@@ -101,7 +113,7 @@ impl<'a> Region<'a> {
                 Some(index) => parts[index].whole.clone(),
                 None => this.variable(facts.variable)?,
             };
-            variables.push(Outer { facts, place, clause });
+            variables.push(Outer { facts, place, clause, outcome: None });
         }
         let name = match kind {
             Compute::Parallel => "acc.parallel",
@@ -120,6 +132,63 @@ impl<'a> Region<'a> {
         })
     }
 
+    /// Whether it runs on a device with memory of its own.
+    fn runs_apart(&self, this: &Lowering) -> Value {
+        let (b, is_always_on_host) = (this.b, self.construct.clauses.on_host == Some(None));
+        let is_offloading =
+            b.is_not_zero(this.module.call(b, "accc_offloading", &[], Some(IrType::i64())).result());
+        let conditions = self.timing.condition.into_iter().chain(self.on_host.map(|on_host| b.not(on_host)));
+        conditions.fold(b.and(is_offloading, b.bool(!is_always_on_host)), |all, next| b.and(all, next))
+    }
+
+    fn has_own_descriptor(&self, this: &Lowering, outer: &Outer) -> bool {
+        let id = outer.facts.variable;
+        outer.facts.reassociated
+            && this.program[id].is_descriptor()
+            && self.listed.iter().all(|it| it.part.base != id)
+    }
+
+    /// A region that changes descriptors is waited for, inside a data region that lets the host find their targets.
+    fn emit_with_outcomes(&self, this: &mut Lowering<'a>) -> Lowered<()> {
+        let mut region = self.clone();
+        for outer in region.variables.iter_mut().filter(|outer| self.has_own_descriptor(this, outer)) {
+            outer.outcome = outer.place.descriptor.map(|it| Outcome::new(this, outer.facts.variable, it));
+        }
+        if region.variables.iter().all(|outer| outer.outcome.is_none()) {
+            return self.emit_for_any_strides(this);
+        }
+        let clauses = &self.construct.clauses;
+        let wait = |b: Builder| {
+            (clauses.queue.is_some() || clauses.wait.is_some()).then(|| b.op("acc.wait").build())
+        };
+        let is_apart = self.runs_apart(this);
+        wait(this.b);
+        let mapped = clauses
+            .data
+            .iter()
+            .zip(&self.parts)
+            .filter(|(mapping, _)| !(mapping.readonly && mapping.object.implicit));
+        let entries = mapped
+            .map(|(mapping, part)| Entry::new(this, "acc.data", mapping, part))
+            .collect::<Lowered<Vec<_>>>()?;
+        around(this, this.b.op("acc.data").group("if", [is_apart]), &entries, |this| {
+            region.emit_for_any_strides(this)?;
+            wait(this.b);
+            let mut outcomes =
+                region.variables.iter().filter_map(|it| Some((it.outcome?, it.facts.allocated)));
+            outcomes.try_for_each(|(outcome, is_allocated)| outcome.apply(this, is_apart, is_allocated))
+        })
+    }
+
+    fn emit_for_any_strides(&self, this: &mut Lowering<'a>) -> Lowered<()> {
+        let b = this.b;
+        let strided = self.variables.iter().filter(|it| it.has_unknown_strides());
+        match strided.map(|it| has_unit_stride(b, &it.place)).reduce(|all, next| b.and(all, next)) {
+            Some(unit) => this.either(unit, |this| self.emit(this, true), |this| self.emit(this, false)),
+            None => self.emit(this, true),
+        }
+    }
+
     /// With `unit_strides`, every array whose strides are unknown has passed [`has_unit_stride`].
     fn emit(&self, this: &mut Lowering<'a>, unit_strides: bool) -> Lowered<()> {
         let (clauses, span, b) = (&self.construct.clauses, this.span, this.b);
@@ -132,7 +201,14 @@ impl<'a> Region<'a> {
             let viewed = variable.clause.is_some() && (place.contiguous || unit_strides);
             shapes.push((view_strides(b, &place).filter(|_| viewed), place));
         }
-        let entries = entries(this, self.name, clauses, &self.parts)?;
+        let outcome_parts: Vec<_> =
+            self.variables.iter().filter_map(|it| it.outcome).map(|it| (it, it.part(this))).collect();
+        let mut entries = entries(this, self.name, clauses, &self.parts)?;
+        let mut slots = Vec::new();
+        for (outcome, part) in outcome_parts {
+            entries.push(Entry::copy(this, self.name, &part)?);
+            slots.push((outcome, entries[entries.len() - 1].address));
+        }
         let mut listed = self.listed.clone();
         for variable in &self.variables {
             let Some(entry) = variable.clause.map(|index| &entries[index]) else { continue };
@@ -158,6 +234,14 @@ impl<'a> Region<'a> {
 
         let outer =
             (std::mem::replace(&mut this.frame.on_device, true), std::mem::take(&mut this.frame.paths));
+        let is_shared = |it: &&Outer| {
+            it.outcome.is_none()
+                && self
+                    .listed
+                    .iter()
+                    .all(|own| own.sharing != Sharing::Private || own.part.base != it.facts.variable)
+        };
+        this.frame.shared = self.variables.iter().filter(is_shared).map(|it| it.facts.variable).collect();
         let lowered = this.inside_with_stack(block, |this| {
             let inner =
                 self.variables.iter().zip(shapes).map(|(it, shape)| self.rebind(this, it, shape, &entries));
@@ -166,9 +250,18 @@ impl<'a> Region<'a> {
                 let rebinding = copy.begin(this)?;
                 rebindings.push(self.read_once(this, rebinding));
             }
-            with_rebindings(this, rebindings, |this| this.statements(&self.construct.body))
+            with_rebindings(this, rebindings, |this| {
+                let before =
+                    slots.iter().map(|(outcome, _)| outcome.current(this)).collect::<Lowered<Vec<_>>>()?;
+                this.statements(&self.construct.body)?;
+                slots
+                    .iter()
+                    .zip(&before)
+                    .try_for_each(|((outcome, slot), before)| outcome.record(this, *slot, before))
+            })
         });
         (this.frame.on_device, this.frame.paths) = outer;
+        this.frame.shared.clear();
         lowered?.1.op(if self.name == "acc.kernels" { "acc.terminator" } else { "acc.yield" }).build();
         this.locate(span);
         entries.iter().for_each(|entry| entry.exit(this.b));
@@ -212,8 +305,7 @@ impl<'a> Region<'a> {
                 address
             };
         }
-        let is_private = self.listed.iter().any(|it| it.part.base == id);
-        if outer.facts.reassociated && variable.is_descriptor() && !is_private {
+        if self.has_own_descriptor(this, outer) {
             return Rebinding::whole(
                 id,
                 Binding::Descriptor(this.descriptor_for(&place, Holder::of(variable))),

@@ -10,11 +10,15 @@ pub(super) struct Entry {
     exit: Option<&'static str>,
 }
 
-/// The entry operation, its `dataClause`, and the exit operation of a clause on `directive`.
-fn operations(mapping: &Mapping, directive: &str) -> (&'static str, &'static str, Option<&'static str>) {
+/// The entry operation, its `dataClause`, and the exit operation.
+type Operations = (&'static str, &'static str, Option<&'static str>);
+
+const COPY: Operations = ("acc.copyin", "acc_copy", Some("acc.copyout"));
+
+fn operations(mapping: &Mapping, directive: &str) -> Operations {
     let (delete, copyout) = (Some("acc.delete"), Some("acc.copyout"));
     let (entry, clause, exit) = match mapping.action {
-        Action::Copy => ("acc.copyin", "acc_copy", copyout),
+        Action::Copy => COPY,
         // Implicit and read-only, it is a scalar that is passed by value.
         Action::Copyin if mapping.readonly => {
             ("acc.copyin", "acc_copyin_readonly", delete.filter(|_| !mapping.object.implicit))
@@ -69,9 +73,22 @@ fn bounds(b: Builder, part: &Part) -> (Vec<Value>, Value) {
 
 impl Entry {
     pub fn new(this: &Lowering, directive: &str, mapping: &Mapping, part: &Part) -> Lowered<Entry> {
+        Entry::with(this, directive, operations(mapping, directive), part)
+    }
+
+    /// For the compiler's own data.
+    pub fn copy(this: &Lowering, directive: &str, part: &Part) -> Lowered<Entry> {
+        Entry::with(this, directive, COPY, part)
+    }
+
+    fn with(
+        this: &Lowering,
+        directive: &str,
+        (name, clause, exit): Operations,
+        part: &Part,
+    ) -> Lowered<Entry> {
         let (b, whole) = (this.b, &part.whole);
-        let (name, clause, exit) = operations(mapping, directive);
-        let (op, element) = if matches!(mapping.action, Action::Attach | Action::Detach) {
+        let (op, element) = if matches!(clause, "acc_attach" | "acc_detach") {
             let Some(descriptor) = whole.descriptor else {
                 return this.unsupported(format_args!("attaching or detaching `{}` here", part.name));
             };
@@ -163,15 +180,23 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
     let clauses = &construct.clauses;
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
     let entries = entries(this, "acc.data", clauses, &parts)?;
-    // The dialect wants a clause, and by now `default` has no effect.
-    let default = default_attribute(clauses)
-        .or(entries.is_empty().then(|| Attribute::parse("#acc<defaultvalue none>")));
     let op = timing
         .op(this.b, "acc.data")
-        .group("data", results(&entries))
-        .optional_attribute("defaultAttr", default);
+        .optional_attribute("defaultAttr", default_attribute(clauses).filter(|_| !entries.is_empty()));
     let sized = known_sizes(this.b, &parts);
-    enclose(this, op, sized, &construct.body)?;
+    around(this, op, &entries, |this| with_rebindings(this, sized, |this| this.statements(&construct.body)))
+}
+
+/// Finishes an `acc.data`.
+pub(super) fn around<'a>(
+    this: &mut Lowering<'a>,
+    op: OpBuilder,
+    entries: &[Entry],
+    body: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
+) -> Lowered<()> {
+    // The dialect wants a clause, and by now `default` has no effect.
+    let default = entries.is_empty().then(|| Attribute::parse("#acc<defaultvalue none>"));
+    enclose(this, op.group("data", results(entries)).optional_attribute("defaultAttr", default), body)?;
     entries.iter().for_each(|entry| entry.exit(this.b));
     Ok(())
 }
@@ -194,18 +219,18 @@ pub(super) fn host_data<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
     let op = this.b.op("acc.host_data").group("if", timing.condition).group("data", results(&entries));
     let moved =
         parts.iter().zip(&entries).map(|(part, entry)| part.rebinding(part.whole.moved_to(entry.address)));
-    enclose(this, op.flag("ifPresent", clauses.if_present), moved.collect(), &construct.body)
+    enclose(this, op.flag("ifPresent", clauses.if_present), |this| {
+        with_rebindings(this, moved.collect(), |this| this.statements(&construct.body))
+    })
 }
 
 fn enclose<'a>(
     this: &mut Lowering<'a>,
     op: OpBuilder,
-    rebindings: Vec<Rebinding<'a>>,
-    body: &'a [Stmt],
+    body: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
 ) -> Lowered<()> {
     let (block, b) = (op.regions(1).build().region(0).add_block(&[]), this.b);
-    let ((), end) =
-        this.inside(block, |this| with_rebindings(this, rebindings, |this| this.statements(body)))?;
+    let ((), end) = this.inside(block, body)?;
     end.located(b.location()).op("acc.terminator").build();
     Ok(())
 }

@@ -14,6 +14,13 @@ pub(super) struct Part<'a> {
     pub implicit: bool,
 }
 
+/// Those on the way to an object.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pointers {
+    Defined,
+    MayDangle,
+}
+
 /// `first` counts from 0.
 #[derive(Clone, Copy)]
 pub(super) struct Range {
@@ -24,6 +31,10 @@ pub(super) struct Range {
 
 impl<'a> Part<'a> {
     pub fn of(this: &mut Lowering<'a>, object: &Object) -> Lowered<Part<'a>> {
+        Part::past(this, object, Pointers::Defined)
+    }
+
+    pub fn past(this: &mut Lowering<'a>, object: &Object, pointers: Pointers) -> Lowered<Part<'a>> {
         let (program, expr) = (this.program, &this.program[object.expr]);
         let Some(Designator { base, steps }) = program.designator(object.expr) else {
             return this.unsupported("an expression in place of a variable in this clause");
@@ -38,7 +49,7 @@ impl<'a> Part<'a> {
             }
             _ => (&steps[..], Vec::new()),
         };
-        let whole = reach(this, *base, before)?;
+        let whole = reach(this, *base, before, pointers)?;
         let ranges =
             subscripts.into_iter().zip(&whole.dims).map(|(subscript, dim)| range(this, subscript, dim));
         let ranges = ranges.collect::<Lowered<_>>()?;
@@ -92,11 +103,11 @@ fn range(this: &mut Lowering, subscript: Subscript, dim: &Dim) -> Lowered<Range>
 }
 
 /// The place of a path, with a null address if anything along it is absent, unallocated or disassociated.
-pub(super) fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step]) -> Lowered<Place> {
+fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step], pointers: Pointers) -> Lowered<Place> {
     if this.frame.on_device || !this.frame.paths.is_empty() {
         return this.path(base, steps);
     }
-    let mut place = this.variable(base)?;
+    let (mut place, mut is_behind_pointer) = (this.variable(base)?, this.program[base].pointer);
     for step in steps {
         place = match *step {
             Step::Component { of, index } if place.dims.is_empty() => {
@@ -104,6 +115,15 @@ pub(super) fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step])
                 let address =
                     unless_null(this.b, place.address, this.component_address(place.address, of, index));
                 if component.is_descriptor() {
+                    let mut address = address;
+                    if is_behind_pointer && pointers == Pointers::MayDangle {
+                        let bytes = this.b.i64(descriptor_size(component.rank()) as i64);
+                        address = this
+                            .module
+                            .call(this.b, "accc_if_readable", &[address, bytes], Some(IrType::ptr()))
+                            .result();
+                    }
+                    is_behind_pointer |= component.pointer;
                     let readable = this.or_empty_descriptor(address);
                     Place { descriptor: Some(address), ..this.held_by(readable, component)? }
                 } else {

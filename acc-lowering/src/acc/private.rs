@@ -127,6 +127,7 @@ pub(super) fn clause(
     let recipe = recipe::symbol(this, sharing, ty, element, bounds.is_some())?;
     let name = format!("acc.{}", sharing.name());
     let op = b.op(&name).group("var", [address]).group("bounds", bounds).attribute("recipe", recipe);
+    let op = op.flag("accc.keeps_nan", matches!(sharing, Sharing::Reduction(it) if it != it.with_any_nan()));
     Ok(op.attribute("varType", Attribute::of_type(element)).value(IrType::ptr()))
 }
 

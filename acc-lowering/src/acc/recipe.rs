@@ -8,8 +8,8 @@ fn keyword(operator: ReduceOp) -> &'static str {
     match operator {
         ReduceOp::Add => "add",
         ReduceOp::Multiply => "mul",
-        ReduceOp::Max => "max",
-        ReduceOp::Min => "min",
+        ReduceOp::Max | ReduceOp::Greater => "max",
+        ReduceOp::Min | ReduceOp::Less => "min",
         ReduceOp::Iand => "iand",
         ReduceOp::Ior => "ior",
         ReduceOp::Ieor => "xor",
@@ -28,7 +28,8 @@ pub(super) fn symbol(
     element: IrType,
     bounded: bool,
 ) -> Lowered<Attribute> {
-    let operator = if let Sharing::Reduction(operator) = sharing { Some(operator) } else { None };
+    let operator =
+        if let Sharing::Reduction(operator) = sharing { Some(operator.with_any_nan()) } else { None };
     let spelled = element.to_string().replace(|c: char| !c.is_ascii_alphanumeric(), "");
     let words = [Some(sharing.name()), operator.map(keyword), Some(&spelled), bounded.then_some("array")];
     let name = words.into_iter().flatten().collect::<Vec<_>>().join(".");

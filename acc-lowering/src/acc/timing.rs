@@ -2,6 +2,7 @@
 
 use super::*;
 
+#[derive(Clone)]
 pub(super) struct Timing {
     pub condition: Option<Value>,
     queue: Option<Option<Value>>,

@@ -1,5 +1,7 @@
 //! Intrinsic assignment: the one place that decides on temporaries and reallocation.
 
+use accc_frontend::analysis::Path;
+
 use super::derived::Finalize;
 use super::*;
 
@@ -7,7 +9,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn assignment(&mut self, target: ExprId, value: ExprId) -> Lowered<()> {
         let mut source = self.array(value)?;
         let Expr { ty, rank, .. } = self.program[target];
-        let holder = self.holding_entity(target).filter(|entity| self.may_reallocate(entity));
+        let holder = self.holding_entity(target).filter(|entity| self.may_reallocate(target, entity));
         // Finalising or deallocating the old value must not touch the new one.
         let by_components = self.has_assigned_components(ty);
         let destroys = !by_components && self.needs_destruction(ty) && (rank > 0 || holder.is_some());
@@ -18,7 +20,7 @@ impl<'a> Lowering<'a> {
             source = Array::stored(self.copied(&source)?.with_bounds(self.b, &bounds));
         }
         let elements = self.assigned_elements(target)?;
-        if let Some(place) = elements.stored.as_ref().filter(|_| self.frame.parallel && holder.is_none()) {
+        if let Some(place) = elements.stored.as_ref().filter(|_| self.frame.on_device && holder.is_none()) {
             self.require_fit(target, place, &source)?;
         }
         let descriptor = elements.stored.as_ref().and_then(|place| place.descriptor);
@@ -43,32 +45,40 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// A compute region never reallocates; a `routine` may also be running on the host.
-    fn may_reallocate(&self, entity: &Entity) -> bool {
+    /// A compute region reallocates only what it has the descriptor of.
+    fn may_reallocate(&self, target: ExprId, entity: &Entity) -> bool {
         let needs_to =
             entity.ty.is_polymorphic() || matches!(entity.ty, Type::Character(_, Length::Deferred));
         if !entity.allocatable || self.options.keeps_allocations && !needs_to {
             return false;
         }
-        let routine = self.frame.procedure.is_some_and(|id| self.program.runs_on_device(id));
-        routine || !self.frame.on_device
+        let Some(Designator { base, steps }) = self.program.designator(target) else { return true };
+        let has_only_data = steps.is_empty()
+            && matches!(self.frame.bindings.get(base), Some(Binding::Data(place)) if place.descriptor.is_none());
+        let root = Path::of(self.program, *base, None, &self.frame.selectors).root;
+        !self.frame.on_device
+            || !(has_only_data || self.frame.shared.contains(base) || self.frame.shared.contains(&root))
     }
 
     /// Stops the program where Fortran would reallocate. The host can test that before it launches the loops.
-    fn require_fit(&mut self, target: ExprId, held: &Place, source: &Array) -> Lowered<()> {
+    fn require_fit(&mut self, target: ExprId, held: &Place, source: &Array<'a>) -> Lowered<()> {
         // A component goes by an alias in the region.
         let aliased = self.program.whole_variable(target).and_then(|id| self.frame.selectors.get(&id));
         let entity = self.holding_entity(aliased.copied().unwrap_or(target));
-        let Some(entity) = entity.filter(|entity| entity.allocatable && !source.extents.is_empty()) else {
+        let Some(entity) = entity.filter(|entity| entity.allocatable) else { return Ok(()) };
+        let mut sizes: Vec<_> = held.extents().into_iter().zip(source.extents.iter().copied()).collect();
+        if matches!(entity.ty, Type::Character(_, Length::Deferred)) {
+            sizes.push((held.size, self.element_model(source)?.size));
+        } else if sizes.len() < held.dims.len() {
             return Ok(());
-        };
+        }
         let b = self.b;
         let unallocated = b.and(b.is_zero(held.address), b.is_not_zero(source.count(b)));
-        let extents = held.extents().into_iter().zip(&source.extents);
-        let misfit =
-            extents.fold(unallocated, |any, (has, &needs)| b.or(any, b.compare(IntTest::Ne, has, needs)));
+        let misfit = sizes
+            .into_iter()
+            .fold(unallocated, |any, (has, needs)| b.or(any, b.compare(IntTest::Ne, has, needs)));
         let message = format!(
-            "`{}` is not allocated with the shape of the value, and a compute region cannot reallocate it",
+            "`{}` is not allocated with the shape and length of the value, and a compute region cannot reallocate it",
             entity.name
         );
         self.when_marked("accc.precondition", misfit, |this| this.fail_if(this.b.bool(true), &message))

@@ -98,8 +98,10 @@ pub(crate) struct Frame<'a> {
     pub paths: Vec<ReboundPath<'a>>,
     /// Expressions whose value is already at hand.
     pub overrides: HashMap<ExprId, Datum>,
-    /// In a compute region or a `routine`: nothing is reallocated, and the Fortran library only prints.
+    /// In a compute region or a `routine`: the Fortran library only prints.
     pub on_device: bool,
+    /// In a compute region: the variables from outside whose allocation it cannot change.
+    pub shared: Vec<VarId>,
     /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
     pub parallel: bool,
     /// The levels that those loops take.

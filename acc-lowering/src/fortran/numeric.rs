@@ -90,8 +90,11 @@ impl<'a> Lowering<'a> {
             let (next, end) = self.inside(step, |this| {
                 let (b, [power, square, left]) = (this.b, [0, 1, 2].map(|position| step.argument(position)));
                 let odd = b.is_not_zero(b.and(left, b.i64(1)));
-                let power = b.select(odd, this.multiply(power, square), power);
-                Ok([power, this.multiply(square, square), b.apply("arith.shrui", &[left, b.i64(1)])])
+                let power = this.value_if(odd, |this| Ok(this.multiply(power, square)), power)?;
+                let left = b.apply("arith.shrui", &[left, b.i64(1)]);
+                // A square that is not needed could overflow.
+                let square = b.select(b.is_zero(left), one, square);
+                Ok([power, this.multiply(square, square), left])
             })?;
             end.scf_yield(&next);
             power = op.result();
@@ -144,7 +147,8 @@ impl<'a> Lowering<'a> {
             }
             ReduceOp::Add => b.add(so_far, value),
             ReduceOp::Multiply => self.multiply(so_far, value),
-            ReduceOp::Max | ReduceOp::Min => self.extreme(operation == ReduceOp::Max, so_far, value),
+            ReduceOp::Max | ReduceOp::Greater => self.extreme(true, so_far, value),
+            ReduceOp::Min | ReduceOp::Less => self.extreme(false, so_far, value),
             ReduceOp::Iand | ReduceOp::And => b.and(so_far, value),
             ReduceOp::Ior | ReduceOp::Or => b.or(so_far, value),
             ReduceOp::Ieor | ReduceOp::Neqv => b.xor(so_far, value),
@@ -164,8 +168,8 @@ impl<'a> Lowering<'a> {
             (ReduceOp::Min, Type::Integer(kind)) => {
                 self.integer_constant(stored, i128::MAX >> (128 - 8 * kind))
             }
-            (ReduceOp::Max, _) => self.b.float(stored, f64::NEG_INFINITY),
-            (ReduceOp::Min, _) => self.b.float(stored, f64::INFINITY),
+            (ReduceOp::Max | ReduceOp::Greater, _) => self.b.float(stored, f64::NEG_INFINITY),
+            (ReduceOp::Min | ReduceOp::Less, _) => self.b.float(stored, f64::INFINITY),
             (ReduceOp::Multiply, _) => self.number(stored, 1),
             (ReduceOp::Iand, _) => self.number(stored, -1),
             (ReduceOp::Add | ReduceOp::Ior | ReduceOp::Ieor, _) => self.number(stored, 0),

@@ -1,5 +1,7 @@
 //! Whether storing into a variable, element by element, can change what an expression is still to read.
 
+use accc_frontend::analysis::{Path, may_reach};
+
 use super::designator::has_vector_subscript;
 use super::*;
 
@@ -160,7 +162,7 @@ impl Lowering<'_> {
 
     fn path_of(&self, expr: ExprId) -> Option<Path> {
         let base = self.program.designator(expr)?.base;
-        Some(self.program.path(base, Some(expr), &self.frame.selectors))
+        Some(Path::of(self.program, base, Some(expr), &self.frame.selectors))
     }
 
     pub(super) fn is_changed_by(&self, read: Read, written: ExprId) -> bool {
@@ -168,43 +170,15 @@ impl Lowering<'_> {
         // What is written is a designator, or else the target of a function's pointer result.
         let Some(written) = self.path_of(written) else { return true };
         match (&program[read.expr].kind, self.path_of(read.expr)) {
-            (_, Some(read)) => program.may_overlap(&written, &read),
+            (_, Some(read)) => written.may_overlap(&read, program),
             (ExprKind::Call(call), _) => {
-                let root = &program[written.root];
-                // Saved variables are not captured, yet an internal procedure sees them.
-                let internal = !matches!(call.callee, Callee::Direct(id) if program[id].host.is_none());
-                let exposed = program.is_exposed(&written)
-                    || root.captured
-                    || internal && matches!(root.storage, Storage::Static { .. });
-                exposed && (self.holding_entity(read.expr).is_some() || self.may_reach(call, &written))
+                let is_pointed_at =
+                    || written.may_be_in(&Reach::Pointed(Stuff::of(program[read.expr].ty)), program);
+                may_reach(program, call, &written)
+                    || self.holding_entity(read.expr).is_some() && is_pointed_at()
             }
             _ => true,
         }
-    }
-
-    /// Whether a procedure may read `data` other than through its arguments.
-    fn may_reach(&self, call: &Call, data: &Path) -> bool {
-        let program = self.program;
-        let (Callee::Direct(_), Some(body)) = (call.callee, &program.interface(call).body) else {
-            return true;
-        };
-        let mut reaches = false;
-        walk_statements(&body.statements, &mut |statement| {
-            reaches |= matches!(statement.kind, StmtKind::Call(_) | StmtKind::Io(_))
-                || matches!(&statement.kind, StmtKind::Block(scope) if !scope.variables.is_empty())
-        });
-        let is_own =
-            |id: VarId| body.variables.contains(&id) && !matches!(program[id].storage, Storage::Block { .. });
-        let mut visit = |expr| {
-            let path = self.path_of(expr).filter(|path| path.through_pointer || !is_own(path.root));
-            reaches |= matches!(program[expr].kind, ExprKind::Call(_))
-                || path.is_some_and(|path| program.may_overlap(data, &path));
-        };
-        program.walk_block_exprs(&body.statements, &mut visit);
-        for &id in &body.variables {
-            program[id].for_each_expr(&mut |bound| program.walk_expr(bound, &mut visit));
-        }
-        reaches
     }
 
     /// Whether computing the elements reads any part of `written`.

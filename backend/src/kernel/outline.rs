@@ -36,7 +36,11 @@ pub(super) fn outline(module: &Module, region: Op, request: &Request) -> Result<
         });
         captured.extend(region.captures());
     }
-    let tallies = tally::find(module, region, b, &request.distinct, hints.work);
+    // Each gang clears and adds up a copy.
+    let work = hints
+        .work
+        .map(|work| request.gangs.iter().fold(work, |work, &gangs| b.div(work, b.max(gangs, b.i64(1)))));
+    let tallies = tally::find(module, region, b, &request.distinct, work);
     captured.extend(tallies.iter().flat_map(|tally| [tally.offset, tally.bytes]));
     let run_time_sizes = partials.sizes.iter().chain(reduction_sizes.iter().map(|(_, size)| size));
     captured.extend(run_time_sizes.filter(|size| size.as_int().is_none()).chain(gang_shape));

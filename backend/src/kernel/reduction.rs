@@ -3,7 +3,7 @@
 use super::marker;
 use crate::rewrite::effects::is_load;
 use crate::rewrite::words;
-use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, FloatTest, IntTest, Module, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
@@ -11,6 +11,9 @@ pub(crate) enum Operator {
     Multiply,
     Max,
     Min,
+    /// Like those two, but a NaN in the variable stays.
+    Greater,
+    Less,
     BitAnd,
     BitOr,
     BitXor,
@@ -20,12 +23,14 @@ pub(crate) enum Operator {
     NotEquivalent,
 }
 
-/// With the acc dialect's keywords.
-const OPERATORS: [(&str, Operator); 11] = [
+/// With the acc dialect's keywords, where it has them.
+const OPERATORS: [(&str, Operator); 13] = [
     ("add", Operator::Add),
     ("mul", Operator::Multiply),
     ("max", Operator::Max),
     ("min", Operator::Min),
+    ("greater", Operator::Greater),
+    ("less", Operator::Less),
     ("iand", Operator::BitAnd),
     ("ior", Operator::BitOr),
     ("xor", Operator::BitXor),
@@ -53,7 +58,12 @@ impl Operator {
             _ => element.is_int(),
         };
         let operator = OPERATORS.iter().find(|(name, _)| *name == keyword).map(|&(_, operator)| operator);
-        operator.filter(suits).ok_or_else(|| {
+        let operator = operator.filter(suits).map(|operator| match operator {
+            Operator::Max if element.is_float() && clause.has("accc.keeps_nan") => Operator::Greater,
+            Operator::Min if element.is_float() && clause.has("accc.keeps_nan") => Operator::Less,
+            other => other,
+        });
+        operator.ok_or_else(|| {
             Error::at(clause.location(), format!("no reduction `{keyword}` exists for {element}"))
         })
     }
@@ -65,8 +75,8 @@ impl Operator {
         let Some(bits) = ty.int_bits() else {
             let value = match self {
                 Operator::Multiply => 1.0,
-                Operator::Max => f64::NEG_INFINITY,
-                Operator::Min => f64::INFINITY,
+                Operator::Max | Operator::Greater => f64::NEG_INFINITY,
+                Operator::Min | Operator::Less => f64::INFINITY,
                 _ => 0.0,
             };
             return b.float(ty, value);
@@ -102,6 +112,8 @@ impl Operator {
             Operator::Min if ty.is_float() => b.apply("arith.minnumf", &[x, y]),
             Operator::Max => b.max(x, y),
             Operator::Min => b.min(x, y),
+            Operator::Greater => b.select(b.compare_floats(FloatTest::Gt, y, x), y, x),
+            Operator::Less => b.select(b.compare_floats(FloatTest::Lt, y, x), y, x),
             Operator::BitAnd => b.and(x, y),
             Operator::BitOr => b.or(x, y),
             Operator::BitXor => b.xor(x, y),

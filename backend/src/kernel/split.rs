@@ -7,6 +7,7 @@ use super::outline::outline;
 use crate::data::Scratch;
 use crate::rewrite::effects::{Effect, effect, is_load, is_pure, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink};
+use crate::rewrite::symbols;
 use accc_ir::{Block, Builder, Error, Module, Op, Type, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -31,7 +32,16 @@ pub(super) fn lower(
     }
     remove_dead_code(region);
     // What is left reads device memory only to steer the host.
-    for load in region.walk().into_iter().filter(|&op| is_load(op) && op.has(READS_DEVICE)) {
+    let is_constant = |load: Op| {
+        let symbol = root(load.operand(0))
+            .definition()
+            .and_then(symbols::reference)
+            .and_then(|(_, name)| module.symbol(name));
+        symbol.is_some_and(|symbol| symbol.has("constant"))
+    };
+    for load in
+        region.walk().into_iter().filter(|&op| is_load(op) && op.has(READS_DEVICE) && !is_constant(op))
+    {
         let b = Builder::before(load);
         load.replace_with(&[scratch.fetch(b, load.result().ty(), address(b, load))]);
     }

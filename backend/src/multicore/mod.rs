@@ -12,8 +12,7 @@ mod width;
 
 pub(crate) use independence::annotate_independent_loops;
 
-use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, copy_address, routines};
-use crate::rewrite::effects::root;
+use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, routines};
 use crate::rewrite::forward::forward_stores;
 use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, prologue, remove_dead_code};
@@ -148,16 +147,16 @@ fn gang_function(
     }
     let mut own_copy = |size: Size| {
         let first = entry.add_argument(Type::ptr());
-        storage.push(Storage { owner: Owner::Gang, size });
+        storage.push(Storage { owner: Owner::Thread, size });
         memory.push(first);
-        copy_address(b, first, size.value(b, &arguments), gang)
+        first
     };
     let mut shared = arguments.clone();
     for Tally { array, offset, bytes } in Kernel(function).tallies().into_iter().filter(|_| tune) {
         let tally = Tally { array: arguments[array], offset: arguments[offset], bytes: arguments[bytes] };
         let copy = own_copy(Size::Argument(bytes));
         tallies::privatise(module, function, b, tally, copy);
-        shared.push(root(copy));
+        shared.push(copy);
     }
     subscripts::widen(function);
     independence::note_shared_arguments(function, arguments.len());

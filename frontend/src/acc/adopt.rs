@@ -26,7 +26,7 @@ impl Analysis<'_> {
                 self.adopt_plain_loops(outer.iteration_mut(), &reduced);
                 continue;
             }
-            let roles = self.roles(outer, &self.iteration_accesses(outer));
+            let roles = self.roles(outer, &self.survey().iteration_accesses(outer));
             let carried =
                 roles.into_iter().filter(|(_, role)| matches!(role, Role::Reduced(_) | Role::Carried));
             let adopter = Adopter { analysis: self, reduced, carried: carried.map(|it| it.0).collect() };
@@ -46,7 +46,7 @@ impl Analysis<'_> {
         if !is_candidate || constructs(outer.iteration()).iter().any(is_parallel) {
             return false;
         }
-        let accesses = self.iteration_accesses(outer);
+        let accesses = self.survey().iteration_accesses(outer);
         let walks_memory = outer.indices().into_iter().any(|index| self.unit_strides(&accesses, index) > 0);
         self.outermost_needed(outer.iteration()) == Level::Seq && !(outer.is_open() && walks_memory)
     }
@@ -91,12 +91,12 @@ impl Adopter<'_, '_> {
         if !inner.clauses.unmarked || analysis.is_short(inner) {
             return false;
         }
-        let accesses = analysis.iteration_accesses(inner);
+        let accesses = analysis.survey().iteration_accesses(inner);
         // Nobody asked for a sum of reals to be taken in another order.
         let keeps_result = |(variable, role): (VarId, Role)| match role {
             Role::Reduced(operator) if !self.reduced.contains(&variable) => {
                 let rounds = matches!(analysis.program[variable].ty, Type::Real(_) | Type::Complex(_))
-                    && !matches!(operator, ReduceOp::Max | ReduceOp::Min);
+                    && !matches!(operator.with_any_nan(), ReduceOp::Max | ReduceOp::Min);
                 !rounds && !self.carried.contains(&variable)
             }
             _ => true,

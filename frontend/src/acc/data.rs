@@ -3,20 +3,12 @@
 use std::collections::HashSet;
 
 use super::Analysis;
-use super::access::{Access, Accesses, Mode};
-use super::alias::Path;
-use super::structure::{constructs, path_key};
+use super::structure::constructs;
+use crate::analysis::{Access, Accesses, Path, Set, is_scalar, path_key};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
 use crate::tree::*;
-
-/// A scalar as OpenACC means it: not a string, a derived type, a pointer or an allocatable.
-pub(super) fn is_scalar(entity: &Entity) -> bool {
-    entity.rank() == 0
-        && !entity.is_descriptor()
-        && (entity.ty.is_numeric() || matches!(entity.ty, Type::Logical(_)))
-}
 
 enum Treatment {
     Map(Action),
@@ -32,16 +24,17 @@ struct Region<'a> {
     construct: &'a Construct,
     span: Span,
     accesses: &'a Accesses,
-    read_first: super::liveness::Set,
+    read_first: Set,
     /// One of each kind of reference: its variable, its path, and whether it writes.
     paths: HashSet<(VarId, Path, bool)>,
 }
 
 impl Analysis<'_> {
     pub(super) fn implicit_data(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
-        let accesses = self.accesses(&construct.body);
+        let accesses = self.survey().accesses(&construct.body);
         let data = accesses.list.iter().filter(|it| it.mode != Mode::Inquire);
-        let paths = data.map(|access| (access.variable, self.path(access), access.changes())).collect();
+        let paths =
+            data.map(|access| (access.variable, self.survey().path(access), access.changes())).collect();
         let read_first = self.read_first(&construct.body);
         let region = Region { kind, construct, span, accesses: &accesses, read_first, paths };
         let mut clauses = construct.clauses.clone();
@@ -77,25 +70,44 @@ impl Analysis<'_> {
 
     fn facts(&self, variable: VarId, region: &Region) -> Facts {
         let own = || region.paths.iter().filter(|it| it.0 == variable);
-        let meets = |(_, ours, writes): &(VarId, Path, bool)| {
-            let others = region.paths.iter().filter(|it| it.0 != variable && (it.2 || *writes));
-            others.into_iter().any(|it| self.may_overlap(ours, &it.1))
-                || (region.accesses.opaque.is_some() && self.is_exposed(ours))
+        // Whether another name, a pointer or a call may touch it; with `only_writes`, whether one may write it.
+        let meets = |ours: &Path, only_writes: bool| {
+            let mut others = region.paths.iter().filter(|it| it.0 != variable && (it.2 || !only_writes));
+            let mut beyond = region.accesses.beyond.iter().filter(|it| it.mode.changes() || !only_writes);
+            others.any(|it| ours.may_overlap(&it.1, self.program))
+                || beyond.any(|it| ours.may_be_in(&it.reach, self.program))
         };
+        // Elsewhere a scalar is `firstprivate`, which no other name reaches.
+        let is_shared_scalar = region.kind == Compute::Kernels && is_scalar(&self.program[variable]);
+        let is_written_unnamed = is_shared_scalar && own().any(|it| meets(&it.1, true));
         let accesses = || region.accesses.of(variable);
-        let is_whole =
-            |access: &Access| access.expr.is_none_or(|it| self.program.whole_variable(it).is_some());
-        let reassociated = accesses().any(|it| it.mode == Mode::Associate && is_whole(it));
+        let reassociated = accesses().any(|it| it.mode == Mode::Associate && it.is_whole(self.program));
         let reduced = region.construct.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
         let holds_pointers =
             self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
         let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire)
             || self.program[variable].volatile;
+        let (mut allocated, mut assigned) = (self.program[variable].allocatable, false);
+        let is_it = |expr: &ExprId| self.program.whole_variable(*expr) == Some(variable);
+        if self.program[variable].is_descriptor() && accesses().any(Access::changes) {
+            walk_statements(&region.construct.body, &mut |statement| match &statement.kind {
+                StmtKind::Allocate(allocate) => {
+                    allocated |= allocate.objects.iter().any(|it| is_it(&it.object))
+                }
+                StmtKind::Deallocate { objects, .. } => allocated |= objects.iter().any(is_it),
+                StmtKind::Assign { target, value } => {
+                    assigned |= is_it(target) && self.program[*value].rank == self.program[*target].rank
+                }
+                _ => {}
+            });
+        }
         Facts {
+            allocated,
+            assigned: assigned && self.program[variable].allocatable && region.kind == Compute::Serial,
             variable,
-            written: reduced || accesses().any(Access::changes),
+            written: reduced || is_written_unnamed || accesses().any(Access::changes),
             reassociated,
-            distinct: !holds_pointers && !elsewhere && !own().any(meets),
+            distinct: !holds_pointers && !elsewhere && !own().any(|it| meets(&it.1, !it.2)),
         }
     }
 
@@ -126,13 +138,18 @@ impl Analysis<'_> {
                 && region
                     .accesses
                     .of(id)
-                    .all(|it| it.mode == Mode::Inquire && it.expr.is_none_or(|it| self.is_plain(it))))
+                    .all(|it| it.mode == Mode::Inquire && it.expr.is_none_or(|it| self.program.is_plain(it))))
         {
             return None;
         }
         // If two variables are one array, the first clause decides for both; and a constant must not be written to.
         let constant = variable.intent == Some(Intent::In) && !variable.pointer;
-        let copy = if !written && (distinct || constant) { Action::Copyin } else { Action::Copy };
+        let copy =
+            if (!written || constant && is_scalar(variable) && !variable.value) && (distinct || constant) {
+                Action::Copyin
+            } else {
+                Action::Copy
+            };
         let around = || self.current.enclosing.iter().rev();
         let visible =
             std::iter::once(clauses).chain(around()).find_map(|it| self.naming(id, it)).map(|it| it.action);
@@ -152,6 +169,10 @@ impl Analysis<'_> {
         let temporary = written && !region.read_first.contains(&id);
         let treatment = match region.kind {
             _ if variable.is_descriptor() && facts.reassociated && temporary => {
+                // What it holds before may be undefined, so that is not mapped either.
+                if self.is_reachable(id) || self.is_read_after_region(region.span, id) {
+                    return None;
+                }
                 (Treatment::Private, "the region sets it before using it")
             }
             _ if hoisted => (Treatment::Map(copy), "the region reaches this component"),

@@ -5,22 +5,28 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Analysis;
-use super::access::{Access, Accesses, Mode};
-use super::structure::{constructs, path_key};
+use super::structure::constructs;
+use crate::analysis::{Access, Accesses, path_key};
 use crate::diagnostic::Diagnostic;
 use crate::tree::acc::*;
 use crate::tree::*;
 
 impl Analysis<'_> {
     pub(super) fn hoist(&mut self, region: &mut Construct) {
-        let accesses = self.accesses(&region.body);
+        let accesses = self.survey().accesses(&region.body);
+        walk_statements(&region.body, &mut |statement| {
+            region.clauses.branches |= matches!(
+                statement.kind,
+                StmtKind::If { .. } | StmtKind::SelectCase { .. } | StmtKind::While { .. }
+            );
+        });
         let inner = constructs(&region.body).into_iter().flat_map(|it| it.clauses.privatised());
         let privatised: Vec<_> = region.clauses.privatised().chain(inner).map(|object| object.expr).collect();
         let mut varying = accesses.varying();
         varying.extend(
             privatised
                 .iter()
-                .filter(|&&it| self.is_plain(it))
+                .filter(|&&it| self.program.is_plain(it))
                 .filter_map(|&it| Some(self.program.designator(it)?.base)),
         );
         let private_roots: HashSet<_> =
@@ -28,7 +34,8 @@ impl Analysis<'_> {
 
         // A private copy of a component can only be had through a variable.
         let mut required = HashSet::new();
-        let components: Vec<_> = privatised.iter().copied().filter(|&it| !self.is_plain(it)).collect();
+        let components: Vec<_> =
+            privatised.iter().copied().filter(|&it| !self.program.is_plain(it)).collect();
         for expr in components {
             let Some(designator) = self.program.designator(expr) else { continue };
             let length = designator

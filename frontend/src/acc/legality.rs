@@ -1,9 +1,9 @@
 //! What may stand where: the nesting of constructs and levels, and what device code can do.
 
 use super::Analysis;
-use super::access::Mode;
 use super::schedule::Free;
-use super::structure::{jump_out, mentions};
+use super::structure::jump_out;
+use crate::analysis::mentions;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -68,7 +68,7 @@ impl Analysis<'_> {
 
     fn check_called_levels(&mut self, statement: &Stmt, free: Free, taker: Option<Span>) {
         let mut calls = Vec::new();
-        own_calls(self.program, statement, &mut calls);
+        self.program.own_calls(statement, &mut calls);
         let levels = calls.into_iter().filter_map(|(call, span)| {
             let callee = self.program.interface(call);
             let routine = callee.routine.as_ref()?;
@@ -115,7 +115,7 @@ impl Analysis<'_> {
 
     pub(super) fn calls<'b>(&'b self, block: &'b [Stmt]) -> Vec<(&'b Call, Span)> {
         let mut calls = Vec::new();
-        walk_statements(block, &mut |statement| own_calls(self.program, statement, &mut calls));
+        walk_statements(block, &mut |statement| self.program.own_calls(statement, &mut calls));
         calls
     }
 
@@ -127,8 +127,12 @@ impl Analysis<'_> {
             return;
         }
         self.check_device_code(&statements);
-        for access in
-            self.accesses(&statements).list.iter().filter(|it| !it.called && it.mode != Mode::Inquire)
+        for access in self
+            .survey()
+            .accesses(&statements)
+            .list
+            .iter()
+            .filter(|it| !it.called && it.mode != Mode::Inquire)
         {
             self.warn_of_undeclared(access.variable, access.span, id);
         }
@@ -144,7 +148,7 @@ impl Analysis<'_> {
     pub(super) fn check_device_code(&mut self, block: &Block) {
         self.diagnostics.extend(self.host_only(block));
         let callees: Vec<_> =
-            self.calls(block).into_iter().filter_map(|(call, _)| self.definition(call)).collect();
+            self.calls(block).into_iter().filter_map(|(call, _)| self.program.definition(call)).collect();
         callees.into_iter().for_each(|callee| self.check_routine(callee));
     }
 
@@ -190,7 +194,7 @@ impl Analysis<'_> {
                     "calls through a pointer, a dummy procedure or a polymorphic object in device code",
                 ));
             } else if callee.routine.is_none()
-                && self.definition(call).is_none()
+                && self.program.definition(call).is_none()
                 && callee.link_name != "acc_on_device"
             {
                 let message =
@@ -208,17 +212,4 @@ impl Analysis<'_> {
 
 fn moves_nothing(action: Action) -> bool {
     matches!(action, Action::Present | Action::NoCreate | Action::DevicePtr)
-}
-
-pub(super) fn own_calls<'a>(program: &'a Program, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {
-    if let StmtKind::Call(call) = &statement.kind {
-        calls.push((call, statement.span));
-    }
-    statement.kind.for_each_expr(&mut |outer| {
-        program.walk_expr(outer, &mut |expr| {
-            if let ExprKind::Call(call) = &program[expr].kind {
-                calls.push((call, program[expr].span));
-            }
-        });
-    });
 }

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 
 use super::Analysis;
-use super::access::{Access, Accesses, Mode};
-use super::dependence::Meeting;
-use super::structure::{jump_out, mentions, same};
+use super::structure::jump_out;
+use crate::analysis::{Access, Accesses, Meeting, Subscripts, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::{Construct, Kind, Levels};
@@ -19,7 +18,7 @@ impl Analysis<'_> {
         }
         let mut certain = HashSet::new();
         self.gather_certain(construct.iteration(), &mut certain);
-        let all = self.iteration_accesses(construct);
+        let all = self.survey().iteration_accesses(construct);
         let own: HashSet<_> = construct.clauses.privatised().filter_map(|it| self.base(it)).collect();
         let is_shared = |it| !own.contains(&it) && !all.local.contains(&it) && self.is_shared(construct, it);
         let is_certain = |it: &&Access| it.expr.is_some_and(|expr| certain.contains(&expr));
@@ -29,7 +28,7 @@ impl Analysis<'_> {
         let shared: Vec<_> = shared.take(MOST_ACCESSES).collect();
         let controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
         let warning = (0..controls.len()).find_map(|level| {
-            let subscripts = self.subscripts(construct, level, &all);
+            let subscripts = Subscripts::new(self.survey(), construct, level, &all);
             shared.iter().filter(|it| it.mode == Mode::Write).find_map(|write| {
                 let mut reads = shared.iter().filter(|it| it.variable == write.variable && it.mode == Mode::Read);
                 let (read, meeting) =

@@ -1,19 +1,17 @@
 //! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
 //!
-//! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `dependence`, `adopt`,
+//! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `concurrent`, `dependence`, `adopt`,
 //! `schedule` and `privatise`; a region then through `hoist` and `data`. What they decide is also told in remarks.
 
-mod access;
 mod adopt;
-mod alias;
+mod concurrent;
 mod data;
 mod declare;
 mod dependence;
 mod hoist;
 mod legality;
-mod liveness;
 mod mistakes;
-mod polynomial;
+mod observed;
 mod prepare;
 mod privatise;
 mod reduction;
@@ -23,12 +21,11 @@ mod schedule;
 mod structure;
 mod waste;
 
-use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
-pub(crate) use structure::{reference, same};
+pub(crate) use structure::reference;
 
+use crate::analysis::{Flow, Live, Survey};
 use crate::diagnostic::Diagnostic;
 use crate::source::{SourceMap, Span};
 use crate::tree::acc::*;
@@ -40,9 +37,6 @@ struct Analysis<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
     /// Offload `do concurrent` without a directive.
     stdpar: bool,
-    /// The procedures that this file defines, by link name: an external one may be called through any interface.
-    defined: HashMap<String, ProcId>,
-    effects: RefCell<HashMap<ProcId, Rc<access::Effects>>>,
     /// What each associate name and each hoisted component stands for.
     selectors: HashMap<VarId, ExprId>,
     hoisted: HashSet<VarId>,
@@ -55,7 +49,7 @@ struct Analysis<'a> {
 #[derive(Default)]
 struct Current {
     procedure: Option<ProcId>,
-    live: liveness::Live,
+    live: Live,
     /// The variables that any of its data clauses names.
     mapped: HashSet<VarId>,
     /// The clauses of the data constructs around this place, outermost first.
@@ -76,20 +70,18 @@ pub(crate) fn analyse(
 ) {
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
     let procedures: Vec<_> = bodies.map(|(id, _)| id).collect();
-    let defined = procedures.iter().map(|&id| (program[id].link_name.clone(), id)).collect();
     let mut analysis = Analysis {
         program,
         sources,
         diagnostics,
         stdpar,
-        defined,
-        effects: RefCell::default(),
         selectors: HashMap::new(),
         hoisted: HashSet::new(),
         checked: HashSet::new(),
         current: Current::default(),
     };
     analysis.share_routines();
+    crate::analysis::summarise(analysis.program);
     let residents = analysis.residents();
     let mut on_host = Vec::new();
     for procedure in procedures {
@@ -134,7 +126,7 @@ impl Analysis<'_> {
             return;
         }
         self.diagnostics.extend(self.transfers(&scope.statements));
-        // The original stays in place meanwhile, for calls that lead back to it.
+        // The original stays in place meanwhile, for the checks of device code that calls it.
         let mut body = scope.statements.clone();
         self.current = Current { procedure: Some(id), ..Current::default() };
         self.apply_declares(id, &mut body);
@@ -153,7 +145,7 @@ impl Analysis<'_> {
             }
             _ => {}
         });
-        self.current.live = self.liveness(id, &body);
+        self.current.live = Flow::liveness(self.survey(), id, &body);
         self.host_block(&mut body);
         if let Some(scope) = &mut self.program[id].body {
             scope.statements = body;
@@ -225,6 +217,7 @@ impl Analysis<'_> {
             return false;
         }
         self.prepare(block, &mut Vec::new());
+        self.respect_locality(block);
         self.prove(block);
         if self.current.region == Some(Compute::Parallel) {
             let reduced: Vec<_> =
@@ -234,6 +227,10 @@ impl Analysis<'_> {
         self.schedule(block, free, region);
         self.privatise(block, &region.reductions);
         true
+    }
+
+    fn survey(&self) -> Survey<'_> {
+        Survey { program: self.program, selectors: &self.selectors }
     }
 
     fn text(&self, expr: ExprId) -> &str {

@@ -152,14 +152,16 @@ impl Analysis<'_> {
                 body = vec![Stmt { kind, span: at }];
             }
             let mut controls = header.controls;
-            let accesses = self.accesses(&body);
+            let accesses = self.survey().accesses(&body);
             controls.reverse();
             controls.sort_by_key(|control| self.unit_strides(&accesses, control.variable));
             construct.clauses.depth = construct.clauses.depth.max(level - 1 + controls.len());
             let nest = |body, control| vec![Stmt { kind: StmtKind::Do(Do { id, control, body }), span: at }];
             *block = controls.into_iter().rev().fold(body, nest);
-            if level == 1 {
-                construct.clauses.order.get_or_insert(Order::Independent);
+            if level == 1 && construct.clauses.order.is_none() {
+                construct.clauses.order = Some(Order::Independent);
+                construct.clauses.concurrent =
+                    construct.clauses.unmarked || self.current.region == Some(Compute::Kernels);
             }
             for (operator, variable) in reductions {
                 if !construct.clauses.privatised().any(|it| self.base(it) == Some(variable)) {

@@ -1,11 +1,9 @@
 //! Gives each partitioned loop its private variables and reductions.
 
 use super::Analysis;
-use super::access::{Accesses, Mode};
-use super::data::is_scalar;
-use super::liveness::Set;
 use super::reduction::spelling;
-use super::structure::{as_loop_mut, constructs, mentions, same};
+use super::structure::{as_loop_mut, constructs};
+use crate::analysis::{Access, Accesses, Flow, Set, is_scalar, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -52,7 +50,7 @@ impl Analysis<'_> {
             }
         };
         let candidates: Vec<_> = accesses.firsts().map(|it| it.variable).filter(is_candidate).collect();
-        let always = self.always_written(body, &candidates.iter().copied().collect::<Set>());
+        let always = Flow::always_written(self.survey(), body, &candidates.iter().copied().collect::<Set>());
         let role = |variable: VarId| match () {
             _ if read_first.contains(&variable) => {
                 self.reduction(body, variable, accesses).map_or(Role::Carried, Role::Reduced)
@@ -111,7 +109,7 @@ impl Analysis<'_> {
 
     /// Takes on the reductions of the constructs around the loop, and those of inner loops on shared variables.
     fn share_reductions(&mut self, construct: &mut Construct, inherited: &[(ReduceOp, Object)]) {
-        let accesses = self.iteration_accesses(construct);
+        let accesses = self.survey().iteration_accesses(construct);
         let varying = accesses.varying();
         let inner = constructs(construct.iteration());
         let is_shared = |object: &Object| {
@@ -123,16 +121,16 @@ impl Analysis<'_> {
                 it.clauses.reductions.iter().any(|it| same(self.program, it.1.expr, object.expr))
             });
             let spans: Vec<Span> = reducing
-                .flat_map(|it| self.accesses(&[(*it).clone().at(Span::default())]).list)
+                .flat_map(|it| self.survey().accesses(&[(*it).clone().at(Span::default())]).list)
                 .map(|it| it.span)
                 .collect();
-            let path = |access: &super::access::Access| self.path(access);
+            let path = |access: &Access| self.survey().path(access);
             let own = accesses.list.iter().find(|it| it.expr == Some(object.expr)).map(path);
             fixed
                 && own.is_some_and(|own| {
                     accesses
                         .of(designator.base)
-                        .all(|it| spans.contains(&it.span) || !self.may_overlap(&own, &path(it)))
+                        .all(|it| spans.contains(&it.span) || !own.may_overlap(&path(it), self.program))
                 })
         };
         let written = |object: &Object| {
@@ -150,7 +148,7 @@ impl Analysis<'_> {
     }
 
     fn privatise_scalars(&mut self, construct: &mut Construct, span: Span) {
-        let accesses = self.iteration_accesses(construct);
+        let accesses = self.survey().iteration_accesses(construct);
         let proved = construct.clauses.automatic;
         let Levels { worker, vector, .. } = construct.clauses.levels;
         for (variable, role) in self.roles(construct, &accesses) {

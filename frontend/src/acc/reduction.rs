@@ -1,20 +1,23 @@
 //! Recognising reductions that no clause names.
 
 use super::Analysis;
-use super::access::Accesses;
-use super::structure::{mentions, same};
+use crate::analysis::{Accesses, is_scalar, mentions, same};
 use crate::tree::*;
 
 impl Analysis<'_> {
     /// The operator, if the block uses the scalar for nothing but accumulating with it.
     pub(super) fn reduction(&self, block: &[Stmt], variable: VarId, accesses: &Accesses) -> Option<ReduceOp> {
-        if !super::data::is_scalar(&self.program[variable]) {
+        if !is_scalar(&self.program[variable]) {
             return None;
         }
         let (mut operators, mut uses) = (Vec::new(), 0);
         self.accumulations(block, variable, &mut operators, &mut uses);
         let first = *operators.first()?;
-        (operators.iter().all(|&it| it == first) && uses == accesses.of(variable).count()).then_some(first)
+        let is_alone = uses == accesses.of(variable).count() && accesses.of(variable).all(|it| !it.called);
+        let is_uniform = operators.iter().all(|&it| it == first);
+        let operator = if is_uniform { first } else { first.with_any_nan() };
+        (is_alone && operators.iter().all(|&it| it.with_any_nan() == first.with_any_nan()))
+            .then_some(operator)
     }
 
     fn accumulations(
@@ -42,7 +45,7 @@ impl Analysis<'_> {
             match found {
                 Some(operator) => {
                     operators.push(operator);
-                    *uses += self.accesses(std::slice::from_ref(statement)).of(variable).count();
+                    *uses += self.survey().accesses(std::slice::from_ref(statement)).of(variable).count();
                 }
                 None => {
                     let blocks = statement.kind.blocks().into_iter();
@@ -119,12 +122,17 @@ fn extremum(program: &Program, variable: VarId, branch: &Branch) -> Option<Reduc
         _ => return None,
     };
     let is_variable = |expr| program.whole_variable(expr) == Some(variable);
+    let is_real = matches!(program[variable].ty, Type::Real(_));
     if !is_variable(target) || mentions(program, value, &|it| it == variable) {
         None
     } else if is_variable(lesser) && same(program, greater, value) {
-        Some(ReduceOp::Max)
+        Some(if is_real { ReduceOp::Greater } else { ReduceOp::Max })
     } else {
-        (is_variable(greater) && same(program, lesser, value)).then_some(ReduceOp::Min)
+        (is_variable(greater) && same(program, lesser, value)).then_some(if is_real {
+            ReduceOp::Less
+        } else {
+            ReduceOp::Min
+        })
     }
 }
 
@@ -132,8 +140,8 @@ pub(super) fn spelling(operator: ReduceOp) -> &'static str {
     match operator {
         ReduceOp::Add => "+",
         ReduceOp::Multiply => "*",
-        ReduceOp::Max => "max",
-        ReduceOp::Min => "min",
+        ReduceOp::Max | ReduceOp::Greater => "max",
+        ReduceOp::Min | ReduceOp::Less => "min",
         ReduceOp::Iand => "iand",
         ReduceOp::Ior => "ior",
         ReduceOp::Ieor => "ieor",

@@ -3,9 +3,8 @@
 //! Where a directive has an evident meaning all the same, breaking the rule is a `nonstandard` warning.
 
 use super::Analysis;
-use super::dependence::dimensions;
 use super::reduction::spelling;
-use super::structure::{mentions, same};
+use crate::analysis::{dimensions, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -127,7 +126,7 @@ impl<'a> Checker<'a> {
 
     fn host_calls(&mut self, statement: &'a Stmt) {
         let mut calls = Vec::new();
-        super::legality::own_calls(self.program, statement, &mut calls);
+        self.program.own_calls(statement, &mut calls);
         let is_nohost = |it: &Procedure| it.routine.as_ref().is_some_and(|routine| routine.nohost);
         for (call, span) in calls {
             let callee = self.program.interface(call);
@@ -188,7 +187,7 @@ impl<'a> Checker<'a> {
             if *action != DevicePtr {
                 continue;
             }
-            let variable = self.analysis.base(object).filter(|_| self.analysis.is_plain(object.expr));
+            let variable = self.analysis.base(object).filter(|_| self.analysis.program.is_plain(object.expr));
             let clashes =
                 |it: &&Mapping| it.action != DevicePtr && self.analysis.base(&it.object) == variable;
             match clauses.data.iter().find(clashes) {
@@ -289,7 +288,7 @@ impl<'a> Checker<'a> {
             let Some(size) = size else { continue };
             let at = program[size].span;
             let varies = |region: &Construct| {
-                let varying = self.analysis.accesses(&region.body).varying();
+                let varying = self.analysis.survey().accesses(&region.body).varying();
                 mentions(program, size, &|variable| varying.contains(&variable))
             };
             match kernels {

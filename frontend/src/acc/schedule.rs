@@ -4,11 +4,9 @@
 //! nested loops are collapsed first, so that one loop can take both.
 
 use super::Analysis;
-use super::access::Accesses;
-use super::dependence::dimensions;
-use super::polynomial::{Meaning, Polynomial};
 use super::prepare::wrap;
-use super::structure::{as_loop, as_loop_mut, constructs, jump_out, mentions, nested};
+use super::structure::{as_loop, as_loop_mut, constructs, jump_out, nested};
+use crate::analysis::{Accesses, Meaning, Polynomial, dimensions, is_scalar, mentions};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -94,7 +92,7 @@ impl Analysis<'_> {
             construct.clauses.levels = Levels::default();
             self.remark_on_sequential(construct, span);
             // Gangs do not wait for each other, so they would run this loop's iterations out of order.
-            if construct.clauses.automatic && !in_kernels {
+            if (construct.clauses.automatic || construct.clauses.concurrent) && !in_kernels {
                 free.level = free.level.max(Level::Worker);
             }
         } else if construct.is_open() {
@@ -130,10 +128,9 @@ impl Analysis<'_> {
 
     /// Whether the loop writes an array of which each gang has one copy: lanes would share that copy.
     fn shares_gang_private(&self, construct: &Construct, region: &Clauses) -> bool {
-        let accesses = self.iteration_accesses(construct);
+        let accesses = self.survey().iteration_accesses(construct);
         let private = region.private.iter().map(|it| &it.object).chain(&region.firstprivate);
-        let mut arrays =
-            private.filter_map(|it| self.base(it)).filter(|&it| !super::data::is_scalar(&self.program[it]));
+        let mut arrays = private.filter_map(|it| self.base(it)).filter(|&it| !is_scalar(&self.program[it]));
         arrays.any(|array| accesses.of(array).any(|it| it.changes()))
     }
 
@@ -169,7 +166,7 @@ impl Analysis<'_> {
                         && self.walks_first_dimension(statement, outer),
                 ));
             };
-            let accesses = self.iteration_accesses(inner);
+            let accesses = self.survey().iteration_accesses(inner);
             let [ours, theirs] = [inner.indices().last().copied(), outer]
                 .map(|index| index.map_or(0, |it| self.unit_strides(&accesses, it)));
             inside + usize::from(inside > 0 || ours >= theirs)
@@ -178,7 +175,7 @@ impl Analysis<'_> {
     }
 
     fn walks_first_dimension(&self, statement: &Stmt, outer: Option<VarId>) -> bool {
-        let accesses = self.accesses(std::slice::from_ref(statement));
+        let accesses = self.survey().accesses(std::slice::from_ref(statement));
         outer.is_none_or(|outer| self.unit_strides(&accesses, outer) == 0)
     }
 
@@ -239,7 +236,7 @@ impl Analysis<'_> {
         let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else {
             return false;
         };
-        let varying = self.iteration_accesses(outer).varying();
+        let varying = self.survey().iteration_accesses(outer).varying();
         let mut rectangular = true;
         for counted in inner.nest() {
             counted.control.for_each_expr(&mut |bound| rectangular &= self.is_safe_to_hoist(bound, &varying));
@@ -299,7 +296,7 @@ impl Analysis<'_> {
     }
 
     fn put_unit_stride_innermost(&self, construct: &mut Construct) {
-        let accesses = self.iteration_accesses(construct);
+        let accesses = self.survey().iteration_accesses(construct);
         let mut controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
         if construct.clauses.keeps_index {
             return;
@@ -324,7 +321,14 @@ impl Analysis<'_> {
         let ends_early = construct.nest().last().is_none_or(|it| jump_out(&it.body, Some(it.id)).is_some());
         let holds_parallel = constructs(&construct.body).iter().any(|it| !it.clauses.levels.is_empty());
         let concurrent = construct.indices().iter().any(|&it| self.program[it].storage == Storage::Index);
-        if !ends_early && (holds_parallel || concurrent || !construct.clauses.unmarked) {
+        // The index of a `Loop` is a value, which calls and other names would not find.
+        let is_sought = |index: VarId| {
+            self.current.region == Some(Compute::Kernels)
+                && self.is_reachable(index)
+                && self.survey().other_use(index, &self.survey().iteration_accesses(construct)).is_some()
+        };
+        let needs_memory = ends_early || construct.indices().into_iter().any(is_sought);
+        if !needs_memory && (holds_parallel || concurrent || !construct.clauses.unmarked) {
             return;
         }
         construct.clauses.depth = 0;

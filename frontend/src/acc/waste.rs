@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use super::Analysis;
-use super::access::Mode;
 use super::structure::{as_loop, constructs};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
@@ -68,10 +67,10 @@ impl Analysis<'_> {
         if regions.is_empty() {
             return;
         }
-        let accesses = on_host.iter().flat_map(|statement| self.own_accesses(statement).list);
+        let accesses = on_host.iter().flat_map(|statement| self.survey().own_accesses(statement).list);
         let touched: HashSet<_> =
             accesses.filter(|it| it.mode != Mode::Inquire).map(|it| it.variable).collect();
-        let lasting = |call: &Call| residents.lasting || self.definition(call).is_none();
+        let lasting = |call: &Call| residents.lasting || self.program.definition(call).is_none();
         let calls = self.calls(procedure).into_iter().filter(|(call, _)| lasting(call));
         let arguments = calls.flat_map(|(call, _)| call.arguments.iter().flatten());
         let passed: HashSet<_> =
@@ -138,7 +137,7 @@ impl Analysis<'_> {
         {
             return None;
         }
-        let mut accesses = self.iteration_accesses(construct);
+        let mut accesses = self.survey().iteration_accesses(construct);
         if self.unit_strides(&accesses, lanes) >= 0 {
             return None;
         }

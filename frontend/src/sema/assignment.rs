@@ -1,6 +1,7 @@
 //! Intrinsic, defined and pointer assignment.
 
 use super::{Checked, Sema};
+use crate::analysis::Path;
 use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{self, ArgumentValue};
@@ -51,9 +52,9 @@ impl Sema<'_> {
 
     fn may_share_storage(&self, first: ExprId, second: ExprId) -> bool {
         let program = &self.program;
-        let path = |id| Some(program.path(program.designator(id)?.base, Some(id), &self.selectors));
+        let path = |id| Some(Path::of(program, program.designator(id)?.base, Some(id), &self.selectors));
         match path(first).zip(path(second)) {
-            Some((first, second)) => program.may_overlap(&first, &second),
+            Some((first, second)) => first.may_overlap(&second, program),
             None => self.is_target(first) && self.is_target(second),
         }
     }

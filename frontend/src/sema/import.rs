@@ -10,6 +10,7 @@ use super::{Checked, Kinds, Reported, Sema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::{self, ast};
+use crate::tree::{Effects, ProcId};
 
 const BUILT_IN: &[(&str, &[&str])] = &[
     ("iso_fortran_env", &[include_str!("builtin/iso_fortran_env.f90")]),
@@ -37,6 +38,8 @@ pub(super) struct Modules {
     pub(super) last_use: Span,
     pub(super) defined: Vec<ModuleFile>,
     pub(super) read: Vec<PathBuf>,
+    /// From the files that were read, by link name.
+    effects: HashMap<String, Effects>,
 }
 
 pub(super) fn module_name(unit: &ast::Unit) -> Option<String> {
@@ -105,6 +108,29 @@ impl<'a> Sema<'a> {
         }
         modules.defined.push(ModuleFile::new(&name, &closure));
         Ok(())
+    }
+
+    /// Gives the procedures of other files the effects that are known. Returns the procedures of each module of this one.
+    pub(super) fn exchange_effects(&mut self) -> Vec<Vec<ProcId>> {
+        let mut members = HashMap::<ScopeId, Vec<ProcId>>::new();
+        for (id, scope) in self.procedure_scopes() {
+            let (origin, parent) = (self.at(scope).origin, self.at(scope).parent);
+            parent.into_iter().for_each(|module| members.entry(module).or_default().push(id));
+            let procedure = &mut self.program[id];
+            // What accc's own modules call has no other way to the program's data than its arguments.
+            let is_harmless =
+                origin == Origin::BuiltIn && (procedure.pure || procedure.link_name == "acc_on_device");
+            if procedure.body.is_none() {
+                procedure.effects = self
+                    .modules
+                    .effects
+                    .get(&procedure.link_name)
+                    .cloned()
+                    .or(is_harmless.then(Effects::default));
+            }
+        }
+        let scopes = self.modules.defined.iter().map(|module| self.modules.loaded[module.name()]);
+        scopes.map(|scope| scope.ok().and_then(|scope| members.remove(&scope)).unwrap_or_default()).collect()
     }
 
     pub(super) fn use_module(&mut self, statement: &'a ast::Use) {
@@ -191,7 +217,10 @@ impl<'a> Sema<'a> {
         self.here().origin != Origin::BuiltIn
             && (self.modules.loaded.contains_key(name)
                 || self.options.module_sources.iter().any(|source| source.name == name)
-                || matches!(module_file::search(name, &self.options.module_paths), Search::Found(..)))
+                || matches!(
+                    module_file::search(name, &self.options.module_paths),
+                    Search::Found(..) | Search::Unusable(..)
+                ))
     }
 
     pub(super) fn built_in_module(&mut self, name: &ast::Name) -> Checked<ScopeId> {
@@ -297,29 +326,33 @@ impl<'a> Sema<'a> {
         let error = |message| Diagnostic::error(Code::Module, name.span, message);
         let (path, contents) = match (module_file::search(&name.text, &self.options.module_paths), carried) {
             (Search::Found(path, contents), _) => (path, contents),
-            (_, Some(carried)) => return Ok(carried),
-            (_, None) if name.text == "mpi" => return self.mpi_module(name.span),
-            (Search::Unusable(path, why), None) => {
-                let message = format!("cannot use `{}`: {why}", path.display());
-                return Err(
-                    self.report(error(message).with_help("compile the module's source with this accc"))
-                );
+            (Search::Foreign(_) | Search::Missing, Some(carried)) => return Ok(carried),
+            (Search::Foreign(_) | Search::Missing, None) if name.text == "mpi" => {
+                return self.mpi_module(name.span);
             }
-            (Search::Missing, None) => {
-                let missing = error(format!("cannot find module `{}`", name.text))
-                    .with_help("compile the file that defines it first, or give its folder with -I")
-                    .with_suggestion(&name.text, BUILT_IN.iter().map(|&(known, _)| known));
-                return Err(self.report(missing));
+            (search, _) => {
+                let error = match search.obstacle() {
+                    Some((path, why)) => error(format!("cannot use `{}`: {why}", path.display()))
+                        .with_help("compile the module's source with this accc"),
+                    None => error(format!("cannot find module `{}`", name.text))
+                        .with_help("compile the file that defines it first, or give its folder with -I")
+                        .with_suggestion(&name.text, BUILT_IN.iter().map(|&(known, _)| known)),
+                };
+                return Err(self.report(error));
             }
         };
         for (module, text) in module_file::entries(&contents) {
             let modules = &mut self.modules;
+            if module == module_file::EFFECTS {
+                modules.effects.extend(serde_json::from_str::<HashMap<_, _>>(text).unwrap_or_default());
+                continue;
+            }
             let known = modules.entries.get(module).map(|(text, _)| text).or(modules.carried.get(module));
-            if known.is_some_and(|known| **known != *text) {
+            if known.is_some_and(|known| !module_file::agree(known, text)) {
                 let message =
                     format!("the modules used here were compiled with different versions of `{module}`");
-                let warning = Diagnostic::warning(Code::Module, self.modules.last_use, message);
-                self.report(warning.with_help(format!("compile again what uses `{module}`")));
+                let stale = Diagnostic::error(Code::Module, self.modules.last_use, message);
+                self.report(stale.with_help(format!("compile again what uses `{module}`")));
             }
             self.modules.carried.insert(module.into(), text.into());
         }

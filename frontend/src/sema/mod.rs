@@ -32,6 +32,7 @@ mod io;
 mod io_list;
 mod kinds;
 mod label;
+mod locals;
 mod module_file;
 mod names;
 mod operator;
@@ -103,13 +104,20 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     if names_are_intact {
         sema.file(&file);
     }
-    let Sema { mut program, diagnostics: mut found, modules, errors_in_statements, saved_by_option, .. } =
-        sema;
+    let members = sema.exchange_effects();
+    let Sema {
+        mut program, diagnostics: mut found, mut modules, errors_in_statements, saved_by_option, ..
+    } = sema;
     let (errors, parses) = (found.iter().filter(|it| it.is_error()).count(), !failed(&diagnostics));
     saving::exempt_device_code(&mut program, &saved_by_option);
     let mut of_regions = Vec::new();
     if errors == errors_in_statements {
         crate::acc::analyse(&mut program, &sources, options.stdpar, parses && errors == 0, &mut of_regions);
+    }
+    for (module, procedures) in modules.defined.iter_mut().zip(members) {
+        let exported =
+            |id: ProcId| Some((program[id].link_name.as_str(), crate::analysis::exported(&program, id)?));
+        module.add_effects(&procedures.into_iter().filter_map(exported).collect());
     }
     match parses {
         true => found.extend(of_regions),

@@ -1,8 +1,9 @@
 //! Module files.
 //!
 //! After a line with the format and a checksum of the rest, each line holds one module: its name, a blank, and its syntax tree as JSON,
-//! without statements or positions. Whoever uses the module analyses those declarations again, so a module file
+//! without statements, locals or positions. Whoever uses the module analyses those declarations again, so a module file
 //! says exactly what the source says, directives included. The modules that it uses are in the file too.
+//! A last line may hold the effects of its own procedures. Without it they are unknown.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Kinds;
 use crate::syntax::ast::{self, DeclarationKind};
+use crate::tree::Effects;
 
 const MAGIC: &str = "accc module, format ";
 /// Every later accc reads this format. So a change to the stored syntax tree needs serde defaults, or a higher number
@@ -22,13 +24,26 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug)]
 pub struct ModuleFile {
     name: String,
-    contents: String,
+    /// All but the first.
+    lines: String,
 }
+
+/// In place of a module's name, it starts the line of effects, which are by link name.
+pub(super) const EFFECTS: &str = "!effects";
 
 impl ModuleFile {
     pub(super) fn new(name: &str, modules: &BTreeMap<&str, &str>) -> ModuleFile {
-        let lines: String = modules.iter().map(|(name, text)| format!("{name} {text}\n")).collect();
-        ModuleFile { name: name.into(), contents: format!("{MAGIC}{FORMAT},{}\n{lines}", checksum(&lines)) }
+        ModuleFile {
+            name: name.into(),
+            lines: modules.iter().map(|(name, text)| format!("{name} {text}\n")).collect(),
+        }
+    }
+
+    pub(super) fn add_effects(&mut self, effects: &BTreeMap<&str, Effects>) {
+        if !effects.is_empty() {
+            self.lines +=
+                &format!("{EFFECTS} {}\n", serde_json::to_string(effects).expect("effects are plain data"));
+        }
     }
 
     /// `ancestor@name` for a submodule.
@@ -43,12 +58,13 @@ impl ModuleFile {
     /// Writes the file all at once; or not at all if it is up to date, so that nothing is rebuilt for it.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         let path = folder.join(self.file_name());
-        if std::fs::read(&path).is_ok_and(|old| old == self.contents.as_bytes()) {
+        let contents = format!("{MAGIC}{FORMAT},{}\n{}", checksum(&self.lines), self.lines);
+        if std::fs::read(&path).is_ok_and(|old| old == contents.as_bytes()) {
             return Ok(());
         }
         let mut file =
             tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(self.contents.as_bytes())?;
+        file.write_all(contents.as_bytes())?;
         file.persist(path)?;
         Ok(())
     }
@@ -74,11 +90,13 @@ fn checksum(lines: &str) -> String {
     format!(" checksum {:08x}", crc32fast::hash(lines.as_bytes()))
 }
 
+const FOREIGN: &str = "another compiler wrote it";
+
 /// The text of a module file, or why it will not do.
 fn checked(bytes: Vec<u8>) -> Result<String, &'static str> {
     const DAMAGED: &str = "it is damaged";
     if !MAGIC.bytes().zip(&bytes).all(|(ours, &its)| ours == its) {
-        return Err("another compiler wrote it");
+        return Err(FOREIGN);
     }
     let text = String::from_utf8(bytes).map_err(|_| DAMAGED)?;
     let (heading, lines) = text.strip_prefix(MAGIC).and_then(|it| it.split_once('\n')).ok_or(DAMAGED)?;
@@ -115,6 +133,7 @@ pub(super) fn encode(module: &ast::Unit, kinds: Kinds) -> String {
             }
             _ => true,
         });
+        super::locals::remove(procedure);
     }
     serde_json::to_string(&Entry { kinds, unit }).expect("a syntax tree has nothing that JSON cannot hold")
 }
@@ -137,6 +156,12 @@ pub(super) fn entry(text: &str) -> Option<Entry> {
     decode(text).filter(|Entry { kinds, .. }| kinds.exist())
 }
 
+/// Whether two entries declare the same, though different versions of accc may have written them.
+pub(super) fn agree(first: &str, second: &str) -> bool {
+    let current = |text| entry(text).map(|it| encode(&it.unit, it.kinds));
+    first == second || current(first) == current(second)
+}
+
 fn decode<T: for<'de> Deserialize<'de>>(text: &str) -> Option<T> {
     let mut reader = serde_json::Deserializer::from_str(text);
     // A long sum or concatenation is a deep tree.
@@ -156,25 +181,33 @@ pub(super) fn entries(contents: &str) -> impl Iterator<Item = (&str, &str)> {
 
 pub(super) enum Search {
     Found(PathBuf, String),
-    /// The first file of that name, and why it will not do.
+    /// The first file that may be accc's, and why it will not do. One further on could be out of date.
     Unusable(PathBuf, String),
+    /// There are only other compilers' files, of which this is the first.
+    Foreign(PathBuf),
     Missing,
 }
 
-pub(super) fn search(module: &str, folders: &[PathBuf]) -> Search {
-    let mut outcome = Search::Missing;
-    for path in folders.iter().map(|folder| folder.join(file_name(module))) {
-        let why = match std::fs::read(&path).map(checked) {
-            Ok(Ok(contents)) => return Search::Found(path, contents),
-            Ok(Err(why)) => why.into(),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                continue;
-            }
-            Err(error) => error.to_string(),
-        };
-        if matches!(outcome, Search::Missing) {
-            outcome = Search::Unusable(path, why);
+impl Search {
+    /// The file that was met and will not do, and why.
+    pub(super) fn obstacle(&self) -> Option<(&Path, &str)> {
+        match self {
+            Search::Unusable(path, why) => Some((path, why)),
+            Search::Foreign(path) => Some((path, FOREIGN)),
+            Search::Found(..) | Search::Missing => None,
         }
     }
-    outcome
+}
+
+pub(super) fn search(module: &str, folders: &[PathBuf]) -> Search {
+    let mut foreign = None;
+    for path in folders.iter().map(|folder| folder.join(file_name(module))).filter(|path| path.is_file()) {
+        match std::fs::read(&path).map(checked) {
+            Ok(Ok(contents)) => return Search::Found(path, contents),
+            Ok(Err(FOREIGN)) => foreign = foreign.or(Some(path)),
+            Ok(Err(why)) => return Search::Unusable(path, why.into()),
+            Err(error) => return Search::Unusable(path, error.to_string()),
+        }
+    }
+    foreign.map_or(Search::Missing, Search::Foreign)
 }

@@ -35,22 +35,52 @@ fn a_module_file_changes_with_declarations_but_not_with_statements() {
 }
 
 #[test]
+fn a_module_file_holds_no_locals_but_what_dummies_depend_on() {
+    let folder = |locals| {
+        let text = format!(
+            "module m\ncontains\nsubroutine a(x)\ninteger, parameter :: two = 2, wp = 4 * two\n{locals}\nend\nend"
+        );
+        build(&text, &[])
+    };
+    let contents = |locals| std::fs::read(folder(locals).path().join("m.mod")).unwrap();
+    for locals in ["real(wp) x, value(3)", "real(wp) x\ninteger kind\nsave kind\nparameter (n = 3)"] {
+        assert_eq!(contents(locals), contents("real(wp) x"));
+    }
+    let module = folder("real(wp) x, y");
+    assert!(messages("use m\ncall a(1d0)\nend", &[module.path()]).is_empty());
+    assert!(!messages("use m\ncall a(1.0)\nend", &[module.path()]).is_empty());
+}
+
+#[test]
+fn an_entry_with_locals_agrees_with_one_without() {
+    use super::module_file::{Entry, agree, encode};
+    let unit = |declarations| {
+        let text = format!("module m\ncontains\nsubroutine a(x)\n{declarations}\nend\nend");
+        parse_text("m.f90", &text, &Default::default()).file.units.remove(0)
+    };
+    let kinds = Default::default();
+    let whole = serde_json::to_string(&Entry { kinds, unit: unit("real x, y") }).unwrap();
+    assert!(agree(&whole, &encode(&unit("real x"), kinds)));
+    assert!(!agree(&whole, &encode(&unit("integer x"), kinds)));
+}
+
+#[test]
 fn a_module_file_brings_the_modules_that_it_uses() {
     let outer = build("module outer\nuse base\nend", &[build(BASE, &[]).path()]);
     assert!(messages("use outer\nimplicit none\nreal(wp) :: x\nend", &[outer.path()]).is_empty());
 }
 
 #[test]
-fn a_module_built_on_an_older_one_is_reported() {
+fn a_module_built_on_an_older_one_is_an_error() {
     let outer = build("module outer\nuse base\nend", &[build(BASE, &[]).path()]);
     let newer = build(&BASE.replace('8', "4"), &[]);
-    assert!(
-        messages("use outer\nend", &[outer.path(), newer.path()])[0].contains("different versions of `base`")
-    );
+    let analysis = compile("use outer\nend", &[outer.path(), newer.path()]);
+    assert!(analysis.diagnostics[0].message.contains("different versions of `base`"));
+    assert!(analysis.program.is_none());
 }
 
 #[test]
-fn unusable_module_files_are_passed_over_and_otherwise_named() {
+fn only_the_module_files_of_other_compilers_are_passed_over() {
     let good = build(BASE, &[]);
     let whole = std::fs::read_to_string(good.path().join("base.mod")).unwrap();
     let bad = tempfile::tempdir().unwrap();
@@ -60,8 +90,8 @@ fn unusable_module_files_are_passed_over_and_otherwise_named() {
     };
     assert_eq!(with("GFORTRAN module", &[bad.path(), good.path()]), "");
     assert!(with("GFORTRAN module", &[bad.path()]).contains("another compiler"));
-    assert!(with("accc module, format 999\n", &[bad.path()]).contains("a later version"));
-    assert!(with(&whole[..whole.len() / 2], &[bad.path()]).contains("damaged"));
+    assert!(with("accc module, format 999\n", &[bad.path(), good.path()]).contains("a later version"));
+    assert!(with(&whole[..whole.len() / 2], &[bad.path(), good.path()]).contains("damaged"));
     assert!(with("", &[bad.path()]).contains("damaged"));
     let (heading, declarations) = whole.split_once('\n').unwrap();
     assert!(

@@ -35,6 +35,7 @@ pub(super) fn blank_procedure(name: &str, link_name: String, span: Span) -> Proc
         bind_c: false,
         body: None,
         routine: None,
+        effects: None,
     }
 }
 
@@ -52,6 +53,10 @@ fn is_separate(unit: &ast::Unit) -> bool {
 }
 
 impl<'a> Sema<'a> {
+    pub(super) fn procedure_scopes(&self) -> Vec<(ProcId, ScopeId)> {
+        self.definitions.iter().map(|(&id, definition)| (id, definition.scope)).collect()
+    }
+
     pub(super) fn file(&mut self, file: &'a ast::File) {
         let _ = self.each(&file.units, Self::program_unit);
         let _ = self.each(&file.directives, |sema, directive| sema.declarative_directive(directive));

@@ -215,6 +215,16 @@ impl Parser<'_> {
             let inherited =
                 arguments.last().and_then(|last| last.modifier).filter(|_| takes == Takes::Variables);
             let modifier = self.modifier(owner, modifiers)?.or(inherited);
+            // In `copyin(always, readonly: a)`, what has been read as a variable is a modifier too.
+            if let Some(first) = arguments
+                .first()
+                .filter(|it| takes == Takes::Variables && it.modifier.is_none() && modifier.is_some())
+            {
+                return Err(error(
+                    first.span,
+                    format!("`{owner}` takes one modifier, before all its variables"),
+                ));
+            }
             let argument = self.argument(modifier, takes, owner)?;
             if matches!(takes, Takes::One | Takes::OneOrNothing) && !arguments.is_empty() {
                 return Err(error(argument.span, format!("`{owner}` takes one argument")));

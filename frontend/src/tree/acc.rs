@@ -71,6 +71,8 @@ pub struct Clauses {
     pub reductions: Vec<(ReduceOp, Object)>,
     /// Components that a compute region reaches through a variable of their own, which it binds on entry.
     pub hoisted: Vec<(VarId, Object)>,
+    /// The region branches, so a pointer on the way to one of those may be undefined.
+    pub branches: bool,
     /// What a compute region may assume of the variables that it takes from outside.
     pub facts: Vec<Facts>,
 
@@ -89,6 +91,8 @@ pub struct Clauses {
     pub unmarked: bool,
     /// It was left to the compiler to find out whether the iterations are independent.
     pub automatic: bool,
+    /// It is parallel only because it is a `do concurrent`, whose iterations may share their work space.
+    pub concurrent: bool,
     /// The loop's variable is looked at afterwards, so it gets its final value.
     pub keeps_index: bool,
 
@@ -162,6 +166,10 @@ pub struct Facts {
     pub written: bool,
     /// It is allocated, deallocated or pointed elsewhere.
     pub reassociated: bool,
+    /// By `allocate` or `deallocate`, perhaps.
+    pub allocated: bool,
+    /// A `serial` region assigns to all of this allocatable, and so may reallocate it.
+    pub assigned: bool,
     /// Nothing else in the region reaches its memory, unless neither writes.
     pub distinct: bool,
 }
@@ -284,6 +292,15 @@ impl Construct {
         }
         let loops = std::iter::successors(only_loop(&self.body), |outer| only_loop(&outer.body));
         loops.take(self.clauses.depth).collect()
+    }
+
+    /// What one iteration of a `Loop` runs.
+    pub fn iteration(&self) -> &Block {
+        self.nest().last().map_or(&self.body, |innermost| &innermost.body)
+    }
+
+    pub fn indices(&self) -> Vec<VarId> {
+        self.nest().iter().map(|it| it.control.variable).collect()
     }
 
     pub fn blocks(&self) -> Vec<&Block> {

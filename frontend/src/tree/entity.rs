@@ -1,6 +1,6 @@
 //! Variables and procedures.
 
-use super::{Block, BlockId, ProcId, Shape, Type, Value, VarId, acc};
+use super::{Block, BlockId, Effects, ProcId, Shape, Type, Value, VarId, acc};
 use crate::source::Span;
 
 /// What variables and components have in common.
@@ -165,6 +165,15 @@ pub struct Procedure {
     /// Present if it is defined in this file.
     pub body: Option<Scope>,
     pub routine: Option<acc::Routine>,
+    /// `None` if they are not known.
+    pub effects: Option<Effects>,
+}
+
+impl Procedure {
+    /// Whether a device runs another procedure in its place.
+    pub fn is_bound_to_another(&self) -> bool {
+        self.routine.as_ref().is_some_and(|routine| routine.bind.is_some())
+    }
 }
 
 /// The body of a procedure or of a `block` construct.

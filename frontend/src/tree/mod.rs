@@ -4,8 +4,8 @@
 //! `dim` keeps whatever integer kind it was written with, and a condition or mask its logical kind.
 
 pub mod acc;
-mod alias;
 pub mod complex;
+mod effects;
 mod entity;
 mod expr;
 mod extent;
@@ -17,12 +17,12 @@ mod types;
 mod value;
 mod walk;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-pub use alias::*;
+pub use effects::*;
 pub use entity::*;
 pub use expr::*;
 pub use extent::*;
@@ -49,6 +49,8 @@ pub struct Program {
     pub declares: Vec<acc::Declared>,
     /// The procedures of this file that device code may call, with or without a `routine`.
     pub(crate) called_on_device: HashSet<ProcId>,
+    /// The procedures that this file defines, by link name: an external one may be called through any interface.
+    pub(crate) definitions: HashMap<String, ProcId>,
 }
 
 macro_rules! arenas {
@@ -160,6 +162,18 @@ impl Program {
 
     pub fn runs_on_device(&self, procedure: ProcId) -> bool {
         self[procedure].routine.is_some() || self.called_on_device.contains(&procedure)
+    }
+
+    /// The definition that a call leads to, if this file has it.
+    pub fn definition(&self, call: &Call) -> Option<ProcId> {
+        let Callee::Direct(callee) = call.callee else { return None };
+        self.definitions.get(&self[callee].link_name).copied()
+    }
+
+    /// Whether a designator names no component.
+    pub fn is_plain(&self, expr: ExprId) -> bool {
+        let component = |step: &Step| matches!(step, Step::Component { .. });
+        self.designator(expr).is_some_and(|designator| !designator.steps.iter().any(component))
     }
 
     /// The interface that a call goes through.

@@ -142,6 +142,9 @@ pub enum ReduceOp {
     Multiply,
     Max,
     Min,
+    /// As `if (x > m) m = x` does it: a NaN in `m` stays.
+    Greater,
+    Less,
     Iand,
     Ior,
     Ieor,
@@ -149,6 +152,17 @@ pub enum ReduceOp {
     Or,
     Eqv,
     Neqv,
+}
+
+impl ReduceOp {
+    /// The operator that does the same to numbers.
+    pub fn with_any_nan(self) -> ReduceOp {
+        match self {
+            ReduceOp::Greater => ReduceOp::Max,
+            ReduceOp::Less => ReduceOp::Min,
+            other => other,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

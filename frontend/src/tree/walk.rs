@@ -1,6 +1,7 @@
 //! Generic traversals.
 
 use super::*;
+use crate::source::Span;
 
 /// Visits each statement of a block and of the blocks inside it, parents first.
 pub fn walk_statements<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
@@ -24,6 +25,22 @@ impl Program {
         let mut found = false;
         self.walk_expr(expr, &mut |part| found |= test(part));
         found
+    }
+
+    /// Adds the calls of a statement itself, not those of its blocks.
+    pub fn own_calls<'a>(&'a self, statement: &'a Stmt, calls: &mut Vec<(&'a Call, Span)>) {
+        if let StmtKind::Call(call) = &statement.kind {
+            calls.push((call, statement.span));
+        }
+        statement.kind.for_each_expr(&mut |expr| self.calls_in(expr, calls));
+    }
+
+    pub fn calls_in<'a>(&'a self, expr: ExprId, calls: &mut Vec<(&'a Call, Span)>) {
+        self.walk_expr(expr, &mut |part| {
+            if let ExprKind::Call(call) = &self[part].kind {
+                calls.push((call, self[part].span));
+            }
+        });
     }
 
     /// Visits every expression in a block, at any depth. Declarations' bounds are not among them.

@@ -28,6 +28,8 @@
 //! accc_scratch_free(offload: i64, scratch: *mut u8, queue: i64)
 //! // Waits for `queue`, then reads device memory (host memory when `offload` is 0).
 //! accc_fetch(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64)
+//! // `address`, or null if reading there would fault.
+//! accc_if_readable(address: *mut u8, bytes: i64) -> *mut u8
 //! // The size of the processor's last-level cache.
 //! accc_cache_bytes() -> i64
 //! ```
@@ -162,6 +164,8 @@ pub enum Owner {
     Gang,
     Worker,
     Lane,
+    /// On the CPU, where a thread runs its gangs in turn. A gang is given the address of its thread's copy.
+    Thread,
 }
 
 /// Memory that a launch needs, in one copy for each owner. Copies lie one after the other, each rounded up to

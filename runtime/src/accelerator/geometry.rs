@@ -67,7 +67,7 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
             Owner::Partials => (1, false),
             Owner::Gang => (1, true),
             Owner::Worker => (workers, true),
-            Owner::Lane => (workers * lanes, false),
+            Owner::Lane | Owner::Thread => (workers * lanes, false),
         };
         let bytes = copy_bytes(storage, arguments).saturating_mul(copies);
         if may_share && bytes <= limits.shared_bytes - shared_bytes {

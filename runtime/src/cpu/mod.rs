@@ -5,7 +5,7 @@ mod team;
 
 use std::mem::MaybeUninit;
 
-use accc_abi::{Kernel, Launch, levels};
+use accc_abi::{Kernel, Launch, Owner, levels};
 use smallvec::SmallVec;
 pub(crate) use team::{Team, team};
 
@@ -42,8 +42,8 @@ pub(crate) fn launch(team: Option<&Team>, kernel: &Kernel, launch: &Launch) -> R
 
 fn launch_with_storage(team: Option<&Team>, kernel: &Kernel, launch: &Launch) -> Result {
     let arguments = list(launch.arguments, launch.argument_count);
-    let sizes =
-        list(kernel.storage, kernel.storage_count).iter().map(|storage| copy_bytes(storage, arguments));
+    let all = list(kernel.storage, kernel.storage_count);
+    let sizes = all.iter().map(|storage| copy_bytes(storage, arguments));
     let gangs = match team {
         _ if launch.gangs > 0 => launch.gangs as usize,
         Some(team) => {
@@ -53,8 +53,16 @@ fn launch_with_storage(team: Option<&Team>, kernel: &Kernel, launch: &Launch) ->
         }
         None => 1,
     };
-    let lines = sizes.map(|bytes| bytes.saturating_mul(gangs).div_ceil(size_of::<CacheLine>()));
-    let total = lines.clone().fold(0, usize::saturating_add);
+    let threads = team.map_or(1, Team::size).min(gangs);
+    // Of each storage: the lines that all threads have in common, and those of each.
+    let lines = all.iter().zip(sizes).map(|(storage, bytes)| match storage.owner {
+        Owner::Thread => (0, bytes.div_ceil(size_of::<CacheLine>())),
+        _ => (bytes.saturating_mul(gangs).div_ceil(size_of::<CacheLine>()), 0),
+    });
+    let total = lines
+        .clone()
+        .map(|(common, own)| common + own.saturating_mul(threads))
+        .fold(0, usize::saturating_add);
     let mut on_stack = [const { MaybeUninit::<CacheLine>::uninit() }; 32];
     let mut on_heap = Vec::<CacheLine>::new();
     let mut next: *mut CacheLine = if total <= on_stack.len() {
@@ -66,10 +74,11 @@ fn launch_with_storage(team: Option<&Team>, kernel: &Kernel, launch: &Launch) ->
         })?;
         on_heap.as_mut_ptr()
     };
-    let mut storage = SmallVec::<[*mut u8; 16]>::new();
-    for lines in lines {
-        storage.push(next.cast());
-        next = next.wrapping_add(lines);
+    let mut storage = SmallVec::<[*mut u8; 16]>::from_elem(std::ptr::null_mut(), all.len() * threads);
+    for (index, (common, own)) in lines.enumerate() {
+        (0..threads)
+            .for_each(|thread| storage[thread * all.len() + index] = next.wrapping_add(thread * own).cast());
+        next = next.wrapping_add(common + own * threads);
     }
     run(team, kernel, launch, &storage, gangs);
     Ok(())
@@ -80,7 +89,7 @@ fn run(team: Option<&Team>, kernel: &Kernel, launch: &Launch, storage: &[*mut u8
     let job =
         team::Job { function: kernel.run, arguments: launch.arguments, storage: storage.as_ptr(), gangs };
     match team {
-        Some(team) => team.run(job),
+        Some(team) => team.run(job, kernel.storage_count as usize),
         None => job.run(0..gangs),
     }
     if let Some(finish) = kernel.finish {

@@ -161,7 +161,8 @@ impl Team {
     }
 
     /// A launch that finds the team busy, from another thread or from inside a gang, runs its gangs itself.
-    pub(super) fn run(&self, job: Job) {
+    /// The job's storage is a list of `storage_count` for each thread.
+    pub(super) fn run(&self, job: Job, storage_count: usize) {
         let threads = self.size().min(job.gangs);
         if threads <= 1 || self.is_busy.swap(true, Ordering::Acquire) {
             return job.run(0..job.gangs);
@@ -170,6 +171,7 @@ impl Team {
         let start = |thread: usize| thread * each + thread.min(extra);
         let helpers = &self.helpers[..threads - 1];
         for (helper, thread) in helpers.iter().zip(1..) {
+            let job = Job { storage: job.storage.wrapping_add(thread * storage_count), ..job };
             unsafe { *helper.share.get() = Some((job, start(thread)..start(thread + 1))) };
             helper.arithmetic.store(arithmetic::state(), Ordering::Relaxed);
             helper.announce(OFFERED);

@@ -1,7 +1,7 @@
 //! The statement forms of `atomic`.
 
 use super::super::{Checked, Sema};
-use crate::acc::same;
+use crate::analysis::same;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::syntax::ast::{self, ClauseKind};
 use crate::tree::acc::AtomicStep;

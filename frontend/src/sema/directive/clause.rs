@@ -1,7 +1,7 @@
 //! Resolving the arguments of each clause.
 
 use super::super::{Checked, Sema};
-use crate::acc::same;
+use crate::analysis::same;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{self, ClauseKind, ClauseValue, DirectiveKind, Modifier, ReductionOperator};
@@ -449,7 +449,7 @@ fn reduces(program: &Program, operator: ReduceOp, ty: Type) -> bool {
             program[id].components.iter().all(|it| !it.is_descriptor() && reduces(program, operator, it.ty))
         }
         (Add | Multiply, _) => ty.is_numeric(),
-        (Max | Min, _) => matches!(ty, Type::Integer(_) | Type::Real(_)),
+        (Max | Min | Greater | Less, _) => matches!(ty, Type::Integer(_) | Type::Real(_)),
         (Iand | Ior | Ieor, _) => matches!(ty, Type::Integer(_)),
         (And | Or | Eqv | Neqv, _) => matches!(ty, Type::Logical(_)),
     }

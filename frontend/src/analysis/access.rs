@@ -1,26 +1,15 @@
 //! What a piece of code reads and writes, through calls too.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
-use super::Analysis;
+use super::storage::{Path, is_scalar, link_name};
 use crate::source::Span;
 use crate::tree::acc::{Construct, Kind};
 use crate::tree::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Mode {
-    /// Its bounds, length or status, not its value.
-    Inquire,
-    Read,
-    /// Possibly only in part, or not at all.
-    Write,
-    /// Allocation, deallocation or pointer assignment.
-    Associate,
-}
-
 #[derive(Clone, Debug)]
-pub(super) struct Access {
+pub(crate) struct Access {
     pub variable: VarId,
     /// The designator, if one is written here.
     pub expr: Option<ExprId>,
@@ -39,18 +28,32 @@ pub(super) struct Access {
 
 impl Access {
     pub fn changes(&self) -> bool {
-        matches!(self.mode, Mode::Write | Mode::Associate)
+        self.mode.changes()
+    }
+
+    pub fn is_whole(&self, program: &Program) -> bool {
+        self.expr.is_none_or(|expr| program.whole_variable(expr).is_some())
     }
 }
 
+/// An access to storage that no variable here names.
+pub(crate) struct Beyond {
+    pub reach: Reach,
+    pub mode: Mode,
+    pub span: Span,
+}
+
 #[derive(Default)]
-pub(super) struct Accesses {
+pub(crate) struct Accesses {
     /// In source order. Variables that live only inside the code are left out.
     pub list: Vec<Access>,
     /// Those that were left out.
     pub local: HashSet<VarId>,
-    /// The first thing whose effects are unknown, or must happen in order.
-    pub opaque: Option<(Span, &'static str)>,
+    /// Static ones among those, which a called procedure looks for in their own place.
+    pub missed: Vec<(VarId, Span)>,
+    pub beyond: Vec<Beyond>,
+    /// The first thing that must happen in order.
+    pub ordered: Option<(Span, &'static str)>,
 }
 
 impl Accesses {
@@ -71,15 +74,60 @@ impl Accesses {
     }
 }
 
-/// What a call does beyond the callee's own local variables.
-#[derive(Default)]
-pub(super) struct Effects {
-    touched: Vec<(VarId, Mode)>,
-    opaque: bool,
+/// What a call may do, as far as is known.
+pub(super) fn effects_of<'a>(program: &'a Program, call: &Call) -> Cow<'a, Effects> {
+    let interface = program.interface(call);
+    let callee = program.definition(call).map_or(interface, |id| &program[id]);
+    let is_that_one = matches!(call.callee, Callee::Direct(_))
+        && !callee.is_bound_to_another()
+        && !interface.is_bound_to_another();
+    if let Some(effects) = callee.effects.as_ref().filter(|_| is_that_one) {
+        return Cow::Borrowed(effects);
+    }
+    // `pure` limits what a procedure writes, not what it reads.
+    let mut effects = Effects {
+        beyond: [(Reach::Everything, Mode::Read)].into(),
+        is_ordered: !interface.pure,
+        ..Effects::default()
+    };
+    let may_hold_pointers = |&dummy: &VarId| {
+        program[dummy].intent != Some(Intent::In)
+            && holds(program, program[dummy].ty, &|it| it.components.iter().any(|it| it.pointer))
+    };
+    if !interface.pure {
+        effects.beyond.insert((Reach::Everything, Mode::Write));
+    } else if interface.result.is_none() && interface.dummies.iter().any(may_hold_pointers) {
+        effects.beyond.insert((Reach::Pointed(Stuff::Anything), Mode::Write));
+    }
+    Cow::Owned(effects)
+}
+
+/// Whether a value of the type may be or hold one of a type that passes the test. What pointers lead to is not held.
+fn holds(program: &Program, ty: Type, test: &dyn Fn(&DerivedType) -> bool) -> bool {
+    let (mut pending, mut seen) = (vec![ty], HashSet::new());
+    while let Some(ty) = pending.pop() {
+        match ty {
+            Type::Derived(id) if test(&program[id]) => return true,
+            Type::Derived(id) if seen.insert(id) => {
+                pending.extend(program[id].components.iter().filter(|it| !it.pointer).map(|it| it.ty));
+            }
+            ty if ty.is_polymorphic() => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Answers questions about the code of one program.
+#[derive(Clone, Copy)]
+pub(crate) struct Survey<'a> {
+    pub program: &'a Program,
+    /// What the associate names around the code stand for.
+    pub selectors: &'a HashMap<VarId, ExprId>,
 }
 
 struct Collector<'a> {
-    analysis: &'a Analysis<'a>,
+    program: &'a Program,
     found: Accesses,
     hidden: Vec<VarId>,
     names: HashMap<VarId, ExprId>,
@@ -87,10 +135,10 @@ struct Collector<'a> {
     atomic: bool,
 }
 
-impl Analysis<'_> {
-    fn collect(&self, visit: impl FnOnce(&mut Collector)) -> Accesses {
+impl Survey<'_> {
+    fn collect(self, visit: impl FnOnce(&mut Collector)) -> Accesses {
         let mut collector = Collector {
-            analysis: self,
+            program: self.program,
             found: Accesses::default(),
             hidden: Vec::new(),
             names: HashMap::new(),
@@ -101,59 +149,51 @@ impl Analysis<'_> {
         collector.found
     }
 
-    pub(super) fn accesses(&self, block: &[Stmt]) -> Accesses {
+    pub fn accesses(self, block: &[Stmt]) -> Accesses {
         self.collect(|collector| collector.block(block))
     }
 
     /// Those of one iteration of a `Loop`, without its own indices and private variables.
-    pub(super) fn iteration_accesses(&self, construct: &Construct) -> Accesses {
+    pub fn iteration_accesses(self, construct: &Construct) -> Accesses {
         self.collect(|collector| {
-            let private = construct
-                .clauses
-                .privatised()
-                .filter_map(|object| self.base(object).filter(|_| self.is_plain(object.expr)));
+            let private =
+                construct.clauses.privatised().filter_map(|object| plain_base(self.program, object.expr));
             collector.hiding(private.chain(construct.indices()), |it| it.block(construct.iteration()));
         })
     }
 
     /// Those of a statement itself, not of the blocks in it.
-    pub(super) fn own_accesses(&self, statement: &Stmt) -> Accesses {
+    pub fn own_accesses(self, statement: &Stmt) -> Accesses {
         self.collect(|collector| collector.own(statement))
     }
 
-    /// Whether a designator names no component.
-    pub(super) fn is_plain(&self, expr: ExprId) -> bool {
-        let component = |step: &Step| matches!(step, Step::Component { .. });
-        self.program.designator(expr).is_some_and(|designator| !designator.steps.iter().any(component))
+    pub(super) fn whole_procedure(self, procedure: &Procedure) -> Accesses {
+        self.collect(|collector| {
+            let Some(scope) = &procedure.body else { return };
+            collector.declarations(scope, procedure.span);
+            collector.block(&scope.statements);
+        })
     }
 
-    /// The definition that a call leads to, if this file has it.
-    pub(super) fn definition(&self, call: &Call) -> Option<ProcId> {
-        let Callee::Direct(callee) = call.callee else { return None };
-        self.defined.get(&self.program[callee].link_name).copied()
+    pub fn path(self, access: &Access) -> Path {
+        Path::of(self.program, access.variable, access.expr, self.selectors)
     }
 
-    fn effects(&self, id: ProcId) -> Rc<Effects> {
-        if let Some(known) = self.effects.borrow().get(&id) {
-            return known.clone();
-        }
-        let procedure = &self.program[id];
-        // A recursive call finds this: it may do anything that its interface allows.
-        let writes = procedure.dummies.iter().map(|&dummy| (dummy, Mode::Write)).collect();
-        self.effects.borrow_mut().insert(id, Rc::new(Effects { touched: writes, opaque: !procedure.pure }));
-        let accesses = self.accesses(procedure.body.as_ref().map_or(&[], |scope| &scope.statements));
-        let outlives = |variable: &Variable| {
-            variable.owner != Some(id) || !matches!(variable.storage, Storage::Local | Storage::Result)
+    /// Where the code uses `variable` other than by its name here, and so would miss a private copy of it.
+    pub fn other_use(self, variable: VarId, accesses: &Accesses) -> Option<Span> {
+        let (program, own) = (self.program, Path::of(self.program, variable, None, self.selectors));
+        let is_other = |access: &&Access| match access.variable == variable {
+            true => access.called && link_name(program, variable).is_some(),
+            false => access.mode != Mode::Inquire && self.path(access).may_overlap(&own, program),
         };
-        let mut seen = HashSet::new();
-        let touched = accesses.list.iter().map(|access| (access.variable, access.mode));
-        let touched = touched.filter(|&pair| outlives(&self.program[pair.0]) && seen.insert(pair)).collect();
-        let through_pointer = |it: &Access| it.mode == Mode::Write && self.path(it).through_pointer;
-        let opaque = accesses.opaque.is_some() || accesses.list.iter().any(through_pointer);
-        let effects = Rc::new(Effects { touched, opaque });
-        self.effects.borrow_mut().insert(id, effects.clone());
-        effects
+        let missed = accesses.missed.iter().find(|it| it.0 == variable).map(|it| it.1);
+        let beyond = || accesses.beyond.iter().find(|it| own.may_be_in(&it.reach, program)).map(|it| it.span);
+        missed.or_else(beyond).or_else(|| accesses.list.iter().find(is_other).map(|it| it.span))
     }
+}
+
+fn plain_base(program: &Program, expr: ExprId) -> Option<VarId> {
+    program.designator(expr).filter(|_| program.is_plain(expr)).map(|designator| designator.base)
 }
 
 impl Collector<'_> {
@@ -164,7 +204,7 @@ impl Collector<'_> {
         mode: Mode,
         span: Span,
     ) -> Option<&mut Access> {
-        let program = &*self.analysis.program;
+        let program = self.program;
         if let Some(&selector) = self.names.get(&variable) {
             self.found.local.insert(variable);
             return self.record(program.designator(selector)?.base, Some(selector), mode, span);
@@ -172,8 +212,9 @@ impl Collector<'_> {
         if self.hidden.contains(&variable) {
             self.found.local.insert(variable);
             // Where a private pointer leads is not private.
-            if program[variable].pointer && mode == Mode::Write {
-                self.found.opaque.get_or_insert((span, "a write through a private pointer"));
+            let path = Path::of(program, variable, expr, &HashMap::new());
+            if path.through_pointer && matches!(mode, Mode::Read | Mode::Write) {
+                self.beyond(path.pointed(program), mode, span);
             }
             return None;
         }
@@ -193,6 +234,33 @@ impl Collector<'_> {
         self.found.list.last_mut()
     }
 
+    fn beyond(&mut self, reach: Reach, mode: Mode, span: Span) {
+        self.found.beyond.push(Beyond { reach, mode, span });
+    }
+
+    fn anything(&mut self, span: Span, what: &'static str) {
+        self.found.ordered.get_or_insert((span, what));
+        self.beyond(Reach::Everything, Mode::Write, span);
+    }
+
+    /// Assigning such a value, or ending its life, may call procedures that no statement names.
+    fn handle(&mut self, ty: Type, span: Span) {
+        if holds(self.program, ty, &|it| !it.finalizers.is_empty() || !it.assignments.is_empty()) {
+            self.anything(span, "a value whose type may have procedures to copy or finalise it");
+        }
+    }
+
+    fn declarations(&mut self, scope: &Scope, span: Span) {
+        for variable in scope.variables.iter().map(|&it| &self.program[it]) {
+            variable.for_each_expr(&mut |bound| self.read(bound));
+            if !variable.pointer
+                && (variable.storage == Storage::Local || variable.intent == Some(Intent::Out))
+            {
+                self.handle(variable.ty, span);
+            }
+        }
+    }
+
     fn hiding(&mut self, variables: impl IntoIterator<Item = VarId>, inside: impl FnOnce(&mut Self)) {
         let before = self.hidden.len();
         self.hidden.extend(variables);
@@ -202,11 +270,14 @@ impl Collector<'_> {
     }
 
     fn touch(&mut self, expr: ExprId, mode: Mode) -> Option<&mut Access> {
-        let program = &*self.analysis.program;
+        let program = self.program;
         let Some(designator) = program.designator(expr) else {
             self.value(expr);
-            if mode == Mode::Write {
-                self.found.opaque.get_or_insert((program[expr].span, "a write through a function's result"));
+            let Expr { kind, ty, span, .. } = &program[expr];
+            let is_pointer =
+                |call: &Call| program.interface(call).result.is_some_and(|it| program[it].pointer);
+            if matches!(kind, ExprKind::Call(call) if is_pointer(call)) {
+                self.beyond(Reach::Pointed(Stuff::of(*ty)), mode, *span);
             }
             return None;
         };
@@ -229,7 +300,7 @@ impl Collector<'_> {
 
     fn value(&mut self, expr: ExprId) {
         use Intrinsic::{Allocated, Associated, Loc};
-        let Expr { kind, span, .. } = &self.analysis.program[expr];
+        let Expr { kind, span, .. } = &self.program[expr];
         match kind {
             ExprKind::Call(call) => self.call(call, *span),
             ExprKind::Intrinsic(Associated, arguments) if arguments.iter().flatten().count() > 1 => {
@@ -260,14 +331,9 @@ impl Collector<'_> {
                 Item::Value(value) => _ = self.touch(*value, mode),
                 Item::ImpliedDo { control, items } => {
                     control.for_each_expr(&mut |bound| self.read(bound));
-                    let index = &self.analysis.program[control.variable];
+                    let index = &self.program[control.variable];
                     if index.storage != Storage::Index {
-                        self.record(
-                            control.variable,
-                            None,
-                            Mode::Write,
-                            self.analysis.program[control.start].span,
-                        );
+                        self.record(control.variable, None, Mode::Write, self.program[control.start].span);
                     }
                     self.hiding([control.variable], |this| this.items(items, mode));
                 }
@@ -276,10 +342,8 @@ impl Collector<'_> {
     }
 
     fn call(&mut self, call: &Call, span: Span) {
-        let (analysis, program) = (self.analysis, &*self.analysis.program);
-        let definition = analysis.definition(call);
-        let interface = definition.map_or(program.interface(call), |id| &program[id]);
-        let effects = definition.map(|id| analysis.effects(id));
+        let (program, effects) = (self.program, effects_of(self.program, call));
+        let interface = program.definition(call).map_or(program.interface(call), |id| &program[id]);
         if let Callee::Indirect { pointer: through, .. } | Callee::Dispatch { object: through, .. } =
             call.callee
         {
@@ -287,10 +351,9 @@ impl Collector<'_> {
         }
         for (position, argument) in call.arguments.iter().enumerate() {
             let Some(argument) = *argument else { continue };
-            let id = interface.dummies.get(position).copied();
-            let dummy = id.map(|id| &program[id]);
-            let may = |mode: Mode| match (&effects, id) {
-                (Some(effects), Some(id)) => effects.touched.contains(&(id, mode)),
+            let dummy = interface.dummies.get(position).map(|&id| &program[id]);
+            let may = |mode: Mode| match &effects.dummies {
+                Some(touched) if dummy.is_some() => touched.contains(&(position, mode)),
                 _ => !(interface.pure && interface.result.is_some()),
             };
             let fixed = dummy.is_some_and(|it| it.value || it.intent == Some(Intent::In));
@@ -298,27 +361,44 @@ impl Collector<'_> {
             let modes = [
                 (Mode::Read, true),
                 (Mode::Write, (!fixed || dummy.is_some_and(|it| it.pointer)) && may(Mode::Write)),
-                (Mode::Associate, !fixed && (descriptor || effects.is_some()) && may(Mode::Associate)),
+                (
+                    Mode::Associate,
+                    !fixed && (descriptor || effects.dummies.is_some()) && may(Mode::Associate),
+                ),
             ];
             let is_variable = program.designator(argument).is_some();
+            let is_call = matches!(program[argument].kind, ExprKind::Call(_));
             let onwards = program[argument].rank == 0 && dummy.is_none_or(|it| it.rank() > 0);
-            for (mode, _) in
-                modes.into_iter().filter(|&(mode, happens)| happens && (is_variable || mode == Mode::Read))
-            {
+            for (mode, _) in modes.into_iter().filter(|&(mode, happens)| {
+                happens && (is_variable || is_call && mode == Mode::Write || mode == Mode::Read)
+            }) {
                 if let Some(access) = self.touch(argument, mode) {
                     (access.onwards, access.descriptor) = (onwards, descriptor);
                 }
             }
         }
-        if effects.as_ref().map_or(!interface.pure, |effects| effects.opaque) {
-            self.found.opaque.get_or_insert((span, "a call whose effects are unknown"));
+        if effects.is_ordered {
+            let is_known = effects.dummies.is_some();
+            let what = if is_known {
+                "a call whose effects must happen in order"
+            } else {
+                "a call whose effects are unknown"
+            };
+            self.found.ordered.get_or_insert((span, what));
         }
-        let outer = effects.iter().flat_map(|effects| &effects.touched);
-        for &(variable, mode) in outer.filter(|(variable, _)| !interface.dummies.contains(variable)) {
-            if let Some(access) = self.record(variable, None, mode, span) {
-                access.called = true;
+        effects.beyond.iter().for_each(|(reach, mode)| self.beyond(reach.clone(), *mode, span));
+        for &(variable, mode) in &effects.variables {
+            match self.record(variable, None, mode, span) {
+                Some(access) => access.called = true,
+                None if link_name(program, variable).is_some() => self.found.missed.push((variable, span)),
+                None => {}
             }
         }
+        interface
+            .result
+            .iter()
+            .filter(|&&it| !program[it].pointer)
+            .for_each(|&it| self.handle(program[it].ty, span));
     }
 
     fn own(&mut self, statement: &Stmt) {
@@ -327,6 +407,7 @@ impl Collector<'_> {
             StmtKind::Assign { target, value } => {
                 self.read(*value);
                 self.touch(*target, Mode::Write);
+                self.handle(self.program[*target].ty, span);
             }
             StmtKind::Call(call) => self.call(call, span),
             StmtKind::Intrinsic(intrinsic, arguments) => {
@@ -340,7 +421,7 @@ impl Collector<'_> {
                         (None, ..) => {}
                     }
                 }
-                self.found.opaque.get_or_insert((span, "an intrinsic subroutine"));
+                self.found.ordered.get_or_insert((span, "an intrinsic subroutine"));
             }
             StmtKind::PointerAssign { pointer, target, .. } => {
                 statement.kind.for_each_expr(&mut |it| {
@@ -349,7 +430,7 @@ impl Collector<'_> {
                     }
                 });
                 // Whatever is written through the pointer is written to the target.
-                if self.analysis.program.designator(*target).is_some() {
+                if self.program.designator(*target).is_some() {
                     self.touch(*target, Mode::Write);
                 }
                 self.touch_descriptor(*pointer, Mode::Associate);
@@ -363,31 +444,38 @@ impl Collector<'_> {
                 let plain = Io { items: Vec::new(), ..(**io).clone() };
                 StmtKind::Io(Box::new(plain)).for_each_expr(&mut |it| self.read(it));
                 self.items(&io.items, Mode::Read);
+                if io.action == IoAction::Read {
+                    self.items(&io.items, Mode::Write);
+                }
+                if io.action != IoAction::Write
+                    || !io.defined.is_empty()
+                    || !matches!(io.unit, Unit::Default | Unit::External(_))
+                    || !io.specifiers.is_empty()
+                {
+                    self.anything(span, "input or output");
+                }
                 if let Format::Namelist { members, .. } = &io.format {
                     members.iter().for_each(|&(_, member)| _ = self.record(member, None, Mode::Read, span));
                 }
-                self.found.opaque.get_or_insert((span, "input or output"));
+                self.found.ordered.get_or_insert((span, "input or output"));
             }
             StmtKind::Do(Do { control, .. }) => {
                 control.for_each_expr(&mut |bound| self.read(bound));
                 self.record(control.variable, None, Mode::Write, span);
             }
-            StmtKind::Block(scope) => {
-                for &variable in &scope.variables {
-                    self.analysis.program[variable].for_each_expr(&mut |bound| self.read(bound));
-                }
-            }
+            StmtKind::Block(scope) => self.declarations(scope, span),
             StmtKind::Associate { names, .. } => names.iter().for_each(|&(_, selector)| self.read(selector)),
             StmtKind::Acc(construct) => self.clauses(construct),
             StmtKind::Stop { .. } => {
                 statement.kind.for_each_expr(&mut |it| self.read(it));
-                self.found.opaque.get_or_insert((span, "a `stop`"));
+                self.found.ordered.get_or_insert((span, "a `stop`"));
             }
             other => other.for_each_expr(&mut |it| self.read(it)),
         }
     }
 
     fn allocation(&mut self, statement: &Stmt, objects: &[ExprId], status: Status) {
+        objects.iter().for_each(|&object| self.handle(self.program[object].ty, statement.span));
         statement.kind.for_each_expr(&mut |expr| match expr {
             _ if objects.contains(&expr) => self.touch_descriptor(expr, Mode::Associate),
             _ if [status.stat, status.message].contains(&Some(expr)) => _ = self.touch(expr, Mode::Write),
@@ -402,10 +490,10 @@ impl Collector<'_> {
         }
         clauses.values().for_each(|value| self.read(value));
         for private in &clauses.private {
-            let whole = self.analysis.program.whole_variable(private.object.expr);
+            let whole = self.program.whole_variable(private.object.expr);
             if private.keeps_last {
                 self.touch(private.object.expr, Mode::Write);
-            } else if whole.is_none_or(|it| !super::data::is_scalar(&self.analysis.program[it])) {
+            } else if whole.is_none_or(|it| !is_scalar(&self.program[it])) {
                 self.touch(private.object.expr, Mode::Inquire);
             }
         }
@@ -423,7 +511,7 @@ impl Collector<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
-        let program = &*self.analysis.program;
+        let program = self.program;
         let declared: Vec<VarId> = match &statement.kind {
             StmtKind::Block(scope) => {
                 scope.variables.iter().copied().filter(|&it| program[it].storage == Storage::Local).collect()
@@ -454,8 +542,7 @@ impl Collector<'_> {
                 let clauses = &construct.clauses;
                 self.atomic |= matches!(construct.kind, Kind::Atomic(_));
                 let objects = clauses.private.iter().map(|it| &it.object).chain(&clauses.firstprivate);
-                let plain = objects.filter(|object| self.analysis.is_plain(object.expr));
-                private.extend(plain.filter_map(|object| self.analysis.base(object)));
+                private.extend(objects.filter_map(|object| plain_base(self.program, object.expr)));
                 if matches!(construct.kind, Kind::Loop) && !clauses.keeps_index {
                     let indices = construct.indices();
                     let controls = construct.nest().into_iter().map(|it| it.control);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::structure::key;
+use super::spelling::key;
 use crate::tree::*;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,14 +13,13 @@ enum Atom {
 
 /// Each sorted product of atoms, with a coefficient that is not zero. Arithmetic fails when a number overflows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Polynomial(BTreeMap<Vec<Atom>, i64>);
+pub(crate) struct Polynomial(BTreeMap<Vec<Atom>, i64>);
 
 /// What a variable means in a subscript.
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     Index,
     Invariant,
-    /// It holds the value of this expression.
-    Defined(ExprId),
+    Defined(Polynomial),
     Unknown,
 }
 
@@ -43,7 +42,7 @@ impl Polynomial {
         if let Some(variable) = program.whole_variable(expr).filter(|_| program[expr].rank == 0) {
             return match meaning(variable) {
                 Meaning::Index | Meaning::Invariant => Some(Polynomial::atom(Atom::Variable(variable))),
-                Meaning::Defined(value) => of(value),
+                Meaning::Defined(value) => Some(value),
                 Meaning::Unknown => None,
             };
         }

@@ -2,24 +2,23 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Analysis;
-use super::access::Mode;
+use super::access::Survey;
 use crate::source::Span;
 use crate::tree::acc::{Compute, Construct, Kind};
 use crate::tree::*;
 
-pub(super) type Set = BTreeSet<VarId>;
+pub(crate) type Set = BTreeSet<VarId>;
 
 /// What is live just after each loop and each compute region of a procedure.
 #[derive(Default)]
-pub(super) struct Live {
-    loops: HashMap<LoopId, Set>,
-    regions: HashMap<Span, Set>,
+pub(crate) struct Live {
+    pub loops: HashMap<LoopId, Set>,
+    pub regions: HashMap<Span, Set>,
 }
 
 /// A backward walk.
-struct Flow<'a> {
-    analysis: &'a Analysis<'a>,
+pub(crate) struct Flow<'a> {
+    survey: Survey<'a>,
     at_return: Set,
     /// Live where a jump leaves the code that is walked.
     outside: Set,
@@ -31,10 +30,10 @@ struct Flow<'a> {
     facts: Option<Live>,
 }
 
-impl Analysis<'_> {
-    fn flow(&self, block: &[Stmt], after: &Set, facts: Option<Live>) -> (Set, Option<Live>) {
+impl<'a> Flow<'a> {
+    fn run(survey: Survey<'a>, block: &[Stmt], after: &Set, facts: Option<Live>) -> (Set, Option<Live>) {
         let mut flow = Flow {
-            analysis: self,
+            survey,
             at_return: after.clone(),
             outside: after.clone(),
             at_labels: HashMap::new(),
@@ -55,61 +54,34 @@ impl Analysis<'_> {
         }
     }
 
-    pub(super) fn liveness(&self, id: ProcId, body: &Block) -> Live {
-        let variables = self.program[id].body.iter().flat_map(|scope| &scope.variables).copied();
-        let outlives = |&variable: &VarId| match self.program[variable].storage {
+    pub fn liveness(survey: Survey<'a>, id: ProcId, body: &Block) -> Live {
+        let variables = survey.program[id].body.iter().flat_map(|scope| &scope.variables).copied();
+        let outlives = |&variable: &VarId| match survey.program[variable].storage {
             Storage::Local => false,
-            Storage::Dummy => !self.program[variable].value,
-            _ => self.program.main != Some(id),
+            Storage::Dummy => !survey.program[variable].value,
+            _ => survey.program.main != Some(id),
         };
-        self.flow(body, &variables.filter(outlives).collect(), Some(Live::default())).1.unwrap_or_default()
+        Flow::run(survey, body, &variables.filter(outlives).collect(), Some(Live::default()))
+            .1
+            .unwrap_or_default()
     }
 
     /// The variables that a block may read before it writes them.
-    pub(super) fn read_first(&self, block: &[Stmt]) -> Set {
-        self.flow(block, &Set::new(), None).0
+    pub fn read_first(survey: Survey<'a>, block: &[Stmt]) -> Set {
+        Flow::run(survey, block, &Set::new(), None).0
     }
 
     /// Those of `variables` that every run of the block writes, before it reads them.
-    pub(super) fn always_written(&self, block: &[Stmt], variables: &Set) -> Set {
-        variables - &self.flow(block, variables, None).0
+    pub fn always_written(survey: Survey<'a>, block: &[Stmt], variables: &Set) -> Set {
+        variables - &Flow::run(survey, block, variables, None).0
     }
 
-    /// Whether this procedure may read the variable after a `Loop`, or hands it back to its caller.
-    pub(super) fn is_read_after(&self, construct: &Construct, variable: VarId) -> bool {
-        let after = construct.nest().first().and_then(|outermost| self.current.live.loops.get(&outermost.id));
-        after.is_none_or(|live| live.contains(&variable))
-    }
-
-    pub(super) fn is_read_after_region(&self, region: Span, variable: VarId) -> bool {
-        self.current.live.regions.get(&region).is_none_or(|live| live.contains(&variable))
-    }
-
-    /// Whether the program may look at the variable in ways that liveness does not follow.
-    pub(super) fn escapes(&self, id: VarId) -> bool {
-        let variable = &self.program[id];
-        let reachable = variable.owner != self.current.procedure
-            || variable.target
-            || variable.volatile
-            || variable.captured
-            || matches!(variable.storage, Storage::Block { .. } | Storage::Associate | Storage::Pointee(_));
-        let copied = matches!(self.current.region, Some(Compute::Parallel | Compute::Serial));
-        variable.storage != Storage::Index && (self.is_mapped(id) || (reachable && !copied))
-    }
-
-    /// Whether a data clause somewhere names it.
-    pub(super) fn is_mapped(&self, variable: VarId) -> bool {
-        self.current.mapped.contains(&variable) || self.program[variable].declare.is_some()
-    }
-}
-
-impl Flow<'_> {
     fn block(&mut self, block: &[Stmt], after: Set) -> Set {
         block.iter().rev().fold(after, |live, statement| self.statement(statement, live))
     }
 
     fn statement(&mut self, statement: &Stmt, after: Set) -> Set {
-        let program = &*self.analysis.program;
+        let program = self.survey.program;
         let target = |label| self.at_labels.get(label).unwrap_or(&self.outside).clone();
         let enclosing = |id: &LoopId| self.loops.iter().rev().find(|it| it.0 == *id);
         let mut live = match &statement.kind {
@@ -168,19 +140,25 @@ impl Flow<'_> {
     }
 
     fn reads(&self, statement: &Stmt) -> Vec<VarId> {
-        let program = &*self.analysis.program;
-        let accesses = self.analysis.own_accesses(statement).list.into_iter();
+        let program = self.survey.program;
+        let accesses = self.survey.own_accesses(statement).list.into_iter();
         // Writing through a pointer reads the pointer.
         let reads = accesses.filter(|it| {
             it.mode == Mode::Read || (it.mode != Mode::Associate && program[it.variable].is_descriptor())
         });
-        reads.map(|access| access.variable).collect()
+        // An associate name reads what it stands for.
+        reads
+            .flat_map(|access| {
+                let root = self.survey.path(&access).root;
+                std::iter::once(access.variable).chain((root != access.variable).then_some(root))
+            })
+            .collect()
     }
 
     /// An `intent(out)` argument, or one that the callee always writes first, is not read.
     fn call(&mut self, statement: &Stmt, call: &Call, after: Set) -> Set {
-        let (analysis, program) = (self.analysis, &*self.analysis.program);
-        let callee = analysis.definition(call).map_or(program.interface(call), |id| &program[id]);
+        let program = self.survey.program;
+        let callee = program.definition(call).map_or(program.interface(call), |id| &program[id]);
         let mut reads = self.reads(statement);
         let mut live = after;
         for (&dummy, argument) in callee.dummies.iter().zip(&call.arguments) {
@@ -228,8 +206,8 @@ impl Flow<'_> {
     }
 
     fn construct(&mut self, construct: &Construct, span: Span, after: Set) -> Set {
-        let (analysis, clauses) = (self.analysis, &construct.clauses);
-        let whole = |object: &acc::Object| analysis.program.whole_variable(object.expr);
+        let (program, clauses) = (self.survey.program, &construct.clauses);
+        let whole = |object: &acc::Object| program.whole_variable(object.expr);
         let private: Set =
             clauses.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
         let mut at_end = &after - &private;

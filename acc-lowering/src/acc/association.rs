@@ -1,0 +1,70 @@
+//! A compute region works on its own descriptor of what it allocates or points elsewhere. This makes the change last.
+
+use super::*;
+use crate::fortran::Holder;
+
+/// Where a region leaves a descriptor that it has changed. A word after the descriptor says whether it has.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    variable: VarId,
+    /// The variable's own descriptor.
+    original: Value,
+    slot: Value,
+    bytes: u64,
+}
+
+impl Outcome {
+    pub fn new(this: &Lowering, variable: VarId, original: Value) -> Outcome {
+        let bytes = descriptor_size(this.program[variable].rank());
+        let slot = this.stack_bytes(bytes + 8);
+        this.b.fill_bytes(slot, 0, this.b.i64(bytes as i64 + 8));
+        Outcome { variable, original, slot, bytes }
+    }
+
+    /// What the region must copy in and out.
+    pub fn part<'a>(self, this: &Lowering<'a>) -> Part<'a> {
+        let b = this.b;
+        let whole = this
+            .place_at(Type::Integer(8), self.slot)
+            .with_bounds(b, &[(b.i64(1), b.i64(self.bytes as i64 / 8 + 1))]);
+        let name = &this.program[self.variable].name;
+        Part { base: self.variable, steps: &[], whole, ranges: Vec::new(), name, implicit: true }
+    }
+
+    pub fn current(self, this: &mut Lowering) -> Lowered<Place> {
+        this.variable(self.variable)
+    }
+
+    /// At the region's end, where the slot is at `slot`. Gangs that changed nothing leave it alone.
+    pub fn record(self, this: &mut Lowering, slot: Value, before: &Place) -> Lowered<()> {
+        let (b, now) = (this.b, self.current(this)?);
+        let words = |place: &Place| {
+            let bounds = place.dims.iter().flat_map(|dim| [dim.lower, dim.extent, dim.stride]);
+            bounds.chain([place.size, b.address_to_int(place.address)]).collect::<Vec<_>>()
+        };
+        let differences = words(before).into_iter().zip(words(&now)).map(|(old, new)| b.xor(old, new));
+        this.when(b.is_not_zero(differences.fold(b.i64(0), |all, next| b.or(all, next))), |this| {
+            this.describe(slot, &now, Holder::of(&this.program[self.variable]));
+            this.b.store(this.b.i64(1), this.b.offset_by(slot, self.bytes as i64));
+            Ok(())
+        })
+    }
+
+    /// On the host, while the region's data is still mapped. `is_apart` says whether it ran in memory of its own.
+    pub fn apply(self, this: &mut Lowering, is_apart: Value, is_allocated: bool) -> Lowered<()> {
+        let (b, variable) = (this.b, &this.program[self.variable]);
+        this.when(b.is_not_zero(b.load(IrType::i64(), b.offset_by(self.slot, self.bytes as i64))), |this| {
+            let (b, place) = (this.b, this.held_by(self.slot, variable)?);
+            let address = if is_allocated {
+                let message = format!("`{}` is allocated or deallocated in a compute region, which cannot last on a device with its own memory", variable.name);
+                this.fail_if(is_apart, &message)?;
+                place.address
+            } else {
+                let on_host = this.module.call(b, "acc_hostptr", &[place.address], Some(IrType::ptr())).result();
+                b.select(b.and(is_apart, b.is_not_zero(on_host)), on_host, place.address)
+            };
+            this.describe(self.original, &place.moved_to(address), Holder::of(variable));
+            Ok(())
+        })
+    }
+}
