@@ -216,8 +216,9 @@ impl Reader {
                 }
             }
             "-std" => {
-                (self.is_standard, self.settings.lowering.legacy_io) =
-                    (value.starts_with('f'), value == "legacy")
+                let year = |digits: &str| digits.trim_end_matches("ts").parse().unwrap_or(u16::MAX - 1);
+                self.standard = value.strip_prefix('f').map(year);
+                self.settings.lowering.legacy_io = value == "legacy"
             }
             "-Mallocatable" if matches!(value, "95" | "03") => {
                 self.settings.lowering.keeps_allocations = value == "95"

@@ -154,8 +154,8 @@ struct Reader {
     targets: targets::Request,
     arithmetic: arithmetic::Request,
     checks: checks::Request,
-    /// `-std=` names a standard.
-    is_standard: bool,
+    /// The year in `-std=`.
+    standard: Option<u16>,
     has_all_intrinsics: bool,
     saves_locals: bool,
     /// `-fdefault-double-8`.
@@ -242,7 +242,7 @@ impl Reader {
             targets: targets::Request::default(),
             arithmetic: arithmetic::Request::default(),
             checks: checks::Request::default(),
-            is_standard: false,
+            standard: None,
             has_all_intrinsics: false,
             saves_locals: false,
             keeps_double: false,
@@ -253,7 +253,7 @@ impl Reader {
 
     fn settle_language(&mut self) {
         let language = &mut self.settings.language;
-        language.hides_extensions = self.is_standard && !self.has_all_intrinsics;
+        language.standard = self.standard.filter(|_| !self.has_all_intrinsics);
         language.largest_automatic = match self.saves_locals {
             true => Some(0),
             false => language.largest_automatic.filter(|_| !self.checks.recursive),

@@ -124,4 +124,10 @@ fn a_standard_leaves_other_names_to_the_program() {
     )]);
     folder.run("accc run -O0 -std=f2018 own.f90").expect_ok();
     assert_eq!(folder.run("accc run -O0 -std=f2018 -fall-intrinsics own.f90").expect_success(), "");
+    folder.write(
+        "old.f90",
+        "if (hypot(3., 4.) == 7) call abort\nend\nfunction hypot(x, y)\nhypot = x + y\nend\nsubroutine abort\nprint '(a)', 'ok'\nend",
+    );
+    folder.run("accc run -O0 -std=f95 old.f90").expect_ok();
+    assert_eq!(folder.run("accc run -O0 -std=f2008 old.f90").expect_success(), "");
 }

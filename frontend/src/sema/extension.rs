@@ -16,7 +16,7 @@ const LINK_PREFIX: &str = "_AMaccc_extensionsP";
 impl Sema<'_> {
     /// What a name that is called, and is not declared to be a procedure, means if it is one of these.
     pub(super) fn extension(&mut self, name: &ast::Name, function: bool) -> Checked<Option<Meaning>> {
-        if self.options.hides_extensions && self.here().origin != Origin::BuiltIn {
+        if self.options.standard.is_some() && self.here().origin != Origin::BuiltIn {
             return Ok(None);
         }
         let fits = |sema: &Self, meaning: &Meaning| matches!(meaning, Meaning::Procedure(id) if sema.program[*id].result.is_some() == function);

@@ -111,7 +111,9 @@ impl Sema<'_> {
     }
 
     pub(super) fn intrinsic_meaning(&self, name: &str, function: bool) -> Option<Meaning> {
+        let standard = self.options.standard.filter(|_| self.here().origin == super::scope::Origin::ThisFile);
         without_use(name)
+            .filter(|_| standard.is_none_or(|year| super::standards::has_intrinsic(year, name)))
             .filter(|it| (it.returns() != Returns::Nothing) == function)
             .map(|_| Meaning::Intrinsic(name.into()))
     }

@@ -41,6 +41,7 @@ mod recovery;
 mod reuse;
 mod saving;
 mod scope;
+mod standards;
 mod statement;
 mod storage;
 #[cfg(test)]
@@ -77,8 +78,8 @@ pub struct Options {
     pub implicit_none: bool,
     /// Local variables of more bytes than this are saved: 0 for `-fno-automatic`.
     pub largest_automatic: Option<u64>,
-    /// Names such as `rand` and `system` mean external procedures, unless they are declared `intrinsic`.
-    pub hides_extensions: bool,
+    /// The year of a standard. Names that it lacks, such as `rand`, mean external procedures unless declared `intrinsic`.
+    pub standard: Option<u16>,
     /// Runs `do concurrent` on the device without a directive.
     pub stdpar: bool,
 }
