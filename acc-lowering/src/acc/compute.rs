@@ -306,9 +306,11 @@ impl<'a> Region<'a> {
             };
         }
         if self.has_own_descriptor(this, outer) {
+            let own = this.descriptor_for(&place, Holder::of(variable));
+            let original = outer.place.descriptor.filter(|_| variable.optional);
             return Rebinding::whole(
                 id,
-                Binding::Descriptor(this.descriptor_for(&place, Holder::of(variable))),
+                Binding::Descriptor(original.map_or(own, |it| part::unless_null(b, it, own))),
             );
         }
         if let Some(strides) = strides {

@@ -6,7 +6,7 @@ use super::privatise::Role;
 use super::structure::{as_loop_mut, rewrite};
 use crate::analysis::{Access, Accesses, Subscripts, is_scalar, mentions, same};
 use crate::diagnostic::Diagnostic;
-use crate::tree::acc::{Construct, Order};
+use crate::tree::acc::{Compute, Construct, Order};
 use crate::tree::*;
 
 impl Analysis<'_> {
@@ -19,6 +19,10 @@ impl Analysis<'_> {
             for variable in self.work_arrays(construct) {
                 let object = self.implied(variable, span);
                 construct.clauses.firstprivate.push(object);
+            }
+            // In `parallel`, a `loop` directive is the promise that nothing else is shared.
+            if !construct.clauses.unmarked && self.current.region != Some(Compute::Kernels) {
+                return;
             }
             let accesses = self.survey().iteration_accesses(construct);
             let Some(write) =

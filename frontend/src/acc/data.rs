@@ -41,7 +41,10 @@ impl Analysis<'_> {
         // A called procedure finds static variables by itself, but those of its host through the region.
         let is_static =
             |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
-        let direct = |&it: &VarId| accesses.of(it).any(|access| !access.called || !is_static(it));
+        let direct = |&it: &VarId| {
+            !is_static(it)
+                || accesses.of(it).any(|access| !access.called) && !self.shares_descriptor(it, &region)
+        };
         let used = accesses.firsts().map(|access| access.variable).filter(direct);
         let listed = construct.clauses.privatised().filter_map(|object| self.base(object));
         let mut seen = HashSet::new();
@@ -68,6 +71,23 @@ impl Analysis<'_> {
         construct.clauses = clauses;
     }
 
+    /// Whether the region and its callees use a static descriptor that one of them changes. Then both use it in place.
+    fn shares_descriptor(&self, variable: VarId, region: &Region) -> bool {
+        let path = Path::of(self.program, variable, None, &self.selectors);
+        let is_reached = |reach: &Reach| match reach {
+            Reach::Named(_) => path.may_be_in(reach, self.program),
+            _ => *reach == Reach::Everything && self.program[variable].declare.is_some(),
+        };
+        let beyond = || region.accesses.beyond.iter().filter(|it| is_reached(&it.reach));
+        let changes = |it: &Access| {
+            it.mode == Mode::Associate && it.is_whole(self.program)
+                || it.reallocates && region.kind == Compute::Serial
+        };
+        self.program[variable].is_descriptor()
+            && (region.accesses.of(variable).any(|it| it.called) || beyond().next().is_some())
+            && (region.accesses.of(variable).any(changes) || beyond().any(|it| it.mode == Mode::Associate))
+    }
+
     fn facts(&self, variable: VarId, region: &Region) -> Facts {
         let own = || region.paths.iter().filter(|it| it.0 == variable);
         // Whether another name, a pointer or a call may touch it; with `only_writes`, whether one may write it.
@@ -87,7 +107,7 @@ impl Analysis<'_> {
             self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
         let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire)
             || self.program[variable].volatile;
-        let (mut allocated, mut assigned) = (self.program[variable].allocatable, false);
+        let mut allocated = self.program[variable].allocatable;
         let is_it = |expr: &ExprId| self.program.whole_variable(*expr) == Some(variable);
         if self.program[variable].is_descriptor() && accesses().any(Access::changes) {
             walk_statements(&region.construct.body, &mut |statement| match &statement.kind {
@@ -95,15 +115,12 @@ impl Analysis<'_> {
                     allocated |= allocate.objects.iter().any(|it| is_it(&it.object))
                 }
                 StmtKind::Deallocate { objects, .. } => allocated |= objects.iter().any(is_it),
-                StmtKind::Assign { target, value } => {
-                    assigned |= is_it(target) && self.program[*value].rank == self.program[*target].rank
-                }
                 _ => {}
             });
         }
         Facts {
             allocated,
-            assigned: assigned && self.program[variable].allocatable && region.kind == Compute::Serial,
+            assigned: region.kind == Compute::Serial && accesses().any(|it| it.reallocates),
             variable,
             written: reduced || is_written_unnamed || accesses().any(Access::changes),
             reassociated,

@@ -160,8 +160,7 @@ impl Analysis<'_> {
             *block = controls.into_iter().rev().fold(body, nest);
             if level == 1 && construct.clauses.order.is_none() {
                 construct.clauses.order = Some(Order::Independent);
-                construct.clauses.concurrent =
-                    construct.clauses.unmarked || self.current.region == Some(Compute::Kernels);
+                construct.clauses.concurrent = true;
             }
             for (operator, variable) in reductions {
                 if !construct.clauses.privatised().any(|it| self.base(it) == Some(variable)) {

@@ -24,6 +24,8 @@ pub(crate) struct Access {
     pub descriptor: bool,
     /// It happens inside a procedure that is called here.
     pub called: bool,
+    /// It is an assignment to all of an allocatable, which may change its shape.
+    pub reallocates: bool,
 }
 
 impl Access {
@@ -229,6 +231,7 @@ impl Collector<'_> {
             onwards: false,
             descriptor: false,
             called: false,
+            reallocates: false,
         };
         self.found.list.push(access);
         self.found.list.last_mut()
@@ -406,8 +409,13 @@ impl Collector<'_> {
         match &statement.kind {
             StmtKind::Assign { target, value } => {
                 self.read(*value);
-                self.touch(*target, Mode::Write);
-                self.handle(self.program[*target].ty, span);
+                let program = self.program;
+                let is_allocatable =
+                    program.whole_variable(*target).is_some_and(|it| program[it].allocatable);
+                if let Some(access) = self.touch(*target, Mode::Write) {
+                    access.reallocates = is_allocatable && program[*value].rank == program[*target].rank;
+                }
+                self.handle(program[*target].ty, span);
             }
             StmtKind::Call(call) => self.call(call, span),
             StmtKind::Intrinsic(intrinsic, arguments) => {

@@ -78,12 +78,20 @@ fn of_body(program: &Program, id: ProcId) -> Effects {
     let mut effects = Effects { is_ordered: accesses.ordered.is_some(), ..Effects::default() };
     effects.beyond.extend(accesses.beyond.iter().map(|it| (it.reach.clone(), it.mode)));
     let dummies = effects.dummies.insert(BTreeSet::new());
+    // The call itself deallocates these, or gives them their default values.
+    for (position, dummy) in procedure.dummies.iter().map(|&it| &program[it]).enumerate() {
+        if dummy.intent == Some(Intent::Out) && (dummy.allocatable || dummy.ty.derived().is_some()) {
+            dummies.insert((position, Mode::Write));
+            dummies.extend(dummy.allocatable.then_some((position, Mode::Associate)));
+        }
+    }
     for access in &accesses.list {
         let (variable, path) = (&program[access.variable], survey.path(access));
+        let modes = std::iter::once(access.mode).chain(access.reallocates.then_some(Mode::Associate));
         if let Some(position) = procedure.dummies.iter().position(|&dummy| dummy == access.variable) {
-            dummies.insert((position, access.mode));
+            dummies.extend(modes.map(|mode| (position, mode)));
         } else if variable.owner != Some(id) || link_name(program, access.variable).is_some() {
-            effects.variables.insert((access.variable, access.mode));
+            effects.variables.extend(modes.map(|mode| (access.variable, mode)));
         }
         if path.through_pointer
             && !(access.descriptor && access.mode != Mode::Write && access.is_whole(program))

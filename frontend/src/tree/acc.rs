@@ -91,7 +91,7 @@ pub struct Clauses {
     pub unmarked: bool,
     /// It was left to the compiler to find out whether the iterations are independent.
     pub automatic: bool,
-    /// It is parallel only because it is a `do concurrent`, whose iterations may share their work space.
+    /// It is a `do concurrent` without `independent`, whose iterations may share their work space.
     pub concurrent: bool,
     /// The loop's variable is looked at afterwards, so it gets its final value.
     pub keeps_index: bool,
