@@ -155,8 +155,9 @@ impl Maker<'_> {
             1 => {
                 let [to, from] = [0; 2].map(|_| pick(self.random, &self.arrays));
                 let range = pick(self.random, &["0:n - 1", "1:n", "n:1:-1"]);
-                // gfortran 12 misses the overlap of a pointer component with its target.
-                let range = if to == "v%p" && from != to { "1:n" } else { range };
+                // gfortran 12 misses overlap through a pointer component or an associate name.
+                let is_hidden = to == "v%p" || [to, from].contains(&"same");
+                let range = if is_hidden && from != to { "1:n" } else { range };
                 Node::line(format!(
                     "{to}(1:n) = mod({from}({range}) + {}, 97)",
                     pick(self.random, &self.scalars)
