@@ -13,7 +13,7 @@ thread_local! {
 }
 
 fn create() -> Context {
-    crate::llvm::set_options();
+    crate::llvm::prepare();
     let registry = DialectRegistry::new();
     melior::utility::register_all_dialects(&registry);
     let context = Context::new_with_registry(&registry, false);

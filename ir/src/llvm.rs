@@ -29,9 +29,16 @@ fn c_text(text: &str) -> Result<CString, Error> {
     CString::new(text).map_err(|_| Error::new(format!("{text:?} holds a NUL")))
 }
 
-/// They hold for the whole process, so they are set before anything is compiled.
-pub(crate) fn set_options() {
-    static SET: Once = Once::new();
+/// LLVM's options and its list of targets belong to the whole process, and have no lock.
+pub(crate) fn prepare() {
+    static PREPARED: Once = Once::new();
+    PREPARED.call_once(|| {
+        set_options();
+        register_targets();
+    });
+}
+
+fn set_options() {
     let arguments = [
         c"accc",
         // Carrying a stencil's loads from one iteration to the next would keep its loop from being vectorised.
@@ -41,13 +48,13 @@ pub(crate) fn set_options() {
         c"-nvvm-reflect-add=__CUDA_PREC_DIV=1",
     ]
     .map(CStr::as_ptr);
-    SET.call_once(|| unsafe {
+    unsafe {
         llvm_sys::support::LLVMParseCommandLineOptions(
             arguments.len() as i32,
             arguments.as_ptr(),
             c"".as_ptr(),
         )
-    });
+    }
 }
 
 /// A processor to generate position-independent code for.
@@ -63,8 +70,7 @@ impl Machine {
         optimisation: u8,
         large_data: bool,
     ) -> Result<Machine, Error> {
-        static INITIALISED: Once = Once::new();
-        INITIALISED.call_once(initialise_target);
+        prepare();
         let level = match optimisation {
             0 => LLVMCodeGenOptLevel::LLVMCodeGenLevelNone,
             1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
@@ -108,8 +114,11 @@ impl Machine {
     }
 }
 
-fn initialise_target() {
+fn register_targets() {
     unsafe {
+        // MLIR would list these at their first use, on any thread, and two threads at once lose an entry.
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeAMDGPUTargetInfo();
         #[cfg(target_arch = "x86_64")]
         {
             LLVMInitializeX86TargetInfo();
