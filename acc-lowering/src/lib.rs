@@ -14,7 +14,7 @@ pub use options::{ByteOrder, Checks, InitialReal, InitialValues, Options, except
 /// The module of one source file, or what in the file cannot be compiled.
 pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Result<Module, Vec<Diagnostic>> {
     progress::start(sources);
-    let module = fortran::Lowering::new(program, sources, options).file();
+    let module = fortran::Lowering::new(program, sources, options, &acc::OpenAcc::default()).file();
     progress::reach(Span::default());
     module
 }

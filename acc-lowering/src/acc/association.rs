@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::fortran::Holder;
+use crate::fortran::values::descriptor::{describe, held_by};
 
 /// Where a region leaves a descriptor that it has changed. A word after the descriptor says whether it has.
 #[derive(Clone, Copy)]
@@ -44,7 +45,7 @@ impl Outcome {
         };
         let differences = words(before).into_iter().zip(words(&now)).map(|(old, new)| b.xor(old, new));
         this.when(b.is_not_zero(differences.fold(b.i64(0), |all, next| b.or(all, next))), |this| {
-            this.describe(slot, &now, Holder::of(&this.program[self.variable]));
+            describe(this.b, slot, &now, Holder::of(&this.program[self.variable]));
             this.b.store(this.b.i64(1), this.b.offset_by(slot, self.bytes as i64));
             Ok(())
         })
@@ -54,7 +55,7 @@ impl Outcome {
     pub fn apply(self, this: &mut Lowering, is_apart: Value, is_allocated: bool) -> Lowered<()> {
         let (b, variable) = (this.b, &this.program[self.variable]);
         this.when(b.is_not_zero(b.load(IrType::i64(), b.offset_by(self.slot, self.bytes as i64))), |this| {
-            let (b, place) = (this.b, this.held_by(self.slot, variable)?);
+            let (b, place) = (this.b, held_by(this, self.slot, variable)?);
             let address = if is_allocated {
                 let message = format!("`{}` is allocated or deallocated in a compute region, which cannot last on a device with its own memory", variable.name);
                 this.fail_if(is_apart, &message)?;
@@ -63,7 +64,7 @@ impl Outcome {
                 let on_host = this.module.call(b, "acc_hostptr", &[place.address], Some(IrType::ptr())).result();
                 b.select(b.and(is_apart, b.is_not_zero(on_host)), on_host, place.address)
             };
-            this.describe(self.original, &place.moved_to(address), Holder::of(variable));
+            describe(this.b, self.original, &place.moved_to(address), Holder::of(variable));
             Ok(())
         })
     }

@@ -1,6 +1,7 @@
 //! `atomic`. All that does not depend on the location is evaluated before the operation.
 
 use super::*;
+use crate::fortran::arrays::array::place;
 use crate::fortran::{Datum, from_stored, to_stored};
 
 pub(super) fn construct<'a>(this: &mut Lowering<'a>, steps: &[AtomicStep], body: &'a [Stmt]) -> Lowered<()> {
@@ -8,7 +9,7 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, steps: &[AtomicStep], body:
     let (AtomicStep::Read { location, .. }
     | AtomicStep::Write { location, .. }
     | AtomicStep::Update { location, .. }) = steps[0];
-    let target = this.place(location)?;
+    let target = place(this, location)?;
     let element = stored_type(target.ty);
     let (mut written, mut captured) = (None, None);
     for step in steps {

@@ -5,6 +5,7 @@ use super::data::{Entry, around, default_attribute, entries, parts, results};
 use super::part::Pointers;
 use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
 use super::*;
+use crate::fortran::values::descriptor::descriptor_for;
 use crate::fortran::{Access, Holder};
 
 /// A construct, with all that the host evaluates for it.
@@ -306,7 +307,7 @@ impl<'a> Region<'a> {
             };
         }
         if self.has_own_descriptor(this, outer) {
-            let own = this.descriptor_for(&place, Holder::of(variable));
+            let own = descriptor_for(this, &place, Holder::of(variable));
             let original = outer.place.descriptor.filter(|_| variable.optional);
             return Rebinding::whole(
                 id,

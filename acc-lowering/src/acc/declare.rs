@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use super::data::{Entry, entries, known_sizes, parts, results};
 use super::*;
+use crate::fortran::calls::procedure::procedure_symbol;
+use crate::fortran::values::global::global_address;
 
 /// The data region of a procedure's `declare` directives.
 pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
@@ -19,7 +21,7 @@ pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
 }
 
 /// Runs `reallocate`, which gives `target` other memory. The device follows if a `declare` says so.
-pub(crate) fn reallocating<'a>(
+pub(super) fn reallocating<'a>(
     this: &mut Lowering<'a>,
     target: Option<ExprId>,
     reallocate: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
@@ -40,8 +42,7 @@ pub(crate) fn reallocating<'a>(
     data::directive(this, "acc.enter_data", &clauses(Action::Create))
 }
 
-/// What holds for the whole run. It comes after the procedures, which declare the functions that they call.
-pub(crate) fn declarations(this: &mut Lowering) -> Lowered<()> {
+pub(super) fn declarations(this: &mut Lowering) -> Lowered<()> {
     let program = this.program;
     for Declared { mapping, .. } in program.declares.iter().filter(|it| it.during.is_none()) {
         let imported = program.designator(mapping.object.expr).is_some_and(|designator| {
@@ -80,7 +81,7 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
         }
         // Other procedures may divide a common block differently, and device code looks it up as a whole.
         if let Storage::Block { block, offset } = this.program[part.base].storage {
-            let member = this.global_address(part.base);
+            let member = global_address(this, part.base);
             let start = this.b.offset_by(member, -(offset as i64));
             let whole = Place::scalar(Type::Assumed, start, this.b.i64(this.program[block].size as i64));
             part = Part { whole, ranges: Vec::new(), ..part };
@@ -96,7 +97,7 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
 fn describe_routine(this: &mut Lowering, procedure: &Procedure, routine: &Routine) -> Lowered<()> {
     let program = this.program;
     let bound = match &routine.bind {
-        &Some(Bind::Procedure(id)) => Some(("bindIdName", Attribute::symbol(this.procedure_symbol(id)?))),
+        &Some(Bind::Procedure(id)) => Some(("bindIdName", Attribute::symbol(procedure_symbol(this, id)?))),
         Some(Bind::LinkName(name)) => {
             // Programs also put the name of a Fortran procedure in quotes.
             let named = program.procedures.values().find(|it| it.name.eq_ignore_ascii_case(name));

@@ -2,7 +2,8 @@
 
 use super::private::{Sharing, clause, copies, listed, with_operands};
 use super::*;
-use crate::fortran::{Accumulator, ReducingBody};
+use crate::fortran::arrays::array::place;
+use crate::fortran::statements::loops::{iteration, trip_count};
 
 /// The first value, last value and step of one induction variable.
 type Control = [Value; 3];
@@ -82,7 +83,7 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
     }
     let mut kept = Vec::new();
     for private in clauses.private.iter().filter(|it| it.keeps_last) {
-        kept.push((private.object.expr, this.place(private.object.expr)?));
+        kept.push((private.object.expr, place(this, private.object.expr)?));
     }
     let listed = listed(this, construct)?;
     let copies = copies(this, listed)?;
@@ -95,7 +96,7 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         rebindings.extend(nest.iter().zip(indices).map(bind));
         with_rebindings(this, rebindings, |this| {
             match nest.last() {
-                Some(innermost) => this.iteration(innermost.id, &innermost.body)?,
+                Some(innermost) => iteration(this, innermost.id, &innermost.body)?,
                 None => this.statements(&construct.body)?,
             }
             keep_last_values(this, &controls, indices, &kept)
@@ -108,7 +109,7 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
 /// The first value that a loop does not run.
 fn end_of(this: &Lowering, [first, last, step]: Control) -> Value {
     let b = this.b;
-    b.add(first, b.mul(b.convert(this.trip_count(first, last, step), step.ty()), step))
+    b.add(first, b.mul(b.convert(trip_count(this.b, first, last, step), step.ty()), step))
 }
 
 fn keep_last_values(
@@ -145,16 +146,17 @@ fn keep_indices(this: &mut Lowering, nest: &[&Do], controls: &[Control]) -> Lowe
     this.when(this.b.compare(IntTest::Ne, end, control[0]), |this| keep_indices(this, inner, &controls[1..]))
 }
 
-pub(super) fn array_syntax<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
-    (this.frame.parallel, this.frame.levels) = (true, construct.clauses.levels);
-    let result = this.statements(&construct.body);
+pub(super) fn array_syntax<'a>(this: &mut Lowering<'a>, body: &'a [Stmt]) -> Lowered<()> {
+    this.frame.parallel = true;
+    let result = this.statements(body);
     this.frame.parallel = false;
     result
 }
 
 /// A partitioned loop over the elements of an array.
-pub(crate) fn element_loops<'a>(
+pub(super) fn element_loops<'a>(
     this: &mut Lowering<'a>,
+    levels: Levels,
     extents: &[Value],
     accumulator: Option<&Accumulator>,
     body: ReducingBody<'_, 'a>,
@@ -167,7 +169,7 @@ pub(crate) fn element_loops<'a>(
         share =
             Some(place.moved_to(clause(this, Sharing::Reduction(*operation), place, place.address, None)?));
     }
-    let op = start(b, &controls, this.frame.levels, Levels::default());
+    let op = start(b, &controls, levels, Levels::default());
     let op = op.group("reduction", share.as_ref().map(|place| place.address));
     finish(this, op, &controls, |this, indices| {
         body(this, &indices.iter().rev().copied().collect::<Vec<_>>(), share.as_ref())

@@ -12,41 +12,78 @@ mod private;
 mod recipe;
 mod timing;
 
+use std::cell::Cell;
+
 use accc_frontend::tree::acc::*;
 use accc_frontend::tree::*;
 use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
 
 use crate::fortran::ReboundPath;
+use crate::fortran::directives::{Deferred, Directives};
+use crate::fortran::{Accumulator, ReducingBody};
 use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
-pub(crate) use declare::{declarations, reallocating};
-pub(crate) use loops::element_loops;
 use part::Part;
 use timing::Timing;
 
-pub(crate) fn statement<'a>(this: &mut Lowering<'a>, _: &'a Stmt, construct: &'a Construct) -> Lowered<()> {
-    let Construct { kind, clauses, body, .. } = construct;
-    match kind {
-        &Kind::Compute(kind) => compute::construct(this, kind, construct),
-        Kind::Loop => loops::construct(this, construct),
-        Kind::ArraySyntax => loops::array_syntax(this, construct),
-        // Device code has its data already.
-        Kind::Data | Kind::Declare if this.frame.on_device => this.statements(body),
-        Kind::Data => data::construct(this, construct),
-        Kind::HostData => data::host_data(this, construct),
-        Kind::Declare => declare::region(this, construct),
-        Kind::Atomic(steps) => atomic::construct(this, steps, body),
-        Kind::EnterData => data::directive(this, "acc.enter_data", clauses),
-        Kind::ExitData => data::directive(this, "acc.exit_data", clauses),
-        Kind::Update => data::directive(this, "acc.update", clauses),
-        Kind::Cache => data::cache(this, clauses),
-        Kind::Wait => control::wait(this, clauses),
-        Kind::Init => control::device(this, "acc.init", clauses),
-        Kind::Shutdown => control::device(this, "acc.shutdown", clauses),
-        Kind::Set => control::device(this, "acc.set", clauses),
-        Kind::OnDevice { device, otherwise } => {
-            let chosen = control::is_current(this, *device);
-            this.either(chosen, |this| this.statements(body), |this| this.statements(otherwise))
+/// The layer's own state.
+#[derive(Default)]
+pub(crate) struct OpenAcc {
+    /// Those that the array syntax being lowered takes.
+    levels: Cell<Levels>,
+}
+
+impl Directives for OpenAcc {
+    fn construct<'a>(&self, this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+        let Construct { kind, clauses, body, .. } = construct;
+        match kind {
+            &Kind::Compute(kind) => compute::construct(this, kind, construct),
+            Kind::Loop => loops::construct(this, construct),
+            Kind::ArraySyntax => {
+                self.levels.set(clauses.levels);
+                loops::array_syntax(this, body)
+            }
+            // Device code has its data already.
+            Kind::Data | Kind::Declare if this.frame.on_device => this.statements(body),
+            Kind::Data => data::construct(this, construct),
+            Kind::HostData => data::host_data(this, construct),
+            Kind::Declare => declare::region(this, construct),
+            Kind::Atomic(steps) => atomic::construct(this, steps, body),
+            Kind::EnterData => data::directive(this, "acc.enter_data", clauses),
+            Kind::ExitData => data::directive(this, "acc.exit_data", clauses),
+            Kind::Update => data::directive(this, "acc.update", clauses),
+            Kind::Cache => data::cache(this, clauses),
+            Kind::Wait => control::wait(this, clauses),
+            Kind::Init => control::device(this, "acc.init", clauses),
+            Kind::Shutdown => control::device(this, "acc.shutdown", clauses),
+            Kind::Set => control::device(this, "acc.set", clauses),
+            Kind::OnDevice { device, otherwise } => {
+                let chosen = control::is_current(this, *device);
+                this.either(chosen, |this| this.statements(body), |this| this.statements(otherwise))
+            }
         }
+    }
+
+    fn element_loops<'a>(
+        &self,
+        this: &mut Lowering<'a>,
+        extents: &[Value],
+        accumulator: Option<&Accumulator>,
+        body: ReducingBody<'_, 'a>,
+    ) -> Lowered<()> {
+        loops::element_loops(this, self.levels.get(), extents, accumulator, body)
+    }
+
+    fn reallocating<'a>(
+        &self,
+        this: &mut Lowering<'a>,
+        target: Option<ExprId>,
+        reallocate: Deferred<'_, 'a>,
+    ) -> Lowered<()> {
+        declare::reallocating(this, target, reallocate)
+    }
+
+    fn declarations(&self, this: &mut Lowering) -> Lowered<()> {
+        declare::declarations(this)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The object of a clause, evaluated: a whole variable or component, and what its subscripts select.
 
 use super::*;
+use crate::fortran::statements::loops::trip_count;
+use crate::fortran::values::descriptor::{held_by, or_empty_descriptor};
 
 #[derive(Clone)]
 pub(super) struct Part<'a> {
@@ -96,7 +98,11 @@ fn range(this: &mut Lowering, subscript: Subscript, dim: &Dim) -> Lowered<Range>
             let last = this.b.add(this.b.sub(dim.lower, one), dim.extent);
             let (start, end) = (this.index_or(lower, dim.lower)?, this.index_or(upper, last)?);
             let step = this.index_or(stride, one)?;
-            Ok(Range { first: this.b.sub(start, dim.lower), count: this.trip_count(start, end, step), step })
+            Ok(Range {
+                first: this.b.sub(start, dim.lower),
+                count: trip_count(this.b, start, end, step),
+                step,
+            })
         }
         Subscript::Vector(_) => this.unsupported("a vector subscript in a clause"),
     }
@@ -124,8 +130,8 @@ fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step], pointers: 
                             .result();
                     }
                     is_behind_pointer |= component.pointer;
-                    let readable = this.or_empty_descriptor(address);
-                    Place { descriptor: Some(address), ..this.held_by(readable, component)? }
+                    let readable = or_empty_descriptor(this.site(), address);
+                    Place { descriptor: Some(address), ..held_by(this, readable, component)? }
                 } else {
                     this.component(&place, of, index)?.moved_to(address)
                 }

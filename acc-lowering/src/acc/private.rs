@@ -2,6 +2,8 @@
 
 use super::part::{bounds_type, element_type, unless_null};
 use super::*;
+use crate::fortran::values::derived::initialize;
+use crate::fortran::values::descriptor::descriptor_for;
 use crate::fortran::{Holder, same_steps};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -249,12 +251,12 @@ impl<'a> Copy<'a> {
         let Some((block, lead)) = self.block else {
             let inherits = *sharing != Sharing::Private && variable.pointer;
             let start = self.shape.moved_to(if inherits { self.shape.address } else { this.b.null() });
-            let descriptor = this.descriptor_for(&start, Holder::of(variable));
+            let descriptor = descriptor_for(this, &start, Holder::of(variable));
             return Ok(Rebinding::whole(part.base, Binding::Descriptor(descriptor)));
         };
         let mut place = self.shape.moved_to(this.b.offset(block, lead));
         if *sharing == Sharing::Private {
-            this.initialize(&place)?;
+            initialize(this, &place)?;
         } else if variable.optional || (variable.is_descriptor() && *sharing == Sharing::Firstprivate) {
             place.address = unless_null(this.b, part.whole.address, place.address);
         }

@@ -3,6 +3,7 @@
 use super::part::bounds_type;
 use super::private::Sharing;
 use super::*;
+use crate::fortran::values::numeric::{combine, identity};
 
 fn keyword(operator: ReduceOp) -> &'static str {
     match operator {
@@ -61,7 +62,7 @@ pub(super) fn symbol(
         let private = this.b.alloca_many(element, count, None);
         if let Some(operator) = operator {
             this.repeat(count, |this, index| {
-                let identity = this.identity(operator, ty);
+                let identity = identity(this, operator, ty);
                 at(this, private, index).store(this.b, identity);
                 Ok(())
             })?;
@@ -75,7 +76,7 @@ pub(super) fn symbol(
         let combine = |this: &mut Lowering, index| {
             let [total, share] = [0, 1].map(|side| at(this, block.argument(side), index));
             let (x, y) = (total.load(this.b), share.load(this.b));
-            let combined = this.combine(operator, ty, x, y);
+            let combined = combine(this.site(), operator, ty, x, y);
             total.store(this.b, combined);
             Ok(())
         };

@@ -1,56 +1,18 @@
 //! Fortran's own semantics: places, expressions, statements and procedures.
 //!
-//! One [`Lowering`] holds the position at which operations are made; whatever has a region takes a closure.
+//! One [`Lowering`] holds the position at which operations are made; whatever has a region takes a closure. Its methods
+//! are only what every subject recurses through: expressions, places, statements, scopes and loops. The rest are functions,
+//! which take a [`Builder`] or a [`Site`] where that is all they need.
 
-mod allocate;
-mod any_rank;
-mod argument;
-mod array;
-mod assign;
-mod assign_components;
-mod bits;
-mod buffer;
-mod c_convention;
-mod call;
-mod character;
-mod checks;
-mod complex;
-mod constructor;
-mod derived;
-mod descriptor;
-mod designator;
-mod finalize;
-mod forall;
-mod global;
-mod host;
-mod huge_pages;
-mod ieee;
-mod initial;
-mod inquiry;
-mod io;
-mod io_list;
-mod io_type;
-mod jump;
-mod library;
-mod loops;
-mod masked;
-mod numeric;
-mod overlap;
-mod place;
-mod pointer;
-mod procedure;
-mod random;
-mod real_model;
-mod reduction;
-mod region;
-mod scalar;
-mod signature;
-mod statement;
-mod subroutine;
-mod tape;
-mod transform;
-mod variable;
-mod wide;
+pub mod arrays;
+pub mod calls;
+pub mod checks;
+pub mod directives;
+pub mod intrinsics;
+pub mod io;
+pub mod region;
+pub mod statements;
+pub mod values;
 
 use std::collections::HashMap;
 
@@ -60,25 +22,30 @@ use accc_frontend::tree::{Value as Constant, *};
 use accc_ir::{Attribute, Builder, FloatTest, IntTest, Location, Module, Type as IrType, Value};
 
 use crate::Options;
-use array::{Array, Wanted};
-use character::{bytes_in, length_of};
-pub(crate) use descriptor::Holder;
-pub(crate) use designator::ReboundPath;
-pub(crate) use loops::{Accumulator, ReducingBody};
-pub(crate) use overlap::same_steps;
-pub(crate) use place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
+use crate::fortran::calls::procedure::{declare_procedure, define_procedure};
+use crate::fortran::values::global::{define_entry_point, define_globals};
+use crate::fortran::values::wide::call_library_for_wide_math;
+use arrays::array::{Array, Wanted};
+pub use arrays::nest::{Accumulator, ReducingBody};
+pub use arrays::overlap::same_steps;
+use directives::Directives;
 use region::Cleanup;
-use scalar::Invocation;
-pub(crate) use variable::Binding;
+use values::character::{bytes_in, length_of};
+pub use values::descriptor::Holder;
+pub use values::designator::ReboundPath;
+pub use values::place::{Access, Datum, Dim, Place, from_stored, is_value_type, stored_type, to_stored};
+use values::scalar::Invocation;
+pub use values::variable::Binding;
 
-pub(crate) type Lowered<T> = Result<T, Diagnostic>;
+pub type Lowered<T> = Result<T, Diagnostic>;
 
 const FORMAT: i32 = 2;
 
-pub(crate) struct Lowering<'a> {
+pub struct Lowering<'a> {
     pub program: &'a Program,
     pub sources: &'a SourceMap,
     options: &'a Options,
+    directives: &'a dyn Directives,
     pub module: Module,
     /// Where the next operation goes. Lowering anything may move it, so read it afresh.
     pub b: Builder,
@@ -90,7 +57,7 @@ pub(crate) struct Lowering<'a> {
 
 /// What belongs to the function being generated.
 #[derive(Default)]
-pub(crate) struct Frame<'a> {
+pub struct Frame<'a> {
     pub procedure: Option<ProcId>,
     /// Static variables need no entry.
     pub bindings: HashMap<VarId, Binding>,
@@ -104,8 +71,6 @@ pub(crate) struct Frame<'a> {
     pub shared: Vec<VarId>,
     /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
     pub parallel: bool,
-    /// The levels that those loops take.
-    pub levels: acc::Levels,
     in_subscript: bool,
     /// The block at whose start stack memory is reserved.
     stack: Option<accc_ir::Block>,
@@ -113,7 +78,7 @@ pub(crate) struct Frame<'a> {
     /// The list of the closures made in this call of the host.
     closures: Option<Value>,
     /// Each jump's destination, and how many clean-ups stay pending there.
-    targets: HashMap<jump::Jump, (accc_ir::Block, usize)>,
+    targets: HashMap<statements::jump::Jump, (accc_ir::Block, usize)>,
     /// What each associate name stands for.
     pub selectors: HashMap<VarId, ExprId>,
     /// The targets of the assignments for which huge pages have been considered.
@@ -121,32 +86,37 @@ pub(crate) struct Frame<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn new(program: &'a Program, sources: &'a SourceMap, options: &'a Options) -> Lowering<'a> {
+    pub fn new(
+        program: &'a Program,
+        sources: &'a SourceMap,
+        options: &'a Options,
+        directives: &'a dyn Directives,
+    ) -> Lowering<'a> {
         let location = Location::new(sources.location(Span::default()).file, 1, 1);
         let module = Module::new(location);
         module.op().set_attribute("accc.format", Attribute::i32(FORMAT));
         let b = module.builder(location);
         let (span, frame) = Default::default();
-        Lowering { program, sources, options, module, b, span, frame, diagnostics: Vec::new() }
+        Lowering { program, sources, options, directives, module, b, span, frame, diagnostics: Vec::new() }
     }
 
     pub fn file(mut self) -> Result<Module, Vec<Diagnostic>> {
         let program = self.program;
-        self.reporting(Self::define_globals);
+        self.reporting(define_globals);
         let defined = || program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
         for (id, _) in defined() {
-            self.reporting(|this| this.declare_procedure(id));
+            self.reporting(|this| declare_procedure(this, id));
         }
         if self.diagnostics.is_empty() {
             for (id, _) in defined() {
-                self.reporting(|this| this.define_procedure(id));
+                self.reporting(|this| define_procedure(this, id));
             }
         }
         if let Some(main) = program.main {
-            self.reporting(|this| this.define_entry_point(main));
+            self.reporting(|this| define_entry_point(this, main));
         }
-        self.reporting(crate::acc::declarations);
-        self.call_library_for_wide_math();
+        self.reporting(|this| this.directives.declarations(this));
+        call_library_for_wide_math(&mut self);
         if self.diagnostics.is_empty() { Ok(self.module) } else { Err(self.diagnostics) }
     }
 
@@ -174,13 +144,16 @@ impl<'a> Lowering<'a> {
         Err(Diagnostic::unsupported(self.span, what))
     }
 
-    /// Calls a function of the C or Fortran library that returns nothing of interest.
-    fn run(&self, name: &str, arguments: &[Value]) {
-        self.module.call(self.b, name, arguments, None);
+    pub fn site(&self) -> Site<'_> {
+        Site { b: self.b, module: &self.module }
     }
 
-    fn ask(&self, name: &str, arguments: &[Value], result: IrType) -> Value {
-        self.module.call(self.b, name, arguments, Some(result)).result()
+    pub fn run(&self, name: &str, arguments: &[Value]) {
+        self.site().run(name, arguments)
+    }
+
+    pub fn ask(&self, name: &str, arguments: &[Value], result: IrType) -> Value {
+        self.site().ask(name, arguments, result)
     }
 
     /// The file and line that the Fortran library puts in its messages.
@@ -207,6 +180,24 @@ impl<'a> Lowering<'a> {
 
     fn report_error(&self, text: Value, [file, line]: [Value; 2]) {
         self.run("_FortranAReportFatalUserError", &[text, file, line]);
+    }
+}
+
+/// A position from which functions can be called.
+#[derive(Clone, Copy)]
+pub struct Site<'m> {
+    pub b: Builder,
+    pub module: &'m Module,
+}
+
+impl Site<'_> {
+    /// Calls a function of the C or Fortran library that returns nothing of interest.
+    pub fn run(self, name: &str, arguments: &[Value]) {
+        self.module.call(self.b, name, arguments, None);
+    }
+
+    pub fn ask(self, name: &str, arguments: &[Value], result: IrType) -> Value {
+        self.module.call(self.b, name, arguments, Some(result)).result()
     }
 }
 

@@ -1,17 +1,20 @@
 //! Regions, temporaries, and the one place where scopes are cleaned up.
 
-use super::derived::Finalize;
-use super::*;
+use crate::fortran::calls::argument::{copy_argument, describe_for_c};
+use crate::fortran::calls::ieee::restore_ieee_state;
+use crate::fortran::values::derived::Finalize;
+use crate::fortran::values::derived::{destroy, release};
+use crate::fortran::*;
 
 /// Constant-size temporaries up to this many bytes go on the stack.
 const LARGEST_STACK_TEMPORARY: i64 = 16 * 1024;
 /// Arrays of at least this many bytes start on a cache line.
 const SMALLEST_ALIGNED: i64 = 1024;
-pub(super) const CACHE_LINE: i64 = 64;
+pub const CACHE_LINE: i64 = 64;
 
 /// What must happen when control leaves a scope, whether at its end or by a jump.
 #[derive(Clone)]
-pub(super) enum Cleanup {
+pub enum Cleanup {
     Free(Value),
     /// Finalises an object and deallocates its components.
     Destroy(Place, Finalize),
@@ -53,29 +56,29 @@ impl<'a> Lowering<'a> {
         Ok(result)
     }
 
-    pub(super) fn defer(&mut self, cleanup: Cleanup) {
+    pub fn defer(&mut self, cleanup: Cleanup) {
         self.frame.cleanups.push(cleanup);
     }
 
     /// Cancels the destruction of an object, if that is the last thing deferred, since its bytes move elsewhere.
-    pub(super) fn take_over(&mut self, object: &Place) -> bool {
+    pub fn take_over(&mut self, object: &Place) -> bool {
         let destroys = |last: &mut Cleanup| matches!(last, Cleanup::Destroy(place, _) if place.address == object.address);
         self.frame.cleanups.pop_if(destroys).is_some()
     }
 
-    pub(super) fn clean_up_to(&mut self, depth: usize) -> Lowered<()> {
+    pub fn clean_up_to(&mut self, depth: usize) -> Lowered<()> {
         for index in (depth..self.frame.cleanups.len()).rev() {
             match self.frame.cleanups[index].clone() {
                 Cleanup::Free(address) => self.free(address),
-                Cleanup::ForC { descriptor, ty, holder } => self.describe_for_c(descriptor, ty, holder)?,
+                Cleanup::ForC { descriptor, ty, holder } => describe_for_c(self, descriptor, ty, holder)?,
                 Cleanup::Closures(list) => self.run("accc_end_closures", &[list]),
-                Cleanup::IeeeState { flags, modes } => self.restore_ieee_state(flags, modes),
+                Cleanup::IeeeState { flags, modes } => restore_ieee_state(self, flags, modes),
                 Cleanup::Running(mark) => self.b.store(self.b.zero(IrType::i8()), mark),
-                Cleanup::Destroy(place, finalize) => self.destroy(&place, finalize)?,
+                Cleanup::Destroy(place, finalize) => destroy(self, &place, finalize)?,
                 Cleanup::Release { descriptor, ty, rank } => {
-                    self.release(descriptor, ty, rank, Finalize::Yes)?
+                    release(self, descriptor, ty, rank, Finalize::Yes)?
                 }
-                Cleanup::CopyBack { to, from, needed } => self.copy_argument(needed, &to, &from, true)?,
+                Cleanup::CopyBack { to, from, needed } => copy_argument(self, needed, &to, &from, true)?,
             }
         }
         Ok(())
@@ -128,7 +131,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Like [`Self::when`], for a branch that a later pass finds by `mark`, so it stays even if always taken.
-    pub(super) fn when_marked(
+    pub fn when_marked(
         &mut self,
         mark: &str,
         condition: Value,
@@ -176,7 +179,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// What `then` computes if `condition` holds, and otherwise `fallback`.
-    pub(super) fn value_if(
+    pub fn value_if(
         &mut self,
         condition: Value,
         then: impl FnOnce(&mut Self) -> Lowered<Value>,
@@ -226,12 +229,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Null if there is not enough memory, but never for a size of zero.
-    pub(super) fn try_heap(&self, bytes: Value) -> Value {
+    pub fn try_heap(&self, bytes: Value) -> Value {
         self.ask("malloc", &[self.b.max(bytes, self.b.i64(1))], IrType::ptr())
     }
 
     /// Like [`Self::try_heap`], with large blocks on a cache line.
-    pub(super) fn try_aligned_heap(&mut self, bytes: Value) -> Lowered<Value> {
+    pub fn try_aligned_heap(&mut self, bytes: Value) -> Lowered<Value> {
         if self.frame.on_device || self.frame.procedure.is_some_and(|id| self.program[id].pure) {
             return Ok(self.try_heap(bytes));
         }
@@ -244,13 +247,13 @@ impl<'a> Lowering<'a> {
         Ok(self.choose(large, &[IrType::ptr()], aligned, |this| Ok(vec![this.try_heap(bytes)]))?[0])
     }
 
-    pub(super) fn heap(&mut self, bytes: Value) -> Lowered<Value> {
+    pub fn heap(&mut self, bytes: Value) -> Lowered<Value> {
         let address = self.try_heap(bytes);
         self.fail_if(self.b.is_zero(address), "out of memory")?;
         Ok(address)
     }
 
-    pub(super) fn free(&self, address: Value) {
+    pub fn free(&self, address: Value) {
         self.run("free", &[address]);
     }
 }

@@ -1,0 +1,5 @@
+//! Input and output.
+
+pub mod list;
+pub mod statement;
+pub mod types;
