@@ -100,6 +100,10 @@ fn instructions_compute_what_the_isa_says() {
         ("sqrt.rn.f32 %r0, 0f40000000", 0x3fb5_04f3),
         ("sqrt.approx.f32 %r0, 0f40000000", 0x3fb5_04f4),
         ("st.local.b32 [depot+4], 7; cvta.local.u64 %rd0, depot; ld.b32 %r0, [%rd0+4]", 7),
+        (
+            ".shared .align 4 .b8 own[8]; st.shared.b32 [own], 7; st.shared.b32 [board], 8; ld.shared.b32 %r0, [own]",
+            7,
+        ),
     ];
     for (code, expected) in cases {
         gives(1, &format!("{code}; st.global.b32 [%data], %r0;"), &[expected]);

@@ -22,10 +22,10 @@ pub fn trials() -> Vec<Trial> {
         ("a_missing_libdevice_says_how_to_get_it", a_missing_libdevice_says_how_to_get_it),
         ("a_file_without_device_code_refuses_a_device", a_file_without_device_code_refuses_a_device),
     ];
-    let benchmarks = ["benches", "benches/further"]
+    let benchmarks = ["benches", "benches/further", "benches/gpu"]
         .into_iter()
         .flat_map(|folder| Program::all_in(&project(folder)))
-        .filter(|program| program.files.len() == 1 && program.text.contains("  use bench_support\n"));
+        .filter(|program| program.files.len() == 1 && program.text.contains("  use bench_support"));
     let checks = benchmarks
         .map(|program| trial(format!("gpu::benchmark::{}", program.name), move || benchmark(&program)));
     tests.iter().map(|&(name, test)| trial(format!("gpu::{name}"), test)).chain(checks).collect()

@@ -49,20 +49,25 @@ fn top_level(
             tokens.expect(";")?;
         }
         ".shared" => {
-            let Variable { name, bytes, alignment, .. } = Variable::read(tokens)?;
-            let start = module.shared_bytes.next_multiple_of(alignment);
-            module.shared_bytes = (start + bytes).next_multiple_of(16);
-            let symbol = match bytes {
-                0 => Symbol::Preset(Preset::DynamicShared),
-                _ => Symbol::Address(SHARED_START + start as u64),
-            };
+            let (name, symbol) = shared_variable(tokens, &mut module.shared_bytes)?;
             symbols.insert(name.to_owned(), symbol);
-            tokens.expect(";")?;
         }
         kind @ (".entry" | ".func") => function(tokens, module, symbols, kind == ".entry")?,
         other => return Err(format!("unknown directive `{other}`")),
     }
     Ok(())
+}
+
+/// Every kernel gets room for all of the module's, those that functions declare too.
+fn shared_variable<'a>(tokens: &mut Tokens<'a>, shared_bytes: &mut usize) -> Result<(&'a str, Symbol)> {
+    let Variable { name, bytes, alignment, .. } = Variable::read(tokens)?;
+    tokens.expect(";")?;
+    let start = shared_bytes.next_multiple_of(alignment);
+    *shared_bytes = (start + bytes).next_multiple_of(16);
+    Ok(match bytes {
+        0 => (name, Symbol::Preset(Preset::DynamicShared)),
+        _ => (name, Symbol::Address(SHARED_START + start as u64)),
+    })
 }
 
 struct Variable<'a> {
@@ -147,7 +152,7 @@ fn function(tokens: &mut Tokens, module: &mut Module, symbols: &mut Symbols, is_
             other => return Err(format!("unknown directive `{other}`")),
         }
     }
-    let code = body(tokens, &mut scope)?;
+    let code = body(tokens, &mut scope, &mut module.shared_bytes)?;
     module.functions[index] = Function {
         name: name.to_owned(),
         is_kernel,
@@ -160,7 +165,7 @@ fn function(tokens: &mut Tokens, module: &mut Module, symbols: &mut Symbols, is_
     Ok(())
 }
 
-fn body(tokens: &mut Tokens, scope: &mut Scope) -> Result<Vec<Instruction>> {
+fn body(tokens: &mut Tokens, scope: &mut Scope, shared_bytes: &mut usize) -> Result<Vec<Instruction>> {
     let (mut code, mut labels) = (Vec::new(), FxHashMap::default());
     scope.open_block();
     loop {
@@ -170,6 +175,10 @@ fn body(tokens: &mut Tokens, scope: &mut Scope) -> Result<Vec<Instruction>> {
             "}" => {}
             ".pragma" => tokens.skip_past(";")?,
             ".reg" => registers(tokens, scope)?,
+            ".shared" => {
+                let (name, symbol) = shared_variable(tokens, shared_bytes)?;
+                scope.define(name, symbol);
+            }
             space @ (".local" | ".param") => {
                 let Variable { name, bytes, alignment, .. } = Variable::read(tokens)?;
                 match space {
