@@ -2,6 +2,7 @@
 
 pub mod acc;
 pub mod analysis;
+mod check;
 pub mod diagnostic;
 pub mod sema;
 pub mod source;

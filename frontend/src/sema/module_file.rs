@@ -81,7 +81,7 @@ pub struct ModuleSource {
 impl ModuleSource {
     /// None for a unit that is neither a module nor a submodule.
     pub fn of(unit: &ast::Unit, options: &super::Options) -> Option<ModuleSource> {
-        let name = super::import::module_name(unit)?;
+        let name = super::declarations::modules::module_name(unit)?;
         Some(ModuleSource { name, declarations: encode(unit, options.kinds).into() })
     }
 }

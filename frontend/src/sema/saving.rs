@@ -2,50 +2,46 @@
 
 use std::collections::HashSet;
 
-use super::Sema;
-use super::scope::{Meaning, Origin, State};
+use super::context::Context;
+use super::context::scopes::Origin;
+use super::context::symbol::{Meaning, State};
 use crate::tree::{ExprKind, ProcId, Program, Stmt, StmtKind, Storage, VarId, acc, walk_statements};
 
-impl Sema<'_> {
-    /// For the procedure whose scope is the current one, once its statements have implied all their variables.
-    pub(super) fn save_locals(&mut self, id: ProcId, statements: &[Stmt]) {
-        let procedure = &self.program[id];
-        let runs_many_times_at_once =
-            procedure.recursive || procedure.pure || procedure.elemental || procedure.routine.is_some();
-        let Some(largest) = self.options.largest_automatic else { return };
-        let is_users = self.here().origin == Origin::ThisFile && self.program.main != Some(id);
-        if runs_many_times_at_once || !is_users {
-            return;
-        }
-        // A block in a parallel loop is each iteration's own.
-        let mut is_sequential = true;
-        walk_statements(statements, &mut |it| {
-            is_sequential &= !matches!(it.kind, StmtKind::Acc(_) | StmtKind::DoConcurrent(_))
-        });
-        self.save_variables(largest);
-        for block in self.blocks_of(id).into_iter().filter(|_| is_sequential) {
-            self.within(block, |sema| sema.save_variables(largest));
-        }
+/// For the procedure whose scope is the current one, once its statements have implied all their variables.
+pub fn save_locals(cx: &mut Context, id: ProcId, statements: &[Stmt], saved: &mut Vec<VarId>) {
+    let procedure = &cx.tree[id];
+    let runs_many_times_at_once =
+        procedure.recursive || procedure.pure || procedure.elemental || procedure.routine.is_some();
+    let Some(largest) = cx.options.largest_automatic else { return };
+    let is_users = cx.scopes.here().origin == Origin::ThisFile && cx.tree.main != Some(id);
+    if runs_many_times_at_once || !is_users {
+        return;
     }
+    // A block in a parallel loop is each iteration's own.
+    let mut is_sequential = true;
+    walk_statements(statements, &mut |it| {
+        is_sequential &= !matches!(it.kind, StmtKind::Acc(_) | StmtKind::DoConcurrent(_))
+    });
+    save_variables(cx, largest, saved);
+    for block in cx.scopes.blocks_of(id).into_iter().filter(|_| is_sequential) {
+        cx.within(block, |cx| save_variables(cx, largest, saved));
+    }
+}
 
-    fn save_variables(&mut self, largest: u64) {
-        for symbol in self.here().own.clone() {
-            if let State::Resolved(Meaning::Variable(variable)) = self.symbol(symbol).state
-                && self.program[variable].storage == Storage::Local
-                && self
-                    .program
-                    .entity_layout(&self.program[variable])
-                    .is_some_and(|layout| layout.size > largest)
-            {
-                self.program[variable].storage = self.static_storage(&self.program[variable].name);
-                self.saved_by_option.push(variable);
-            }
+fn save_variables(cx: &mut Context, largest: u64, saved: &mut Vec<VarId>) {
+    for symbol in cx.scopes.here().own.clone() {
+        if let State::Resolved(Meaning::Variable(variable)) = cx.scopes.symbol(symbol).state
+            && cx.tree[variable].storage == Storage::Local
+            && cx.tree.entity_layout(&cx.tree[variable]).is_some_and(|layout| layout.size > largest)
+        {
+            cx.tree[variable].storage = cx.scopes.static_storage(&cx.tree[variable].name);
+            saved.push(variable);
         }
     }
 }
 
 /// Many threads at once call a `routine`, and whatever it or a compute region calls.
-pub(super) fn exempt_device_code(program: &mut Program, saved: &[VarId]) {
+pub fn exempt_device_code(program: &mut Program, saved: &[VarId]) {
     if saved.is_empty() {
         return;
     }

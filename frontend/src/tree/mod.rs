@@ -12,6 +12,8 @@ mod extent;
 mod intrinsic;
 mod io;
 mod layout;
+mod queries;
+mod spelling;
 mod stmt;
 mod types;
 mod value;

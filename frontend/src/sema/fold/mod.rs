@@ -16,6 +16,9 @@ use crate::tree::{
     BLANK, ExprId, ExprKind, Intrinsic, IntrinsicClass, Item, Length, Program, Storage, Type, Value, VarId,
 };
 
+/// The most elements that a constant may have.
+pub(super) const MAX_ELEMENTS: usize = 1 << 22;
+
 pub(super) struct Folder<'p> {
     program: &'p Program,
     /// The values of the implied-do variables in scope.

@@ -101,7 +101,7 @@ pub(super) fn binary(op: BinaryOp, left: &Value, right: &Value, ty: Type) -> Opt
         (Or, Logical(a), Logical(b)) => Logical(a | b),
         (Eqv, Logical(a), Logical(b)) => Logical(a == b),
         (Neqv, Logical(a), Logical(b)) => Logical(a != b),
-        (Concat, Character(a), Character(b)) if a.len() + b.len() <= crate::sema::expr::MAX_ELEMENTS => {
+        (Concat, Character(a), Character(b)) if a.len() + b.len() <= super::MAX_ELEMENTS => {
             Character([&a[..], b].concat().into())
         }
         _ => return None,

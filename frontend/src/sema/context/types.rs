@@ -1,0 +1,60 @@
+//! What the rules need to know of a derived type, and later stages do not.
+
+use std::collections::HashMap;
+
+use super::symbol::ScopeId;
+use crate::syntax::ast::{self, AttributeKind};
+
+#[derive(Clone, Default)]
+pub struct Bound<'a> {
+    /// For each slot of the dispatch table.
+    pub slots: Vec<Slot<'a>>,
+    pub generics: HashMap<&'a str, Vec<usize>>,
+    /// The module of each generic that is private.
+    pub private_generics: HashMap<&'a str, ScopeId>,
+    /// The slots whose procedure is not yet known, with its name and where that is written. One's arguments may
+    /// have bounds that call another.
+    pub waiting: HashMap<usize, (ScopeId, &'a ast::Name)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    pub pass: Pass<'a>,
+    /// The module outside which the binding cannot be overridden, since it is private.
+    pub private_to: Option<ScopeId>,
+    /// It began as a deferred binding. Other modules must be able to override that, even if it is private.
+    pub was_deferred: bool,
+}
+
+/// Which dummy receives the object.
+#[derive(Clone, Copy)]
+pub enum Pass<'a> {
+    First,
+    Named(&'a str),
+    Nothing,
+}
+
+impl<'a> Pass<'a> {
+    pub fn of(attributes: impl IntoIterator<Item = &'a ast::Attribute>) -> Pass<'a> {
+        let written = attributes.into_iter().find_map(|attribute| match &attribute.kind {
+            AttributeKind::NoPass => Some(Pass::Nothing),
+            AttributeKind::Pass(Some(name)) => Some(Pass::Named(&name.text)),
+            _ => None,
+        });
+        written.unwrap_or(Pass::First)
+    }
+}
+
+/// What analysis needs to know of a type, and later stages do not.
+pub struct TypeFacts<'a> {
+    pub definition: &'a ast::DerivedType,
+    pub scope: ScopeId,
+    /// The attributes of each component; none for the parent.
+    pub attributes: Vec<Vec<&'a ast::Attribute>>,
+    /// Its components, their components, and so on.
+    pub parts: usize,
+    /// Some components were lost to an error.
+    pub incomplete: bool,
+    /// Left until needed, because a bound procedure's arguments may be of types that need this one.
+    pub bound: Option<Bound<'a>>,
+}
