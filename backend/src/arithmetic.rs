@@ -1,19 +1,19 @@
 //! Says how freely floating-point operations may be rewritten.
 
 use crate::Options;
+use crate::names::mark;
 use crate::rewrite::effects::{is_load, is_store};
-use accc_ir::{Attribute, Builder, Module, Op, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Value};
 
 /// Infinities stay meaningful: reductions start from them.
 const FAST_IN_ORDER: [&str; 4] = ["nnan", "nsz", "arcp", "afn"];
-const PARENTHESISED: &str = "accc.parenthesised";
 
 pub(crate) fn relax(module: &Module, options: &Options) {
     let fuses = !options.unfused && (options.fast_math || options.optimisation >= 2);
     if !fuses && !options.fast_math {
         return;
     }
-    for op in module.op().walk().into_iter().filter(|op| op.has("fastmath") && !op.is("arith.cmpf")) {
+    for op in module.op().walk().into_iter().filter(|op| op.has("fastmath") && !op.is(Kind::CMPF)) {
         let mut flags = Vec::new();
         if options.fast_math {
             flags.extend(FAST_IN_ORDER);
@@ -27,26 +27,28 @@ pub(crate) fn relax(module: &Module, options: &Options) {
 }
 
 fn is_sum(op: Op) -> bool {
-    matches!(op.name(), "arith.addf" | "arith.subf")
+    matches!(op.kind(), Kind::ADDF | Kind::SUBF)
 }
 
 /// Whether it is a product, or the negative of one, that only sums of its own expression use. No store has been
 /// forwarded yet, so one that goes through a variable is not, and is rounded.
 fn is_term(op: Op) -> bool {
-    let is_product = |op: Op| op.is("arith.mulf") && !op.has(PARENTHESISED);
+    let is_product = |op: Op| op.is(Kind::MULF) && !op.has(mark::PARENTHESISED);
     let is_negated_product = || {
-        op.is("arith.negf") && !op.has(PARENTHESISED) && op.operand(0).definition().is_some_and(is_product)
+        op.is(Kind::NEGF)
+            && !op.has(mark::PARENTHESISED)
+            && op.operand(0).definition().is_some_and(is_product)
     };
-    let adds = |user: Op| is_sum(user) || user.is("arith.negf") && is_term(user);
+    let adds = |user: Op| is_sum(user) || user.is(Kind::NEGF) && is_term(user);
     (is_product(op) || is_negated_product()) && op.result().users().into_iter().all(adds)
 }
 
 /// `(a + b) - a` is how programs find a rounding error, and Fortran promises to compute it so.
 fn keeps_its_order(op: Op) -> bool {
     if !is_sum(op) {
-        return op.has(PARENTHESISED);
+        return op.has(mark::PARENTHESISED);
     }
-    let is_enclosed_sum = |op: Op| is_sum(op) && op.has(PARENTHESISED);
+    let is_enclosed_sum = |op: Op| is_sum(op) && op.has(mark::PARENTHESISED);
     let is_inner = is_enclosed_sum(op) && op.result().users().into_iter().any(is_sum);
     let is_outer = op.operands().into_iter().filter_map(Value::definition).any(is_enclosed_sum);
     (is_inner || is_outer) && !accumulates(op)
@@ -72,20 +74,20 @@ pub(crate) fn fuse(module: &Module) {
     for sum in module.op().walk().into_iter().filter(|op| is_sum(*op) && is_chosen(op)) {
         let product_at = |position: usize| {
             let term = sum.operand(position).definition().filter(is_chosen)?;
-            let is_negated = term.is("arith.negf");
+            let is_negated = term.is(Kind::NEGF);
             let product = if is_negated { term.operand(0).definition().filter(is_chosen)? } else { term };
-            product.is("arith.mulf").then_some((position, product, is_negated))
+            product.is(Kind::MULF).then_some((position, product, is_negated))
         };
         let Some((position, product, is_negated)) = product_at(0).or_else(|| product_at(1)) else {
             clear(sum);
             continue;
         };
-        let (b, subtracts) = (Builder::before(sum), sum.is("arith.subf"));
+        let (b, subtracts) = (Builder::before(sum), sum.is(Kind::SUBF));
         let signed =
-            |value: Value, negative: bool| if negative { b.apply("arith.negf", &[value]) } else { value };
+            |value: Value, negative: bool| if negative { b.apply(Kind::NEGF, &[value]) } else { value };
         let factor = signed(product.operand(0), is_negated != (subtracts && position == 1));
         let addend = signed(sum.operand(1 - position), subtracts && position == 0);
-        sum.replace_with(&[b.apply("llvm.intr.fmuladd", &[factor, product.operand(1), addend])]);
+        sum.replace_with(&[b.apply(Kind::FMULADD, &[factor, product.operand(1), addend])]);
     }
 }
 
@@ -99,10 +101,10 @@ pub(crate) fn is_exact_in_exceptions(module: &Module, options: &Options) -> bool
 /// quotients in a vector of four. It can do neither between instructions that it knows nothing of.
 pub(crate) fn hold_in_place(module: &Module) {
     for op in module.op().walk() {
-        let may_raise = match op.name() {
-            "arith.negf" | "math.absf" | "math.copysign" => false,
-            "arith.sitofp" => matches!(op.operand(0).ty().int_bits(), Some(32 | 64)),
-            name => op.has("fastmath") || matches!(name, "arith.fptosi" | "arith.truncf" | "arith.extf"),
+        let may_raise = match op.kind() {
+            Kind::NEGF | Kind::MATH_ABSF | Kind::MATH_COPYSIGN => false,
+            Kind::SITOFP => matches!(op.operand(0).ty().int_bits(), Some(32 | 64)),
+            kind => op.has("fastmath") || matches!(kind, Kind::FPTOSI | Kind::TRUNCF | Kind::EXTF),
         };
         if !may_raise {
             continue;
@@ -122,7 +124,7 @@ fn opaque(b: Builder, value: Value) -> Value {
         Some(80) => "={st},0",
         Some(_) => "=x,0",
     };
-    b.op("llvm.inline_asm")
+    b.op(Kind::INLINE_ASM)
         .operands(&[value])
         .attribute("asm_string", Attribute::string(""))
         .attribute("constraints", Attribute::string(register))

@@ -5,7 +5,9 @@ mod data;
 mod gpu;
 mod kernel;
 mod multicore;
+mod names;
 mod options;
+mod pipeline;
 mod rewrite;
 mod sanitize;
 mod target;
@@ -15,11 +17,12 @@ mod wide_constants;
 pub use accc_ir::{Error, Module, on_crash};
 pub use options::{Gpu, Options, Output, Targets};
 
+use crate::names::mark;
+use accc_abi::entry;
 use accc_ir::Attribute;
 use gpu::carry;
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
-use rewrite::symbols;
 use std::collections::BTreeSet;
 use std::path::Path;
 use target::{Target, host};
@@ -33,7 +36,7 @@ const SANITIZED_SECTION: &str = ".accc.sanitized";
 /// Reads a file that `--emit=acc` wrote.
 pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
     let module = Module::parse(&wide_constants::in_hexadecimal(text), file)?;
-    match module.op().attribute("accc.format").and_then(Attribute::as_int) {
+    match module.op().attribute(mark::FORMAT).and_then(Attribute::as_int) {
         Some(1..=FORMAT) => Ok(module),
         Some(format) => {
             Err(Error::new(format!("{file} has acc IR of format {format}; this accc reads up to {FORMAT}")))
@@ -46,12 +49,10 @@ pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
 pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
     let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
     let has_device_code = shows_device_code || options.targets.need_device_code();
-    arithmetic::relax(&module, options);
-    register_targets(&module, &options.targets);
-    if options.sanitize {
-        sanitize::host::announce_discarded_scalars(&module);
+    pipeline::make_kernels(&module, options, has_device_code)?;
+    if output == Output::Kernel {
+        return Ok(module.to_text(false).into_bytes());
     }
-    outline_kernels(&module, has_device_code)?;
     module.free_erased();
     let device_ir = has_device_code.then(|| carry::extract(&module)).flatten();
     if shows_device_code {
@@ -77,47 +78,6 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
     }
 }
 
-/// Only code that uses OpenACC makes a program link the runtime.
-fn register_targets(module: &Module, targets: &Targets) {
-    let uses_openacc = |op: accc_ir::Op| {
-        op.name().starts_with("acc.")
-            || ["acc_", "accc_"].iter().any(|prefix| symbols::name(op).starts_with(prefix))
-    };
-    if targets.bits() != 0 && module.op().walk().into_iter().any(uses_openacc) {
-        rewrite::records::constructor(module, module.op().location(), |b| {
-            module.call(b, "accc_register_targets", &[b.i64(targets.bits())], None);
-        });
-    }
-}
-
-/// Leaves no directive: only calls to the runtime, kernels, and the parallel loops of device routines.
-fn outline_kernels(module: &Module, has_device_code: bool) -> Result<(), Error> {
-    kernel::routines::record(module);
-    data::lower_module_data(module, has_device_code)?;
-    let has_directives =
-        |function: &accc_ir::Op| function.walk().into_iter().any(|op| op.name().starts_with("acc."));
-    let functions: Vec<_> = symbols::functions(module).into_iter().filter(has_directives).collect();
-    // A region's analysis looks into the routines that it calls, so they come into normal form first.
-    for &function in &functions {
-        kernel::loops::drop_cache_hints(function);
-        kernel::atomics::lower(module, function)?;
-        kernel::loops::normalise(module, function)?;
-    }
-    for function in functions {
-        data::lower(module, function, has_device_code)?;
-        kernel::privates::keep_off_the_stack(module, function);
-    }
-    module.op().body().ops().into_iter().for_each(data::remove_leftovers);
-    module
-        .op()
-        .body()
-        .ops()
-        .into_iter()
-        .filter(|op| op.name().ends_with(".recipe"))
-        .for_each(accc_ir::Op::erase);
-    Ok(())
-}
-
 fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
     let fits = |gpu: &&Gpu| {
         matches!(
@@ -127,7 +87,7 @@ fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> R
     };
     let default = if output == Output::Amdgcn { Gpu::Amd("gfx942".to_owned()) } else { Gpu::Nvidia(90) };
     let gpu = options.targets.gpus.iter().find(fits).unwrap_or(&default);
-    let program = Target::Gpu(gpu.clone()).lower(device_ir.into_iter())?;
+    let program = pipeline::make_device_program(&Target::Gpu(gpu.clone()), device_ir.into_iter())?;
     if output == Output::Gpu {
         Ok(program.container.to_text(false).into_bytes())
     } else {
@@ -150,7 +110,7 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     let units = carry::units(section.unwrap_or_default())?;
 
     // A program that only calls the API still needs an image for each of its devices.
-    let uses_openacc = !units.is_empty() || file.symbol_by_name("accc_register_targets").is_some();
+    let uses_openacc = !units.is_empty() || file.symbol_by_name(entry::REGISTER_TARGETS.name).is_some();
     let all_options = || units.iter().map(|unit| &unit.options).chain([options]);
     let mut targets: BTreeSet<Target> =
         all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
@@ -163,6 +123,8 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     let bytecode: Vec<&[u8]> = units.iter().map(|unit| unit.bytecode).collect();
     targets
         .into_par_iter()
-        .map(|target| target.object(target.lower(bytecode.iter().copied())?, optimisation))
+        .map(|target| {
+            target.object(pipeline::make_device_program(&target, bytecode.iter().copied())?, optimisation)
+        })
         .collect()
 }

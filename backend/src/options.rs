@@ -94,6 +94,8 @@ pub enum Output {
     Object,
     Assembly,
     Llvm,
+    /// The host's code and the kernels, before any is made for a device.
+    Kernel,
     /// The module's own kernels in the gpu dialect. Like the next two, it is for the first fitting GPU of the options,
     /// or for `sm_90` or `gfx942`.
     Gpu,

@@ -1,6 +1,6 @@
 //! Constants, arithmetic and conversions. Integer arithmetic on constants is folded, so known shapes stay known.
 
-use crate::{Attribute, Builder, Type, Value};
+use crate::{Attribute, Builder, Kind, Type, Value};
 
 /// In the order of `arith.cmpi`'s predicates. The plain orderings are signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,7 @@ pub enum FloatTest {
 
 impl Builder {
     pub fn int(self, ty: Type, value: i64) -> Value {
-        self.op("arith.constant").attribute("value", Attribute::int(ty, value)).value(ty)
+        self.op(Kind::CONSTANT).attribute("value", Attribute::int(ty, value)).value(ty)
     }
 
     pub fn bool(self, value: bool) -> Value {
@@ -47,7 +47,7 @@ impl Builder {
     }
 
     pub fn float(self, ty: Type, value: f64) -> Value {
-        self.op("arith.constant").attribute("value", Attribute::float(ty, value)).value(ty)
+        self.op(Kind::CONSTANT).attribute("value", Attribute::float(ty, value)).value(ty)
     }
 
     /// All bits zero, for a number, a pointer or an aggregate.
@@ -57,7 +57,7 @@ impl Builder {
         } else if ty.is_float() {
             self.float(ty, 0.0)
         } else {
-            self.op("llvm.mlir.zero").value(ty)
+            self.op(Kind::ZERO).value(ty)
         }
     }
 
@@ -66,62 +66,62 @@ impl Builder {
     }
 
     pub fn undefined(self, ty: Type) -> Value {
-        self.op("llvm.mlir.undef").value(ty)
+        self.op(Kind::UNDEF).value(ty)
     }
 
     fn folded(self, a: Value, b: Value, fold: impl Fn(i64, i64) -> Option<i64>) -> Option<Value> {
         Some(self.int(a.ty(), fold(a.as_int()?, b.as_int()?)?))
     }
 
-    fn integer(self, name: &str, a: Value, b: Value, fold: impl Fn(i64, i64) -> Option<i64>) -> Value {
+    fn integer(self, name: Kind, a: Value, b: Value, fold: impl Fn(i64, i64) -> Option<i64>) -> Value {
         self.folded(a, b, fold).unwrap_or_else(|| self.apply(name, &[a, b]))
     }
 
     /// Integers wrap; see [`Builder::no_overflow`]. Like the next three, it takes floating-point numbers too.
     pub fn add(self, a: Value, b: Value) -> Value {
         match (a.as_int(), b.as_int()) {
-            _ if a.ty().is_float() => self.apply("arith.addf", &[a, b]),
+            _ if a.ty().is_float() => self.apply(Kind::ADDF, &[a, b]),
             (Some(0), _) => b,
             (_, Some(0)) => a,
-            _ => self.integer("arith.addi", a, b, i64::checked_add),
+            _ => self.integer(Kind::ADDI, a, b, i64::checked_add),
         }
     }
 
     pub fn sub(self, a: Value, b: Value) -> Value {
         match b.as_int() {
-            _ if a.ty().is_float() => self.apply("arith.subf", &[a, b]),
+            _ if a.ty().is_float() => self.apply(Kind::SUBF, &[a, b]),
             Some(0) => a,
-            _ => self.integer("arith.subi", a, b, i64::checked_sub),
+            _ => self.integer(Kind::SUBI, a, b, i64::checked_sub),
         }
     }
 
     pub fn mul(self, a: Value, b: Value) -> Value {
         match (a.as_int(), b.as_int()) {
-            _ if a.ty().is_float() => self.apply("arith.mulf", &[a, b]),
+            _ if a.ty().is_float() => self.apply(Kind::MULF, &[a, b]),
             (Some(1), _) | (_, Some(0)) => b,
             (_, Some(1)) | (Some(0), _) => a,
-            _ => self.integer("arith.muli", a, b, i64::checked_mul),
+            _ => self.integer(Kind::MULI, a, b, i64::checked_mul),
         }
     }
 
     /// Signed, towards zero.
     pub fn div(self, a: Value, b: Value) -> Value {
         match b.as_int() {
-            _ if a.ty().is_float() => self.apply("arith.divf", &[a, b]),
+            _ if a.ty().is_float() => self.apply(Kind::DIVF, &[a, b]),
             Some(1) => a,
-            _ => self.integer("arith.divsi", a, b, i64::checked_div),
+            _ => self.integer(Kind::DIVSI, a, b, i64::checked_div),
         }
     }
 
     pub fn rem(self, a: Value, b: Value) -> Value {
-        self.integer("arith.remsi", a, b, i64::checked_rem)
+        self.integer(Kind::REMSI, a, b, i64::checked_rem)
     }
 
     /// `arith.addi`, `subi` or `muli` that promises no signed overflow, which lets LLVM widen subscripts.
-    pub fn no_overflow(self, name: &str, a: Value, b: Value) -> Value {
-        let plain = match name {
-            "arith.addi" => self.add(a, b),
-            "arith.subi" => self.sub(a, b),
+    pub fn no_overflow(self, name: impl AsRef<str>, a: Value, b: Value) -> Value {
+        let plain = match name.as_ref() {
+            name if name == Kind::ADDI.0 => self.add(a, b),
+            name if name == Kind::SUBI.0 => self.sub(a, b),
             _ => self.mul(a, b),
         };
         if let Some(op) = plain.defined_by(name).filter(|_| plain != a && plain != b) {
@@ -132,23 +132,23 @@ impl Builder {
 
     /// Of signed integers.
     pub fn min(self, a: Value, b: Value) -> Value {
-        self.integer("arith.minsi", a, b, |a, b| Some(a.min(b)))
+        self.integer(Kind::MINSI, a, b, |a, b| Some(a.min(b)))
     }
 
     pub fn max(self, a: Value, b: Value) -> Value {
-        self.integer("arith.maxsi", a, b, |a, b| Some(a.max(b)))
+        self.integer(Kind::MAXSI, a, b, |a, b| Some(a.max(b)))
     }
 
     pub fn and(self, a: Value, b: Value) -> Value {
-        self.integer("arith.andi", a, b, |a, b| Some(a & b))
+        self.integer(Kind::ANDI, a, b, |a, b| Some(a & b))
     }
 
     pub fn or(self, a: Value, b: Value) -> Value {
-        self.integer("arith.ori", a, b, |a, b| Some(a | b))
+        self.integer(Kind::ORI, a, b, |a, b| Some(a | b))
     }
 
     pub fn xor(self, a: Value, b: Value) -> Value {
-        self.integer("arith.xori", a, b, |a, b| Some(a ^ b))
+        self.integer(Kind::XORI, a, b, |a, b| Some(a ^ b))
     }
 
     /// Flips every bit.
@@ -170,12 +170,12 @@ impl Builder {
         if let Some(known) = known {
             return self.bool(known);
         }
-        let name = if a.ty().is_ptr() { "llvm.icmp" } else { "arith.cmpi" };
+        let name = if a.ty().is_ptr() { Kind::ICMP } else { Kind::CMPI };
         self.op(name).operands(&[a, b]).attribute("predicate", Attribute::i64(test as i64)).value(Type::i1())
     }
 
     pub fn compare_floats(self, test: FloatTest, a: Value, b: Value) -> Value {
-        self.op("arith.cmpf")
+        self.op(Kind::CMPF)
             .operands(&[a, b])
             .attribute("predicate", Attribute::i64(test as i64))
             .value(Type::i1())
@@ -194,13 +194,13 @@ impl Builder {
         match condition.as_int() {
             Some(0) => b,
             Some(_) => a,
-            None => self.op("arith.select").operands(&[condition, a, b]).value(a.ty()),
+            None => self.op(Kind::SELECT).operands(&[condition, a, b]).value(a.ty()),
         }
     }
 
     /// An operation with one operand and a result of another type.
-    pub fn cast(self, name: &str, value: Value, to: Type) -> Value {
-        if value.ty() == to { value } else { self.op(name).operands(&[value]).value(to) }
+    pub fn cast(self, name: impl AsRef<str>, value: Value, to: Type) -> Value {
+        if value.ty() == to { value } else { self.op(name.as_ref()).operands(&[value]).value(to) }
     }
 
     /// Keeps the number's value, between signed integers, `index` and floating point. An `i1` is 0 or 1.
@@ -213,15 +213,15 @@ impl Builder {
             return self.int(to, known);
         }
         let name = match (from.int_bits(), to.int_bits()) {
-            _ if from == Type::index() || to == Type::index() => "arith.index_cast",
-            (Some(1), Some(_)) => "arith.extui",
-            (Some(from), Some(to)) if from < to => "arith.extsi",
-            (Some(_), Some(_)) => "arith.trunci",
-            (Some(1), None) => "arith.uitofp",
-            (Some(_), None) => "arith.sitofp",
-            (None, Some(_)) => "arith.fptosi",
-            (None, None) if from.float_bits() < to.float_bits() => "arith.extf",
-            (None, None) => "arith.truncf",
+            _ if from == Type::index() || to == Type::index() => Kind::INDEX_CAST,
+            (Some(1), Some(_)) => Kind::EXTUI,
+            (Some(from), Some(to)) if from < to => Kind::EXTSI,
+            (Some(_), Some(_)) => Kind::TRUNCI,
+            (Some(1), None) => Kind::UITOFP,
+            (Some(_), None) => Kind::SITOFP,
+            (None, Some(_)) => Kind::FPTOSI,
+            (None, None) if from.float_bits() < to.float_bits() => Kind::EXTF,
+            (None, None) => Kind::TRUNCF,
         };
         self.cast(name, value, to)
     }
@@ -234,13 +234,13 @@ impl Builder {
     pub fn extract(self, structure: Value, field: usize) -> Value {
         let ty = structure.ty().fields().expect("a structure")[field];
         let position = Attribute::dense_i64(&[field as i64]);
-        self.op("llvm.extractvalue").operands(&[structure]).attribute("position", position).value(ty)
+        self.op(Kind::EXTRACTVALUE).operands(&[structure]).attribute("position", position).value(ty)
     }
 
     /// `aggregate` with the member at `position` replaced.
     pub fn with_member(self, aggregate: Value, position: &[i64], member: Value) -> Value {
         let position = Attribute::dense_i64(position);
-        self.op("llvm.insertvalue")
+        self.op(Kind::INSERTVALUE)
             .operands(&[aggregate, member])
             .attribute("position", position)
             .value(aggregate.ty())

@@ -1,7 +1,7 @@
 //! Creating operations at a position.
 
 use crate::context::{borrow, context};
-use crate::{Attribute, Block, Location, Op, Type, Value, segments};
+use crate::{Attribute, Block, Kind, Location, Op, Type, Value, segments};
 use mlir_sys::*;
 
 /// A position in a block, and the source location that new operations get. It is a small value: copy it freely.
@@ -64,7 +64,8 @@ impl Builder {
         op
     }
 
-    pub fn op(self, name: &str) -> OpBuilder<'_> {
+    pub fn op<'a>(self, name: impl OpName<'a>) -> OpBuilder<'a> {
+        let name = name.text();
         OpBuilder {
             builder: self,
             name,
@@ -78,8 +79,8 @@ impl Builder {
     }
 
     /// An operation without attributes whose one result has the type of its first operand.
-    pub fn apply(self, name: &str, operands: &[Value]) -> Value {
-        self.op(name).operands(operands).value(operands[0].ty())
+    pub fn apply(self, name: impl AsRef<str>, operands: &[Value]) -> Value {
+        self.op(name.as_ref()).operands(operands).value(operands[0].ty())
     }
 
     /// Makes the dialects of GPU code available on this thread.
@@ -87,6 +88,23 @@ impl Builder {
         for dialect in ["gpu", "nvvm", "rocdl", "amdgpu", "vector"] {
             context().get_or_load_dialect(dialect);
         }
+    }
+}
+
+/// A [`Kind`], or the text of an operation's name.
+pub trait OpName<'a> {
+    fn text(self) -> &'a str;
+}
+
+impl OpName<'static> for Kind {
+    fn text(self) -> &'static str {
+        self.0
+    }
+}
+
+impl<'a, T: AsRef<str> + ?Sized> OpName<'a> for &'a T {
+    fn text(self) -> &'a str {
+        self.as_ref()
     }
 }
 
@@ -120,12 +138,12 @@ impl OpBuilder<'_> {
         self
     }
 
-    pub fn attribute(mut self, name: &str, attribute: Attribute) -> Self {
-        self.attributes.push(attribute.named(name));
+    pub fn attribute(mut self, name: impl AsRef<str>, attribute: Attribute) -> Self {
+        self.attributes.push(attribute.named(name.as_ref()));
         self
     }
 
-    pub fn optional_attribute(self, name: &str, attribute: Option<Attribute>) -> Self {
+    pub fn optional_attribute(self, name: impl AsRef<str>, attribute: Option<Attribute>) -> Self {
         match attribute {
             Some(attribute) => self.attribute(name, attribute),
             None => self,
@@ -133,7 +151,7 @@ impl OpBuilder<'_> {
     }
 
     /// A unit attribute, if `present`.
-    pub fn flag(self, name: &str, present: bool) -> Self {
+    pub fn flag(self, name: impl AsRef<str>, present: bool) -> Self {
         self.optional_attribute(name, present.then(Attribute::unit))
     }
 

@@ -1,6 +1,6 @@
 //! Calls, branches and structured control flow.
 
-use crate::{Attribute, Block, Builder, Op, Type, Value};
+use crate::{Attribute, Block, Builder, Kind, Op, Type, Value};
 
 fn types(values: &[Value]) -> Vec<Type> {
     values.iter().map(|value| value.ty()).collect()
@@ -17,7 +17,7 @@ impl Builder {
     }
 
     fn call_with(self, callee: Option<Attribute>, operands: &[Value], result: Option<Type>) -> Op {
-        self.op("llvm.call")
+        self.op(Kind::CALL)
             .group("arguments", operands.iter().copied())
             .optional_attribute("callee", callee)
             .attribute("op_bundle_sizes", Attribute::dense_i32(&[]))
@@ -27,7 +27,7 @@ impl Builder {
 
     /// Calls an intrinsic of LLVM that takes and gives nothing.
     pub fn call_intrinsic(self, name: &str) {
-        self.op("llvm.call_intrinsic")
+        self.op(Kind::CALL_INTRINSIC)
             .attribute("intrin", Attribute::string(name))
             .attribute("op_bundle_sizes", Attribute::dense_i32(&[]))
             .attribute("operandSegmentSizes", Attribute::dense_i32(&[0, 0]))
@@ -35,24 +35,24 @@ impl Builder {
     }
 
     pub fn ret(self, value: Option<Value>) {
-        self.op("llvm.return").operands(value.as_slice()).build();
+        self.op(Kind::RETURN).operands(value.as_slice()).build();
     }
 
     pub fn branch(self, to: Block, arguments: &[Value]) {
-        self.op("cf.br").operands(arguments).successors(&[to]).build();
+        self.op(Kind::BRANCH).operands(arguments).successors(&[to]).build();
     }
 
     pub fn branch_if(self, condition: Value, then: Block, otherwise: Block) {
-        self.op("cf.cond_br").group("condition", [condition]).successors(&[then, otherwise]).build();
+        self.op(Kind::BRANCH_IF).group("condition", [condition]).successors(&[then, otherwise]).build();
     }
 
     pub fn scf_yield(self, values: &[Value]) {
-        self.op("scf.yield").operands(values).build();
+        self.op(Kind::YIELD).operands(values).build();
     }
 
     /// An `scf.if` whose two blocks the caller fills and ends with [`Builder::scf_yield`].
     pub fn open_if(self, condition: Value, results: &[Type]) -> (Op, Block, Block) {
-        let op = self.op("scf.if").operands(&[condition]).results(results).regions(2).build();
+        let op = self.op(Kind::IF).operands(&[condition]).results(results).regions(2).build();
         (op, op.region(0).add_block(&[]), op.region(1).add_block(&[]))
     }
 
@@ -60,7 +60,7 @@ impl Builder {
     /// [`Builder::scf_yield`], takes the induction variable and then the carried values.
     pub fn open_for(self, start: Value, end: Value, step: Value, carried: &[Value]) -> (Op, Block) {
         let op = self
-            .op("scf.for")
+            .op(Kind::FOR)
             .operands(&[start, end, step])
             .operands(carried)
             .results(&types(carried))
@@ -72,17 +72,17 @@ impl Builder {
     /// An `scf.while`. The first block ends with [`Builder::loop_while`], the second with [`Builder::scf_yield`].
     pub fn open_while(self, carried: &[Value]) -> (Op, Block, Block) {
         let types = types(carried);
-        let op = self.op("scf.while").operands(carried).results(&types).regions(2).build();
+        let op = self.op(Kind::WHILE).operands(carried).results(&types).regions(2).build();
         (op, op.region(0).add_block(&types), op.region(1).add_block(&types))
     }
 
     pub fn loop_while(self, condition: Value, carried: &[Value]) {
-        self.op("scf.condition").operands(&[condition]).operands(carried).build();
+        self.op(Kind::CONDITION).operands(&[condition]).operands(carried).build();
     }
 
     /// An `scf.execute_region`, which may hold several blocks, and its entry block.
     pub fn open_region(self, results: &[Type]) -> (Op, Block) {
-        let op = self.op("scf.execute_region").results(results).regions(1).build();
+        let op = self.op(Kind::EXECUTE_REGION).results(results).regions(1).build();
         (op, op.region(0).add_block(&[]))
     }
 
@@ -91,7 +91,7 @@ impl Builder {
             Some(0) => {}
             Some(_) => then(self),
             None => {
-                let op = self.op("scf.if").operands(&[condition]).regions(2).build();
+                let op = self.op(Kind::IF).operands(&[condition]).regions(2).build();
                 let inside = self.within(op.region(0).add_block(&[]));
                 then(inside);
                 inside.scf_yield(&[]);
@@ -110,7 +110,7 @@ impl Builder {
         let values = then(self.within(first));
         self.within(first).scf_yield(&values);
         self.within(second).scf_yield(&otherwise(self.within(second)));
-        let op = self.op("scf.if").operands(&[condition]).results(&types(&values)).regions(2).build();
+        let op = self.op(Kind::IF).operands(&[condition]).results(&types(&values)).regions(2).build();
         op.region(0).append(first);
         op.region(1).append(second);
         op.results()

@@ -10,6 +10,7 @@ mod builder;
 mod context;
 mod control;
 mod crash;
+mod kind;
 mod llvm;
 mod memory;
 mod module;
@@ -19,8 +20,9 @@ mod types;
 
 pub use arithmetic::{FloatTest, IntTest};
 pub use attribute::{Attribute, Location};
-pub use builder::{Builder, OpBuilder};
+pub use builder::{Builder, OpBuilder, OpName};
 pub use crash::on_crash;
+pub use kind::{Dialect, Kind};
 pub use llvm::{LlvmModule, Machine, VectorVariant};
 pub use module::{Error, Linkage, Module};
 pub use operation::{Block, Op, Region, Value};

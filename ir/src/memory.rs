@@ -1,7 +1,7 @@
 //! Addresses, loads and stores, and memref views of pointers.
 
 use crate::types::DYNAMIC;
-use crate::{Attribute, Builder, Type, Value};
+use crate::{Attribute, Builder, Kind, Type, Value};
 
 impl Builder {
     /// Stack memory at this position; in a loop it grows with each iteration.
@@ -10,7 +10,7 @@ impl Builder {
     }
 
     pub fn alloca_many(self, ty: Type, count: Value, alignment: Option<u32>) -> Value {
-        self.op("llvm.alloca")
+        self.op(Kind::ALLOCA)
             .operands(&[count])
             .attribute("elem_type", Attribute::of_type(ty))
             .optional_attribute("alignment", alignment.map(|bytes| Attribute::i64(bytes.into())))
@@ -18,11 +18,11 @@ impl Builder {
     }
 
     pub fn load(self, ty: Type, address: Value) -> Value {
-        self.op("llvm.load").operands(&[address]).value(ty)
+        self.op(Kind::LOAD).operands(&[address]).value(ty)
     }
 
     pub fn store(self, value: Value, address: Value) {
-        self.op("llvm.store").operands(&[value, address]).build();
+        self.op(Kind::STORE).operands(&[value, address]).build();
     }
 
     /// The address `index` values of type `element` after `base`.
@@ -31,7 +31,7 @@ impl Builder {
         if index.as_int() == Some(0) {
             return base;
         }
-        self.op("llvm.getelementptr")
+        self.op(Kind::GEP)
             .operands(&[base, index])
             .attribute("rawConstantIndices", Attribute::dense_i32(&[DYNAMIC_INDEX]))
             .attribute("elem_type", Attribute::of_type(element))
@@ -47,32 +47,32 @@ impl Builder {
     }
 
     pub fn address_of(self, symbol: &str) -> Value {
-        self.op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(symbol)).value(Type::ptr())
+        self.op(Kind::ADDRESSOF).attribute("global_name", Attribute::symbol(symbol)).value(Type::ptr())
     }
 
     pub fn address_to_int(self, address: Value) -> Value {
-        self.cast("llvm.ptrtoint", address, Type::i64())
+        self.cast(Kind::PTRTOINT, address, Type::i64())
     }
 
     pub fn int_to_address(self, number: Value) -> Value {
-        self.cast("llvm.inttoptr", number, Type::ptr())
+        self.cast(Kind::INTTOPTR, number, Type::ptr())
     }
 
     /// The two ranges are the same or do not overlap.
     pub fn copy_bytes(self, to: Value, from: Value, bytes: Value) {
-        self.memory_intrinsic("llvm.intr.memcpy", [to, from, bytes]);
+        self.memory_intrinsic(Kind::MEMCPY, [to, from, bytes]);
     }
 
     /// The two ranges may overlap.
     pub fn move_bytes(self, to: Value, from: Value, bytes: Value) {
-        self.memory_intrinsic("llvm.intr.memmove", [to, from, bytes]);
+        self.memory_intrinsic(Kind::MEMMOVE, [to, from, bytes]);
     }
 
     pub fn fill_bytes(self, to: Value, byte: u8, bytes: Value) {
-        self.memory_intrinsic("llvm.intr.memset", [to, self.int(Type::i8(), byte.into()), bytes]);
+        self.memory_intrinsic(Kind::MEMSET, [to, self.int(Type::i8(), byte.into()), bytes]);
     }
 
-    fn memory_intrinsic(self, name: &str, operands: [Value; 3]) {
+    fn memory_intrinsic(self, name: Kind, operands: [Value; 3]) {
         self.op(name).operands(&operands).attribute("isVolatile", Attribute::bool(false)).build();
     }
 
@@ -80,8 +80,7 @@ impl Builder {
     /// order; the memref has them reversed, and those that are constants become part of its type.
     pub fn view(self, element: Type, base: Value, extents: &[Value], strides: &[Value]) -> Value {
         let pointers = self.structure(&[base, base, self.i64(0)]);
-        let scalar =
-            self.cast("builtin.unrealized_conversion_cast", pointers, Type::memref(element, &[], &[]));
+        let scalar = self.cast(Kind::UNREALIZED_CAST, pointers, Type::memref(element, &[], &[]));
         let known = |list: &[Value]| list.iter().rev().map(|value| value.as_int()).collect::<Vec<_>>();
         let marked = |list: &[Value]| {
             Attribute::dense_i64(&known(list).into_iter().map(|n| n.unwrap_or(DYNAMIC)).collect::<Vec<_>>())
@@ -90,7 +89,7 @@ impl Builder {
             let unknown = list.iter().rev().filter(|value| value.as_int().is_none());
             unknown.map(|&value| self.convert(value, Type::index())).collect::<Vec<_>>()
         };
-        self.op("memref.reinterpret_cast")
+        self.op(Kind::MEMREF_VIEW)
             .group("source", [scalar])
             .group("sizes", dynamic(extents))
             .group("strides", dynamic(strides))
@@ -103,11 +102,11 @@ impl Builder {
     /// `indices` count from 0, in Fortran's order.
     pub fn load_element(self, view: Value, indices: &[Value]) -> Value {
         let (element, ..) = view.ty().as_memref().expect("a view is a memref");
-        self.op("memref.load").operands(&[view]).operands(&self.view_indices(indices)).value(element)
+        self.op(Kind::MEMREF_LOAD).operands(&[view]).operands(&self.view_indices(indices)).value(element)
     }
 
     pub fn store_element(self, value: Value, view: Value, indices: &[Value]) {
-        self.op("memref.store").operands(&[value, view]).operands(&self.view_indices(indices)).build();
+        self.op(Kind::MEMREF_STORE).operands(&[value, view]).operands(&self.view_indices(indices)).build();
     }
 
     /// The address of the element that a `memref.load` with these operands reads, if `view` is a view.
@@ -131,10 +130,10 @@ impl Builder {
 impl Value {
     /// The pointer that [`Builder::view`] made this memref from.
     pub fn view_base(self) -> Option<Value> {
-        let scalar = self.defined_by("memref.reinterpret_cast")?.operand(0);
-        let mut pointers = scalar.defined_by("builtin.unrealized_conversion_cast")?.operand(0);
+        let scalar = self.defined_by(Kind::MEMREF_VIEW)?.operand(0);
+        let mut pointers = scalar.defined_by(Kind::UNREALIZED_CAST)?.operand(0);
         loop {
-            let insertion = pointers.defined_by("llvm.insertvalue")?;
+            let insertion = pointers.defined_by(Kind::INSERTVALUE)?;
             if insertion.attribute("position")?.numbers() == [1] {
                 return Some(insertion.operand(1));
             }

@@ -1,7 +1,7 @@
 //! Modules: their symbols, their text, and passes over them.
 
 use crate::context::{borrow, collect, collect_text, context, raw_context};
-use crate::{Attribute, Block, Builder, Location, Op, Type, Value};
+use crate::{Attribute, Block, Builder, Kind, Location, Op, Type, Value};
 use melior::diagnostic::DiagnosticSeverity;
 use melior::pass::PassManager;
 use mlir_sys::*;
@@ -116,7 +116,7 @@ impl Module {
                 mlirOperationCreateParse(raw_context(), borrow(&terminated[..source.len()]), borrow(file))
             })
         })?;
-        if op.is("builtin.module") {
+        if op.is(Kind::MODULE) {
             Ok(Module::of(op))
         } else {
             Err(Error::at(op.location(), "expected a module"))
@@ -159,7 +159,7 @@ impl Module {
 
     fn function(&self, location: Location, name: &str, ty: Type, linkage: Linkage) -> Op {
         let function =
-            self.builder(location).op("llvm.func").regions(1).attribute("sym_name", Attribute::string(name));
+            self.builder(location).op(Kind::FUNC).regions(1).attribute("sym_name", Attribute::string(name));
         self.add(
             function
                 .attribute("function_type", Attribute::of_type(ty))
@@ -188,7 +188,7 @@ impl Module {
         if self.symbol(name).is_some_and(|old| old.attribute("function_type") != Some(Attribute::of_type(ty)))
         {
             for call in
-                self.op.find_all("llvm.call").into_iter().filter(|call| call.text("callee") == Some(name))
+                self.op.find_all(Kind::CALL).into_iter().filter(|call| call.text("callee") == Some(name))
             {
                 let b = Builder::before(call);
                 let result = call.results().first().map(|result| result.ty());
@@ -216,7 +216,7 @@ impl Module {
     pub fn global(&self, location: Location, name: &str, ty: Type, linkage: Linkage, alignment: u32) -> Op {
         let global = self
             .builder(location)
-            .op("llvm.mlir.global")
+            .op(Kind::GLOBAL)
             .attribute("sym_name", Attribute::string(name))
             .attribute("global_type", Attribute::of_type(ty))
             .attribute("linkage", linkage.attribute())
@@ -248,7 +248,7 @@ impl Module {
     }
 
     pub fn verify(&self) -> Result<(), Error> {
-        reporting(|| unsafe { mlirOperationVerify(self.op.0) }.then_some(()))
+        self.op.verify()
     }
 
     /// Runs passes such as `canonicalize,cse`. Handles into the module are stale afterwards.

@@ -1,7 +1,7 @@
 //! Reading and rearranging operations, blocks, regions and values.
 
 use crate::context::{borrow, bytes_of, handle, printed_by};
-use crate::{Attribute, Builder, Location, Type};
+use crate::{Attribute, Builder, Error, Kind, Location, Type};
 use mlir_sys::*;
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -37,12 +37,16 @@ impl Op {
         str::from_utf8(self.name_bytes()).unwrap_or_default()
     }
 
+    pub fn kind(self) -> Kind {
+        Kind(self.name())
+    }
+
     fn name_bytes(self) -> &'static [u8] {
         unsafe { bytes_of(mlirIdentifierStr(mlirOperationGetName(self.0))) }
     }
 
-    pub fn is(self, name: &str) -> bool {
-        self.name_bytes() == name.as_bytes()
+    pub fn is(self, kind: impl AsRef<str>) -> bool {
+        self.name_bytes() == kind.as_ref().as_bytes()
     }
 
     pub fn location(self) -> Location {
@@ -102,16 +106,16 @@ impl Op {
         unsafe { mlirOperationSetSuccessor(self.0, index as isize, block.0) }
     }
 
-    pub fn attribute(self, name: &str) -> Option<Attribute> {
-        Attribute::non_null(unsafe { mlirOperationGetAttributeByName(self.0, borrow(name)) })
+    pub fn attribute(self, name: impl AsRef<str>) -> Option<Attribute> {
+        Attribute::non_null(unsafe { mlirOperationGetAttributeByName(self.0, borrow(name.as_ref())) })
     }
 
-    pub fn has(self, attribute: &str) -> bool {
+    pub fn has(self, attribute: impl AsRef<str>) -> bool {
         self.attribute(attribute).is_some()
     }
 
     /// A string attribute, or the name in a symbol reference.
-    pub fn text(self, attribute: &str) -> Option<&'static str> {
+    pub fn text(self, attribute: impl AsRef<str>) -> Option<&'static str> {
         self.attribute(attribute)?.as_str()
     }
 
@@ -126,12 +130,17 @@ impl Op {
         (0..unsafe { mlirOperationGetNumAttributes(self.0) }).map(entry).collect()
     }
 
-    pub fn set_attribute(self, name: &str, attribute: Attribute) {
-        unsafe { mlirOperationSetAttributeByName(self.0, borrow(name), attribute.0) }
+    pub fn set_attribute(self, name: impl AsRef<str>, attribute: Attribute) {
+        unsafe { mlirOperationSetAttributeByName(self.0, borrow(name.as_ref()), attribute.0) }
     }
 
-    pub fn remove_attribute(self, name: &str) {
-        unsafe { mlirOperationRemoveAttributeByName(self.0, borrow(name)) };
+    /// Gives it a unit attribute.
+    pub fn mark(self, name: impl AsRef<str>) {
+        self.set_attribute(name, Attribute::unit());
+    }
+
+    pub fn remove_attribute(self, name: impl AsRef<str>) {
+        unsafe { mlirOperationRemoveAttributeByName(self.0, borrow(name.as_ref())) };
     }
 
     pub fn regions(self) -> Vec<Region> {
@@ -206,9 +215,9 @@ impl Op {
         list
     }
 
-    /// The operations called `name` inside it.
-    pub fn find_all(self, name: &str) -> Vec<Op> {
-        self.walk().into_iter().skip(1).filter(|op| op.is(name)).collect()
+    /// The operations of that kind inside it.
+    pub fn find_all(self, kind: Kind) -> Vec<Op> {
+        self.walk().into_iter().skip(1).filter(|op| op.is(kind)).collect()
     }
 
     /// The values from outside that its regions use, in order of first use.
@@ -220,6 +229,10 @@ impl Op {
             known.extend(op.blocks().into_iter().flat_map(Block::arguments));
         }
         inside.iter().flat_map(|op| op.operands()).filter(|&value| known.insert(value)).collect()
+    }
+
+    pub fn verify(self) -> Result<(), Error> {
+        crate::module::reporting(|| unsafe { mlirOperationVerify(self.0) }.then_some(()))
     }
 
     /// A detached copy that uses the same values from outside.
@@ -258,7 +271,7 @@ impl Op {
 
     /// The parameter types and the result type of an `llvm.func`.
     pub fn signature(self) -> (Vec<Type>, Option<Type>) {
-        assert!(self.is("llvm.func"));
+        assert!(self.is(Kind::FUNC));
         self.attribute("function_type")
             .and_then(Attribute::as_type)
             .expect("a function has a type")
@@ -276,9 +289,9 @@ impl Value {
         unsafe { mlirValueIsAOpResult(self.0).then(|| Op(mlirOpResultGetOwner(self.0))) }
     }
 
-    /// Its definition, if that is called `name`.
-    pub fn defined_by(self, name: &str) -> Option<Op> {
-        self.definition().filter(|op| op.is(name))
+    /// Its definition, if it is of that kind.
+    pub fn defined_by(self, kind: impl AsRef<str>) -> Option<Op> {
+        self.definition().filter(|op| op.is(&kind))
     }
 
     /// The block that it is defined in, or is an argument of.
@@ -328,7 +341,7 @@ impl Value {
 
     /// The value of an integer constant.
     pub fn as_int(self) -> Option<i64> {
-        self.defined_by("arith.constant")?.attribute("value")?.as_int()
+        self.defined_by(Kind::CONSTANT)?.attribute("value")?.as_int()
     }
 }
 

@@ -241,11 +241,12 @@ impl Reader {
             }
             "--emit" => self.aim_at(match value {
                 "acc" => Goal::AccIr,
+                "kernel" => Goal::Compile(Output::Kernel),
                 "gpu" => Goal::Compile(Output::Gpu),
                 "llvm" => Goal::Compile(Output::Llvm),
                 "ptx" => Goal::Compile(Output::Ptx),
                 "amdgcn" => Goal::Compile(Output::Amdgcn),
-                _ => return Err(one_of("acc, gpu, llvm, ptx or amdgcn")),
+                _ => return Err(one_of("acc, kernel, gpu, llvm, ptx or amdgcn")),
             })?,
             "--error-format" => match value {
                 "human" => {}

@@ -16,7 +16,7 @@ const CHOICES: &[(&str, &str)] = &[
     ("-ffp-contract", "off on fast"),
     ("-ffpe-trap", "invalid zero overflow underflow inexact denormal"),
     ("-finit-real", "zero inf -inf nan snan"),
-    ("--emit", "acc gpu llvm ptx amdgcn"),
+    ("--emit", "acc kernel gpu llvm ptx amdgcn"),
     ("--error-format", "human short json"),
 ];
 

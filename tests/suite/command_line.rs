@@ -243,6 +243,7 @@ fn each_stage_can_be_printed() {
     )]);
     for (stage, text) in [
         ("acc", "acc.kernels"),
+        ("kernel", "accc.levels"),
         ("gpu", "gpu.module"),
         ("llvm", "@fill_("),
         ("ptx", ".entry"),

@@ -1,9 +1,12 @@
 //! Data clauses as the runtime's records.
 
-use super::{Directive, dependents_before};
+use super::Directive;
+use crate::names::{Callee, mark};
+use crate::rewrite::motion::dependents_before;
 use crate::rewrite::records::{site, stack_words, store_words, word_address};
+use accc_abi::entry::{self, Function};
 use accc_abi::{Action, DataClause, clause_flags};
-use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 use std::mem::offset_of;
 
 pub(super) const CLAUSE_WORDS: usize = size_of::<DataClause>() / 8;
@@ -57,7 +60,7 @@ impl Clause {
             let is_complete =
                 |bounds: Op| ["lower", "extent", "stride"].iter().all(|part| bounds.optional(part).is_some());
             if !bounds
-                .defined_by("acc.bounds")
+                .defined_by(Kind::ACC_BOUNDS)
                 .is_some_and(|bounds| is_complete(bounds) && is_true(bounds, "strideInBytes"))
             {
                 return Err(Error::at(
@@ -71,7 +74,7 @@ impl Clause {
         let facts = [
             (
                 clause_flags::STRUCTURED,
-                !matches!(directive.name(), "acc.enter_data" | "acc.exit_data" | "acc.update"),
+                !matches!(directive.kind(), Kind::ACC_ENTER_DATA | Kind::ACC_EXIT_DATA | Kind::ACC_UPDATE),
             ),
             (clause_flags::IMPLICIT, is_true(entry, "implicit")),
             (clause_flags::FINALIZE, directive.has("finalize")),
@@ -122,7 +125,7 @@ pub(super) fn submit(
     module: &Module,
     b: Builder,
     frame: Builder,
-    entry_point: &str,
+    entry_point: Function,
     clauses: &[Clause],
     queue: Value,
 ) -> Value {
@@ -135,7 +138,7 @@ pub(super) fn submit(
         });
         store_words(b, word_address(b, records, CLAUSE_WORDS * index), &words);
     }
-    module.call(b, entry_point, &[site(module, b), records, b.i64(clauses.len() as i64), queue], None);
+    entry_point.call(module, b, &[site(module, b), records, b.i64(clauses.len() as i64), queue]);
     records
 }
 
@@ -181,8 +184,11 @@ impl Clauses {
     }
 
     pub(super) fn of(directive: Op) -> Result<Clauses, Error> {
-        let operands =
-            if directive.is("acc.declare_enter") { directive.operands() } else { directive.group("data") };
+        let operands = if directive.is(Kind::ACC_DECLARE_ENTER) {
+            directive.operands()
+        } else {
+            directive.group("data")
+        };
         let mut list = Vec::new();
         for operand in operands {
             let entry = operand.definition().filter(|entry| entry.optional("var").is_some());
@@ -207,15 +213,15 @@ impl Clauses {
     }
 
     fn is_idle(&self, directive: &Directive) -> bool {
-        self.list.is_empty() || directive.offload.as_int() == Some(0)
+        self.list.is_empty() || directive.placement.offload.as_int() == Some(0)
     }
 
     /// Carries out a directive that is no construct.
-    pub(super) fn perform(&self, module: &Module, directive: &Directive, entry_point: &str) {
+    pub(super) fn perform(&self, module: &Module, directive: &Directive, entry_point: Function) {
         let frame = Builder::before(directive.op);
         if !self.is_idle(directive) {
-            frame.when(directive.offload, |b| {
-                _ = submit(module, b, frame, entry_point, &self.list, directive.queue)
+            frame.when(directive.placement.offload, |b| {
+                _ = submit(module, b, frame, entry_point, &self.list, directive.placement.queue)
             });
         }
     }
@@ -231,20 +237,20 @@ impl Clauses {
             on_host.iter().map(|&address| opaque(frame, address)).collect()
         } else {
             let enter = |b: Builder| {
-                let records = submit(module, b, frame, "accc_data_enter", &self.list, directive.queue);
+                let records =
+                    submit(module, b, frame, entry::DATA_ENTER, &self.list, directive.placement.queue);
                 self.records = Some(records);
                 let device =
                     |index| b.load(Type::ptr(), word_address(b, records, CLAUSE_WORDS * index + DEVICE_WORD));
                 (0..on_host.len()).map(device).collect()
             };
-            frame.choose(directive.offload, enter, |_| on_host.clone())
+            frame.choose(directive.placement.offload, enter, |_| on_host.clone())
         };
         for user in early_users {
             frame.insert(user);
         }
         results.iter().zip(&addresses).for_each(|(result, &address)| result.replace_uses(address));
-        let promised =
-            self.list.iter().zip(addresses).filter(|(clause, _)| clause.entry.has("accc.distinct"));
+        let promised = self.list.iter().zip(addresses).filter(|(clause, _)| clause.entry.has(mark::DISTINCT));
         promised
             .map(|(clause, address)| Mapped { address, element: clause.element, entry: clause.entry })
             .collect()
@@ -252,18 +258,17 @@ impl Clauses {
 
     pub(super) fn exit(&self, module: &Module, b: Builder, directive: &Directive) {
         let Some(records) = self.records else { return };
-        b.when(directive.offload, |b| {
+        b.when(directive.placement.offload, |b| {
             let b = b.located(directive.op.location());
-            module.call(
+            entry::DATA_EXIT.call(
+                module,
                 b,
-                "accc_data_exit",
-                &[site(module, b), records, b.i64(self.list.len() as i64), directive.queue],
-                None,
+                &[site(module, b), records, b.i64(self.list.len() as i64), directive.placement.queue],
             );
         });
     }
 }
 
 fn opaque(b: Builder, address: Value) -> Value {
-    b.apply("llvm.freeze", &[address])
+    b.apply(Kind::FREEZE, &[address])
 }

@@ -1,19 +1,24 @@
 //! What `if`, `self`, `async` and `wait` mean for a directive.
 
-use super::Scratch;
+use crate::names::Callee;
 use crate::rewrite::records::{site, stack_record};
+use accc_abi::entry;
 use accc_abi::{DEFAULT_QUEUE, SYNC, UNSPECIFIED};
-use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Value};
 
-pub(crate) struct Directive {
-    pub(crate) op: Op,
+/// Where and when a directive acts.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
     /// An `i1`: whether it acts on a device with memory of its own.
     pub(crate) offload: Value,
     /// An `i1`: whether `if` or `self` keeps a compute region on the calling thread.
     pub(crate) on_calling_thread: Value,
     pub(crate) queue: Value,
-    /// The clauses of the scalars that a `kernels` region only reads, with their values.
-    pub(crate) scalars: Vec<(Value, Value)>,
+}
+
+pub(super) struct Directive {
+    pub(super) op: Op,
+    pub(super) placement: Placement,
 }
 
 impl Directive {
@@ -23,13 +28,13 @@ impl Directive {
         let enabled = op.optional("if").unwrap_or_else(|| b.bool(true));
         let local = op.optional("self").unwrap_or_else(|| b.bool(op.has("selfAttr")));
         let on_calling_thread = b.or(b.not(enabled), local);
-        let separate = b.is_not_zero(module.call(b, "accc_offloading", &[], Some(Type::i64())).result());
+        let separate = b.is_not_zero(entry::OFFLOADING.call(module, b, &[]).result());
         let mut offload = b.and(separate, b.not(on_calling_thread));
         let queue = queue(b, op);
 
         if op.has("wait") || op.has("waitOnly") || op.optional("wait").is_some() {
             // A compute region runs, and so waits, whatever its condition says; the host then waits itself.
-            let is_compute = matches!(op.name(), "acc.parallel" | "acc.serial" | "acc.kernels");
+            let is_compute = matches!(op.kind(), Kind::ACC_PARALLEL | Kind::ACC_SERIAL | Kind::ACC_KERNELS);
             let waiter = b.select(offload, queue, b.i64(SYNC));
             b.when(if is_compute { separate } else { offload }, |b| wait(module, b, op, waiter));
         }
@@ -37,15 +42,7 @@ impl Directive {
             b.when(offload, |b| refuse_device(module, b));
             offload = b.bool(false);
         }
-        Directive { op, offload, on_calling_thread, queue, scalars: Vec::new() }
-    }
-
-    /// Reads each scalar of these entry operations where it is current: on the device if it is present.
-    pub(super) fn read_scalars(&mut self, module: &Module, entries: Vec<(Op, Type)>) {
-        let b = Builder::before(self.op);
-        let scratch = Scratch::new(module, self);
-        let read = |(entry, ty): (Op, Type)| (entry.result(), scratch.current_value(b, entry, ty));
-        self.scalars = entries.into_iter().map(read).collect();
+        Directive { op, placement: Placement { offload, on_calling_thread, queue } }
     }
 }
 
@@ -88,6 +85,6 @@ pub(super) fn wait(module: &Module, b: Builder, op: Op, waiter: Value) {
         let device = device.unwrap_or_else(|| b.i64(UNSPECIFIED));
         let arguments =
             [site(module, b), device, stack_record(b, queues), b.i64(queues.len() as i64), waiter];
-        module.call(b, "accc_wait", &arguments, None);
+        entry::WAIT.call(module, b, &arguments);
     }
 }

@@ -7,74 +7,77 @@ mod scratch;
 
 pub(crate) use clauses::Mapped;
 pub(crate) use declare::lower_module_data;
-pub(crate) use directive::Directive;
+pub(crate) use directive::Placement;
 pub(crate) use scratch::Scratch;
 
-use crate::kernel::compute;
+use crate::names::{Callee, mark};
 use crate::rewrite::motion::inline_body;
 use crate::rewrite::records::site;
+use accc_abi::entry::{self, Function};
 use accc_abi::{UNSPECIFIED, device_type};
-use accc_ir::{Attribute, Builder, Error, Module, Op, Value};
+use accc_ir::{Attribute, Builder, Dialect, Error, Kind, Module, Op, Type, Value};
 use clauses::Clauses;
-use std::collections::HashSet;
+use directive::Directive;
 
-/// Lowers every directive of `function`. Without `has_device_code` it is compiled for shared memory alone.
-pub(crate) fn lower(module: &Module, function: Op, has_device_code: bool) -> Result<(), Error> {
+/// A compute construct between the calls that enter and exit its data.
+pub(crate) struct Construct {
+    pub(crate) op: Op,
+    pub(crate) placement: Placement,
+    /// The clauses of the scalars that a `kernels` region only reads, with their values where they are current.
+    pub(crate) scalars: Vec<(Value, Value)>,
+    /// The addresses that nothing else aliases.
+    pub(crate) distinct: Vec<Mapped>,
+}
+
+/// Lowers every directive of `function` but the compute constructs, which it returns. Without `has_device_code` it is
+/// compiled for shared memory alone.
+pub(crate) fn lower(module: &Module, function: Op, has_device_code: bool) -> Result<Vec<Construct>, Error> {
+    let mut constructs = Vec::new();
     for op in function.walk() {
         let directive = || Directive::new(module, op, has_device_code);
-        match op.name() {
-            "acc.parallel" | "acc.serial" | "acc.kernels" => compute_construct(module, directive())?,
-            "acc.data" | "acc.host_data" => data_construct(module, &directive())?,
-            "acc.enter_data" => standalone(module, &directive(), "accc_data_enter")?,
-            "acc.exit_data" => standalone(module, &directive(), "accc_data_exit")?,
-            "acc.update" => standalone(module, &directive(), "accc_update")?,
-            "acc.declare_enter" => declare::lower_procedure_data(module, &directive())?,
-            "acc.wait" => when_enabled(op, |b| directive::wait(module, b, op, directive::queue(b, op))),
-            "acc.init" | "acc.shutdown" | "acc.set" => when_enabled(op, |b| control_device(module, b, op)),
+        match op.kind() {
+            Kind::ACC_PARALLEL | Kind::ACC_SERIAL | Kind::ACC_KERNELS => {
+                constructs.push(compute_construct(module, &directive())?);
+                continue;
+            }
+            Kind::ACC_DATA | Kind::ACC_HOST_DATA => data_construct(module, &directive())?,
+            Kind::ACC_ENTER_DATA => standalone(module, &directive(), entry::DATA_ENTER)?,
+            Kind::ACC_EXIT_DATA => standalone(module, &directive(), entry::DATA_EXIT)?,
+            Kind::ACC_UPDATE => standalone(module, &directive(), entry::UPDATE)?,
+            Kind::ACC_DECLARE_ENTER => declare::lower_procedure_data(module, &directive())?,
+            Kind::ACC_WAIT => when_enabled(op, |b| directive::wait(module, b, op, directive::queue(b, op))),
+            Kind::ACC_INIT | Kind::ACC_SHUTDOWN | Kind::ACC_SET => {
+                when_enabled(op, |b| control_device(module, b, op))
+            }
             _ => continue,
         }
         op.erase();
     }
-    Ok(())
+    Ok(constructs)
 }
 
 /// Erases what described the clauses, once no directive is left.
 pub(crate) fn remove_leftovers(function: Op) {
     for op in function.walk().into_iter().rev() {
-        let is_leftover = op.name().starts_with("acc.") && op.regions().is_empty() && !op.is("acc.yield");
+        let is_leftover =
+            op.kind().dialect() == Dialect::Acc && op.regions().is_empty() && !op.is(Kind::ACC_YIELD);
         if is_leftover && op.results().into_iter().all(Value::is_unused) {
             op.erase();
         }
     }
 }
 
-/// The operations before `op`, in its block and in order, that depend on any of `values`.
-pub(crate) fn dependents_before(op: Op, values: &[Value]) -> Vec<Op> {
-    // Asking MLIR for the order of operations would have it number the whole block again after each change.
-    let Some(block) = op.block() else { return Vec::new() };
-    let mut dependent = HashSet::new();
-    let mut pending = values.to_vec();
-    while let Some(value) = pending.pop() {
-        let users = value.users().into_iter().filter_map(|user| user.ancestor_in(block));
-        pending.extend(users.filter(|&user| user != op && dependent.insert(user)).flat_map(Op::results));
-    }
-    let up_to_op = |value: &Value| {
-        let first = value.definition().filter(|it| it.block() == Some(block)).or(block.first());
-        std::iter::successors(first, |it| it.next()).take_while(|&it| it != op).collect::<Vec<_>>()
-    };
-    let longest = values.iter().filter(|_| !dependent.is_empty()).map(up_to_op).max_by_key(Vec::len);
-    longest.into_iter().flatten().filter(|it| dependent.contains(it)).collect()
-}
-
-fn compute_construct(module: &Module, mut directive: Directive) -> Result<(), Error> {
-    let op = directive.op;
-    let mut clauses = Clauses::read(&directive)?;
+fn compute_construct(module: &Module, directive: &Directive) -> Result<Construct, Error> {
+    let (op, placement) = (directive.op, directive.placement);
+    let mut clauses = Clauses::read(directive)?;
     let scalars = clauses.take_read_only_scalars();
-    let distinct = clauses.enter(module, &directive);
-    directive.read_scalars(module, scalars);
-    compute::lower(module, &directive, distinct)?;
-    clauses.exit(module, Builder::before(op), &directive);
-    Ok(())
+    let distinct = clauses.enter(module, directive);
+    let (b, scratch) = (Builder::before(op), Scratch::new(module, placement));
+    let read = |(entry, ty): (Op, Type)| (entry.result(), scratch.current_value(b, entry, ty));
+    let scalars = scalars.into_iter().map(read).collect();
+    clauses.exit(module, Builder::after(op), directive);
+    op.set_group("data", &[]);
+    Ok(Construct { op, placement, scalars, distinct })
 }
 
 fn data_construct(module: &Module, directive: &Directive) -> Result<(), Error> {
@@ -82,13 +85,13 @@ fn data_construct(module: &Module, directive: &Directive) -> Result<(), Error> {
     let mut clauses = Clauses::read(directive)?;
     clauses.enter(module, directive);
     inline_body(directive.op, &[], b);
-    if directive.op.is("acc.data") {
+    if directive.op.is(Kind::ACC_DATA) {
         clauses.exit(module, b, directive);
     }
     Ok(())
 }
 
-fn standalone(module: &Module, directive: &Directive, entry_point: &str) -> Result<(), Error> {
+fn standalone(module: &Module, directive: &Directive, entry_point: Function) -> Result<(), Error> {
     Clauses::read(directive)?.perform(module, directive, entry_point);
     Ok(())
 }
@@ -106,12 +109,17 @@ fn control_device(module: &Module, b: Builder, op: Op) {
     if types.is_empty() {
         types.push(UNSPECIFIED);
     }
+    let entry_point = match op.kind() {
+        Kind::ACC_INIT => entry::INIT,
+        Kind::ACC_SHUTDOWN => entry::SHUTDOWN,
+        _ => entry::SET,
+    };
     for device_type in types {
         let mut arguments = vec![site(module, b), b.i64(device_type), number("device_num")];
-        if op.is("acc.set") {
+        if op.is(Kind::ACC_SET) {
             arguments.push(number("default_async"));
         }
-        module.call(b, &op.name().replace("acc.", "accc_"), &arguments, None);
+        entry_point.call(module, b, &arguments);
     }
 }
 
@@ -123,7 +131,7 @@ fn device_type_number(op: Op, attribute: Attribute) -> i64 {
         "multicore" => device_type::MULTICORE,
         "nvidia" => device_type::NVIDIA,
         "radeon" => device_type::RADEON,
-        "none" if op.has("accc.emu") => device_type::EMU,
+        "none" if op.has(mark::EMU) => device_type::EMU,
         _ => UNSPECIFIED,
     }
 }

@@ -1,9 +1,11 @@
 //! Device memory for a construct's own use, and the host's reads of device memory.
 
-use super::Directive;
+use super::Placement;
 use super::clauses::{Clause, DEVICE_WORD, submit};
+use crate::names::Callee;
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::{site, word_address};
+use accc_abi::entry;
 use accc_ir::{Builder, IntTest, Module, Op, Type, Value};
 
 pub(crate) struct Scratch<'a> {
@@ -16,13 +18,13 @@ pub(crate) struct Scratch<'a> {
 }
 
 impl<'a> Scratch<'a> {
-    pub(crate) fn new(module: &'a Module, directive: &Directive) -> Scratch<'a> {
-        Scratch { module, offload: directive.offload, queue: directive.queue, lasting: Vec::new() }
+    pub(crate) fn new(module: &'a Module, placement: Placement) -> Scratch<'a> {
+        Scratch { module, offload: placement.offload, queue: placement.queue, lasting: Vec::new() }
     }
 
     fn request(&self, b: Builder, initial: Value, bytes: Value) -> Value {
         let arguments = [site(self.module, b), b.to_i64(self.offload), initial, bytes, self.queue];
-        self.module.call(b, "accc_scratch", &arguments, Some(Type::ptr())).result()
+        entry::SCRATCH.call(self.module, b, &arguments).result()
     }
 
     pub(crate) fn allocate(&self, b: Builder, bytes: Value) -> Value {
@@ -30,7 +32,7 @@ impl<'a> Scratch<'a> {
     }
 
     pub(crate) fn free(&self, b: Builder, memory: Value) {
-        self.module.call(b, "accc_scratch_free", &[b.to_i64(self.offload), memory, self.queue], None);
+        entry::SCRATCH_FREE.call(self.module, b, &[b.to_i64(self.offload), memory, self.queue]);
     }
 
     fn unless_shared(&mut self, b: Builder, on_host: Value, initial: Value, bytes: Value) -> Value {
@@ -64,7 +66,7 @@ impl<'a> Scratch<'a> {
     fn read_device(&self, b: Builder, frame: Builder, ty: Type, address: Value) -> Value {
         let slot = function_start(frame).alloca(ty);
         let arguments = [site(self.module, b), b.i64(1), slot, address, b.i64(ty.size() as i64), self.queue];
-        self.module.call(b, "accc_fetch", &arguments, None);
+        entry::FETCH.call(self.module, b, &arguments);
         b.load(ty, slot)
     }
 
@@ -87,7 +89,7 @@ impl<'a> Scratch<'a> {
         }
         let look_up = |b: Builder| {
             let record =
-                submit(self.module, b, frame, "accc_data_enter", &[Clause::look_up(entry, ty)], self.queue);
+                submit(self.module, b, frame, entry::DATA_ENTER, &[Clause::look_up(entry, ty)], self.queue);
             let device = b.load(Type::ptr(), word_address(b, record, DEVICE_WORD));
             b.choose(b.compare(IntTest::Eq, device, host), on_host, |b| {
                 vec![self.read_device(b, frame, ty, device)]

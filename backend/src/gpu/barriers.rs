@@ -1,36 +1,31 @@
 //! Barriers between the pieces of a team's code, and the removal of those that order nothing.
 
 use super::memory::Memory;
-use super::reductions::{COLLECTIVE, EXCHANGE};
 use super::single_lane::is_thread_private;
 use super::teams::{Block, Team};
-use crate::kernel::{Nest, marker};
+use crate::kernel::Nest;
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect};
-use accc_ir::{Attribute, Builder, Module, Op};
-
-/// A marker function: the gpu dialect has no barrier for one warp.
-pub(crate) const WARP_BARRIER: &str = "accc.warp_barrier";
-/// On a `gpu.barrier` that need not order global memory.
-pub(crate) const ONLY_SHARED_MEMORY: &str = "accc.only_shared_memory";
+use accc_ir::{Attribute, Builder, Kind, Module, Op};
 
 pub(super) fn barrier(module: &Module, b: Builder, team: Team) {
     match team {
-        Team::Gang => drop(b.op("gpu.barrier").build()),
-        Team::Worker => drop(module.call(b, WARP_BARRIER, &[], None)),
+        Team::Gang => drop(b.op(Kind::GPU_BARRIER).build()),
+        Team::Worker => drop(marker::WARP_BARRIER.call(module, b, &[])),
         Team::Lane => {}
     }
 }
 
 pub(super) fn shared_memory_barrier(b: Builder) {
-    b.op("gpu.barrier").attribute(ONLY_SHARED_MEMORY, Attribute::unit()).build();
+    b.op(Kind::GPU_BARRIER).attribute(mark::ONLY_SHARED_MEMORY, Attribute::unit()).build();
 }
 
 fn is_barrier(op: Op) -> bool {
-    op.is("gpu.barrier") || op.text("callee") == Some(WARP_BARRIER)
+    op.is(Kind::GPU_BARRIER) || marker::WARP_BARRIER.is_called_by(op)
 }
 
 pub(crate) fn synchronises(op: Op) -> bool {
-    is_barrier(op) || op.is("gpu.shuffle") || op.is("gpu.warp_execute_on_lane_0")
+    is_barrier(op) || op.is(Kind::GPU_SHUFFLE) || op.is(Kind::GPU_WARP_EXECUTE_ON_LANE_0)
 }
 
 /// What some code does to memory that other threads can reach.
@@ -42,9 +37,9 @@ struct Traffic {
 
 impl Traffic {
     fn of(op: Op) -> Traffic {
-        if op.has(EXCHANGE)
+        if op.has(mark::EXCHANGE)
             || synchronises(op) && op.regions().is_empty()
-            || op.text("callee") == Some(marker::CLAUSE)
+            || marker::CLAUSE.is_called_by(op)
         {
             return Traffic::default();
         }
@@ -71,11 +66,13 @@ impl Traffic {
 }
 
 pub(super) fn remove_needless(block: &Block, memory: &Memory) {
-    for op in block.function.walk().into_iter().filter(|op| !op.has(COLLECTIVE) && !op.has(EXCHANGE)) {
+    for op in
+        block.function.walk().into_iter().filter(|op| !op.has(mark::COLLECTIVE) && !op.has(mark::EXCHANGE))
+    {
         // Barriers stand around `op`, so only its own next iteration can follow the end of one of its blocks.
         let repeats = match Nest::of(op) {
             Some(nest) => memory.is_shared_by(block.team_inside(nest)),
-            None => op != block.function && !op.is("scf.if"),
+            None => op != block.function && !op.is(Kind::IF),
         };
         for code in op.blocks().into_iter().filter(|code| code.ops().into_iter().any(is_barrier)) {
             thin_out(&code.ops(), if repeats { Traffic::of(op) } else { Traffic::default() });

@@ -2,8 +2,9 @@
 
 use crate::Options;
 use crate::kernel::{Kernel, routines};
+use crate::names::mark;
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type};
+use accc_ir::{Attribute, Builder, Error, Kind, Linkage, Location, Module, Op, Type};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 
@@ -61,7 +62,7 @@ fn drop_host_conventions(symbol: Op) {
     let is_convention = |list: Attribute| {
         ["llvm.byval", "llvm.sret", "llvm.signext"].iter().any(|name| list.to_string().contains(name))
     };
-    for op in symbol.find_all("llvm.call").into_iter().chain([symbol]) {
+    for op in symbol.find_all(Kind::CALL).into_iter().chain([symbol]) {
         if op.attribute("arg_attrs").is_some_and(is_convention) {
             op.remove_attribute("arg_attrs");
         }
@@ -104,7 +105,7 @@ pub(crate) fn link<'a>(units: impl Iterator<Item = &'a [u8]>) -> Result<Module, 
                 known => (symbol, known),
             };
             for (name, value) in
-                dropped.into_iter().flat_map(Op::attributes).filter(|(name, _)| name.starts_with("accc."))
+                dropped.into_iter().flat_map(Op::attributes).filter(|(name, _)| mark::is_mark(name))
             {
                 kept.set_attribute(name, value);
             }

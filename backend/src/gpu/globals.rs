@@ -2,8 +2,9 @@
 //! and handed down as parameters, so they work alike on every device, with any number of devices and images.
 
 use super::services::LOG;
+use crate::names::mark;
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 #[derive(Clone)]
@@ -28,16 +29,16 @@ impl Needs {
 }
 
 fn lives_on_host(symbol: Op) -> bool {
-    symbols::is_variable(symbol) || (symbol.is("llvm.mlir.global") && !symbols::is_defined(symbol))
+    symbols::is_variable(symbol) || (symbol.is(Kind::GLOBAL) && !symbols::is_defined(symbol))
 }
 
 fn describe(global: Op) -> Global {
     let symbol = symbols::name(global);
     Global {
         symbol,
-        name: global.text("accc.name").unwrap_or(symbol),
+        name: global.text(mark::NAME).unwrap_or(symbol),
         bytes: global.attribute("global_type").and_then(Attribute::as_type).map_or(0, Type::size) as i64,
-        copy_if_absent: global.has("accc.saved") || global.has("constant"),
+        copy_if_absent: global.has(mark::SAVED) || global.has("constant"),
     }
 }
 
@@ -54,7 +55,7 @@ pub(super) fn pass_as_parameters(module: &Module, roots: &[Op]) -> Result<Needs,
         .collect();
     let mut needs = HashMap::new();
     for (&user, globals) in users.iter().zip(used) {
-        if !user.is("llvm.func") && !globals.is_empty() {
+        if !user.is(Kind::FUNC) && !globals.is_empty() {
             return Err(Error::at(
                 user.location(),
                 "device code cannot use a constant that points to a variable",
@@ -80,7 +81,7 @@ pub(super) fn pass_as_parameters(module: &Module, roots: &[Op]) -> Result<Needs,
                 .filter(|passed| !passed.is_empty());
             match (address(symbol), passed) {
                 (Some(address), _) => op.replace_with(&[address]),
-                (None, Some(passed)) if op.is("llvm.call") => {
+                (None, Some(passed)) if op.is(Kind::CALL) => {
                     let addresses = passed.iter().filter_map(|(global, _)| address(global.symbol));
                     let arguments: Vec<Value> = op.operands().into_iter().chain(addresses).collect();
                     let result = op.results().first().map(|result| result.ty());

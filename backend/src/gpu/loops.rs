@@ -1,10 +1,11 @@
 //! A nest as a loop in which neighbouring threads take neighbouring iterations, right for any number of them.
 
 use super::teams::Block;
-use crate::kernel::{Gangs, Nest, Share, calls_to, marker, product};
+use crate::kernel::{Gangs, Nest, Share, product};
+use crate::names::{Callee, marker};
 use crate::rewrite::motion::splice;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Attribute, Builder, IntTest, Op, Type, Value};
+use accc_ir::{Builder, IntTest, Kind, Op, Type, Value};
 use std::ops::RangeInclusive;
 
 pub(super) fn lower(block: &Block, gangs: Gangs) {
@@ -29,7 +30,7 @@ pub(super) fn lower(block: &Block, gangs: Gangs) {
             }
         };
         let body = |b: Builder, flat: Value| {
-            let flat = b.cast("arith.extui", flat, Type::i64());
+            let flat = b.cast(Kind::EXTUI, flat, Type::i64());
             splice(nest.0.body(), &indices(b, flat, total, &counts), b)
         };
         // Within a block the last step passes the end by little, so an unsigned counter of 32 bits cannot wrap.
@@ -37,13 +38,13 @@ pub(super) fn lower(block: &Block, gangs: Gangs) {
             && *range(total, DEEPEST).end() <= i128::from(u32::MAX) - i128::from(MAX_BLOCK_THREADS)
         {
             let [start, end, step] = [start, end, step].map(|bound| b.convert(bound, Type::i32()));
-            b.for_each(start, end, step, body).set_attribute("unsignedCmp", Attribute::unit());
+            b.for_each(start, end, step, body).mark("unsignedCmp");
         } else {
             b.for_each(start, end, step, body);
         }
         nest.0.erase();
     }
-    calls_to(block.function, marker::CLAUSE).into_iter().for_each(Op::erase);
+    marker::CLAUSE.calls_in(block.function).into_iter().for_each(Op::erase);
 }
 
 const DEEPEST: u32 = 8;
@@ -54,12 +55,12 @@ fn range(value: Value, depth: u32) -> RangeInclusive<i128> {
     let computed = || {
         let op = value.definition().filter(|_| depth > 0)?;
         let of = |position| range(op.operand(position), depth - 1).into_inner();
-        let (least, most) = match op.name() {
-            "arith.constant" => value.as_int().map(|known| (known.into(), known.into()))?,
-            "arith.extsi" => of(0),
-            "arith.addi" | "arith.subi" | "arith.maxsi" => match (op.name(), of(0), of(1)) {
-                ("arith.addi", a, b) => (a.0 + b.0, a.1 + b.1),
-                ("arith.subi", a, b) => (a.0 - b.1, a.1 - b.0),
+        let (least, most) = match op.kind() {
+            Kind::CONSTANT => value.as_int().map(|known| (known.into(), known.into()))?,
+            Kind::EXTSI => of(0),
+            Kind::ADDI | Kind::SUBI | Kind::MAXSI => match (op.kind(), of(0), of(1)) {
+                (Kind::ADDI, a, b) => (a.0 + b.0, a.1 + b.1),
+                (Kind::SUBI, a, b) => (a.0 - b.1, a.1 - b.0),
                 (_, a, b) => (a.0.max(b.0), a.1.max(b.1)),
             },
             _ => return None,
@@ -76,7 +77,7 @@ fn indices(b: Builder, flat: Value, total: Value, counts: &[Value]) -> Vec<Value
     }
     let narrow = |b: Builder| {
         let indices = Share::unflatten(b, b.convert(flat, Type::i32()), counts);
-        indices.into_iter().map(|index| b.cast("arith.extui", index, Type::i64())).collect()
+        indices.into_iter().map(|index| b.cast(Kind::EXTUI, index, Type::i64())).collect()
     };
     let fits = b.compare(IntTest::Le, total, b.i64(i32::MAX.into()));
     match fits.as_int() {

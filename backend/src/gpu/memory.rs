@@ -3,16 +3,15 @@
 use super::teams::{Block, Team};
 use crate::kernel::privates::move_to_heap;
 use crate::kernel::{Share, Size, Storage, copy_address};
+use crate::names::mark;
 use crate::rewrite::effects::{accesses, is_load, is_store};
 use accc_abi::{COPY_ALIGNMENT, MAX_BLOCK_THREADS, Owner, SHARED_OFFSET_LIMIT};
-use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 
 /// A GPU reserves local memory for every thread that it could run, so large arrays go elsewhere.
 const LARGEST_IN_THREAD: i64 = 4 << 10;
 /// Of shared memory, what a kernel takes without asking the runtime.
 const SHARED_BUDGET: i64 = 16 << 10;
-/// On an `llvm.alloca` that belongs to a finer team than the code around it.
-const OWNER: &str = "accc.owner";
 
 pub(super) struct Memory {
     block: Block,
@@ -43,11 +42,11 @@ impl Memory {
     pub(super) fn new(block: &Block, arguments: &[Value], partials: Vec<Storage>) -> Memory {
         let b = block.start;
         let all = b
-            .op("gpu.dynamic_shared_memory")
+            .op(Kind::GPU_DYNAMIC_SHARED_MEMORY)
             .value(Type::parse("memref<?xi8, #gpu.address_space<workgroup>>"));
-        let number = b.to_i64(b.cast("memref.extract_aligned_pointer_as_index", all, Type::index()));
+        let number = b.to_i64(b.cast(Kind::MEMREF_POINTER, all, Type::index()));
         let shared =
-            b.cast("llvm.addrspacecast", b.cast("llvm.inttoptr", number, Type::ptr_in(3)), Type::ptr());
+            b.cast(Kind::ADDRSPACECAST, b.cast(Kind::INTTOPTR, number, Type::ptr_in(3)), Type::ptr());
         let parameters = partials.iter().map(|_| block.function.body().add_argument(Type::ptr())).collect();
         Memory {
             block: *block,
@@ -118,15 +117,15 @@ impl Memory {
         let slot = b.alloca(ty);
         slot.definition()
             .into_iter()
-            .for_each(|alloca| alloca.set_attribute(OWNER, Attribute::i64(owner as i64)));
+            .for_each(|alloca| alloca.set_attribute(mark::OWNER, Attribute::i64(owner as i64)));
         slot
     }
 
     /// Afterwards every `llvm.alloca` is a thread's own; one that a team's code uses is a scalar that all its threads
     /// keep equal.
     pub(super) fn place_private_data(&mut self, module: &Module) -> Result<(), Error> {
-        for alloca in self.block.function.find_all("llvm.alloca") {
-            let named = alloca.attribute(OWNER).and_then(Attribute::as_int);
+        for alloca in self.block.function.find_all(Kind::ALLOCA) {
+            let named = alloca.attribute(mark::OWNER).and_then(Attribute::as_int);
             let team = named.map_or_else(
                 || self.block.team_of(alloca),
                 |team| [Team::Gang, Team::Worker, Team::Lane][team as usize],
@@ -153,7 +152,7 @@ impl Memory {
         let is_whole = |op: Op| match () {
             () if is_load(op) => op.operand(0) == alloca.result() && Some(op.result().ty()) == ty,
             () if is_store(op) => op.operand(1) == alloca.result() && Some(op.operand(0).ty()) == ty,
-            () => op.is("llvm.call"),
+            () => op.is(Kind::CALL),
         };
         ty.is_some()
             && accesses(module, alloca.result()).is_some_and(|found| {

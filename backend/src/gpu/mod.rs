@@ -11,7 +11,7 @@ pub(crate) mod services;
 mod single_lane;
 mod teams;
 
-pub(crate) use barriers::{ONLY_SHARED_MEMORY, WARP_BARRIER, synchronises};
+pub(crate) use barriers::synchronises;
 pub(crate) use globals::Global;
 pub(crate) use single_lane::lower_warp_regions;
 
@@ -22,7 +22,7 @@ use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, remove_dead_code};
 use crate::rewrite::symbols;
 use accc_abi::kernel_flags;
-use accc_ir::{Attribute, Builder, Error, Location, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Location, Module, Op, Type, Value};
 use memory::Memory;
 use teams::Block;
 
@@ -59,14 +59,10 @@ struct Entry {
     levels: i64,
 }
 
-/// Lowers the linked device IR of a program.
+/// Lowers the linked device IR of a program, whose kernels hold all their nests themselves.
 pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram, Error> {
     let kernels = Kernel::all(module);
     let roots = Kernel::entry_points(module);
-    services::resolve_calls(module, &roots, hardware)?;
-    for &function in &roots {
-        inline_parallel_routines(module, function)?;
-    }
     let mut lowered = Vec::new();
     for kernel in kernels {
         let finish =
@@ -76,10 +72,10 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     let needs = globals::pass_as_parameters(module, &roots)?;
 
     let container = Module::new(Location::unknown());
-    container.op().set_attribute("gpu.container_module", Attribute::unit());
+    container.op().mark("gpu.container_module");
     let code = container
         .builder(Location::unknown())
-        .op("gpu.module")
+        .op(Kind::GPU_MODULE)
         .attribute("sym_name", Attribute::string("kernels"));
     let code = container.add(code.regions(1).build());
     code.region(0).add_block(&[]);
@@ -88,7 +84,7 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
         if symbols::is_defined(symbol) {
             symbol.set_attribute("linkage", accc_ir::Linkage::Internal.attribute());
         }
-        if symbol.is("llvm.func") && symbols::is_defined(symbol) {
+        if symbol.is(Kind::FUNC) && symbols::is_defined(symbol) {
             hoist_allocas(symbol);
         }
         code.add(symbol);
@@ -99,13 +95,17 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
 }
 
 /// How their loops meet the threads depends on the caller.
-fn inline_parallel_routines(module: &Module, kernel: Op) -> Result<(), Error> {
+pub(crate) fn inline_parallel_routines(module: &Module, kernels: &[Op], _: Hardware) -> Result<(), Error> {
     let is_parallel = |function: Op| {
         symbols::reachable(module, &[function]).into_iter().any(|other| !Nest::inside(other).is_empty())
     };
-    inline_calls(module, kernel, is_parallel).first().map_or(Ok(()), |call| {
-        Err(Error::at(call.location(), "on a GPU, a routine with parallel loops cannot be recursive"))
-    })
+    kernels
+        .iter()
+        .flat_map(|&kernel| inline_calls(module, kernel, is_parallel))
+        .next()
+        .map_or(Ok(()), |call| {
+            Err(Error::at(call.location(), "on a GPU, a routine with parallel loops cannot be recursive"))
+        })
 }
 
 /// Spreads `function`, a kernel or its finish, over the threads of a grid.
@@ -187,7 +187,7 @@ fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Val
     let signature = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
     let function = code
         .builder(entry.function.location())
-        .op("gpu.func")
+        .op(Kind::GPU_FUNC)
         .attribute("sym_name", Attribute::string(symbols::name(entry.function)))
         .attribute("function_type", Attribute::of_type(Type::parse(&format!("({signature}) -> ()"))))
         .attribute("arg_attrs", Attribute::array(&promises))
@@ -197,12 +197,6 @@ fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Val
     let body = code.add(function).region(0).add_block(&types);
     old.into_iter().zip(body.arguments()).for_each(|(old, new)| old.replace_uses(new));
     let b: Builder = body.builder(function.location());
-    entry
-        .function
-        .body()
-        .ops()
-        .into_iter()
-        .filter(|op| !op.is("llvm.return"))
-        .for_each(|op| _ = b.insert(op));
-    b.op("gpu.return").build();
+    entry.function.body().ops().into_iter().filter(|op| !op.is(Kind::RETURN)).for_each(|op| _ = b.insert(op));
+    b.op(Kind::GPU_RETURN).build();
 }

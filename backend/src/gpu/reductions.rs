@@ -3,14 +3,10 @@
 use super::barriers::shared_memory_barrier;
 use super::memory::Memory;
 use super::teams::{Block, Team};
-use crate::kernel::{Nest, Reduction, SIZE_ARGUMENT, Size};
+use crate::kernel::{Nest, Reduction, Size};
+use crate::names::mark;
 use crate::rewrite::words;
-use accc_ir::{Attribute, Builder, Error, Op, Type, Value};
-
-/// On an `scf.execute_region` that all threads of a team run as it is.
-pub(super) const COLLECTIVE: &str = "accc.collective";
-/// On the accesses to shared memory that order themselves.
-pub(super) const EXCHANGE: &str = "accc.exchange";
+use accc_ir::{Attribute, Builder, Error, Kind, Op, Type, Value};
 
 pub(super) fn lower(block: &Block, memory: &mut Memory) -> Result<(), Error> {
     for nest in Nest::inside(block.function) {
@@ -31,7 +27,7 @@ pub(super) fn lower(block: &Block, memory: &mut Memory) -> Result<(), Error> {
 
 fn collectively(b: Builder, results: &[Type], body: impl FnOnce(Builder) -> Vec<Value>) -> Op {
     let (region, inside) = b.open_region(results);
-    region.set_attribute(COLLECTIVE, Attribute::unit());
+    region.mark(mark::COLLECTIVE);
     b.within(inside).scf_yield(&body(b.within(inside)));
     region
 }
@@ -40,7 +36,8 @@ fn collectively(b: Builder, results: &[Type], body: impl FnOnce(Builder) -> Vec<
 pub(super) fn shuffle(b: Builder, mode: &str, value: Value, operand: i64, warp_size: i64) -> Value {
     let (operand, width) = (b.i32(operand as i32), b.i32(warp_size as i32));
     let shuffled = |word: Value| {
-        let op = b.op("gpu.shuffle").operands(&[word, operand, width]).results(&[Type::i32(), Type::i1()]);
+        let op =
+            b.op(Kind::GPU_SHUFFLE).operands(&[word, operand, width]).results(&[Type::i32(), Type::i1()]);
         op.attribute("mode", Attribute::parse(&format!("#gpu<shuffle_mode {mode}>"))).build().result()
     };
     let pieces: Vec<Value> = words::split(b, value, Type::i32()).into_iter().map(shuffled).collect();
@@ -91,7 +88,7 @@ impl Folder<'_> {
         let (element, warps) = (value.ty(), self.block.warps);
         let slots = memory.reserve_shared(memory.most_warps() * element.size() as i64);
         let (exchange, inside) = b.open_region(&[element]);
-        exchange.set_attribute(EXCHANGE, Attribute::unit());
+        exchange.mark(mark::EXCHANGE);
         let b = b.within(inside);
         b.when(b.is_zero(self.block.lanes.index), |b| b.store(value, b.element(element, slots, warps.index)));
         shared_memory_barrier(b);
@@ -108,7 +105,7 @@ impl Folder<'_> {
         let Reduction { call, operator, element } = self.reduction;
         let count = self.reduction.count();
         let argument = call
-            .attribute(SIZE_ARGUMENT)
+            .attribute(mark::SIZE_ARGUMENT)
             .and_then(Attribute::as_int)
             .map(|index| Size::Argument(index as usize));
         let size = count.as_int().map(|count| Size::Fixed(count * element.size() as i64)).or(argument).ok_or_else(|| {

@@ -5,18 +5,15 @@ use super::Hardware;
 use super::teams::index;
 use crate::kernel::atomics::{self, Native};
 use crate::kernel::routines;
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::records::{store_words, word_address};
 use crate::rewrite::symbols;
 use accc_abi::{Log, LogKind, LogRecord, device_type};
-use accc_ir::{Builder, Error, IntTest, Linkage, Location, Module, Op, Type, Value};
+use accc_ir::{Builder, Error, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
 use std::collections::HashSet;
 
 /// The log, as a variable that kernels receive.
 pub(super) const LOG: &str = "accc.log";
-/// Marker functions that each target defines.
-pub(crate) const EXIT: &str = "accc.exit";
-pub(crate) const ALLOCATE: &str = "accc.allocate";
-pub(crate) const FREE: &str = "accc.free";
 
 /// Those with an `f` appended are for single precision.
 const LIBM: [&str; 44] = [
@@ -76,25 +73,25 @@ pub(crate) fn libm_function(name: &str) -> Option<(&str, bool)> {
 }
 
 /// Gives every call that the kernels can reach a callee that exists on the device.
-pub(super) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -> Result<(), Error> {
+pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -> Result<(), Error> {
     let mut pending = roots.to_vec();
     let mut seen: HashSet<Op> = HashSet::new();
     while let Some(user) = pending.pop() {
         if !seen.insert(user) || symbols::is_variable(user) {
             continue;
         }
-        user.find_all("llvm.call").into_iter().for_each(make_direct);
+        user.find_all(Kind::CALL).into_iter().for_each(make_direct);
         routines::apply_bindings(module, user);
         for op in user.walk() {
             let Some(symbol) = symbols::reference(op).and_then(|(_, name)| module.symbol(name)) else {
                 continue;
             };
-            let symbol = if symbol.is("llvm.func") && !symbols::is_defined(symbol) {
+            let symbol = if symbol.is(Kind::FUNC) && !symbols::is_defined(symbol) {
                 supply(module, symbol, op, hardware)?
             } else {
                 symbol
             };
-            if op.is("llvm.call") {
+            if op.is(Kind::CALL) {
                 check_call(op, symbol)?;
             }
             pending.push(symbol);
@@ -105,7 +102,7 @@ pub(super) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -
 
 /// A call through an implicit interface may go through the callee's address.
 fn make_direct(call: Op) {
-    let address = call.operands().first().and_then(|callee| callee.defined_by("llvm.mlir.addressof"));
+    let address = call.operands().first().and_then(|callee| callee.defined_by(Kind::ADDRESSOF));
     if let Some((address, name)) =
         address.and_then(|op| Some((op, op.text("global_name")?))).filter(|_| !call.has("callee"))
     {
@@ -118,7 +115,7 @@ fn make_direct(call: Op) {
 }
 
 fn fortran_name(symbol: Op) -> &'static str {
-    symbol.text("accc.name").unwrap_or_else(|| symbols::name(symbol).trim_end_matches('_'))
+    symbol.text(mark::NAME).unwrap_or_else(|| symbols::name(symbol).trim_end_matches('_'))
 }
 
 fn check_call(call: Op, callee: Op) -> Result<(), Error> {
@@ -134,7 +131,7 @@ fn check_call(call: Op, callee: Op) -> Result<(), Error> {
 
 fn supply(module: &Module, declaration: Op, user: Op, hardware: Hardware) -> Result<Op, Error> {
     let name = symbols::name(declaration);
-    if name.starts_with("accc.") || libm_function(name).is_some() {
+    if marker::is_marker(name) || libm_function(name).is_some() {
         return Ok(declaration);
     }
     let (parameters, result) = declaration.signature();
@@ -205,14 +202,14 @@ impl Service<'_> {
             }
             ("malloc", &[bytes]) | ("aligned_alloc", &[_, bytes]) => {
                 const MESSAGE: &[u8] = b"the device's heap has no room for a temporary or automatic array";
-                let memory = module.call(b, ALLOCATE, &[b.max(bytes, b.i64(1))], Some(Type::ptr())).result();
+                let memory = marker::ALLOCATE.call(module, b, &[b.max(bytes, b.i64(1))]).result();
                 b.when(b.is_zero(memory), |b| {
                     self.fail(b, b.i64(0), (module.constant(b, MESSAGE), b.i64(MESSAGE.len() as i64)))
                 });
                 returned = Some(memory);
             }
             ("free", &[memory]) => {
-                b.when(b.is_not_zero(memory), |b| _ = module.call(b, FREE, &[memory], None))
+                b.when(b.is_not_zero(memory), |b| _ = marker::FREE.call(module, b, &[memory]))
             }
             ("acc_on_device", &[asked]) => {
                 let is = |kind| b.compare(IntTest::Eq, b.to_i64(asked), b.i64(kind));
@@ -236,12 +233,12 @@ impl Service<'_> {
         let kind =
             b.select(b.is_not_zero(is_error), b.i64(LogKind::ErrorStop as i64), b.i64(LogKind::Stop as i64));
         self.record(b, kind, code, message);
-        self.module.call(b, EXIT, &[], None);
+        marker::EXIT.call(self.module, b, &[]);
     }
 
     fn fail(&self, b: Builder, line: Value, message: (Value, Value)) {
         self.log(b, LogKind::Fault, line, message);
-        self.module.call(b, EXIT, &[], None);
+        marker::EXIT.call(self.module, b, &[]);
     }
 
     fn log(&self, b: Builder, kind: LogKind, value: Value, payload: (Value, Value)) {
@@ -280,10 +277,11 @@ fn define_recorder(module: &Module, name: &str) {
     let b = entry.builder(location);
     let [kind, value, payload, bytes] = [0, 1, 2, 3].map(|position| entry.argument(position));
     let in_block = b.add(
-        b.mul(index(b, "gpu.thread_id", "y"), index(b, "gpu.block_dim", "x")),
-        index(b, "gpu.thread_id", "x"),
+        b.mul(index(b, Kind::GPU_THREAD_ID, "y"), index(b, Kind::GPU_BLOCK_DIM, "x")),
+        index(b, Kind::GPU_THREAD_ID, "x"),
     );
-    let thread = b.add(b.mul(index(b, "gpu.block_id", "x"), b.i64(accc_abi::MAX_BLOCK_THREADS)), in_block);
+    let thread =
+        b.add(b.mul(index(b, Kind::GPU_BLOCK_ID, "x"), b.i64(accc_abi::MAX_BLOCK_THREADS)), in_block);
 
     let log = b.address_of(LOG);
     let size = b.add(b.i64(size_of::<LogRecord>() as i64), b.and(b.add(bytes, b.i64(7)), b.i64(-8)));

@@ -3,12 +3,13 @@
 
 use super::barriers::barrier;
 use super::memory::{Memory, scalar_type};
-use super::reductions::{COLLECTIVE, shuffle};
+use super::reductions::shuffle;
 use super::teams::{Block, Team};
-use crate::kernel::{Nest, marker};
+use crate::kernel::Nest;
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, accesses, effect, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, splice};
-use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
 
 /// Also puts a barrier wherever one might be needed.
 pub(super) fn confine_side_effects(module: &Module, block: &Block, memory: &mut Memory) {
@@ -19,18 +20,18 @@ pub(super) fn confine_side_effects(module: &Module, block: &Block, memory: &mut 
 
 /// Whether the whole team takes part in it.
 fn is_collective(op: Op) -> bool {
-    op.walk().into_iter().any(|inner| inner.has(COLLECTIVE) || Nest::of(inner).is_some())
+    op.walk().into_iter().any(|inner| inner.has(mark::COLLECTIVE) || Nest::of(inner).is_some())
 }
 
 pub(super) fn is_thread_private(address: Value) -> bool {
-    root(address).defined_by("llvm.alloca").is_some()
+    root(address).defined_by(Kind::ALLOCA).is_some()
 }
 
 fn has_side_effects(op: Op) -> bool {
     op.walk().into_iter().any(|inner| match effect(inner) {
         Effect::None | Effect::Reads(_) => false,
         Effect::Writes(address) => !is_thread_private(address),
-        Effect::Any => inner.text("callee") != Some(marker::CLAUSE),
+        Effect::Any => !marker::CLAUSE.is_called_by(inner),
     })
 }
 
@@ -47,7 +48,7 @@ impl Confiner<'_> {
         }
         let mut run = Vec::new();
         for op in code.ops() {
-            if op.is("llvm.alloca") || op.text("callee") == Some(marker::CLAUSE) {
+            if op.is(Kind::ALLOCA) || marker::CLAUSE.is_called_by(op) {
                 continue;
             }
             if !is_collective(op) && !is_terminator(op) {
@@ -59,7 +60,7 @@ impl Confiner<'_> {
             if is_terminator(op) {
                 continue;
             }
-            if !op.has(COLLECTIVE) {
+            if !op.has(mark::COLLECTIVE) {
                 let inner = Nest::of(op).map_or(team, |nest| self.block.team_inside(nest));
                 op.blocks().into_iter().for_each(|code| self.visit(code, inner));
             }
@@ -80,7 +81,7 @@ impl Confiner<'_> {
         // Each value that leaves has a stand-in until the way out is built.
         let mut leaving: Vec<(Value, Value)> = Vec::new();
         let mut carry = |value: Value| {
-            leaving.push((value, after.apply("llvm.freeze", &[after.undefined(value.ty())])));
+            leaving.push((value, after.apply(Kind::FREEZE, &[after.undefined(value.ty())])));
             leaving[leaving.len() - 1].1
         };
         export(region, after, &mut carry);
@@ -104,7 +105,7 @@ impl Confiner<'_> {
         let mut seen = std::collections::HashSet::new();
         variables.retain(|&variable| seen.insert(variable));
         let changed = |variable: Value| {
-            let ty = scalar_type(variable.defined_by("llvm.alloca")?)?;
+            let ty = scalar_type(variable.defined_by(Kind::ALLOCA)?)?;
             let found = accesses(self.module, variable)?;
             let is_read_elsewhere = found.readers.iter().any(|&reader| !region.contains(reader));
             (is_read_elsewhere && found.writers.iter().any(|&writer| region.contains(writer)))
@@ -116,7 +117,7 @@ impl Confiner<'_> {
     fn on_first_lane(&self, region: Op, values: &[Value]) -> Vec<Value> {
         let b = Builder::before(region);
         let op = b
-            .op("gpu.warp_execute_on_lane_0")
+            .op(Kind::GPU_WARP_EXECUTE_ON_LANE_0)
             .operands(&[b.convert(self.block.lanes.index, Type::index())])
             .attribute("warp_size", Attribute::i64(self.block.warp_size))
             .results(&values.iter().map(|value| value.ty()).collect::<Vec<_>>())
@@ -124,7 +125,7 @@ impl Confiner<'_> {
             .build();
         let inside = b.within(op.region(0).add_block(&[]));
         splice(region.body(), &[], inside);
-        inside.op("gpu.yield").operands(values).build();
+        inside.op(Kind::GPU_YIELD).operands(values).build();
         op.results()
     }
 
@@ -149,7 +150,7 @@ impl Confiner<'_> {
 
 /// Replaces each `gpu.warp_execute_on_lane_0` by a branch, and shuffles that hand its results to the other lanes.
 pub(crate) fn lower_warp_regions(code: &Module) {
-    for op in code.op().find_all("gpu.warp_execute_on_lane_0") {
+    for op in code.op().find_all(Kind::GPU_WARP_EXECUTE_ON_LANE_0) {
         let b = Builder::before(op);
         let warp_size = op.attribute("warp_size").and_then(Attribute::as_int).unwrap_or_default();
         let on_first_lane = |b: Builder| {

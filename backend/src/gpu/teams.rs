@@ -2,7 +2,7 @@
 
 use crate::kernel::{Levels, Nest, Share};
 use crate::rewrite::motion::prologue;
-use accc_ir::{Attribute, Builder, Error, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Op, Type, Value};
 
 /// The threads that stand for one gang, one worker or one lane. All of a team run its code, on equal values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +32,9 @@ pub(super) struct Block {
     is_divided: bool,
 }
 
-pub(super) fn index(b: Builder, name: &str, dimension: &str) -> Value {
+pub(super) fn index(b: Builder, kind: Kind, dimension: &str) -> Value {
     let dimension = Attribute::parse(&format!("#gpu<dim {dimension}>"));
-    b.to_i64(b.op(name).attribute("dimension", dimension).value(Type::index()))
+    b.to_i64(b.op(kind).attribute("dimension", dimension).value(Type::index()))
 }
 
 impl Block {
@@ -49,8 +49,8 @@ impl Block {
 
         let b = prologue(function);
         let along = |dimension| Share {
-            index: index(b, "gpu.thread_id", dimension),
-            count: index(b, "gpu.block_dim", dimension),
+            index: index(b, Kind::GPU_THREAD_ID, dimension),
+            count: index(b, Kind::GPU_BLOCK_DIM, dimension),
         };
         let width = b.i64(warp_size);
         let (threads, warps, lane) = if has_workers && has_lanes {
@@ -59,11 +59,11 @@ impl Block {
             (warps.divided(b, Share { index: lane, count: width }), warps, lane)
         } else {
             let threads = along(if has_workers { "y" } else { "x" });
-            let in_warps = |value| b.apply("arith.divui", &[value, width]);
+            let in_warps = |value| b.apply(Kind::DIVUI, &[value, width]);
             let warps = Share { index: in_warps(threads.index), count: in_warps(threads.count) };
-            (threads, warps, b.apply("arith.remui", &[threads.index, width]))
+            (threads, warps, b.apply(Kind::REMUI, &[threads.index, width]))
         };
-        let (gang, lanes) = (index(b, "gpu.block_id", "x"), Share { index: lane, count: width });
+        let (gang, lanes) = (index(b, Kind::GPU_BLOCK_ID, "x"), Share { index: lane, count: width });
         Ok(Block {
             function,
             start: b,

@@ -1,8 +1,9 @@
 //! Atomic constructs as LLVM's atomic instructions: native where one fits, by compare-and-swap elsewhere.
 
+use crate::names::mark;
 use crate::rewrite::effects::root;
 use crate::rewrite::motion::splice;
-use accc_ir::{Attribute, Builder, Error, IntTest, Linkage, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Linkage, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 /// With the numbers of `llvm.atomicrmw`.
@@ -23,22 +24,22 @@ pub(crate) enum Native {
 
 impl Native {
     /// Each but the exchange, with the operation that it does.
-    const COMPUTATIONS: [(Native, &str); 10] = [
-        (Native::Add, "arith.addi"),
-        (Native::Subtract, "arith.subi"),
-        (Native::And, "arith.andi"),
-        (Native::Or, "arith.ori"),
-        (Native::Xor, "arith.xori"),
-        (Native::Max, "arith.maxsi"),
-        (Native::Min, "arith.minsi"),
-        (Native::FloatAdd, "arith.addf"),
-        (Native::FloatMax, "arith.maxnumf"),
-        (Native::FloatMin, "arith.minnumf"),
+    const COMPUTATIONS: [(Native, Kind); 10] = [
+        (Native::Add, Kind::ADDI),
+        (Native::Subtract, Kind::SUBI),
+        (Native::And, Kind::ANDI),
+        (Native::Or, Kind::ORI),
+        (Native::Xor, Kind::XORI),
+        (Native::Max, Kind::MAXSI),
+        (Native::Min, Kind::MINSI),
+        (Native::FloatAdd, Kind::ADDF),
+        (Native::FloatMax, Kind::MAXNUMF),
+        (Native::FloatMin, Kind::MINNUMF),
     ];
 
     /// The operation of an `llvm.atomicrmw`.
     pub(crate) fn of(op: Op) -> Option<Native> {
-        let number = op.attribute("bin_op").filter(|_| op.is("llvm.atomicrmw"))?.as_int()?;
+        let number = op.attribute("bin_op").filter(|_| op.is(Kind::ATOMICRMW))?.as_int()?;
         let all = Native::COMPUTATIONS.into_iter().map(|(native, _)| native).chain([Native::Exchange]);
         all.into_iter().find(|&known| known as i64 == number)
     }
@@ -46,7 +47,7 @@ impl Native {
     /// The value that it leaves in place of `old`.
     pub(crate) fn apply(self, b: Builder, old: Value, operand: Value) -> Value {
         let computation = Native::COMPUTATIONS.into_iter().find(|&(native, _)| native == self);
-        computation.map_or(operand, |(_, name)| b.apply(name, &[old, operand]))
+        computation.map_or(operand, |(_, kind)| b.apply(kind, &[old, operand]))
     }
 }
 
@@ -58,11 +59,6 @@ pub(crate) enum Ordering {
     Release = 5,
 }
 
-/// On a sum of reals that need not be exact.
-pub(crate) const MAY_FLUSH: &str = "accc.may_flush";
-/// On the `scf.while` that tries for the lock. Its condition says whether this thread has yet to get it.
-pub(crate) const LOCK_LOOP: &str = "accc.lock_loop";
-
 /// Whether it is an atomic access or a fence.
 pub(crate) fn is_ordered(op: Op) -> bool {
     op.has("success_ordering") || op.attribute("ordering").and_then(Attribute::as_int).unwrap_or(0) != 0
@@ -70,28 +66,35 @@ pub(crate) fn is_ordered(op: Op) -> bool {
 
 /// Accesses are all relaxed, and fences order them: for NVIDIA, LLVM drops the order of an `atomicrmw`.
 pub(crate) fn fence(b: Builder, ordering: Ordering) -> Op {
-    b.op("llvm.fence").attribute("ordering", Attribute::i64(ordering as i64)).build()
+    b.op(Kind::FENCE).attribute("ordering", Attribute::i64(ordering as i64)).build()
 }
 
 pub(crate) fn native(b: Builder, operation: Native, address: Value, operand: Value) -> Value {
-    b.op("llvm.atomicrmw")
+    b.op(Kind::ATOMICRMW)
         .operands(&[address, operand])
         .attribute("bin_op", Attribute::i64(operation as i64))
         .attribute("ordering", Attribute::i64(Ordering::Relaxed as i64))
         .value(operand.ty())
 }
 
+pub(super) fn is_construct(op: Op) -> bool {
+    matches!(
+        op.kind(),
+        Kind::ACC_ATOMIC_READ | Kind::ACC_ATOMIC_WRITE | Kind::ACC_ATOMIC_UPDATE | Kind::ACC_ATOMIC_CAPTURE
+    )
+}
+
 pub(crate) fn lower(module: &Module, function: Op) -> Result<(), Error> {
-    for op in function.walk().into_iter().filter(|op| op.name().starts_with("acc.atomic.")) {
-        if op.parent().is_some_and(|parent| parent.is("acc.atomic.capture")) {
+    for op in function.walk().into_iter().filter(|op| is_construct(*op)) {
+        if op.parent().is_some_and(|parent| parent.is(Kind::ACC_ATOMIC_CAPTURE)) {
             continue;
         }
         let b = Builder::before(op);
-        match op.name() {
-            "acc.atomic.read" => b.store(read(module, b, element(op)?, op.operand(0)), op.operand(1)),
-            "acc.atomic.capture" => {
+        match op.kind() {
+            Kind::ACC_ATOMIC_READ => b.store(read(module, b, element(op)?, op.operand(0)), op.operand(1)),
+            Kind::ACC_ATOMIC_CAPTURE => {
                 let [first, second, ..] = op.body().ops()[..] else { continue };
-                let reads_first = first.is("acc.atomic.read");
+                let reads_first = first.is(Kind::ACC_ATOMIC_READ);
                 let (capture, change) = if reads_first { (first, second) } else { (second, first) };
                 let (old, new) = modify(module, b, change);
                 b.store(if reads_first { old } else { new }, capture.operand(1));
@@ -104,16 +107,13 @@ pub(crate) fn lower(module: &Module, function: Op) -> Result<(), Error> {
     Ok(())
 }
 
-/// On an `llvm.atomicrmw`: the type of the view of the array that it changes.
-pub(crate) const ARRAY: &str = "accc.array";
-
 /// Atomics take addresses, so a view that nothing else uses will be gone when a target asks for the array's shape.
 fn note_arrays(function: Op) {
-    let views = function.find_all("memref.reinterpret_cast").into_iter().map(Op::result);
+    let views = function.find_all(Kind::MEMREF_VIEW).into_iter().map(Op::result);
     let types: HashMap<Value, Type> = views.filter_map(|view| Some((view.view_base()?, view.ty()))).collect();
-    for atomic in function.find_all("llvm.atomicrmw") {
+    for atomic in function.find_all(Kind::ATOMICRMW) {
         if let Some(&ty) = types.get(&root(atomic.operand(0))) {
-            atomic.set_attribute(ARRAY, Attribute::of_type(ty));
+            atomic.set_attribute(mark::ARRAY, Attribute::of_type(ty));
         }
     }
 }
@@ -133,7 +133,7 @@ fn read(module: &Module, b: Builder, ty: Type, address: Value) -> Value {
 }
 
 pub(crate) fn load(b: Builder, ty: Type, address: Value) -> Value {
-    b.op("llvm.load")
+    b.op(Kind::LOAD)
         .operands(&[address])
         .attribute("ordering", Attribute::i64(Ordering::Relaxed as i64))
         .attribute("alignment", Attribute::i64(ty.size() as i64))
@@ -143,7 +143,7 @@ pub(crate) fn load(b: Builder, ty: Type, address: Value) -> Value {
 /// Carries out an `acc.atomic.update` or `write`, and gives the values before and after.
 fn modify(module: &Module, b: Builder, op: Op) -> (Value, Value) {
     let address = op.operand(0);
-    if op.is("acc.atomic.write") {
+    if op.is(Kind::ACC_ATOMIC_WRITE) {
         let new = op.operand(1);
         return match fits_a_word(new.ty()) {
             true => (native(b, Native::Exchange, address, new), new),
@@ -168,9 +168,7 @@ fn modify(module: &Module, b: Builder, op: Op) -> (Value, Value) {
         let old = native(b, operation, address, operand);
         let flags = body.first().and_then(|computation| computation.attribute("fastmath"));
         if flags.is_some_and(|flags| flags.to_string().contains("afn")) {
-            old.definition()
-                .into_iter()
-                .for_each(|atomic| atomic.set_attribute(MAY_FLUSH, Attribute::unit()));
+            old.definition().into_iter().for_each(|atomic| atomic.mark(mark::MAY_FLUSH));
         }
         (old, compute(b, old))
     } else {
@@ -186,12 +184,12 @@ fn as_native(b: Builder, update: Op) -> Option<(Native, Value)> {
         return None;
     }
     let other = if left == old { right } else { left };
-    match op.name() {
-        "arith.subf" if left == old => Some((Native::FloatAdd, b.apply("arith.negf", &[other]))),
-        "arith.subi" if left != old => None,
-        name => Native::COMPUTATIONS
+    match op.kind() {
+        Kind::SUBF if left == old => Some((Native::FloatAdd, b.apply(Kind::NEGF, &[other]))),
+        Kind::SUBI if left != old => None,
+        kind => Native::COMPUTATIONS
             .into_iter()
-            .find(|&(_, known)| known == name)
+            .find(|&(_, known)| known == kind)
             .map(|(native, _)| (native, other)),
     }
 }
@@ -207,10 +205,10 @@ pub(crate) fn compare_and_swap(
     let (attempts, attempt, again) = b.open_while(&[load(b, ty, address), b.zero(ty)]);
     let (inside, expected) = (b.within(attempt), attempt.argument(0));
     let new = compute(inside, expected);
-    let [before, after] = [expected, new].map(|value| inside.cast("arith.bitcast", value, bits));
+    let [before, after] = [expected, new].map(|value| inside.cast(Kind::BITCAST, value, bits));
     let swap = |b: Builder| {
         let outcome = b
-            .op("llvm.cmpxchg")
+            .op(Kind::CMPXCHG)
             .operands(&[address, before, after])
             .attribute("success_ordering", Attribute::i64(Ordering::Relaxed as i64))
             .attribute("failure_ordering", Attribute::i64(Ordering::Relaxed as i64))
@@ -220,7 +218,7 @@ pub(crate) fn compare_and_swap(
     let found = inside.choose(inside.compare(IntTest::Ne, before, after), swap, |_| vec![before])[0];
     inside.loop_while(
         inside.compare(IntTest::Ne, found, before),
-        &[inside.cast("arith.bitcast", found, ty), new],
+        &[inside.cast(Kind::BITCAST, found, ty), new],
     );
     b.within(again).scf_yield(&again.arguments());
     (attempts.results()[0], attempts.results()[1])
@@ -250,10 +248,10 @@ pub(crate) fn under_lock(module: &Module, b: Builder, critical: impl FnOnce(Buil
     if module.symbol(LOCK).is_none() {
         let lock = module.global(b.location(), LOCK, Type::i32(), Linkage::Weak, 4);
         lock.set_attribute("value", Attribute::i32(0));
-        lock.set_attribute("accc.saved", Attribute::unit());
+        lock.mark(mark::SAVED);
     }
     let (attempts, attempt, again) = b.open_while(&[b.bool(true)]);
-    attempts.set_attribute(LOCK_LOOP, Attribute::unit());
+    attempts.mark(mark::LOCK_LOOP);
     let inside = b.within(attempt);
     let try_once = |b: Builder| {
         let lock = b.address_of(LOCK);

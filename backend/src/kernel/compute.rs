@@ -1,60 +1,55 @@
-//! Replaces `acc.parallel`, `acc.serial` and `acc.kernels` by launches.
+//! Replaces `acc.parallel`, `acc.serial` and `acc.kernels` by regions that make their own private data.
 
-use super::launch::Request;
-use super::loops::LAUNCH_SIZES;
-use super::outline::outline;
+use super::launch::{self, Launch, Request};
 use super::privates::Private;
-use super::{Operator, Reduction, routines, split};
-use crate::data::{Directive, Mapped, Scratch};
+use super::{Operator, Reduction, routines};
+use crate::data::{Construct, Scratch};
+use crate::names::mark;
 use crate::rewrite::effects::accesses;
 use crate::rewrite::forward::forward_stores;
 use crate::rewrite::motion::{inline_body, remove_dead_code};
-use accc_ir::{Builder, Error, Module, Op};
+use accc_ir::{Builder, Error, Kind, Module, Op};
 
-/// Emits the launches of a construct before it. Its data is on the device by then; `distinct` holds the addresses
-/// that nothing else aliases.
-pub(crate) fn lower(module: &Module, directive: &Directive, distinct: Vec<Mapped>) -> Result<(), Error> {
-    let construct = directive.op;
-    let host = Builder::before(construct);
-    let [gangs, workers, vector_length] = LAUNCH_SIZES
-        .map(|name| construct.group(name).into_iter().map(|size| host.to_i64(size)).collect::<Vec<_>>());
-    let request = Request {
-        directive,
-        gangs: if construct.is("acc.serial") { vec![host.i64(1)] } else { gangs },
-        workers: workers.first().copied(),
-        vector_length: vector_length.first().copied(),
-        distinct,
-    };
+/// A `kernels` construct is one launch too, until it is split.
+pub(crate) fn open(module: &Module, construct: Construct) -> Result<Launch, Error> {
+    let Construct { op, placement, .. } = construct;
+    let host = Builder::before(op);
+    let [gangs, workers, vector_length] = launch::SIZES
+        .map(|name| op.group(name).into_iter().map(|size| host.to_i64(size)).collect::<Vec<_>>());
+    let gangs = if op.is(Kind::ACC_SERIAL) { vec![host.i64(1)] } else { gangs };
 
     let (region, body) = host.open_region(&[]);
     let inside = host.within(body);
-    let mut scratch = Scratch::new(module, directive);
-    bind_clauses(module, directive, Builder::before(region), inside, &mut scratch)?;
-    inline_body(construct, &[], inside);
+    let mut scratch = Scratch::new(module, placement);
+    bind_clauses(module, &construct, Builder::before(region), inside, &mut scratch)?;
+    inline_body(op, &[], inside);
     inside.scf_yield(&[]);
+    scratch.release(host);
+    if op.is(Kind::ACC_KERNELS) {
+        region.mark(mark::TO_SPLIT);
+    }
+    op.erase();
+
     routines::apply_bindings(module, region);
     forward_stores(module, region);
     remove_dead_code(region);
-
-    if construct.is("acc.kernels") {
-        split::lower(module, region, &request, &mut scratch)?;
-    } else {
-        outline(module, region, &request)?;
-    }
-    scratch.release(host);
-    Ok(())
+    let (workers, vector_length) = (workers.first().copied(), vector_length.first().copied());
+    Ok(Launch::new(
+        region,
+        Request { placement, gangs, workers, vector_length, distinct: construct.distinct },
+    ))
 }
 
 /// Makes the construct's private data at `inside`, from what the host prepares at `host`.
 fn bind_clauses(
     module: &Module,
-    directive: &Directive,
+    construct: &Construct,
     host: Builder,
     inside: Builder,
     scratch: &mut Scratch,
 ) -> Result<(), Error> {
-    let construct = directive.op;
-    for (result, value) in &directive.scalars {
+    let (scalars, construct) = (&construct.scalars, construct.op);
+    for (result, value) in scalars {
         let private = inside.alloca(value.ty());
         inside.store(*value, private);
         result.replace_uses_if(private, |user| user != construct && construct.contains(user));

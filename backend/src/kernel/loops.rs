@@ -1,15 +1,12 @@
 //! Brings each `acc.loop` of the acc IR into normal form: nests, `scf.for`, stack memory and reduction markers.
 
 use super::privates::Private;
-use super::{Levels, Nest, Operator, Reduction, divide_up, for_each_index};
+use super::{Levels, Nest, Operator, Reduction, divide_up, for_each_index, launch};
 use crate::rewrite::motion::inline_body;
-use accc_ir::{Attribute, Builder, Error, IntTest, Module, Op, Type, Value};
-
-/// The clauses of loops in `kernels` that size the launch.
-pub(super) const LAUNCH_SIZES: [&str; 3] = ["num_gangs", "num_workers", "vector_length"];
+use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 
 pub(crate) fn normalise(module: &Module, function: Op) -> Result<(), Error> {
-    function.find_all("acc.loop").into_iter().try_for_each(|op| normalise_loop(module, op))
+    function.find_all(Kind::ACC_LOOP).into_iter().try_for_each(|op| normalise_loop(module, op))
 }
 
 fn gang_argument(op: Op, kind: &str) -> Option<Value> {
@@ -59,9 +56,9 @@ fn ranges(b: Builder, op: Op) -> Vec<Range> {
 
 impl Range {
     fn variable(&self, b: Builder, index: Value, ty: Type) -> Value {
-        let wide = b.no_overflow("arith.addi", self.first, b.no_overflow("arith.muli", index, self.step));
+        let wide = b.no_overflow(Kind::ADDI, self.first, b.no_overflow(Kind::MULI, index, self.step));
         let variable = b.convert(wide, ty);
-        if let Some(narrowing) = variable.defined_by("arith.trunci") {
+        if let Some(narrowing) = variable.defined_by(Kind::TRUNCI) {
             narrowing.set_attribute("overflowFlags", Attribute::parse("#arith.overflow<nsw>"));
         }
         variable
@@ -149,7 +146,7 @@ fn normalise_loop(module: &Module, op: Op) -> Result<(), Error> {
             starts
                 .into_iter()
                 .zip(element)
-                .map(|(start, index)| b.no_overflow("arith.addi", start, index))
+                .map(|(start, index)| b.no_overflow(Kind::ADDI, start, index))
                 .collect(),
         )
     };
@@ -160,7 +157,7 @@ fn normalise_loop(module: &Module, op: Op) -> Result<(), Error> {
         .flat_map(|loop_op| std::iter::once(loop_op).chain(loop_op.ancestors()));
     if let Some(nest) = enclosing.take_while(|&outer| Some(outer) != op.parent()).filter_map(Nest::of).last()
     {
-        for (name, size) in std::iter::once("static").chain(LAUNCH_SIZES).zip(arguments) {
+        for (name, size) in std::iter::once("static").chain(launch::SIZES).zip(arguments) {
             size.into_iter().for_each(|size| nest.add_clause(module, name, size));
         }
     }
@@ -190,7 +187,7 @@ fn bind_privates(op: Op, b: Builder) -> Result<(), Error> {
 
 /// `cache` asks for no change of meaning, and every target keeps reused data in its hardware caches.
 pub(crate) fn drop_cache_hints(function: Op) {
-    for cache in function.find_all("acc.cache") {
+    for cache in function.find_all(Kind::ACC_CACHE) {
         cache.replace_with(&[cache.operand(0)]);
     }
 }

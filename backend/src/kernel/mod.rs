@@ -2,49 +2,32 @@
 //!
 //! A kernel is an `llvm.func` whose arguments are 8-byte words. In it, and in device routines, private data is
 //! `llvm.alloca`, atomics are LLVM's, sequential loops are `scf.for`, and every `acc.loop` is a [`Nest`]. What only a
-//! device can supply is a call to a marker function. Objects carry this form to the final link.
+//! device can supply is a call to a marker function. Objects carry this form to the final link, and `verify` states it.
+//! Until it is outlined, a kernel is a [`Launch`]: a region in the host's code, beside its neighbours.
 
 pub(crate) mod atomics;
 pub(crate) mod compute;
-mod estimate;
-mod launch;
+pub(crate) mod estimate;
+pub(crate) mod launch;
 pub(crate) mod loops;
 mod nest;
-mod order;
-mod outline;
-mod partials;
+pub(crate) mod order;
+pub(crate) mod outline;
+pub(crate) mod partials;
 pub(crate) mod privates;
 mod reduction;
 pub(crate) mod routines;
-mod split;
-mod tally;
+pub(crate) mod split;
+pub(crate) mod tally;
+pub(crate) mod verify;
 
+pub(crate) use launch::Launch;
 pub(crate) use nest::{Gangs, Levels, Nest, Share, divide_up, for_each_index, product};
-pub(crate) use outline::SIZE_ARGUMENT;
 pub(crate) use reduction::{Operator, Reduction};
-pub(crate) use tally::Tally;
 
+use crate::names::{Callee, mark, marker};
 use accc_abi::{COPY_ALIGNMENT, Owner};
-use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
-
-/// Marker functions.
-pub(crate) mod marker {
-    /// `() -> i64`: which gang this is.
-    pub(crate) const GANG: &str = "accc.gang";
-    /// `() -> i64`: how many gangs the launch has.
-    pub(crate) const GANGS: &str = "accc.gangs";
-    /// `(index: i64) -> ptr`: the first copy of that one of the kernel's partial results.
-    pub(crate) const PARTIALS: &str = "accc.partials";
-    /// `(target: ptr, count: i64) -> ptr`: see [`super::Reduction`].
-    pub(crate) const REDUCTION: &str = "accc.reduction";
-    /// `(size: i64)`, directly inside a nest: the argument of one of its clauses.
-    pub(crate) const CLAUSE: &str = "accc.clause";
-}
-
-/// The calls to `callee` inside `scope`.
-pub(crate) fn calls_to(scope: Op, callee: &str) -> Vec<Op> {
-    scope.find_all("llvm.call").into_iter().filter(|call| call.text("callee") == Some(callee)).collect()
-}
+use accc_ir::{Attribute, Builder, Module, Op, Value};
 
 /// Memory that the runtime supplies at each launch.
 #[derive(Clone, Copy)]
@@ -107,25 +90,25 @@ pub(crate) fn copy_address(b: Builder, first: Value, bytes: Value, index: Value)
     b.offset(first, b.mul(index, stride))
 }
 
+/// The part of `array` that starts `offset` bytes in and has `bytes`: as values, or as a kernel's arguments.
+#[derive(Clone, Copy)]
+pub(crate) struct Tally<T> {
+    pub(crate) array: T,
+    pub(crate) offset: T,
+    pub(crate) bytes: T,
+}
+
 /// A kernel's function, whose attributes say the rest.
 #[derive(Clone, Copy)]
 pub(crate) struct Kernel(pub(crate) Op);
 
 impl Kernel {
-    /// On a kernel: the fields of each partial result's [`Size`].
-    const PARTIALS: &str = "accc.kernel";
-    /// With gangs in several dimensions: the arguments that hold the first two sizes.
-    const GANG_SHAPE: &str = "accc.gang_shape";
-
-    /// The arguments of each [`Tally`].
-    const TALLIES: &str = "accc.tallies";
-
     fn set_tallies(self, arguments: &[i64]) {
-        self.0.set_attribute(Kernel::TALLIES, Attribute::dense_i64(arguments));
+        self.0.set_attribute(mark::TALLIES, Attribute::dense_i64(arguments));
     }
 
     pub(crate) fn tallies(self) -> Vec<Tally<usize>> {
-        let arguments = self.0.attribute(Kernel::TALLIES).map(Attribute::numbers).unwrap_or_default();
+        let arguments = self.0.attribute(mark::TALLIES).map(Attribute::numbers).unwrap_or_default();
         arguments
             .chunks(3)
             .map(|at| Tally { array: at[0] as usize, offset: at[1] as usize, bytes: at[2] as usize })
@@ -133,13 +116,13 @@ impl Kernel {
     }
 
     pub(crate) fn all(module: &Module) -> Vec<Kernel> {
-        module.op().body().ops().into_iter().filter(|op| op.has(Kernel::PARTIALS)).map(Kernel).collect()
+        module.op().body().ops().into_iter().filter(|op| op.has(mark::KERNEL)).map(Kernel).collect()
     }
 
     fn new(function: Op, partials: &[Size], gang_shape: &[i64]) -> Kernel {
         let fields: Vec<i64> = partials.iter().flat_map(|size| size.fields()).collect();
-        function.set_attribute(Kernel::PARTIALS, Attribute::dense_i64(&fields));
-        function.set_attribute(Kernel::GANG_SHAPE, Attribute::dense_i64(gang_shape));
+        function.set_attribute(mark::KERNEL, Attribute::dense_i64(&fields));
+        function.set_attribute(mark::GANG_SHAPE, Attribute::dense_i64(gang_shape));
         Kernel(function)
     }
 
@@ -165,7 +148,7 @@ impl Kernel {
     }
 
     pub(crate) fn partials(self) -> Vec<Storage> {
-        let fields = self.0.attribute(Kernel::PARTIALS).map(Attribute::numbers).unwrap_or_default();
+        let fields = self.0.attribute(mark::KERNEL).map(Attribute::numbers).unwrap_or_default();
         let size = |pair: &[i64]| usize::try_from(pair[0]).map_or(Size::Fixed(pair[1]), Size::Argument);
         fields.chunks(2).map(|pair| Storage { owner: Owner::Partials, size: size(pair) }).collect()
     }
@@ -173,12 +156,12 @@ impl Kernel {
 
 /// Gives the markers in `function`, a kernel or its finish, their values, and returns the gangs' arrangement.
 pub(crate) fn bind_gangs(function: Op, b: Builder, index: Value, count: Value, partials: &[Value]) -> Gangs {
-    calls_to(function, marker::GANG).into_iter().for_each(|call| call.replace_with(&[index]));
-    calls_to(function, marker::GANGS).into_iter().for_each(|call| call.replace_with(&[count]));
-    for call in calls_to(function, marker::PARTIALS) {
+    marker::GANG.calls_in(function).into_iter().for_each(|call| call.replace_with(&[index]));
+    marker::GANGS.calls_in(function).into_iter().for_each(|call| call.replace_with(&[count]));
+    for call in marker::PARTIALS.calls_in(function) {
         call.replace_with(&[partials[call.operand(0).as_int().unwrap_or_default() as usize]]);
     }
-    let sizes = match function.attribute(Kernel::GANG_SHAPE).map(Attribute::numbers).as_deref() {
+    let sizes = match function.attribute(mark::GANG_SHAPE).map(Attribute::numbers).as_deref() {
         Some(&[first, second]) => {
             let [first, second] = [first, second].map(|index| function.body().argument(index as usize));
             [first, second, b.div(count, b.mul(first, second))]
@@ -186,8 +169,4 @@ pub(crate) fn bind_gangs(function: Op, b: Builder, index: Value, count: Value, p
         _ => [count, b.i64(1), b.i64(1)],
     };
     Gangs { index, sizes }
-}
-
-fn call_marker(module: &Module, b: Builder, name: &str) -> Value {
-    module.call(b, name, &[], Some(Type::i64())).result()
 }

@@ -1,8 +1,9 @@
 //! Partitioned loops in their normal form, and the arithmetic that hands their iterations out.
 
-use super::{Reduction, marker};
+use super::Reduction;
+use crate::names::{Callee, mark, marker};
 use accc_abi::levels;
-use accc_ir::{Attribute, Builder, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, IntTest, Kind, Module, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Levels {
@@ -44,26 +45,23 @@ impl Levels {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Nest(pub(crate) Op);
 
-const LEVELS: &str = "accc.levels";
-const CLAUSE_NAME: &str = "accc.clause";
-
 impl Nest {
     pub(crate) fn build(b: Builder, counts: &[Value], levels: Levels) -> Nest {
         let op = b
-            .op("acc.loop")
+            .op(Kind::ACC_LOOP)
             .group("lower", vec![b.i64(0); counts.len()])
             .group("upper", counts.iter().copied())
             .group("step", vec![b.i64(1); counts.len()])
             .attribute("independent", Attribute::parse("[#acc.device_type<none>]"))
             .regions(1)
             .build();
-        b.within(op.region(0).add_block(&vec![Type::i64(); counts.len()])).op("acc.yield").build();
+        b.within(op.region(0).add_block(&vec![Type::i64(); counts.len()])).op(Kind::ACC_YIELD).build();
         Nest(op).set_levels(levels);
         Nest(op)
     }
 
     pub(crate) fn of(op: Op) -> Option<Nest> {
-        (op.is("acc.loop") && op.has(LEVELS)).then_some(Nest(op))
+        (op.is(Kind::ACC_LOOP) && op.has(mark::LEVELS)).then_some(Nest(op))
     }
 
     /// Outer ones first.
@@ -77,7 +75,7 @@ impl Nest {
     }
 
     pub(crate) fn levels(self) -> Levels {
-        let fields = self.0.attribute(LEVELS).map(Attribute::numbers).unwrap_or_default();
+        let fields = self.0.attribute(mark::LEVELS).map(Attribute::numbers).unwrap_or_default();
         Levels {
             gang: (fields[0] > 0).then_some(fields[0] as usize),
             worker: fields[1] != 0,
@@ -87,7 +85,7 @@ impl Nest {
 
     pub(crate) fn set_levels(self, levels: Levels) {
         let fields = [levels.gang.unwrap_or(0) as i64, levels.worker.into(), levels.vector.into()];
-        self.0.set_attribute(LEVELS, Attribute::dense_i64(&fields));
+        self.0.set_attribute(mark::LEVELS, Attribute::dense_i64(&fields));
     }
 
     pub(crate) fn counts(self) -> Vec<Value> {
@@ -109,14 +107,14 @@ impl Nest {
     }
 
     pub(crate) fn add_clause(self, module: &Module, name: &str, size: Value) {
-        module
-            .call(self.body(), marker::CLAUSE, &[size], None)
-            .set_attribute(CLAUSE_NAME, Attribute::string(name));
+        marker::CLAUSE
+            .call(module, self.body(), &[size])
+            .set_attribute(mark::CLAUSE, Attribute::string(name));
     }
 
     /// Removes the clause `name`, and gives its argument.
     pub(crate) fn take_clause(self, name: &str) -> Option<Value> {
-        let call = self.0.body().ops().into_iter().find(|op| op.text(CLAUSE_NAME) == Some(name))?;
+        let call = self.0.body().ops().into_iter().find(|op| op.text(mark::CLAUSE) == Some(name))?;
         let size = call.operand(0);
         call.erase();
         Some(size)
@@ -176,7 +174,7 @@ impl Share {
         let mut indices = Vec::new();
         for &count in counts.iter().skip(1).rev() {
             let count = b.convert(count, flat.ty());
-            let rest = b.apply("arith.divui", &[flat, count]);
+            let rest = b.apply(Kind::DIVUI, &[flat, count]);
             indices.push(b.sub(flat, b.mul(rest, count)));
             flat = rest;
         }

@@ -1,16 +1,16 @@
 //! Makes the loop that walks through memory the fastest of its nest, in whatever order the loops were written.
 
-use super::{Nest, calls_to, marker};
+use super::{Launch, Nest};
+use crate::names::{Callee, marker};
 use crate::rewrite::shape::{Access, steps_with};
-use accc_ir::{Builder, Op};
+use accc_ir::{Builder, Module};
 
-/// `region` is about to become a kernel.
-pub(super) fn follow_memory(region: Op) {
+pub(crate) fn follow_memory(_: &Module, launch: &mut Launch) {
     // Programs count on loops of one region, if they are alike, to give each gang the same iterations.
-    let nests = Nest::inside(region);
+    let nests = Nest::inside(launch.region);
     let gang_loops = nests.iter().filter(|nest| nest.levels().gang.is_some()).count();
     let is_free = |nest: &Nest| {
-        (nest.levels().gang.is_none() || gang_loops == 1) && calls_to(nest.0, marker::CLAUSE).is_empty()
+        (nest.levels().gang.is_none() || gang_loops == 1) && marker::CLAUSE.calls_in(nest.0).is_empty()
     };
     nests.into_iter().filter(|nest| nest.levels().divides_gang() && is_free(nest)).for_each(reorder);
 }

@@ -1,20 +1,22 @@
 //! Reductions across gangs: each gang leaves a partial result, and a finishing kernel folds them in a fixed order.
 
-use super::{Levels, Nest, Reduction, call_marker, copy_address, marker};
+use super::launch::{Launch, Partials};
+use super::{Levels, Nest, Reduction, copy_address};
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::root;
-use crate::rewrite::motion::{Recomputer, prologue};
-use accc_ir::{Builder, Error, Module, Op, Type, Value};
+use crate::rewrite::motion::prologue;
+use accc_ir::{Builder, Error, Kind, Module, Op, Value};
 
 /// Partial results up to this many bytes are gathered on a gang's stack, or in its shared memory.
 const LARGEST_NEARBY: i64 = 4096;
 
 /// Gives each gang loop's reduction on shared data a reduction on the region to add into.
-pub(super) fn lift_from_loops(module: &Module, region: Op, host: &mut Recomputer) -> Result<(), Error> {
+pub(crate) fn lift_from_loops(module: &Module, launch: &Launch) -> Result<(), Error> {
+    let (region, mut host) = (launch.region, launch.host());
     let start = prologue(region);
     let gang_loops = Nest::inside(region).into_iter().filter(|nest| nest.levels().gang.is_some());
     for reduction in gang_loops.flat_map(Nest::reductions) {
-        let is_private =
-            |op: Op| region.contains(op) && (op.is("llvm.alloca") || Reduction::of(op).is_some());
+        let is_private = |op: Op| region.contains(op) && (op.is(Kind::ALLOCA) || Reduction::of(op).is_some());
         if root(reduction.target()).definition().is_some_and(is_private) {
             continue;
         }
@@ -27,17 +29,12 @@ pub(super) fn lift_from_loops(module: &Module, region: Op, host: &mut Recomputer
     Ok(())
 }
 
-/// The sizes in bytes of the partial results, and the region that folds them, if there are any.
-pub(super) struct Partials {
-    pub(super) sizes: Vec<Value>,
-    pub(super) finish: Option<Op>,
-}
-
 /// Replaces the region's own reductions, whose operands the host knows.
-pub(super) fn expand(module: &Module, region: Op) -> Partials {
+pub(crate) fn expand(module: &Module, launch: &mut Launch) {
+    let region = launch.region;
     let reductions: Vec<Reduction> = region.body().ops().into_iter().filter_map(Reduction::of).collect();
     if reductions.is_empty() {
-        return Partials { sizes: Vec::new(), finish: None };
+        return;
     }
     let host = Builder::before(region);
     let (finish, finish_body) = Builder::after(region).located(region.location()).open_region(&[]);
@@ -46,17 +43,12 @@ pub(super) fn expand(module: &Module, region: Op) -> Partials {
     for (index, reduction) in (0..).zip(reductions) {
         let bytes = host.mul(reduction.count(), host.i64(reduction.element.size() as i64));
         let partial_of = |b: Builder, gang: Value| {
-            copy_address(
-                b,
-                module.call(b, marker::PARTIALS, &[b.i64(index)], Some(Type::ptr())).result(),
-                bytes,
-                gang,
-            )
+            copy_address(b, marker::PARTIALS.call(module, b, &[b.i64(index)]).result(), bytes, gang)
         };
         fold(module, host.within(finish_body), reduction, &partial_of);
 
         let b = Builder::before(reduction.call);
-        let own = partial_of(b, call_marker(module, b, marker::GANG));
+        let own = partial_of(b, marker::GANG.call(module, b, &[]).result());
         let Reduction { element, .. } = reduction;
         let is_small = bytes.as_int().is_some_and(|bytes| bytes <= LARGEST_NEARBY);
         let private = if is_small { b.alloca_many(element, reduction.count(), None) } else { own };
@@ -72,12 +64,13 @@ pub(super) fn expand(module: &Module, region: Op) -> Partials {
         sizes.push(bytes);
     }
     host.within(finish_body).scf_yield(&[]);
-    Partials { sizes, finish: Some(finish) }
+    finish.mark(mark::LAUNCH);
+    launch.partials = Partials { sizes, finish: Some(finish) };
 }
 
 fn fold(module: &Module, b: Builder, reduction: Reduction, partial_of: &dyn Fn(Builder, Value) -> Value) {
     let Reduction { operator, element, .. } = reduction;
-    let gangs = call_marker(module, b, marker::GANGS);
+    let gangs = marker::GANGS.call(module, b, &[]).result();
     if reduction.is_scalar() {
         let nest = Nest::build(b, &[gangs], Levels::VECTOR);
         let (b, gang) = (nest.body(), nest.0.body().argument(0));

@@ -1,9 +1,9 @@
-//! Reads `acc.private`, `acc.firstprivate` and `acc.reduction`.
+//! The memory of `acc.private`, `acc.firstprivate` and `acc.reduction`.
 
-use accc_ir::{Builder, Error, Op, Type, Value};
-
-/// On the memory of private data: its name, for the sanitizer.
-pub(crate) const NAME: &str = "accc.name";
+use super::{Launch, Nest};
+use crate::names::{Callee, heap, mark};
+use crate::rewrite::motion::dependents_before;
+use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 
 /// The contiguous block that such a clause names.
 #[derive(Clone, Copy)]
@@ -72,11 +72,11 @@ impl Private {
     /// Makes `address` the private block. Code between the clause and its construct that computes with the block's
     /// address moves to `at`.
     pub(crate) fn bind(self, owner: Op, address: Value, at: Builder) {
-        for user in crate::data::dependents_before(owner, &[self.clause.result()]) {
+        for user in dependents_before(owner, &[self.clause.result()]) {
             at.insert(user);
         }
-        if let Some((alloca, name)) = address.defined_by("llvm.alloca").zip(self.clause.attribute("name")) {
-            alloca.set_attribute(NAME, name);
+        if let Some((alloca, name)) = address.defined_by(Kind::ALLOCA).zip(self.clause.attribute("name")) {
+            alloca.set_attribute(mark::NAME, name);
         }
         self.detach(owner);
         self.clause.replace_with(&[address]);
@@ -88,12 +88,32 @@ impl Private {
     }
 }
 
+/// Has the host compute the sizes of private arrays and array reductions, so that the runtime can supply them.
+pub(crate) fn size_on_host(module: &Module, launch: &mut Launch) {
+    let (region, mut host) = (launch.region, launch.host());
+    let b = Builder::before(region);
+    for alloca in region.find_all(Kind::ALLOCA).into_iter().filter(|op| op.operand(0).as_int().is_none()) {
+        let is_bytes = alloca.attribute("elem_type") == Some(Attribute::of_type(Type::i8()));
+        match host.value(alloca.operand(0)).filter(|_| is_bytes) {
+            Some(bytes) => alloca.set_operand(0, b.to_i64(bytes)),
+            None => move_to_heap(module, alloca),
+        }
+    }
+    let arrays = Nest::inside(region).into_iter().flat_map(Nest::reductions);
+    launch.reduction_sizes = arrays
+        .filter(|array| array.count().as_int().is_none())
+        .filter_map(|array| {
+            Some((array, b.mul(host.value(array.count())?, b.i64(array.element.size() as i64))))
+        })
+        .collect();
+}
+
 /// Turns stack memory of run-time size into heap memory that lasts to the end of its block.
-pub(crate) fn move_to_heap(module: &accc_ir::Module, alloca: Op) {
+pub(crate) fn move_to_heap(module: &Module, alloca: Op) {
     let b = Builder::before(alloca);
     let element = alloca.attribute("elem_type").and_then(|ty| ty.as_type()).map_or(1, Type::size);
     let bytes = b.mul(b.to_i64(alloca.operand(0)), b.i64(element as i64));
-    let memory = module.call(b, "malloc", &[bytes], Some(Type::ptr())).result();
+    let memory = heap::MALLOC.call(module, b, &[bytes]).result();
     let blocks = b.block().region().map(|region| region.blocks()).unwrap_or_default();
     // In an entry block it reaches every way out of the region; elsewhere it serves its own block.
     let ends: Vec<Op> = if blocks.first() == Some(&b.block()) {
@@ -106,15 +126,15 @@ pub(crate) fn move_to_heap(module: &accc_ir::Module, alloca: Op) {
         b.block().terminator().into_iter().collect()
     };
     for end in ends {
-        module.call(Builder::before(end), "free", &[memory], None);
+        heap::FREE.call(module, Builder::before(end), &[memory]);
     }
     alloca.replace_with(&[memory]);
 }
 
 /// A routine's private arrays of run-time size would pile up on the stack, one for each iteration.
-pub(crate) fn keep_off_the_stack(module: &accc_ir::Module, function: Op) {
-    for alloca in function.find_all("llvm.alloca") {
-        if alloca.operand(0).as_int().is_none() && super::Nest::around(alloca).next().is_some() {
+pub(crate) fn keep_off_the_stack(module: &Module, function: Op) {
+    for alloca in function.find_all(Kind::ALLOCA) {
+        if alloca.operand(0).as_int().is_none() && Nest::around(alloca).next().is_some() {
             move_to_heap(module, alloca);
         }
     }

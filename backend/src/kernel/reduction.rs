@@ -1,9 +1,9 @@
 //! Reduction operators, and the marker that ties a reduction to its loop or kernel.
 
-use super::marker;
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::is_load;
 use crate::rewrite::words;
-use accc_ir::{Attribute, Builder, Error, FloatTest, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, FloatTest, IntTest, Kind, Module, Op, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
@@ -59,8 +59,8 @@ impl Operator {
         };
         let operator = OPERATORS.iter().find(|(name, _)| *name == keyword).map(|&(_, operator)| operator);
         let operator = operator.filter(suits).map(|operator| match operator {
-            Operator::Max if element.is_float() && clause.has("accc.keeps_nan") => Operator::Greater,
-            Operator::Min if element.is_float() && clause.has("accc.keeps_nan") => Operator::Less,
+            Operator::Max if element.is_float() && clause.has(mark::KEEPS_NAN) => Operator::Greater,
+            Operator::Min if element.is_float() && clause.has(mark::KEEPS_NAN) => Operator::Less,
             other => other,
         });
         operator.ok_or_else(|| {
@@ -81,7 +81,7 @@ impl Operator {
             };
             return b.float(ty, value);
         };
-        let greatest = || b.apply("arith.shrui", &[b.int(ty, -1), b.int(ty, (bits > 1).into())]);
+        let greatest = || b.apply(Kind::SHRUI, &[b.int(ty, -1), b.int(ty, (bits > 1).into())]);
         match self {
             Operator::Multiply | Operator::And | Operator::Equivalent => b.int(ty, 1),
             Operator::BitAnd => b.int(ty, -1),
@@ -108,8 +108,8 @@ impl Operator {
         match self {
             Operator::Add => b.add(x, y),
             Operator::Multiply => b.mul(x, y),
-            Operator::Max if ty.is_float() => b.apply("arith.maxnumf", &[x, y]),
-            Operator::Min if ty.is_float() => b.apply("arith.minnumf", &[x, y]),
+            Operator::Max if ty.is_float() => b.apply(Kind::MAXNUMF, &[x, y]),
+            Operator::Min if ty.is_float() => b.apply(Kind::MINNUMF, &[x, y]),
             Operator::Max => b.max(x, y),
             Operator::Min => b.min(x, y),
             Operator::Greater => b.select(b.compare_floats(FloatTest::Gt, y, x), y, x),
@@ -148,18 +148,18 @@ impl Reduction {
         target: Value,
         count: Value,
     ) -> Reduction {
-        let call = module.call(b, marker::REDUCTION, &[target, count], Some(Type::ptr()));
+        let call = marker::REDUCTION.call(module, b, &[target, count]);
         let keyword =
             OPERATORS.iter().find(|&&(_, other)| other == operator).map_or("", |&(keyword, _)| keyword);
-        call.set_attribute("accc.operator", Attribute::string(keyword));
-        call.set_attribute("accc.element", Attribute::of_type(element));
+        call.set_attribute(mark::OPERATOR, Attribute::string(keyword));
+        call.set_attribute(mark::ELEMENT, Attribute::of_type(element));
         Reduction { call, operator, element }
     }
 
     pub(crate) fn of(call: Op) -> Option<Reduction> {
-        let keyword = call.is("llvm.call").then(|| call.text("accc.operator"))??;
+        let keyword = call.is(Kind::CALL).then(|| call.text(mark::OPERATOR))??;
         let &(_, operator) = OPERATORS.iter().find(|(name, _)| *name == keyword)?;
-        Some(Reduction { call, operator, element: call.attribute("accc.element")?.as_type()? })
+        Some(Reduction { call, operator, element: call.attribute(mark::ELEMENT)?.as_type()? })
     }
 
     pub(crate) fn target(self) -> Value {
@@ -210,8 +210,8 @@ impl Reduction {
         while let Some(value) = pending.pop() {
             for user in value.users() {
                 let updates = matches!(
-                    user.name(),
-                    "arith.addf" | "arith.subf" | "arith.mulf" | "arith.maxnumf" | "arith.minnumf"
+                    user.kind(),
+                    Kind::ADDF | Kind::SUBF | Kind::MULF | Kind::MAXNUMF | Kind::MINNUMF
                 );
                 let flags = user.attribute("fastmath").map(Attribute::keyword).unwrap_or_default();
                 if updates && !flags.contains("reassoc") {

@@ -2,36 +2,46 @@
 //! every other run of statements is a launch of one gang.
 
 use super::Nest;
-use super::launch::Request;
-use super::outline::outline;
+use super::launch::{Launch, Request};
 use crate::data::Scratch;
+use crate::names::{Callee, heap, mark};
 use crate::rewrite::effects::{Effect, effect, is_load, is_pure, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink};
 use crate::rewrite::symbols;
-use accc_ir::{Block, Builder, Error, Module, Op, Type, Value};
+use accc_abi::entry::Function;
+use accc_ir::{Block, Builder, Kind, Module, Op, Type, Value};
 use std::collections::{HashMap, HashSet};
 
-pub(super) fn lower(
-    module: &Module,
-    region: Op,
-    request: &Request,
-    scratch: &mut Scratch,
-) -> Result<(), Error> {
-    let mut splitter = Splitter { region, scratch, pieces: Vec::new(), temporaries: HashSet::new() };
+pub(crate) fn split(module: &Module, launch: Launch) -> Vec<Launch> {
+    if !launch.region.has(mark::TO_SPLIT) {
+        return vec![launch];
+    }
+    let Launch { region, request, .. } = launch;
+    region.remove_attribute(mark::TO_SPLIT);
+    region.remove_attribute(mark::LAUNCH);
+    let mut scratch = Scratch::new(module, request.placement);
+    let mut splitter =
+        Splitter { region, scratch: &mut scratch, pieces: Vec::new(), temporaries: HashSet::new() };
     splitter.split(region.body());
     splitter.place_stack_memory();
     let Splitter { pieces, mut temporaries, .. } = splitter;
     temporaries.extend(request.distinct.iter().map(|mapped| mapped.address));
 
-    let one_gang = Request { gangs: Vec::new(), ..request.clone() };
     let lead_ins = lead_ins(&pieces);
-    for piece in pieces {
-        let has_gangs = has_gang_loop(piece);
+    let as_launch = |piece: Op| {
         sink_loads(piece, &lead_ins[&piece], &temporaries);
-        outline(module, piece, if has_gangs { request } else { &one_gang })?;
-    }
+        let gangs = if has_gang_loop(piece) { request.gangs.clone() } else { Vec::new() };
+        Launch::new(piece, Request { gangs, ..request.clone() })
+    };
+    let launches = pieces.into_iter().map(as_launch).collect();
     remove_dead_code(region);
-    // What is left reads device memory only to steer the host.
+    fetch_what_steers_the_host(module, region, &scratch);
+    scratch.release(Builder::after(region));
+    launches
+}
+
+fn fetch_what_steers_the_host(module: &Module, region: Op, scratch: &Scratch) {
+    let is_on_host = |load: Op| !load.ancestors().any(|outer| outer.has(mark::LAUNCH));
     let is_constant = |load: Op| {
         let symbol = root(load.operand(0))
             .definition()
@@ -39,20 +49,15 @@ pub(super) fn lower(
             .and_then(|(_, name)| module.symbol(name));
         symbol.is_some_and(|symbol| symbol.has("constant"))
     };
-    for load in
-        region.walk().into_iter().filter(|&op| is_load(op) && op.has(READS_DEVICE) && !is_constant(op))
+    for load in region
+        .walk()
+        .into_iter()
+        .filter(|&op| is_load(op) && op.has(mark::READS_DEVICE) && is_on_host(op) && !is_constant(op))
     {
         let b = Builder::before(load);
         load.replace_with(&[scratch.fetch(b, load.result().ty(), address(b, load))]);
     }
-    Ok(())
 }
-
-/// Marks the region's own loads, apart from those of the code that launches.
-const READS_DEVICE: &str = "accc.reads_device";
-
-/// Marks an `scf.if` that only stops the program, and is not worth a launch.
-const PRECONDITION: &str = "accc.precondition";
 
 fn is_gang_loop(op: Op) -> bool {
     Nest::of(op).is_some_and(|nest| nest.levels().gang.is_some())
@@ -62,8 +67,8 @@ fn has_gang_loop(op: Op) -> bool {
     op.walk().into_iter().any(is_gang_loop)
 }
 
-fn heap_call(op: Op) -> Option<&'static str> {
-    op.text("callee").filter(|name| op.is("llvm.call") && matches!(*name, "malloc" | "free"))
+fn heap_call(op: Op) -> Option<Function> {
+    [heap::MALLOC, heap::FREE].into_iter().find(|function| function.is_called_by(op))
 }
 
 struct Splitter<'a, 'b> {
@@ -77,18 +82,22 @@ impl Splitter<'_, '_> {
     fn split(&mut self, block: Block) {
         let mut run = Vec::new();
         for op in block.ops() {
-            if op.is("llvm.alloca") {
+            if op.is(Kind::ALLOCA) {
                 self.move_out_of_the_way(op, &run);
                 continue;
             }
-            if !has_gang_loop(op) && heap_call(op).is_none() && !is_terminator(op) && !op.has(PRECONDITION) {
+            if !has_gang_loop(op)
+                && heap_call(op).is_none()
+                && !is_terminator(op)
+                && !op.has(mark::PRECONDITION)
+            {
                 run.push(op);
                 continue;
             }
             self.serial_piece(std::mem::take(&mut run));
             let b = Builder::before(op);
             match heap_call(op) {
-                Some("malloc") => {
+                Some(heap::MALLOC) => {
                     let memory = self.scratch.allocate(b, op.operand(0));
                     self.temporaries.insert(memory);
                     op.replace_with(&[memory]);
@@ -97,7 +106,7 @@ impl Splitter<'_, '_> {
                     self.scratch.free(b, op.operand(0));
                     op.erase();
                 }
-                None if op.has(PRECONDITION) => {}
+                None if op.has(mark::PRECONDITION) => {}
                 None if Nest::of(op).is_some() => self.pieces.push(enclose(&[op])),
                 None => op.blocks().into_iter().for_each(|inner| self.split(inner)),
             }
@@ -117,7 +126,7 @@ impl Splitter<'_, '_> {
         let acts = |op: &Op| effect(*op) == Effect::Any || !(is_pure(*op) || is_load(*op));
         let end = run.iter().rposition(acts).map_or(0, |last| last + 1);
         for &load in run[end..].iter().filter(|&&op| is_load(op)) {
-            load.set_attribute(READS_DEVICE, accc_ir::Attribute::unit());
+            load.mark(mark::READS_DEVICE);
         }
         if end == 0 {
             return;
@@ -129,10 +138,7 @@ impl Splitter<'_, '_> {
             let slot = self.lasting_memory(value.ty().size() as i64);
             inside.store(value, slot);
             let reloaded = after.load(value.ty(), slot);
-            reloaded
-                .definition()
-                .into_iter()
-                .for_each(|load| load.set_attribute(READS_DEVICE, accc_ir::Attribute::unit()));
+            reloaded.definition().into_iter().for_each(|load| load.mark(mark::READS_DEVICE));
             reloaded
         });
         self.pieces.push(piece);
@@ -149,7 +155,7 @@ impl Splitter<'_, '_> {
     fn place_stack_memory(&mut self) {
         let pieces: HashSet<Op> = self.pieces.iter().copied().collect();
         let piece_of = |op: Op| op.ancestors().find(|ancestor| pieces.contains(ancestor));
-        for alloca in self.region.find_all("llvm.alloca").into_iter().filter(|&op| piece_of(op).is_none()) {
+        for alloca in self.region.find_all(Kind::ALLOCA).into_iter().filter(|&op| piece_of(op).is_none()) {
             let users: HashSet<Option<Op>> = alloca.result().users().into_iter().map(piece_of).collect();
             let element =
                 alloca.attribute("elem_type").and_then(|ty| ty.as_type()).map_or(1, Type::size) as i64;
@@ -176,7 +182,7 @@ fn lead_ins(pieces: &[Op]) -> HashMap<Op, Vec<Op>> {
     for op in blocks.into_iter().flat_map(Block::ops) {
         if is_pure(op) || is_load(op) {
             run.push(op);
-        } else if !op.has(PRECONDITION) {
+        } else if !op.has(mark::PRECONDITION) {
             found.insert(op, std::mem::take(&mut run));
         }
     }
@@ -199,7 +205,7 @@ fn sink_loads(piece: Op, just_before: &[Op], unaliased: &HashSet<Value>) {
     for &op in just_before {
         let follows_a_load =
             op.operands().iter().any(|operand| operand.definition().is_some_and(|op| movable.contains(&op)));
-        if (op.has(READS_DEVICE) && is_left_alone(op)) || (is_pure(op) && follows_a_load) {
+        if (op.has(mark::READS_DEVICE) && is_left_alone(op)) || (is_pure(op) && follows_a_load) {
             movable.insert(op);
         }
     }
@@ -208,7 +214,7 @@ fn sink_loads(piece: Op, just_before: &[Op], unaliased: &HashSet<Value>) {
 
 /// Whether a pointer could be any other in disguise.
 fn is_opaque(pointer: Value) -> bool {
-    pointer.definition().is_some_and(|op| matches!(op.name(), "arith.select" | "llvm.inttoptr"))
+    pointer.definition().is_some_and(|op| matches!(op.kind(), Kind::SELECT | Kind::INTTOPTR))
 }
 
 fn address(b: Builder, load: Op) -> Value {

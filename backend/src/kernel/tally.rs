@@ -1,30 +1,22 @@
 //! Finds the arrays that a region only adds to, atomically, and whether a copy for each thread would pay.
 
 use super::atomics::Native;
+use super::{Launch, Tally};
 use crate::data::Mapped;
 use crate::rewrite::effects::accesses_by;
-use accc_ir::{Builder, IntTest, Module, Op, Value};
-
-/// The part of `array` that starts `offset` bytes in and has `bytes`: as values, or as a kernel's arguments.
-#[derive(Clone, Copy)]
-pub(crate) struct Tally<T> {
-    pub(crate) array: T,
-    pub(crate) offset: T,
-    pub(crate) bytes: T,
-}
+use accc_ir::{Builder, IntTest, Kind, Module, Op};
 
 /// Beyond this a copy for each thread no longer fits that thread's cache.
 const LARGEST: i64 = 8 << 20;
 /// Each byte of a copy is cleared and added up; the region must have this much more to do.
 const WORK_FOR_EACH_BYTE: i64 = 16;
 
-pub(super) fn find(
-    module: &Module,
-    region: Op,
-    b: Builder,
-    data: &[Mapped],
-    work: Option<Value>,
-) -> Vec<Tally<Value>> {
+pub(crate) fn find(module: &Module, launch: &mut Launch) {
+    let (region, b) = (launch.region, Builder::before(launch.region));
+    // Each gang clears and adds up a copy.
+    let for_each_gang =
+        |work| launch.request.gangs.iter().fold(work, |work, &gangs| b.div(work, b.max(gangs, b.i64(1))));
+    let work = launch.hints.work.map(for_each_gang);
     // The other pieces of a `kernels` region use the same addresses, so their lists of uses may be far longer.
     let operands_of =
         |op: Op| op.operands().into_iter().enumerate().map(move |(at, value)| ((op, at), value));
@@ -48,8 +40,8 @@ pub(super) fn find(
         );
         let bytes = b.select(b.compare(IntTest::Le, bytes, limit), bytes, b.i64(0));
         // Constants would not become arguments.
-        let [offset, bytes] = [offset, bytes].map(|value| b.apply("llvm.freeze", &[value]));
+        let [offset, bytes] = [offset, bytes].map(|value| b.apply(Kind::FREEZE, &[value]));
         Tally { array: mapped.address, offset, bytes }
     };
-    data.iter().filter(is_tally).map(describe).collect()
+    launch.tallies = launch.request.distinct.iter().filter(is_tally).map(describe).collect();
 }

@@ -4,7 +4,7 @@ use super::independence::heap_by_iteration;
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
 use crate::rewrite::shape::is_invariant;
-use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
 
 /// What a strip's private arrays may take together, so that they stay in the second-level cache.
 const BUDGET: i64 = 256 << 10;
@@ -84,6 +84,6 @@ impl Column {
 }
 
 fn offset_from_root(b: Builder, address: Value) -> Value {
-    let Some(step) = address.defined_by("llvm.getelementptr") else { return b.i64(0) };
+    let Some(step) = address.defined_by(Kind::GEP) else { return b.i64(0) };
     b.add(offset_from_root(b, step.operand(0)), b.mul(b.to_i64(step.operand(1)), b.i64(element_bytes(step))))
 }

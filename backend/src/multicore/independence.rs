@@ -3,29 +3,27 @@
 //! LLVM believes it only while every access in the loop carries the mark. Accesses to private memory, which the next
 //! iteration uses again, go without, so the promise takes effect just when all such memory has become registers.
 
-use crate::kernel::calls_to;
+use crate::names::{Callee, heap, mark};
 use crate::rewrite::effects::{accesses, is_load, is_store};
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
 use std::collections::HashSet;
 
-/// On an `scf.for`: no iteration touches shared data that another writes.
-pub(super) const INDEPENDENT: &str = "accc.independent";
-/// On a kernel: how many of its arguments come before those that point to a gang's own storage.
-const SHARED_ARGUMENTS: &str = "accc.shared_arguments";
-const ONE_FOR_EACH_ITERATION: &str = "accc.by_iteration";
 const LINE: i64 = 64;
 
 pub(super) fn note_shared_arguments(kernel: Op, count: usize) {
-    kernel.set_attribute(SHARED_ARGUMENTS, Attribute::i64(count as i64));
+    kernel.set_attribute(mark::SHARED_ARGUMENTS, Attribute::i64(count as i64));
 }
 
 /// It has to wait until the accesses are in the llvm dialect.
 pub(crate) fn annotate_independent_loops(module: &Module) {
     for kernel in symbols::functions(module) {
-        let Some(shared) = kernel.attribute(SHARED_ARGUMENTS).and_then(Attribute::as_int) else { continue };
+        let Some(shared) = kernel.attribute(mark::SHARED_ARGUMENTS).and_then(Attribute::as_int) else {
+            continue;
+        };
         let Some(private) = private_accesses(module, kernel, shared as usize) else { continue };
-        let independent = |scope: Op| scope.find_all("scf.for").into_iter().filter(|op| op.has(INDEPENDENT));
+        let independent =
+            |scope: Op| scope.find_all(Kind::FOR).into_iter().filter(|op| op.has(mark::INDEPENDENT));
         for op in independent(kernel).filter(|&op| independent(op).all(|inner| inner == op)) {
             let (group, annotation) = Attribute::fresh_access_group();
             let is_shared = |op: &Op| (is_load(*op) || is_store(*op)) && !private.contains(op);
@@ -41,8 +39,8 @@ pub(crate) fn annotate_independent_loops(module: &Module) {
 fn private_accesses(module: &Module, kernel: Op, shared_arguments: usize) -> Option<HashSet<Op>> {
     let storage =
         kernel.body().arguments().into_iter().skip(shared_arguments).filter(|value| value.ty().is_ptr());
-    let made_here = [kernel.find_all("llvm.alloca"), calls_to(kernel, "malloc")].concat();
-    let made_here = made_here.into_iter().filter(|op| !op.has(ONE_FOR_EACH_ITERATION)).map(Op::result);
+    let made_here = [kernel.find_all(Kind::ALLOCA), heap::MALLOC.calls_in(kernel)].concat();
+    let made_here = made_here.into_iter().filter(|op| !op.has(mark::BY_ITERATION)).map(Op::result);
     let mut private = HashSet::new();
     for memory in storage.chain(made_here) {
         let found = accesses(module, memory)?;
@@ -54,15 +52,15 @@ fn private_accesses(module: &Module, kernel: Op, shared_arguments: usize) -> Opt
 /// Stack memory of which each iteration of an independent loop has an element to itself.
 pub(super) fn array_by_iteration(b: Builder, element: Type, count: i64) -> Value {
     let array = b.alloca_many(element, b.i64(count), Some(LINE as u32));
-    array.definition().into_iter().for_each(|op| op.set_attribute(ONE_FOR_EACH_ITERATION, Attribute::unit()));
+    array.definition().into_iter().for_each(|op| op.mark(mark::BY_ITERATION));
     array
 }
 
 /// Like [`array_by_iteration`], on the heap, for as long as `user` runs.
 pub(super) fn heap_by_iteration(module: &Module, user: Op, bytes: Value) -> Value {
     let b = Builder::before(user);
-    let call = module.call(b, "malloc", &[b.add(bytes, b.i64(LINE))], Some(Type::ptr()));
-    call.set_attribute(ONE_FOR_EACH_ITERATION, Attribute::unit());
-    module.call(Builder::after(user), "free", &[call.result()], None);
+    let call = heap::MALLOC.call(module, b, &[b.add(bytes, b.i64(LINE))]);
+    call.mark(mark::BY_ITERATION);
+    heap::FREE.call(module, Builder::after(user), &[call.result()]);
     b.offset(call.result(), b.and(b.sub(b.i64(0), b.address_to_int(call.result())), b.i64(LINE - 1)))
 }

@@ -1,13 +1,13 @@
 //! A nest as one gang's sequential loops, arranged for speed.
 
-use super::independence::INDEPENDENT;
 use super::streaming::Streaming;
 use super::{share, strips, width};
-use crate::kernel::{Gangs, Nest, marker, product};
+use crate::kernel::{Gangs, Nest, product};
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
 use crate::rewrite::shape::is_invariant;
-use accc_ir::{Attribute, Builder, Module, Op, Value};
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Value};
 
 /// How many chunks of an uneven loop each gang gets.
 const TURNS: i64 = 16;
@@ -47,21 +47,21 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         nest.0.erase();
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
             let start = Builder::before(start.definition().expect("a constant is a result"));
-            innermost.set_attribute(INDEPENDENT, Attribute::unit());
+            innermost.mark(mark::INDEPENDENT);
             width::narrow_for_stencil(function, innermost);
             if !unroll_inner_loops(innermost) && is_movable {
                 tune(tuning, innermost, iterations, start, after);
             }
         }
     }
-    crate::kernel::calls_to(function, marker::CLAUSE).into_iter().for_each(Op::erase);
+    marker::CLAUSE.calls_in(function).into_iter().for_each(Op::erase);
 }
 
 /// Whether some iterations may have far more to do than others, as in a triangle or a search.
 fn is_uneven(nest: Nest) -> bool {
-    let varies = |op: Op| match op.name() {
-        "scf.for" | "acc.loop" => !op.operands().into_iter().all(|bound| is_invariant(bound, nest.0)),
-        name => name == "scf.while" || op.regions().iter().any(|region| region.blocks().len() > 1),
+    let varies = |op: Op| match op.kind() {
+        Kind::FOR | Kind::ACC_LOOP => !op.operands().into_iter().all(|bound| is_invariant(bound, nest.0)),
+        kind => kind == Kind::WHILE || op.regions().iter().any(|region| region.blocks().len() > 1),
     };
     nest.0.walk().into_iter().skip(1).any(varies)
 }
@@ -71,12 +71,12 @@ fn is_uneven(nest: Nest) -> bool {
 fn unroll_inner_loops(row: Op) -> bool {
     let trips = |op: Op| Some(op.operand(1).as_int()?.saturating_sub(op.operand(0).as_int()?));
     let copies = |op: Op| {
-        let around = op.ancestors().take_while(|&outer| outer != row).filter(|outer| outer.is("scf.for"));
+        let around = op.ancestors().take_while(|&outer| outer != row).filter(|outer| outer.is(Kind::FOR));
         around.chain([op]).try_fold(1i64, |product, op| product.checked_mul(trips(op)?))
     };
-    let inner: Vec<Op> = row.find_all("scf.for").into_iter().filter(|&op| op != row).collect();
+    let inner: Vec<Op> = row.find_all(Kind::FOR).into_iter().filter(|&op| op != row).collect();
     let are_short =
-        inner.iter().all(|&op| !op.has(INDEPENDENT) && copies(op).is_some_and(|n| n <= MOST_COPIES));
+        inner.iter().all(|&op| !op.has(mark::INDEPENDENT) && copies(op).is_some_and(|n| n <= MOST_COPIES));
     for op in inner.iter().filter(|_| are_short) {
         op.set_attribute(
             "loop_annotation",
@@ -88,10 +88,10 @@ fn unroll_inner_loops(row: Op) -> bool {
 
 fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {
     let is_innermost =
-        |op: Op| op.walk().into_iter().skip(1).all(|op| op.regions().is_empty() || op.is("scf.if"));
+        |op: Op| op.walk().into_iter().skip(1).all(|op| op.regions().is_empty() || op.is(Kind::IF));
     if !is_innermost(row) {
         for strip in strips::move_inside(tuning.module, row).unwrap_or_default() {
-            strip.set_attribute(INDEPENDENT, Attribute::unit());
+            strip.mark(mark::INDEPENDENT);
         }
     } else if cfg!(target_arch = "x86_64") {
         Streaming { module: tuning.module, distinct: tuning.distinct }.apply(row, iterations, before, after);
@@ -108,13 +108,13 @@ fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
         .filter(|&sum| is_only_accumulated(nest, sum))
         .collect();
     let is_known = |memory: Value| {
-        let is_own = memory.defined_by("llvm.alloca").is_some_and(|op| nest.0.contains(op));
+        let is_own = memory.defined_by(Kind::ALLOCA).is_some_and(|op| nest.0.contains(op));
         is_own || shared.contains(&memory) || sums.contains(&memory)
     };
     nest.0.walk().into_iter().skip(1).all(|op| match effect(op) {
         Effect::None | Effect::Reads(_) => true,
         Effect::Writes(address) => is_known(root(address)),
-        Effect::Any if op.is("llvm.atomicrmw") => true,
+        Effect::Any if op.is(Kind::ATOMICRMW) => true,
         Effect::Any => op.results().iter().any(|result| sums.contains(result)),
     })
 }
@@ -124,11 +124,11 @@ fn keeps_to_itself(nest: Nest, shared: &[Value]) -> bool {
 fn is_only_accumulated(nest: Nest, sum: Value) -> bool {
     let (mut loops_begun, mut uses) = (0, Vec::new());
     for op in nest.0.walk() {
-        loops_begun += usize::from(op.is("scf.for"));
+        loops_begun += usize::from(op.is(Kind::FOR));
         if let access @ (Effect::Reads(address) | Effect::Writes(address)) = effect(op)
             && root(address) == sum
         {
-            let stretch = (loops_begun, op.ancestors().find(|outer| outer.is("scf.for")));
+            let stretch = (loops_begun, op.ancestors().find(|outer| outer.is(Kind::FOR)));
             uses.push((stretch, matches!(access, Effect::Writes(_))));
         }
     }

@@ -19,7 +19,7 @@ use crate::rewrite::motion::{hoist_allocas, prologue, remove_dead_code};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
 use accc_abi::Owner;
-use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
 
 /// Private arrays above this many bytes come from the runtime, not from a thread's stack.
 const LARGEST_ON_STACK: i64 = 64 << 10;
@@ -61,7 +61,7 @@ fn current_gang_record(module: &Module, b: Builder) -> Value {
     if module.symbol(NAME).is_none() {
         let global = module.global(b.location(), NAME, Type::array(Type::i8(), 32), Linkage::Weak, 8);
         global.set_attribute("value", Attribute::string([0; 32]));
-        global.set_attribute("thread_local_", Attribute::unit());
+        global.mark("thread_local_");
     }
     b.address_of(NAME)
 }
@@ -112,10 +112,10 @@ fn inline_into_vector_loops(module: &Module, kernel: Op) {
         let mut room = MOST_INLINED;
         inline_calls(module, nest.0, |routine| {
             let ops = routine.walk();
-            let grows_stack = |op: &Op| op.is("llvm.alloca") && op.operand(0).as_int().is_none();
+            let grows_stack = |op: &Op| op.is(Kind::ALLOCA) && op.operand(0).as_int().is_none();
             let is_fit = symbols::is_defined(routine)
                 && !routine.has("no_inline")
-                && !ops.iter().any(|op| grows_stack(op) || op.is("acc.loop"));
+                && !ops.iter().any(|op| grows_stack(op) || op.is(Kind::ACC_LOOP));
             let left = room.checked_sub(ops.len()).filter(|_| is_fit);
             left.map(|left| room = left).is_some()
         });
@@ -170,7 +170,7 @@ fn gang_function(
         tune.then_some(&loops::Tuning { module, shared: &shared, distinct: &distinct }),
     );
     let mut private_arrays = Vec::new();
-    for alloca in function.find_all("llvm.alloca") {
+    for alloca in function.find_all(Kind::ALLOCA) {
         let is_small = |size: &Size| matches!(size, Size::Fixed(..=LARGEST_ON_STACK));
         let Some(size) = Size::of_alloca(alloca, &arguments).filter(|size| !is_small(size)) else { continue };
         private_arrays.push((alloca, own_copy(size)));
@@ -184,7 +184,7 @@ fn gang_function(
     function.set_attribute("function_type", Attribute::of_type(Type::function(&types, None)));
 
     // Inlined into its caller, it would be optimised twice.
-    function.set_attribute("no_inline", Attribute::unit());
+    function.mark("no_inline");
 
     let name = format!("{}.gang", symbols::name(function));
     let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];

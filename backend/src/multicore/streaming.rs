@@ -3,10 +3,12 @@
 //! runs once, on the array itself.
 
 use super::independence::array_by_iteration;
+use crate::names::Callee;
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
 use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
-use accc_ir::{Attribute, Builder, IntTest, Linkage, Location, Module, Op, Type, Value};
+use accc_abi::entry;
+use accc_ir::{Attribute, Builder, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
 
 const LINE: i64 = 64;
 const BUFFER_BYTES: i64 = 2048;
@@ -58,7 +60,7 @@ impl Streaming<'_> {
             let (value, inside) = (store.op.operand(0), Builder::before(store.op));
             let ty = value.ty();
             let (real, buffered) = (b.element(ty, origin, from), b.element(ty, buffer, b.sub(from, base)));
-            let offset = inside.no_overflow("arith.subi", row.body().argument(0), from);
+            let offset = inside.no_overflow(Kind::SUBI, row.body().argument(0), from);
             inside.store(value, inside.element(ty, b.select(streams, buffered, real), offset));
             store.op.erase();
             flushes.push([real, buffered, b.mul(b.sub(to, from), b.i64(ty.size() as i64))]);
@@ -71,7 +73,7 @@ impl Streaming<'_> {
 
     fn exceeds_cache(&self, b: Builder, bytes: Value) -> Value {
         let ask = |b: Builder| {
-            let cache = self.module.call(b, "accc_cache_bytes", &[], Some(Type::i64())).result();
+            let cache = entry::CACHE_BYTES.call(self.module, b, &[]).result();
             vec![b.compare(IntTest::Gt, bytes, cache)]
         };
         b.choose(b.compare(IntTest::Ge, bytes, b.i64(LEAST_BYTES)), ask, |b| vec![b.bool(false)])[0]
@@ -119,18 +121,18 @@ impl Streaming<'_> {
             None,
             Linkage::Internal,
         );
-        function.set_attribute("no_inline", Attribute::unit());
+        function.mark("no_inline");
         let b = entry.builder(Location::unknown());
         let [to, from, bytes] = [0, 1, 2].map(|position| entry.argument(position));
         let head = b.min(b.and(b.sub(b.i64(0), b.address_to_int(to)), b.i64(LINE - 1)), bytes);
         let tail = b.add(head, b.and(b.sub(bytes, head), b.i64(-LINE)));
         b.for_each(head, tail, b.i64(LINE), |b, offset| {
             let load = b
-                .op("llvm.load")
+                .op(Kind::LOAD)
                 .operands(&[b.offset(from, offset)])
                 .attribute("alignment", Attribute::i64(1));
             let line = load.value(Type::parse("vector<8xi64>"));
-            b.op("llvm.store")
+            b.op(Kind::STORE)
                 .operands(&[line, b.offset(to, offset)])
                 .attribute("alignment", Attribute::i64(LINE))
                 .flag("nontemporal", true)

@@ -7,7 +7,7 @@ use super::independence::array_by_iteration;
 use crate::rewrite::effects::{Effect, effect, is_pure, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
 use crate::rewrite::shape::{Access, is_computed_from, is_invariant, steps_with};
-use accc_ir::{Attribute, Block, Builder, Module, Op, Type, Value};
+use accc_ir::{Attribute, Block, Builder, Kind, Module, Op, Type, Value};
 use std::collections::HashSet;
 
 /// Long enough for the prefetchers, short enough that a few rows of it stay in the cache.
@@ -19,7 +19,7 @@ pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
     let mut shared_loops = Vec::new();
     find_shared_loops(outer, outer.body(), &mut shared_loops);
     let (mut scalars, mut columns) = (Vec::new(), Vec::new());
-    for alloca in outer.find_all("llvm.alloca") {
+    for alloca in outer.find_all(Kind::ALLOCA) {
         match small_type(alloca) {
             Some(ty) => scalars.push((alloca, ty)),
             None => columns.push(Column::of(module, alloca, outer)?),
@@ -34,7 +34,7 @@ pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
     let (inside, start) = (Builder::at_start(strips.body(), b.location()), strips.body().argument(0));
     let end = inside.min(inside.add(start, length), outer.operand(1));
     for column in columns {
-        column.spread(module, [outer, strips], length, |b| b.no_overflow("arith.subi", index, start));
+        column.spread(module, [outer, strips], length, |b| b.no_overflow(Kind::SUBI, index, start));
     }
     remove_dead_code(outer);
 
@@ -81,7 +81,7 @@ fn is_shared(value: Value, outer: Op, shared_loops: &[Op]) -> bool {
 
 /// The inner loops that every iteration of `outer` runs alike.
 fn find_shared_loops(outer: Op, block: Block, found: &mut Vec<Op>) {
-    for inner in block.ops().into_iter().filter(|op| op.is("scf.for") && op.results().is_empty()) {
+    for inner in block.ops().into_iter().filter(|op| op.is(Kind::FOR) && op.results().is_empty()) {
         if inner.operands().into_iter().all(|bound| is_shared(bound, outer, found)) {
             found.push(inner);
             find_shared_loops(outer, inner.body(), found);
@@ -112,7 +112,7 @@ fn pays(outer: Op, shared_loops: &[Op], columns: &[Column]) -> bool {
     let wanders = |op: &Op| match effect(*op) {
         Effect::Reads(address) | Effect::Writes(address) if address.ty().is_ptr() => {
             let stays = |inner: &Op| !inner.contains(*op) || is_invariant(address, *inner);
-            root(address).defined_by("llvm.alloca").is_none() && !shared_loops.iter().all(stays)
+            root(address).defined_by(Kind::ALLOCA).is_none() && !shared_loops.iter().all(stays)
         }
         _ => false,
     };
@@ -137,7 +137,7 @@ impl Distributor {
     }
 
     fn element(&self, b: Builder, array: Value, ty: Type) -> Value {
-        b.element(ty, array, b.no_overflow("arith.subi", self.index, self.start))
+        b.element(ty, array, b.no_overflow(Kind::SUBI, self.index, self.start))
     }
 
     fn slot(&self, b: Builder, ty: Type) -> Value {

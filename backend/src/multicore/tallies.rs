@@ -4,7 +4,7 @@
 use crate::kernel::atomics::{self, Native};
 use crate::kernel::{Operator, Tally};
 use crate::rewrite::effects::accesses;
-use accc_ir::{Builder, IntTest, Module, Op, Value};
+use accc_ir::{Builder, IntTest, Kind, Module, Op, Value};
 
 /// `copy` has room for `tally.bytes`, which is 0 where the host found that the copies would not pay.
 pub(super) fn privatise(module: &Module, function: Op, start: Builder, tally: Tally<Value>, copy: Value) {
@@ -34,7 +34,7 @@ pub(super) fn privatise(module: &Module, function: Op, start: Builder, tally: Ta
         atomics::under_lock(module, b, |b| {
             b.repeat(count, |b, index| {
                 let sum = b.load(ty, b.element(ty, copy, index));
-                let bits = b.cast("arith.bitcast", sum, accc_ir::Type::int(8 * ty.size() as u32));
+                let bits = b.cast(Kind::BITCAST, sum, accc_ir::Type::int(8 * ty.size() as u32));
                 b.when(b.is_not_zero(bits), |b| {
                     Operator::Add.accumulate(b, b.element(ty, first, index), sum)
                 });

@@ -2,7 +2,7 @@
 //! now and then; numerical loops gain from them, except stencils, where every such load would straddle two cache lines.
 
 use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
-use accc_ir::{Attribute, Op};
+use accc_ir::{Attribute, Kind, Op};
 
 const ATTRIBUTES: &str = "passthrough";
 
@@ -11,8 +11,8 @@ fn set(function: Op, bits: u32) {
 }
 
 fn is_costly(op: &Op) -> bool {
-    let function = op.name().strip_prefix("math.");
-    op.is("llvm.call") || function.is_some_and(|name| !matches!(name, "absf" | "copysign" | "sqrt"))
+    let function = op.kind().math_function();
+    op.is(Kind::CALL) || function.is_some_and(|name| !matches!(name, "absf" | "copysign" | "sqrt"))
 }
 
 pub(super) fn widen(kernel: Op) {

@@ -1,31 +1,32 @@
 //! What operations do to memory.
 
-use accc_ir::{Module, Op, Value};
+use crate::names::marker;
+use accc_ir::{Dialect, Kind, Module, Op, Value};
 
 /// Whether it computes its results from its operands alone.
 pub(crate) fn is_pure(op: Op) -> bool {
-    let name = op.name();
-    ["arith.", "math."].iter().any(|prefix| name.starts_with(prefix))
-        || (name.starts_with("llvm.mlir.") && !op.results().is_empty())
+    let kind = op.kind();
+    matches!(kind.dialect(), Dialect::Arith | Dialect::Math)
+        || kind.is_llvm_constant()
         || derives_address(op)
-        || matches!(name, "llvm.ptrtoint" | "llvm.inttoptr" | "llvm.icmp" | "llvm.bitcast")
-        || matches!(name, "gpu.thread_id" | "gpu.block_dim" | "gpu.block_id" | "gpu.grid_dim")
-        || matches!(name, "gpu.dynamic_shared_memory" | "memref.extract_aligned_pointer_as_index")
+        || matches!(kind, Kind::PTRTOINT | Kind::INTTOPTR | Kind::ICMP | Kind::LLVM_BITCAST)
+        || matches!(kind, Kind::GPU_THREAD_ID | Kind::GPU_BLOCK_DIM | Kind::GPU_BLOCK_ID | Kind::GPU_GRID_DIM)
+        || matches!(kind, Kind::GPU_DYNAMIC_SHARED_MEMORY | Kind::MEMREF_POINTER)
 }
 
 /// Whether its result may point into what an operand points into.
 fn derives_address(op: Op) -> bool {
     matches!(
-        op.name(),
-        "llvm.getelementptr"
-            | "llvm.addrspacecast"
-            | "llvm.insertvalue"
-            | "llvm.extractvalue"
-            | "llvm.select"
-            | "arith.select"
-            | "builtin.unrealized_conversion_cast"
-            | "memref.reinterpret_cast"
-            | "memref.subview"
+        op.kind(),
+        Kind::GEP
+            | Kind::ADDRSPACECAST
+            | Kind::INSERTVALUE
+            | Kind::EXTRACTVALUE
+            | Kind::LLVM_SELECT
+            | Kind::SELECT
+            | Kind::UNREALIZED_CAST
+            | Kind::MEMREF_VIEW
+            | Kind::MEMREF_SUBVIEW
     )
 }
 
@@ -35,11 +36,11 @@ fn is_plain(op: Op) -> bool {
 }
 
 pub(crate) fn is_load(op: Op) -> bool {
-    matches!(op.name(), "llvm.load" | "memref.load") && is_plain(op)
+    matches!(op.kind(), Kind::LOAD | Kind::MEMREF_LOAD) && is_plain(op)
 }
 
 pub(crate) fn is_store(op: Op) -> bool {
-    matches!(op.name(), "llvm.store" | "memref.store") && is_plain(op)
+    matches!(op.kind(), Kind::STORE | Kind::MEMREF_STORE) && is_plain(op)
 }
 
 pub(crate) fn is_terminator(op: Op) -> bool {
@@ -61,9 +62,9 @@ pub(crate) fn effect(op: Op) -> Effect {
     } else if is_store(op) {
         Effect::Writes(op.operand(1))
     } else if is_pure(op)
-        || op.is("llvm.alloca")
-        || op.is("acc.loop")
-        || op.name().starts_with("scf.")
+        || op.is(Kind::ALLOCA)
+        || op.is(Kind::ACC_LOOP)
+        || op.kind().dialect() == Dialect::Scf
         || is_terminator(op)
     {
         Effect::None
@@ -74,8 +75,7 @@ pub(crate) fn effect(op: Op) -> Effect {
 
 /// The pointer that `address`, or a view, is an offset from.
 pub(crate) fn root(address: Value) -> Value {
-    let offset =
-        address.definition().filter(|op| matches!(op.name(), "llvm.getelementptr" | "llvm.addrspacecast"));
+    let offset = address.definition().filter(|op| matches!(op.kind(), Kind::GEP | Kind::ADDRSPACECAST));
     offset.map(|op| op.operand(0)).or_else(|| address.view_base()).map_or(address, root)
 }
 
@@ -106,21 +106,20 @@ pub(crate) fn accesses_by(module: &Module, uses: Vec<(Op, usize)>) -> Option<Acc
 
 fn follow(module: &Module, uses: Vec<(Op, usize)>, calls_left: u32, found: &mut Accesses) -> Option<()> {
     for (user, position) in uses {
-        match (user.name(), position) {
-            ("llvm.icmp", _) => {}
+        match (user.kind(), position) {
+            (Kind::ICMP, _) => {}
             // An atomic read expects the value to change.
-            ("llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.load", 0) if !is_load(user) => {
+            (Kind::ATOMICRMW | Kind::CMPXCHG | Kind::LOAD, 0) if !is_load(user) => {
                 found.readers.push(user);
                 found.writers.push(user);
             }
-            ("llvm.load" | "memref.load", _) | ("llvm.intr.memcpy" | "llvm.intr.memmove", 1) => {
+            (Kind::LOAD | Kind::MEMREF_LOAD, _) | (Kind::MEMCPY | Kind::MEMMOVE, 1) => {
                 found.readers.push(user)
             }
-            ("llvm.store" | "memref.store", 1)
-            | ("llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", 0) => {
+            (Kind::STORE | Kind::MEMREF_STORE, 1) | (Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET, 0) => {
                 found.writers.push(user);
             }
-            ("llvm.call", _) => {
+            (Kind::CALL, _) => {
                 found.readers.push(user);
                 if callee_writes(module, user, position, calls_left)? {
                     found.writers.push(user);
@@ -137,7 +136,7 @@ fn callee_writes(module: &Module, call: Op, position: usize, calls_left: u32) ->
     let name = call.text("callee")?;
     let Some(entry) = module.symbol(name)?.region(0).entry() else {
         // The compiler's own functions keep no pointer.
-        return name.starts_with("accc.").then_some(true);
+        return marker::is_marker(name).then_some(true);
     };
     let mut inside = Accesses::default();
     follow(module, entry.arguments().get(position)?.uses(), calls_left.checked_sub(1)?, &mut inside)?;

@@ -2,9 +2,9 @@
 
 use super::effects::root;
 use super::motion::substitute;
-use super::records::IS_RECORD;
 use super::symbols;
-use accc_ir::{Attribute, Block, Builder, Linkage, Module, Op, Type, Value};
+use crate::names::mark;
+use accc_ir::{Attribute, Block, Builder, Kind, Linkage, Module, Op, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 pub(crate) struct Piece<'a> {
@@ -15,11 +15,11 @@ pub(crate) struct Piece<'a> {
 }
 
 fn constant(b: Builder, value: usize) -> Value {
-    b.op("llvm.mlir.constant").attribute("value", Attribute::i32(value as i32)).value(Type::i32())
+    b.op(Kind::LLVM_CONSTANT).attribute("value", Attribute::i32(value as i32)).value(Type::i32())
 }
 
 fn branch(b: Builder, to: Block, arguments: &[Value]) {
-    b.op("llvm.br").operands(arguments).successors(&[to]).build();
+    b.op(Kind::LLVM_BRANCH).operands(arguments).successors(&[to]).build();
 }
 
 fn types(values: &[Value]) -> Vec<Type> {
@@ -27,7 +27,7 @@ fn types(values: &[Value]) -> Vec<Type> {
 }
 
 fn is_constant(op: Op) -> bool {
-    op.name().starts_with("llvm.mlir.")
+    op.kind().is_llvm_constant()
 }
 
 /// The new function returns the number of the way by which it was left. Values come out through its caller's frame.
@@ -53,7 +53,7 @@ pub(crate) fn extract(module: &Module, function: Op, piece: &Piece) {
     let name = module.unused_name(&format!("{}.part", symbols::name(function)));
     let (part, entry) =
         module.define(location, &name, &types(&arguments), Some(Type::i32()), Linkage::Internal);
-    part.set_attribute("no_inline", Attribute::unit());
+    part.mark("no_inline");
     part.set_attribute("arg_attrs", promises(&arguments, piece.unaliased));
     let ops: Vec<Op> = blocks.iter().flat_map(|block| block.ops()).collect();
     substitute(&ops, &arguments.iter().copied().zip(entry.arguments()).collect());
@@ -78,7 +78,7 @@ fn number_ways_out(function: Op, blocks: &mut Vec<Block>) -> Vec<Block> {
     let mut exits: HashMap<Block, Block> = HashMap::new();
     for block in blocks.clone() {
         let Some(end) = block.terminator() else { continue };
-        if end.is("llvm.return") {
+        if end.is(Kind::RETURN) {
             end.detach();
             new_way(block.builder(end.location())).insert(end);
             continue;
@@ -152,14 +152,14 @@ fn is_confined_record(record: Value, is_inside: &dyn Fn(Option<Block>) -> bool) 
     fn stays(pointer: Value, is_inside: &dyn Fn(Option<Block>) -> bool) -> bool {
         pointer.uses().into_iter().all(|(user, position)| {
             is_inside(user.block())
-                && match (user.name(), position) {
-                    ("llvm.getelementptr", _) => stays(user.result(), is_inside),
-                    ("llvm.store", 0) => is_confined_record(root(user.operand(1)), is_inside),
-                    (name, _) => matches!(name, "llvm.store" | "llvm.load" | "llvm.call"),
+                && match (user.kind(), position) {
+                    (Kind::GEP, _) => stays(user.result(), is_inside),
+                    (Kind::STORE, 0) => is_confined_record(root(user.operand(1)), is_inside),
+                    (kind, _) => matches!(kind, Kind::STORE | Kind::LOAD | Kind::CALL),
                 }
         })
     }
-    record.definition().is_some_and(|op| op.has(IS_RECORD)) && stays(record, is_inside)
+    record.definition().is_some_and(|op| op.has(mark::RECORD)) && stays(record, is_inside)
 }
 
 /// A pointer is `noalias` if no other argument leads into the same memory.
@@ -175,15 +175,15 @@ fn promises(arguments: &[Value], unaliased: &HashSet<Value>) -> Attribute {
 
 fn go_on(function: Op, mut b: Builder, way: Value, ways: &[Block]) {
     let Some((&last, others)) = ways.split_last() else {
-        b.op("llvm.unreachable").build();
+        b.op(Kind::UNREACHABLE).build();
         return;
     };
     for (number, &target) in others.iter().enumerate() {
         const EQUAL: i64 = 0;
-        let test = b.op("llvm.icmp").operands(&[way, constant(b, number)]);
+        let test = b.op(Kind::ICMP).operands(&[way, constant(b, number)]);
         let is_it = test.attribute("predicate", Attribute::i64(EQUAL)).value(Type::i1());
         let next = function.region(0).add_block(&[]);
-        let branch = b.op("llvm.cond_br").operands(&[is_it]).successors(&[target, next]);
+        let branch = b.op(Kind::LLVM_BRANCH_IF).operands(&[is_it]).successors(&[target, next]);
         branch.attribute("operandSegmentSizes", Attribute::dense_i32(&[1, 0, 0])).build();
         b = b.within(next);
     }

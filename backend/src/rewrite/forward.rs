@@ -2,13 +2,13 @@
 //! and bounds, sizes and indices must be values before the host can compute them or lanes can share them.
 
 use super::effects::{accesses, is_load, is_store};
-use accc_ir::{Block, Module, Op, Value};
+use accc_ir::{Block, Kind, Module, Op, Value};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
 /// For the `llvm.alloca`s inside `scope`. Those that nobody reads afterwards are removed.
 pub(crate) fn forward_stores(module: &Module, scope: Op) {
-    for alloca in scope.find_all("llvm.alloca") {
+    for alloca in scope.find_all(Kind::ALLOCA) {
         let slot = alloca.result();
         let Some(found) = accesses(module, slot) else { continue };
         let loads = found.readers.iter().filter(|&&op| is_load(op) && op.operand(0) == slot);
@@ -43,7 +43,7 @@ impl Event {
 /// Handles the events inside `parent`, on entry to which the slot holds `known`, and says what it holds afterwards.
 fn descend(slot: Value, parent: Op, events: Vec<Event>, known: Option<Value>) -> Option<Value> {
     let writes = events.iter().any(|event| matches!(event, Event::Write(_)));
-    let on_entry = known.filter(|_| !writes || parent.is("scf.if"));
+    let on_entry = known.filter(|_| !writes || parent.is(Kind::IF));
     let mut by_block: HashMap<Block, HashMap<Op, Vec<Event>>> = HashMap::new();
     for event in events {
         let outermost =

@@ -2,13 +2,13 @@
 
 use super::motion::inline_body;
 use super::symbols;
-use accc_ir::{Builder, Module, Op};
+use accc_ir::{Builder, Kind, Module, Op};
 
 /// Inlines the calls in `scope` to functions that are `wanted`, and then those that they make. Returns the calls
 /// that stay because they are recursive.
 pub(crate) fn inline_calls(module: &Module, scope: Op, mut wanted: impl FnMut(Op) -> bool) -> Vec<Op> {
     let mut pending: Vec<(Op, Vec<Op>)> =
-        scope.find_all("llvm.call").into_iter().map(|call| (call, Vec::new())).collect();
+        scope.find_all(Kind::CALL).into_iter().map(|call| (call, Vec::new())).collect();
     let mut recursive = Vec::new();
     while let Some((call, mut callers)) = pending.pop() {
         let Some(function) = symbols::callee(module, call).filter(|&function| wanted(function)) else {
@@ -20,7 +20,7 @@ pub(crate) fn inline_calls(module: &Module, scope: Op, mut wanted: impl FnMut(Op
         }
         callers.push(function);
         let copy = function.duplicate();
-        pending.extend(copy.find_all("llvm.call").into_iter().map(|call| (call, callers.clone())));
+        pending.extend(copy.find_all(Kind::CALL).into_iter().map(|call| (call, callers.clone())));
         call.replace_with(&inline_body(copy, &call.operands(), Builder::before(call)));
     }
     recursive

@@ -1,7 +1,7 @@
 //! Moving and copying code across the boundary of a region.
 
 use super::effects::{is_load, is_pure};
-use accc_ir::{Block, Builder, Op, Value};
+use accc_ir::{Block, Builder, Kind, Op, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Computes, at some other position, values that pure operations inside a scope compute.
@@ -29,7 +29,7 @@ impl Recomputer {
                 continue;
             };
             let is_guarded =
-                op.ancestors().take_while(|&outer| outer != self.scope).any(|outer| outer.is("scf.if"));
+                op.ancestors().take_while(|&outer| outer != self.scope).any(|outer| outer.is(Kind::IF));
             if is_guarded && op.operands().iter().any(|operand| operand.ty().is_float()) {
                 return None;
             }
@@ -61,10 +61,8 @@ impl Recomputer {
     fn copy(&mut self, op: Op, impure: &mut dyn FnMut(Value) -> Option<Value>) -> Option<Value> {
         let mut operands: Vec<Value> =
             op.operands().into_iter().map(|operand| self.value_or(operand, impure)).collect::<Option<_>>()?;
-        let divides = matches!(
-            op.name(),
-            "arith.divsi" | "arith.divui" | "arith.remsi" | "arith.remui" | "arith.floordivsi"
-        );
+        let divides =
+            matches!(op.kind(), Kind::DIVSI | Kind::DIVUI | Kind::REMSI | Kind::REMUI | Kind::FLOORDIVSI);
         if divides && operands[1].as_int().is_none_or(|divisor| divisor == 0) {
             // The original may stand under a condition that the copy leaves behind.
             let (b, divisor) = (self.at, operands[1]);
@@ -158,7 +156,7 @@ pub(crate) fn inline_body(op: Op, arguments: &[Value], at: Builder) -> Vec<Value
     let exits: Vec<Op> = blocks
         .iter()
         .filter_map(|block| block.terminator())
-        .filter(|end| end.successors().is_empty() && !end.is("llvm.unreachable"))
+        .filter(|end| end.successors().is_empty() && !end.is(Kind::UNREACHABLE))
         .collect();
     if let ([block], [exit]) = (&blocks[..], &exits[..]) {
         splice(*block, arguments, at);
@@ -167,10 +165,10 @@ pub(crate) fn inline_body(op: Op, arguments: &[Value], at: Builder) -> Vec<Value
     blocks[0].bind_arguments(arguments);
     let types: Vec<_> = match exits.first() {
         Some(exit) => exit.operands().iter().map(|value| value.ty()).collect(),
-        None if op.is("llvm.func") => op.signature().1.into_iter().collect(),
+        None if op.is(Kind::FUNC) => op.signature().1.into_iter().collect(),
         None => Vec::new(),
     };
-    let region = at.op("scf.execute_region").results(&types).regions(1).build();
+    let region = at.op(Kind::EXECUTE_REGION).results(&types).regions(1).build();
     blocks.into_iter().for_each(|block| region.region(0).append(block));
     for exit in exits {
         Builder::before(exit).scf_yield(&exit.operands());
@@ -193,7 +191,7 @@ pub(crate) fn remove_dead_code(scope: Op) {
 
 /// The function that `op` stands in.
 pub(crate) fn function_of(op: Op) -> Op {
-    let is_function = |op: &Op| matches!(op.name(), "llvm.func" | "gpu.func");
+    let is_function = |op: &Op| matches!(op.kind(), Kind::FUNC | Kind::GPU_FUNC);
     std::iter::once(op).chain(op.ancestors()).find(is_function).expect("code stands in a function")
 }
 
@@ -212,10 +210,28 @@ pub(crate) fn function_start(b: Builder) -> Builder {
 /// Behind a loop or a branch it would be a dynamic stack.
 pub(crate) fn hoist_allocas(function: Op) {
     let start = Builder::at_start(function.body(), function.location());
-    for alloca in function.find_all("llvm.alloca") {
+    for alloca in function.find_all(Kind::ALLOCA) {
         if let Some(count) = alloca.operand(0).as_int() {
             alloca.set_operand(0, start.i64(count));
             start.insert(alloca);
         }
     }
+}
+
+/// The operations before `op`, in its block and in order, that depend on any of `values`.
+pub(crate) fn dependents_before(op: Op, values: &[Value]) -> Vec<Op> {
+    // Asking MLIR for the order of operations would have it number the whole block again after each change.
+    let Some(block) = op.block() else { return Vec::new() };
+    let mut dependent = HashSet::new();
+    let mut pending = values.to_vec();
+    while let Some(value) = pending.pop() {
+        let users = value.users().into_iter().filter_map(|user| user.ancestor_in(block));
+        pending.extend(users.filter(|&user| user != op && dependent.insert(user)).flat_map(Op::results));
+    }
+    let up_to_op = |value: &Value| {
+        let first = value.definition().filter(|it| it.block() == Some(block)).or(block.first());
+        std::iter::successors(first, |it| it.next()).take_while(|&it| it != op).collect::<Vec<_>>()
+    };
+    let longest = values.iter().filter(|_| !dependent.is_empty()).map(up_to_op).max_by_key(Vec::len);
+    longest.into_iter().flatten().filter(|it| dependent.contains(it)).collect()
 }

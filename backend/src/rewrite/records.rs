@@ -1,7 +1,8 @@
 //! The runtime's records, written as lists of 8-byte words.
 
 use super::motion::function_start;
-use accc_ir::{Attribute, Block, Builder, Linkage, Location, Module, Type, Value};
+use crate::names::mark;
+use accc_ir::{Attribute, Block, Builder, Kind, Linkage, Location, Module, Type, Value};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The address of a new writable global that holds what `words` computes from constants and addresses.
@@ -49,13 +50,10 @@ pub(crate) fn site(module: &Module, b: Builder) -> Value {
     })
 }
 
-/// On an `llvm.alloca` that is filled anew each time its directive begins, and that the runtime does not keep.
-pub(crate) const IS_RECORD: &str = "accc.record";
-
 /// Room for `count` words in the frame of the function around `b`.
 pub(crate) fn stack_words(b: Builder, count: usize) -> Value {
     let record = function_start(b).alloca(Type::array(Type::i64(), count as u64));
-    record.definition().into_iter().for_each(|alloca| alloca.set_attribute(IS_RECORD, Attribute::unit()));
+    record.definition().into_iter().for_each(|alloca| alloca.mark(mark::RECORD));
     record
 }
 
@@ -84,7 +82,7 @@ pub(crate) fn constructor(module: &Module, location: Location, body: impl FnOnce
     entry.builder(location).ret(None);
     module
         .builder(location)
-        .op("llvm.mlir.global_ctors")
+        .op(Kind::GLOBAL_CTORS)
         .attribute("ctors", Attribute::array(&[Attribute::symbol(&name)]))
         .attribute("priorities", Attribute::array(&[Attribute::i32(LAST)]))
         .attribute("data", Attribute::parse("[#llvm.zero]"))

@@ -1,7 +1,7 @@
 //! How the values in a loop's body depend on its index.
 
 use super::effects::{is_load, is_pure, is_store};
-use accc_ir::{Op, Value};
+use accc_ir::{Kind, Op, Value};
 
 const DEEPEST: u32 = 16;
 
@@ -26,10 +26,10 @@ pub(crate) fn is_invariant(value: Value, scope: Op) -> bool {
 pub(crate) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
     let Some(op) = value.definition() else { return value == index };
     let follows = |moving: usize| steps_with(op.operand(moving), index, is_fixed);
-    match op.name() {
-        "arith.index_cast" | "arith.extsi" | "arith.trunci" => follows(0),
-        "arith.subi" => is_fixed(op.operand(1)) && follows(0),
-        "arith.addi" => (is_fixed(op.operand(1)) && follows(0)) || (is_fixed(op.operand(0)) && follows(1)),
+    match op.kind() {
+        Kind::INDEX_CAST | Kind::EXTSI | Kind::TRUNCI => follows(0),
+        Kind::SUBI => is_fixed(op.operand(1)) && follows(0),
+        Kind::ADDI => (is_fixed(op.operand(1)) && follows(0)) || (is_fixed(op.operand(0)) && follows(1)),
         _ => false,
     }
 }
@@ -38,7 +38,7 @@ pub(crate) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) ->
 pub(crate) fn are_equal(a: Value, b: Value) -> bool {
     let same = |(x, y): (Op, Op)| {
         is_pure(x)
-            && x.name() == y.name()
+            && x.kind() == y.kind()
             && x.attributes() == y.attributes()
             && a.ty() == b.ty()
             && x.operands().len() == y.operands().len()

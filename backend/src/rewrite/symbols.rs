@@ -1,13 +1,13 @@
 //! References between a module's symbols.
 
-use accc_ir::{Attribute, Linkage, Module, Op};
+use accc_ir::{Attribute, Kind, Linkage, Module, Op};
 use std::collections::{HashMap, HashSet};
 
 /// The attribute by which `op` names a symbol, and the symbol.
 pub(crate) fn reference(op: Op) -> Option<(&'static str, &'static str)> {
-    let attribute = match op.name() {
-        "llvm.call" => "callee",
-        "llvm.mlir.addressof" => "global_name",
+    let attribute = match op.kind() {
+        Kind::CALL => "callee",
+        Kind::ADDRESSOF => "global_name",
         _ => return None,
     };
     Some((attribute, op.text(attribute)?))
@@ -18,7 +18,7 @@ pub(crate) fn name(symbol: Op) -> &'static str {
 }
 
 pub(crate) fn is_variable(symbol: Op) -> bool {
-    symbol.is("llvm.mlir.global") && !symbol.has("constant")
+    symbol.is(Kind::GLOBAL) && !symbol.has("constant")
 }
 
 pub(crate) fn is_defined(symbol: Op) -> bool {
@@ -32,13 +32,13 @@ pub(crate) fn is_internal(symbol: Op) -> bool {
 }
 
 pub(crate) fn functions(module: &Module) -> Vec<Op> {
-    let is_function = |op: &Op| matches!(op.name(), "llvm.func" | "gpu.func");
+    let is_function = |op: &Op| matches!(op.kind(), Kind::FUNC | Kind::GPU_FUNC);
     module.op().body().ops().into_iter().filter(|op| is_function(op) && is_defined(*op)).collect()
 }
 
 /// The function that a direct call calls.
 pub(crate) fn callee(module: &Module, call: Op) -> Option<Op> {
-    module.symbol(call.text("callee").filter(|_| call.is("llvm.call"))?)
+    module.symbol(call.text("callee").filter(|_| call.is(Kind::CALL))?)
 }
 
 /// `roots` and all that they refer to, in order of discovery. What a variable starts out with is not followed.
@@ -63,7 +63,7 @@ pub(crate) fn reaches_recursion(module: &Module, root: Op) -> bool {
             return known;
         }
         is_open.insert(function, true);
-        let mut callees = function.find_all("llvm.call").into_iter().filter_map(|call| callee(module, call));
+        let mut callees = function.find_all(Kind::CALL).into_iter().filter_map(|call| callee(module, call));
         let recurses = callees.any(|callee| visit(module, callee, is_open));
         is_open.insert(function, false);
         recurses

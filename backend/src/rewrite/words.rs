@@ -1,6 +1,6 @@
 //! Values of any scalar or structure type as integers of a fixed width: kernel arguments and shuffles carry those.
 
-use accc_ir::{Attribute, Builder, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Type, Value};
 
 fn bits_of(ty: Type) -> u32 {
     ty.int_bits().or(ty.float_bits()).unwrap_or(64)
@@ -14,7 +14,7 @@ pub(crate) fn split(b: Builder, value: Value, word: Type) -> Vec<Value> {
     let ty = value.ty();
     if let Some(members) = members(ty) {
         let member = |(index, ty)| {
-            b.op("llvm.extractvalue")
+            b.op(Kind::EXTRACTVALUE)
                 .operands(&[value])
                 .attribute("position", Attribute::dense_i64(&[index]))
                 .value(ty)
@@ -24,12 +24,12 @@ pub(crate) fn split(b: Builder, value: Value, word: Type) -> Vec<Value> {
     let integer = Type::int(bits_of(ty));
     let number = match () {
         () if ty.is_ptr() => b.address_to_int(value),
-        () if ty.is_float() => b.cast("arith.bitcast", value, integer),
+        () if ty.is_float() => b.cast(Kind::BITCAST, value, integer),
         () => b.convert(value, integer),
     };
     let piece = |shift: u32| match shift {
         0 => number,
-        _ => b.apply("arith.shrui", &[number, b.int(integer, shift.into())]),
+        _ => b.apply(Kind::SHRUI, &[number, b.int(integer, shift.into())]),
     };
     (0..bits_of(ty)).step_by(bits_of(word) as usize).map(|shift| b.convert(piece(shift), word)).collect()
 }
@@ -48,15 +48,15 @@ pub(crate) fn join(b: Builder, words: &mut dyn Iterator<Item = Value>, ty: Type)
     if bits_of(ty) <= width {
         number = b.convert(number, integer);
     } else {
-        number = b.cast("arith.extui", number, integer);
+        number = b.cast(Kind::EXTUI, number, integer);
         for shift in (width..bits_of(ty)).step_by(width as usize) {
-            let piece = b.cast("arith.extui", words.next().expect("a word for each piece"), integer);
-            number = b.or(number, b.apply("arith.shli", &[piece, b.int(integer, shift.into())]));
+            let piece = b.cast(Kind::EXTUI, words.next().expect("a word for each piece"), integer);
+            number = b.or(number, b.apply(Kind::SHLI, &[piece, b.int(integer, shift.into())]));
         }
     }
     match () {
         () if ty.is_ptr() => b.int_to_address(number),
-        () if ty.is_float() => b.cast("arith.bitcast", number, ty),
+        () if ty.is_float() => b.cast(Kind::BITCAST, number, ty),
         () => b.convert(number, ty),
     }
 }

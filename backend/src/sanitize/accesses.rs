@@ -1,25 +1,23 @@
 //! The call before each load and store.
 
 use crate::kernel::atomics::{self, Native};
+use crate::names::{Callee, mark};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
+use accc_abi::entry::Function;
 use accc_abi::sanitizer::Memo;
 use accc_abi::sanitizer::access::{ATOMIC, BULK, COPY_BACK, FOLD, WRITE};
-use accc_ir::{Attribute, Builder, Linkage, Location, Module, Op, Type, Value};
+use accc_ir::{Builder, Kind, Linkage, Location, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 const MEMOS: &str = "sanitizer.memos";
-/// On the `scf.if` that copies an argument with gaps before a call, or back after it.
-const ARGUMENT_COPY: &str = "accc.argument_copy";
-
-const FOLDS: &str = "accc.folds";
 
 /// For the code that folds the private copies of reductions into their variables.
 pub(super) fn mark_as_fold(scope: Op) {
     for op in scope.walk().into_iter().filter(|&op| is_load(op) || is_store(op)) {
-        op.set_attribute(FOLDS, Attribute::unit());
+        op.mark(mark::FOLDS);
     }
 }
 
@@ -46,23 +44,23 @@ pub(super) struct Access {
 pub(super) fn all_in(function: Op) -> Vec<Access> {
     let mut found = Vec::new();
     for op in function.walk() {
-        let is_locked = || op.ancestors().any(|it| it.has(atomics::LOCK_LOOP));
+        let is_locked = || op.ancestors().any(|it| it.has(mark::LOCK_LOOP));
         let mut add = |position, flags, value: Option<Value>, new| {
             let is_atomic = atomics::is_ordered(op) || is_locked();
-            let is_argument_copy = op.ancestors().any(|it| it.has(ARGUMENT_COPY));
-            let facts = [(ATOMIC, is_atomic), (COPY_BACK, is_argument_copy), (FOLD, op.has(FOLDS))];
+            let is_argument_copy = op.ancestors().any(|it| it.has(mark::ARGUMENT_COPY));
+            let facts = [(ATOMIC, is_atomic), (COPY_BACK, is_argument_copy), (FOLD, op.has(mark::FOLDS))];
             let flags = facts.iter().filter(|(_, holds)| *holds).fold(flags, |all, (flag, _)| all | flag);
             // The callee may only write such an argument, so copying it in is no read.
             if !is_argument_copy || flags & WRITE != 0 {
                 found.push(Access { op, position, flags, ty: value.map(Value::ty), new });
             }
         };
-        match op.name() {
-            "llvm.load" | "memref.load" => add(0, 0, Some(op.result()), New::Unknown),
-            "llvm.store" | "memref.store" => add(1, WRITE, Some(op.operand(0)), New::Value(op.operand(0))),
+        match op.kind() {
+            Kind::LOAD | Kind::MEMREF_LOAD => add(0, 0, Some(op.result()), New::Unknown),
+            Kind::STORE | Kind::MEMREF_STORE => add(1, WRITE, Some(op.operand(0)), New::Value(op.operand(0))),
             // This is the lock itself.
-            "llvm.atomicrmw" if is_locked() => {}
-            "llvm.atomicrmw" | "llvm.cmpxchg" => {
+            Kind::ATOMICRMW if is_locked() => {}
+            Kind::ATOMICRMW | Kind::CMPXCHG => {
                 // An exchange whose result is unused is an atomic write.
                 let only_writes = Native::of(op) == Some(Native::Exchange);
                 if !only_writes || !op.result().is_unused() {
@@ -70,8 +68,8 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
                 }
                 add(0, WRITE, Some(op.operand(1)), New::Unknown);
             }
-            "llvm.intr.memset" => add(0, WRITE, None, New::Unknown),
-            "llvm.intr.memcpy" | "llvm.intr.memmove" => {
+            Kind::MEMSET => add(0, WRITE, None, New::Unknown),
+            Kind::MEMCPY | Kind::MEMMOVE => {
                 add(1, BULK, None, New::Unknown);
                 add(0, WRITE, None, New::BytesAt(op.operand(1)));
             }
@@ -118,7 +116,7 @@ impl<'a> Announcer<'a> {
     pub(super) fn call(
         &mut self,
         b: Builder,
-        entry_point: &str,
+        entry_point: Function,
         range: [Value; 2],
         flags: i64,
         new: Value,
@@ -127,10 +125,10 @@ impl<'a> Announcer<'a> {
         let memo = b.offset_by(b.address_of(MEMOS), (self.memos * size_of::<Memo>() as u64) as i64);
         self.memos += 1;
         let arguments = [site(self.module, b), memo, range[0], b.to_i64(range[1]), b.i64(flags), new];
-        self.module.call(b, entry_point, &[&arguments, more].concat(), None);
+        entry_point.call(self.module, b, &[&arguments, more].concat());
     }
 
-    pub(super) fn announce(&mut self, access: Access, entry_point: &str, more: &[Value]) {
+    pub(super) fn announce(&mut self, access: Access, entry_point: Function, more: &[Value]) {
         let (b, operands) = (Builder::before(access.op), access.op.operands());
         let pointer = operands[access.position];
         let address = b.element_address(pointer, &operands[access.position + 1..]).unwrap_or(pointer);

@@ -2,14 +2,13 @@
 
 use super::accesses::Announcer;
 use crate::gpu::services::libm_function;
+use crate::names::{Callee, mark};
 use crate::rewrite::effects::root;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
+use accc_abi::entry::{self, Function};
 use accc_abi::sanitizer::access::WRITE;
-use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
-
-/// On a call to the OpenACC API.
-const DATA_NAME: &str = "accc.name";
+use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
 
 /// How an argument of the Fortran library gives its data.
 #[derive(Clone, Copy)]
@@ -72,9 +71,8 @@ pub(super) fn define_proof(module: &Module, function: Op) {
 /// The callee's name and the arguments, unless the call is through a procedure pointer.
 pub(super) fn named_call(call: Op) -> Option<(&'static str, Vec<Value>)> {
     let mut operands = call.operands();
-    let name = call
-        .text("callee")
-        .or_else(|| operands.remove(0).defined_by("llvm.mlir.addressof")?.text("global_name"));
+    let name =
+        call.text("callee").or_else(|| operands.remove(0).defined_by(Kind::ADDRESSOF)?.text("global_name"));
     Some((name?, operands))
 }
 
@@ -87,19 +85,20 @@ pub(super) fn instrument(module: &Module, announcer: &mut Announcer, call: Op) {
     if let Some(name) = name.strip_prefix("_FortranA") {
         for &(position, given, flags) in library_arguments(name) {
             let data = arguments[position];
-            let whole =
-                |entry_point| _ = module.call(b, entry_point, &[site(module, b), data, b.i64(flags)], None);
+            let whole = |entry_point: Function| {
+                _ = entry_point.call(module, b, &[site(module, b), data, b.i64(flags)])
+            };
             match given {
-                Given::Descriptor => whole("accc_sanitize_described"),
-                Given::Namelist => whole("accc_sanitize_namelist"),
+                Given::Descriptor => whole(entry::SANITIZE_DESCRIBED),
+                Given::Namelist => whole(entry::SANITIZE_NAMELIST),
                 Given::Text(length) => {
-                    announcer.call(b, "accc_sanitize_host", [data, arguments[length]], flags, b.null(), &[]);
+                    announcer.call(b, entry::SANITIZE_HOST, [data, arguments[length]], flags, b.null(), &[]);
                 }
             }
         }
     } else if name.starts_with("acc_") || name.starts_with("accc_f_") {
-        let data = call.text(DATA_NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
-        module.call(b, "accc_sanitize_routine", &[site(module, b), data], None);
+        let data = call.text(mark::NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
+        entry::SANITIZE_ROUTINE.call(module, b, &[site(module, b), data]);
     } else if !(name.starts_with("accc_")
         || matches!(name, "malloc" | "aligned_alloc" | "free")
         || libm_function(name).is_some())
@@ -117,13 +116,13 @@ fn announce_if_foreign(module: &Module, b: Builder, name: &str, arguments: &[Val
     b.when(b.is_zero(b.address_of(&proof)), |b| {
         let count = count_of_send_buffer(name).and_then(|position| arguments.get(position));
         if let Some(&count) = count.filter(|count| count.ty().is_ptr()) {
-            module.call(b, "accc_sanitize_send", &[site(module, b), arguments[0], count], None);
+            entry::SANITIZE_SEND.call(module, b, &[site(module, b), arguments[0], count]);
         }
         let writable = arguments.iter().skip(count.iter().len());
         let mut addresses: Vec<Value> = writable.flat_map(|&argument| reachable(b, argument)).collect();
         addresses.extend(addresses.is_empty().then(|| b.null()));
         for address in addresses {
-            module.call(b, "accc_sanitize_foreign", &[site(module, b), address], None);
+            entry::SANITIZE_FOREIGN.call(module, b, &[site(module, b), address]);
         }
     });
 }
@@ -137,11 +136,11 @@ fn reachable(b: Builder, argument: Value) -> Vec<Value> {
         return Vec::new();
     }
     let stores_address = |(user, position): (Op, usize)| {
-        user.is("llvm.store")
+        user.is(Kind::STORE)
             && position == 1
-            && (user.operand(0).ty().is_ptr() || user.operand(0).defined_by("llvm.ptrtoint").is_some())
+            && (user.operand(0).ty().is_ptr() || user.operand(0).defined_by(Kind::PTRTOINT).is_some())
     };
     let holds_address =
-        root(argument).defined_by("llvm.alloca").is_some() && argument.uses().into_iter().any(stores_address);
+        root(argument).defined_by(Kind::ALLOCA).is_some() && argument.uses().into_iter().any(stores_address);
     std::iter::once(argument).chain(holds_address.then(|| b.load(Type::ptr(), argument))).collect()
 }

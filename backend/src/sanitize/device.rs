@@ -3,20 +3,15 @@
 
 use super::accesses::{self, Announcer};
 use super::allocated_bytes;
-use crate::kernel::{Kernel, Levels, Nest, calls_to, privates, routines};
+use crate::kernel::{Kernel, Levels, Nest, routines};
+use crate::names::{Callee, heap, mark, marker};
 use crate::rewrite::effects::accesses as accesses_of;
 use crate::rewrite::records::{constructor, site};
 use crate::rewrite::symbols;
+use accc_abi::entry;
 use accc_abi::levels::{GANG, VECTOR};
-use accc_ir::{Attribute, Builder, Location, Module, Op, Type, Value};
+use accc_ir::{Builder, Kind, Location, Module, Op, Type, Value};
 use std::collections::HashSet;
-
-/// Marker functions. Device code cannot hold the records that the runtime's functions of the same names take.
-const LOOP: &str = "accc.sanitize_loop";
-const ITERATION: &str = "accc.sanitize_iteration";
-const LOOP_END: &str = "accc.sanitize_loop_end";
-const PRIVATE: &str = "accc.sanitize_private";
-const PRIVATE_END: &str = "accc.sanitize_private_end";
 
 /// For the linked device IR, before it is spread over threads. A kernel's finish stays parallel: it has no races.
 pub(crate) fn serialise(module: &Module) {
@@ -40,13 +35,13 @@ pub(crate) fn serialise(module: &Module) {
         let (levels, b) = (nest.levels(), Builder::before(nest.0));
         let bits =
             if levels.gang.is_some() { GANG } else { 0 } | if levels.divides_gang() { VECTOR } else { 0 };
-        module.call(b, LOOP, &[b.i64(bits)], None);
-        module.call(Builder::at_start(nest.0.body(), b.location()), ITERATION, &[], None);
-        module.call(Builder::after(nest.0), LOOP_END, &[], None);
+        marker::SANITIZE_LOOP.call(module, b, &[b.i64(bits)]);
+        marker::SANITIZE_ITERATION.call(module, Builder::at_start(nest.0.body(), b.location()), &[]);
+        marker::SANITIZE_LOOP_END.call(module, Builder::after(nest.0), &[]);
         nest.set_levels(Levels { gang: levels.gang, ..Levels::default() });
     }
     for Kernel(function) in kernels {
-        module.call(Builder::at_start(function.body(), function.location()), ITERATION, &[], None);
+        marker::SANITIZE_ITERATION.call(module, Builder::at_start(function.body(), function.location()), &[]);
     }
 }
 
@@ -63,9 +58,6 @@ fn deal_in_blocks(module: &Module, kernel: Op) {
     }
 }
 
-/// On the private copy of a reduction's variable, which all iterations rightly update.
-const ACCUMULATOR: &str = "accc.accumulator";
-
 /// Makes the loop touch the variable of each of its reductions only after its end.
 fn reduce_privately(module: &Module, nest: Nest) {
     let (before, after) = (Builder::before(nest.0), Builder::after(nest.0));
@@ -75,10 +67,10 @@ fn reduce_privately(module: &Module, nest: Nest) {
             true => before.alloca(element),
             false => {
                 let bytes = before.mul(count, before.i64(element.size() as i64));
-                module.call(before, "malloc", &[bytes], Some(Type::ptr())).result()
+                heap::MALLOC.call(module, before, &[bytes]).result()
             }
         };
-        private.definition().into_iter().for_each(|op| op.set_attribute(ACCUMULATOR, Attribute::unit()));
+        private.definition().into_iter().for_each(|op| op.mark(mark::ACCUMULATOR));
         reduction.initialise(before, private, count);
         let fold = after.repeat(count, |b, index| {
             let share = b.load(element, b.element(element, private, index));
@@ -89,7 +81,7 @@ fn reduce_privately(module: &Module, nest: Nest) {
         });
         accesses::mark_as_fold(fold);
         if !reduction.is_scalar() {
-            module.call(after, "free", &[private], None);
+            heap::FREE.call(module, after, &[private]);
         }
         reduction.call.replace_with(&[private]);
     }
@@ -97,8 +89,8 @@ fn reduce_privately(module: &Module, nest: Nest) {
 
 /// Announces the stack and heap memory that the workers or lanes of an inner loop may write together.
 fn watch_private_data(module: &Module, function: Op, dividing: &HashSet<Op>) {
-    let candidates = function.find_all("llvm.alloca").into_iter().chain(calls_to(function, "malloc"));
-    for memory in candidates.filter(|op| !op.has(ACCUMULATOR)) {
+    let candidates = function.find_all(Kind::ALLOCA).into_iter().chain(heap::MALLOC.calls_in(function));
+    for memory in candidates.filter(|op| !op.has(mark::ACCUMULATOR)) {
         let is_divided = |op: Op| {
             Nest::around(op).any(|nest| nest.levels().divides_gang() && !nest.0.contains(memory))
                 || symbols::callee(module, op).is_some_and(|callee| dividing.contains(&callee))
@@ -111,53 +103,64 @@ fn watch_private_data(module: &Module, function: Op, dividing: &HashSet<Op>) {
             continue;
         }
         let b = Builder::after(memory);
-        let (bytes, ends): (Value, Vec<Op>) = match memory.is("llvm.alloca") {
+        let (bytes, ends): (Value, Vec<Op>) = match memory.is(Kind::ALLOCA) {
             true => {
                 let end = b.block().terminator().filter(|end| end.successors().is_empty());
                 (allocated_bytes(b, memory), end.into_iter().collect())
             }
             false => (
                 memory.operand(0),
-                pointer.users().into_iter().filter(|it| it.text("callee") == Some("free")).collect(),
+                pointer.users().into_iter().filter(|it| heap::FREE.is_called_by(*it)).collect(),
             ),
         };
-        if ends.is_empty() && !memory.is("llvm.alloca") {
+        if ends.is_empty() && !memory.is(Kind::ALLOCA) {
             continue;
         }
-        let name = memory.text(privates::NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
-        module.call(b, PRIVATE, &[name, pointer, bytes], None);
-        ends.into_iter().for_each(|end| _ = module.call(Builder::before(end), PRIVATE_END, &[pointer], None));
+        let name = memory.text(mark::NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
+        marker::SANITIZE_PRIVATE.call(module, b, &[name, pointer, bytes]);
+        ends.into_iter()
+            .for_each(|end| _ = marker::SANITIZE_PRIVATE_END.call(module, Builder::before(end), &[pointer]));
     }
 }
 
 /// For the module of an emu image. `is_exempt` picks the accesses that are not the program's.
 pub(crate) fn instrument(module: &Module, is_exempt: impl Fn(Op) -> bool) {
     let watched: HashSet<Value> =
-        calls_to(module.op(), PRIVATE).into_iter().map(|call| call.operand(1)).collect();
+        marker::SANITIZE_PRIVATE.calls_in(module.op()).into_iter().map(|call| call.operand(1)).collect();
     let mut announcer = Announcer::new(module);
     for function in symbols::functions(module) {
         announcer.begin_function();
         for access in accesses::all_in(function) {
             let base = access.root();
-            let is_hidden = base.defined_by("llvm.alloca").is_some() && !watched.contains(&base);
+            let is_hidden = base.defined_by(Kind::ALLOCA).is_some() && !watched.contains(&base);
             if !is_hidden && !access.is_of_a_constant(module) && !is_exempt(access.op()) {
                 // Shared memory starts in another address space, and lies in no mapping.
                 let base =
                     if base.ty() == Type::ptr_in(3) { Builder::before(access.op()).null() } else { base };
-                announcer.announce(access, "accc_sanitize_device", &[base]);
+                announcer.announce(access, entry::SANITIZE_DEVICE, &[base]);
             }
         }
     }
     announcer.finish();
-    for marker in [LOOP, ITERATION, LOOP_END, PRIVATE, PRIVATE_END] {
-        for call in calls_to(module.op(), marker) {
+    let markers = [
+        (marker::SANITIZE_LOOP, entry::SANITIZE_LOOP),
+        (marker::SANITIZE_ITERATION, entry::SANITIZE_ITERATION),
+        (marker::SANITIZE_LOOP_END, entry::SANITIZE_LOOP_END),
+        (marker::SANITIZE_PRIVATE, entry::SANITIZE_PRIVATE),
+        (marker::SANITIZE_PRIVATE_END, entry::SANITIZE_PRIVATE_END),
+    ];
+    for (marker, entry_point) in markers {
+        for call in marker.calls_in(module.op()) {
             let b = Builder::before(call);
-            let arguments: Vec<Value> =
-                (marker == LOOP).then(|| site(module, b)).into_iter().chain(call.operands()).collect();
-            module.call(b, &marker.replace('.', "_"), &arguments, None);
+            let arguments: Vec<Value> = (marker == marker::SANITIZE_LOOP)
+                .then(|| site(module, b))
+                .into_iter()
+                .chain(call.operands())
+                .collect();
+            entry_point.call(module, b, &arguments);
             call.erase();
         }
-        module.symbol(marker).into_iter().for_each(Op::erase);
+        module.symbol(marker.name).into_iter().for_each(Op::erase);
     }
-    constructor(module, Location::unknown(), |b| _ = module.call(b, "accc_sanitize_start", &[], None));
+    constructor(module, Location::unknown(), |b| _ = entry::SANITIZE_START.call(module, b, &[]));
 }

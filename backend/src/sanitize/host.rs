@@ -2,25 +2,22 @@
 
 use super::accesses::{self, Announcer};
 use super::{allocated_bytes, calls};
+use crate::names::{Callee, heap, mark};
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, Module, Op, Value};
+use accc_abi::entry;
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Value};
 use std::collections::HashSet;
 
 const MAIN_PROGRAM: &str = "MAIN__";
 
-/// On an implicit `acc.private` or `acc.firstprivate` of a scalar that its region writes.
-const DISCARDED: &str = "accc.discarded";
-const DISCARD: &str = "accc_sanitize_discard";
-
 /// Before the directives are lowered.
 pub(crate) fn announce_discarded_scalars(module: &Module) {
-    for clause in module.op().walk().into_iter().filter(|op| op.has(DISCARDED)) {
-        let construct = clause
-            .result()
-            .users()
-            .into_iter()
-            .find(|user| matches!(user.name(), "acc.parallel" | "acc.serial" | "acc.kernels"));
+    for clause in module.op().walk().into_iter().filter(|op| op.has(mark::DISCARDED)) {
+        let construct =
+            clause.result().users().into_iter().find(|user| {
+                matches!(user.kind(), Kind::ACC_PARALLEL | Kind::ACC_SERIAL | Kind::ACC_KERNELS)
+            });
         let Some((construct, ty)) = construct.zip(clause.attribute("varType").and_then(Attribute::as_type))
         else {
             continue;
@@ -28,7 +25,11 @@ pub(crate) fn announce_discarded_scalars(module: &Module) {
         let (before, after) = (Builder::before(construct), Builder::after(construct));
         for (b, site) in [(before, before.null()), (after, site(module, after))] {
             let name = module.c_string(b, clause.text("name").unwrap_or_default());
-            module.call(b, DISCARD, &[site, name, clause.operand(0), b.i64(ty.size() as i64)], None);
+            entry::SANITIZE_DISCARD.call(
+                module,
+                b,
+                &[site, name, clause.operand(0), b.i64(ty.size() as i64)],
+            );
         }
     }
 }
@@ -38,35 +39,34 @@ pub(crate) fn instrument(module: &Module) {
     let mut announcer = Announcer::new(module);
     for function in symbols::functions(module) {
         let exposed: Vec<Op> =
-            function.find_all("llvm.alloca").into_iter().filter(|it| is_exposed(it.result())).collect();
+            function.find_all(Kind::ALLOCA).into_iter().filter(|it| is_exposed(it.result())).collect();
         let watched: HashSet<Op> = exposed.iter().copied().collect();
-        let calls = function.find_all("llvm.call");
+        let calls = function.find_all(Kind::CALL);
         announcer.begin_function();
         for access in accesses::all_in(function) {
-            let is_hidden = access.root().defined_by("llvm.alloca").is_some_and(|it| !watched.contains(&it));
+            let is_hidden = access.root().defined_by(Kind::ALLOCA).is_some_and(|it| !watched.contains(&it));
             if !is_hidden && !access.is_of_a_constant(module) {
-                announcer.announce(access, "accc_sanitize_host", &[]);
+                announcer.announce(access, entry::SANITIZE_HOST, &[]);
             }
         }
         let is_main = symbols::name(function) == MAIN_PROGRAM;
         for call in calls {
             calls::instrument(module, &mut announcer, call);
-            if call.text("callee") == Some("free") {
+            if heap::FREE.is_called_by(call) {
                 let (b, memory) = (Builder::before(call), call.operand(0));
                 // The main program's own large arrays are freed at its end.
-                let is_at_the_end = is_main && memory.defined_by("llvm.load").is_none();
+                let is_at_the_end = is_main && memory.defined_by(Kind::LOAD).is_none();
                 let site = if is_at_the_end { b.null() } else { site(module, b) };
-                module.call(b, "accc_sanitize_free", &[site, memory, b.i64(-1)], None);
+                entry::SANITIZE_FREE.call(module, b, &[site, memory, b.i64(-1)]);
             }
         }
-        for end in function.find_all("llvm.return").into_iter().filter(|_| !is_main) {
+        for end in function.find_all(Kind::RETURN).into_iter().filter(|_| !is_main) {
             let b = Builder::before(end);
             for &alloca in exposed.iter().filter(|alloca| alloca.block() == Some(function.body())) {
-                module.call(
+                entry::SANITIZE_FREE.call(
+                    module,
                     b,
-                    "accc_sanitize_free",
                     &[site(module, b), alloca.result(), allocated_bytes(b, alloca)],
-                    None,
                 );
             }
         }
@@ -77,17 +77,17 @@ pub(crate) fn instrument(module: &Module) {
 
 /// Whether stack memory may come to be mapped. The records that are made for the runtime and the library cannot.
 fn is_exposed(pointer: Value) -> bool {
-    pointer.uses().into_iter().any(|(user, position)| match (user.name(), position) {
-        ("llvm.load" | "llvm.icmp" | "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset", _) => {
-            false
-        }
-        ("llvm.store", 1) => false,
-        ("llvm.call", _) => {
-            let keeps_nothing =
-                |name: &str| name.starts_with("_FortranA") || name.starts_with("accc_") && name != DISCARD;
+    pointer.uses().into_iter().any(|(user, position)| match (user.kind(), position) {
+        (Kind::LOAD | Kind::ICMP | Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET, _) => false,
+        (Kind::STORE, 1) => false,
+        (Kind::CALL, _) => {
+            let keeps_nothing = |name: &str| {
+                name.starts_with("_FortranA")
+                    || name.starts_with("accc_") && name != entry::SANITIZE_DISCARD.name
+            };
             !user.text("callee").is_some_and(keeps_nothing)
         }
-        ("llvm.getelementptr", _) => is_exposed(user.result()),
+        (Kind::GEP, _) => is_exposed(user.result()),
         _ => true,
     })
 }

@@ -1,13 +1,14 @@
 //! AMD code objects, through ROCDL.
 
 use super::{card_atomics, card_stops, define_marker, rename_libm, serialise};
-use crate::gpu::services::{ALLOCATE, EXIT, FREE, libm_function};
-use crate::gpu::{DeviceProgram, ONLY_SHARED_MEMORY, WARP_BARRIER, lower_warp_regions};
-use crate::kernel::atomics::{self, ARRAY, Native, Ordering};
+use crate::gpu::services::libm_function;
+use crate::gpu::{DeviceProgram, lower_warp_regions};
+use crate::kernel::atomics::{self, Native, Ordering};
+use crate::names::{mark, marker};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 use std::os::unix::fs::symlink;
 
 const ATOMICS: card_atomics::Vendor =
@@ -31,24 +32,24 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
     define_markers(code);
     call_libm(code);
     rename_libm(code, |name, is_single| format!("__ocml_{name}_f{}", if is_single { 32 } else { 64 }));
-    for kernel in code.op().find_all("gpu.func") {
+    for kernel in code.op().find_all(Kind::GPU_FUNC) {
         kernel
             .set_attribute("rocdl.flat_work_group_size", Attribute::string(format!("1,{MAX_BLOCK_THREADS}")));
         use_buffer_instructions(kernel, chip);
     }
     for op in code.op().walk() {
-        match op.name() {
-            "gpu.barrier" if op.has(ONLY_SHARED_MEMORY) => {
-                Builder::before(op).op("amdgpu.lds_barrier").build();
+        match op.kind() {
+            Kind::GPU_BARRIER if op.has(mark::ONLY_SHARED_MEMORY) => {
+                Builder::before(op).op(Kind::AMD_LDS_BARRIER).build();
                 op.erase();
             }
-            "llvm.atomicrmw" => {
+            Kind::ATOMICRMW => {
                 // hipMalloc's memory is coarse-grained, where the hardware's atomics work.
-                op.set_attribute("rocdl.no_fine_grained_memory", Attribute::unit());
+                op.mark("rocdl.no_fine_grained_memory");
                 // Sums in which subnormals matter have gone another way.
-                op.set_attribute("rocdl.ignore_denormal_mode", Attribute::unit());
+                op.mark("rocdl.ignore_denormal_mode");
             }
-            "llvm.alloca" => use_private_address_space(op),
+            Kind::ALLOCA => use_private_address_space(op),
             _ => {}
         }
     }
@@ -64,7 +65,7 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
 /// MLIR may choose LLVM's intrinsics for these functions, most of which the AMD target cannot compile.
 fn call_libm(code: &Module) {
     for op in code.op().walk() {
-        let name = match op.name().strip_prefix("math.") {
+        let name = match op.kind().math_function() {
             Some("ceil" | "copysign" | "floor" | "fma" | "round" | "sqrt" | "trunc") | None => continue,
             Some("powf") => "pow",
             Some(name) => name,
@@ -93,7 +94,7 @@ fn lay_out_toolkit() -> Result<tempfile::TempDir, Error> {
 
 fn define_markers(code: &Module) {
     // A wavefront runs in step, so its barrier only has to hold the compiler and the caches to the order.
-    define_marker(code, WARP_BARRIER, |b, _| {
+    define_marker(code, marker::WARP_BARRIER, |b, _| {
         let fence =
             |ordering| atomics::fence(b, ordering).set_attribute("syncscope", Attribute::string("wavefront"));
         fence(Ordering::Release);
@@ -102,18 +103,18 @@ fn define_markers(code: &Module) {
         None
     });
     // If LLVM knew that it does not return, a lane that stops in a loop would first wait for the others to leave that.
-    define_marker(code, EXIT, |b, _| {
-        b.op("llvm.inline_asm")
+    define_marker(code, marker::EXIT, |b, _| {
+        b.op(Kind::INLINE_ASM)
             .attribute("asm_string", Attribute::string("s_endpgm"))
             .attribute("constraints", Attribute::string("~{memory}"))
             .flag("has_side_effects", true)
             .build();
         None
     });
-    define_marker(code, ALLOCATE, |b, bytes| {
+    define_marker(code, marker::ALLOCATE, |b, bytes| {
         Some(b.int_to_address(code.call(b, "__ockl_dm_alloc", bytes, Some(Type::i64())).result()))
     });
-    define_marker(code, FREE, |b, memory| {
+    define_marker(code, marker::FREE, |b, memory| {
         code.call(b, "__ockl_dm_dealloc", &[b.address_to_int(memory[0])], None).results().pop()
     });
 }
@@ -124,9 +125,9 @@ fn use_private_address_space(alloca: Op) {
     let private = alloca
         .attributes()
         .into_iter()
-        .fold(b.op("llvm.alloca"), |op, (name, value)| op.attribute(name, value));
+        .fold(b.op(Kind::ALLOCA), |op, (name, value)| op.attribute(name, value));
     let private = private.operands(&alloca.operands()).value(Type::ptr_in(PRIVATE));
-    alloca.replace_with(&[b.cast("llvm.addrspacecast", private, Type::ptr())]);
+    alloca.replace_with(&[b.cast(Kind::ADDRSPACECAST, private, Type::ptr())]);
 }
 
 /// The elements of a view of global memory whose every offset fits 32 bits, and which all threads share.
@@ -138,14 +139,14 @@ fn buffer_length(view: Type, base: Value) -> Option<i64> {
         .try_fold(1, |span, (size, stride)| Some(span + ((*size)? - 1) * stride?))?;
     // Old code declares a dummy array of any length as `a(1)`, and the hardware would cut accesses off there.
     let is_believable = sizes.first()?.is_some_and(|outermost| outermost > 1) && !sizes.contains(&Some(0));
-    let is_parameter = base.definition().is_none() && base.block()?.parent()?.is("gpu.func");
+    let is_parameter = base.definition().is_none() && base.block()?.parent()?.is(Kind::GPU_FUNC);
     let fits = matches!(element.size(), 4 | 8) && span.checked_mul(element.size() as i64)? <= i32::MAX.into();
     (is_believable && is_parameter && fits).then_some(span)
 }
 
 /// Buffer instructions take a 32-bit offset for each lane, in place of a 64-bit address.
 fn use_buffer_instructions(kernel: Op, chip: &str) {
-    let views = kernel.find_all("memref.reinterpret_cast").into_iter().map(Op::result);
+    let views = kernel.find_all(Kind::MEMREF_VIEW).into_iter().map(Op::result);
     for view in
         views.filter(|view| view.view_base().and_then(|base| buffer_length(view.ty(), base)).is_some())
     {
@@ -155,8 +156,8 @@ fn use_buffer_instructions(kernel: Op, chip: &str) {
             let (value, indices) =
                 if is_load(access) { (None, &operands[1..]) } else { (Some(operands[0]), &operands[2..]) };
             let op = match value {
-                Some(value) => b.op("amdgpu.raw_buffer_store").group("value", [value]),
-                None => b.op("amdgpu.raw_buffer_load").results(&[access.result().ty()]),
+                Some(value) => b.op(Kind::AMD_BUFFER_STORE).group("value", [value]),
+                None => b.op(Kind::AMD_BUFFER_LOAD).results(&[access.result().ty()]),
             };
             let indices: Vec<Value> = indices.iter().map(|&index| b.convert(index, Type::i32())).collect();
             access.replace_with(&op.group("memref", [view]).group("indices", indices).build().results());
@@ -165,16 +166,17 @@ fn use_buffer_instructions(kernel: Op, chip: &str) {
     if matches!(chip, "gfx906" | "gfx1030") {
         return;
     }
-    for atomic in kernel.find_all("llvm.atomicrmw") {
+    for atomic in kernel.find_all(Kind::ATOMICRMW) {
         let (address, value) = (atomic.operand(0), atomic.operand(1));
         let is_plain_sum = Native::of(atomic) == Some(Native::FloatAdd) && atomic.result().is_unused();
-        let length = atomic.attribute(ARRAY).and_then(|array| buffer_length(array.as_type()?, root(address)));
+        let length =
+            atomic.attribute(mark::ARRAY).and_then(|array| buffer_length(array.as_type()?, root(address)));
         if let Some(length) = length.filter(|_| is_plain_sum && value.ty() == Type::f32()) {
             let (b, base) = (Builder::before(atomic), root(address));
             let offset = b.convert(b.sub(b.address_to_int(address), b.address_to_int(base)), Type::i32());
             let flat = b.view(Type::f32(), base, &[b.i64(length)], &[b.i64(1)]);
-            let index = b.apply("arith.shrui", &[offset, b.i32(2)]);
-            b.op("amdgpu.raw_buffer_atomic_fadd")
+            let index = b.apply(Kind::SHRUI, &[offset, b.i32(2)]);
+            b.op(Kind::AMD_BUFFER_ATOMIC_FADD)
                 .group("value", [value])
                 .group("memref", [flat])
                 .group("indices", [index])

@@ -1,8 +1,9 @@
 //! What atomics need on a card, where LLVM would take the hardware's limits for granted.
 
-use crate::kernel::atomics::{self, LOCK_LOOP, MAY_FLUSH, Native};
+use crate::kernel::atomics::{self, Native};
+use crate::names::mark;
 use crate::rewrite::effects::root;
-use accc_ir::{Attribute, Builder, FloatTest, IntTest, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, FloatTest, IntTest, Kind, Module, Op, Type, Value};
 
 /// How one vendor's cards are asked.
 pub(super) struct Vendor {
@@ -17,14 +18,14 @@ pub(super) struct Vendor {
 pub(super) fn adapt(code: &Module, vendor: &Vendor) {
     // Lanes that run in step leave a loop together, so the one with the lock has to do its work inside. LLVM would move
     // that work behind the loop, were it not for the vote.
-    for attempts in code.op().walk().into_iter().filter(|op| op.has(LOCK_LOOP)) {
+    for attempts in code.op().walk().into_iter().filter(|op| op.has(mark::LOCK_LOOP)) {
         let end = attempts.body().terminator().expect("a loop has a condition");
         end.set_operand(0, (vendor.any_lane)(code, Builder::before(end), end.operand(0)));
     }
-    code.op().find_all("llvm.atomicrmw").into_iter().for_each(keep_subnormals);
+    code.op().find_all(Kind::ATOMICRMW).into_iter().for_each(keep_subnormals);
     for op in code.op().walk().into_iter().filter(|&op| atomics::is_ordered(op) && !op.has("syncscope")) {
         op.set_attribute("syncscope", Attribute::string(vendor.scope));
-        if !op.is("llvm.fence") {
+        if !op.is(Kind::FENCE) {
             spare_private_memory(code, op, vendor);
         }
     }
@@ -48,9 +49,12 @@ fn only_if(atomic: Op, condition: Value, otherwise: impl FnOnce(Builder) -> Valu
 fn keep_subnormals(atomic: Op) {
     let least = f64::from(f32::MIN_POSITIVE) * f64::from(1 << (f32::MANTISSA_DIGITS + 2));
     let (b, address, term) = (Builder::before(atomic), atomic.operand(0), atomic.operand(1));
-    if Native::of(atomic) == Some(Native::FloatAdd) && term.ty() == Type::f32() && !atomic.has(MAY_FLUSH) {
+    if Native::of(atomic) == Some(Native::FloatAdd)
+        && term.ty() == Type::f32()
+        && !atomic.has(mark::MAY_FLUSH)
+    {
         let is_large =
-            b.compare_floats(FloatTest::Ge, b.apply("math.absf", &[term]), b.float(Type::f32(), least));
+            b.compare_floats(FloatTest::Ge, b.apply(Kind::MATH_ABSF, &[term]), b.float(Type::f32(), least));
         only_if(atomic, is_large, |b| {
             atomics::compare_and_swap(b, Type::f32(), address, |b, old| b.add(old, term)).0
         });
@@ -62,7 +66,7 @@ fn spare_private_memory(code: &Module, atomic: Op, vendor: &Vendor) {
     let (b, address) = (Builder::before(atomic), atomic.operand(0));
     let base = root(address);
     if base.definition().is_none()
-        && base.block().and_then(|block| block.parent()).is_some_and(|op| op.is("gpu.func"))
+        && base.block().and_then(|block| block.parent()).is_some_and(|op| op.is(Kind::GPU_FUNC))
     {
         return;
     }

@@ -3,39 +3,38 @@
 //! So the thread raises a flag first. The others look at it wherever they could be misled by its absence or run on for
 //! ever, and end too. The program ends with that launch, so nothing lowers the flag.
 
-use crate::gpu::services::EXIT;
 use crate::gpu::synchronises;
 use crate::kernel::atomics::{self, Native, Ordering};
-use crate::kernel::calls_to;
+use crate::names::{Callee, marker};
 use crate::rewrite::effects::is_pure;
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, IntTest, Linkage, Location, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
 
 const FLAG: &str = "accc_has_stopped";
 const GLOBAL_MEMORY: u32 = 1;
 /// A counted loop looks when its index passes a multiple of this, so that most never do.
 const STRETCH: i64 = 1 << 24;
 
-/// Afterwards [`EXIT`] need end only its own thread.
+/// Afterwards the exit marker need end only its own thread.
 pub(super) fn end_whole_launches(code: &Module) {
-    let Some(exit) = code.symbol(EXIT) else { return };
-    let mut kernels = code.op().find_all("gpu.func");
+    let Some(exit) = code.symbol(marker::EXIT.name) else { return };
+    let mut kernels = code.op().find_all(Kind::GPU_FUNC);
     kernels.retain(|&kernel| symbols::reachable(code, &[kernel]).contains(&exit));
     let places: Vec<Op> = symbols::reachable(code, &kernels).into_iter().flat_map(Op::walk).collect();
 
     let flag = code.global(Location::unknown(), FLAG, Type::i32(), Linkage::Internal, 4);
     flag.set_attribute("value", Attribute::i32(0));
     flag.set_attribute("addr_space", Attribute::i32(GLOBAL_MEMORY as i32));
-    for b in calls_to(code.op(), EXIT).into_iter().map(Builder::before) {
+    for b in marker::EXIT.calls_in(code.op()).into_iter().map(Builder::before) {
         atomics::native(b, Native::Exchange, address_of_flag(b), b.i32(1));
         atomics::fence(b, Ordering::Release);
     }
     for op in places {
         if synchronises(op) && !next_effect(op).is_some_and(synchronises) {
             look(Builder::after(op));
-        } else if op.is("scf.while") {
+        } else if op.is(Kind::WHILE) {
             look(Builder::at_start(op.body(), op.location()));
-        } else if op.is("scf.for") && (is_outermost_loop(op) || may_wait(op)) {
+        } else if op.is(Kind::FOR) && (is_outermost_loop(op) || may_wait(op)) {
             look_now_and_then(op);
         }
         for blocks in op.regions().into_iter().map(|region| region.blocks()) {
@@ -49,8 +48,8 @@ pub(super) fn end_whole_launches(code: &Module) {
 }
 
 fn address_of_flag(b: Builder) -> Value {
-    let address = b.op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(FLAG));
-    b.cast("llvm.addrspacecast", address.value(Type::ptr_in(GLOBAL_MEMORY)), Type::ptr())
+    let address = b.op(Kind::ADDRESSOF).attribute("global_name", Attribute::symbol(FLAG));
+    b.cast(Kind::ADDRSPACECAST, address.value(Type::ptr_in(GLOBAL_MEMORY)), Type::ptr())
 }
 
 fn next_effect(op: Op) -> Option<Op> {
@@ -58,7 +57,7 @@ fn next_effect(op: Op) -> Option<Op> {
 }
 
 fn is_outermost_loop(op: Op) -> bool {
-    op.ancestors().any(|outer| outer.is("gpu.func")) && !op.ancestors().any(|outer| outer.is("scf.for"))
+    op.ancestors().any(|outer| outer.is(Kind::GPU_FUNC)) && !op.ancestors().any(|outer| outer.is(Kind::FOR))
 }
 
 /// Whether it reads what other threads write.
@@ -69,7 +68,9 @@ fn may_wait(op: Op) -> bool {
 }
 
 fn look(b: Builder) {
-    b.when(b.is_not_zero(atomics::load(b, Type::i32(), address_of_flag(b))), |b| _ = b.call(EXIT, &[], None));
+    b.when(b.is_not_zero(atomics::load(b, Type::i32(), address_of_flag(b))), |b| {
+        _ = b.call(marker::EXIT.name, &[], None)
+    });
 }
 
 fn look_now_and_then(counted: Op) {

@@ -3,14 +3,15 @@
 
 use super::define_marker;
 use super::image::Code;
-use crate::gpu::services::{ALLOCATE, EXIT, FREE};
-use crate::gpu::{DeviceProgram, WARP_BARRIER, lower_warp_regions};
+use crate::gpu::{DeviceProgram, lower_warp_regions};
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::root;
 use crate::rewrite::motion::{remove_dead_code, splice};
 use crate::rewrite::records::{site, word_address};
 use crate::rewrite::symbols;
 use accc_abi::EmuIndex;
-use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
+use accc_abi::entry;
+use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
 
 /// Kernels may read this section, whose ends the linker names.
 const CONSTANTS: &str = "accc_emu_constants";
@@ -20,26 +21,26 @@ pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) ->
     lower_warp_regions(&program.code);
     let mut has_constants = false;
     for symbol in program.code.op().body().ops() {
-        if symbol.is("gpu.func") {
+        if symbol.is(Kind::GPU_FUNC) {
             define_lane_function(module, symbol);
             continue;
         }
-        if symbol.is("llvm.mlir.global") {
+        if symbol.is(Kind::GLOBAL) {
             symbol.set_attribute("section", Attribute::string(CONSTANTS));
             has_constants = true;
         }
         module.add(symbol);
     }
-    define_marker(module, WARP_BARRIER, |b, _| {
-        module.call(b, "accc_emu_warp_barrier", &[site(module, b)], None).results().pop()
+    define_marker(module, marker::WARP_BARRIER, |b, _| {
+        entry::EMU_WARP_BARRIER.call(module, b, &[site(module, b)]).results().pop()
     });
-    define_marker(module, EXIT, |b, _| module.call(b, "accc_emu_exit", &[], None).results().pop());
-    define_marker(module, ALLOCATE, |b, bytes| {
-        module.call(b, "accc_emu_allocate", bytes, Some(Type::ptr())).results().pop()
+    define_marker(module, marker::EXIT, |b, _| entry::EMU_EXIT.call(module, b, &[]).results().pop());
+    define_marker(module, marker::ALLOCATE, |b, bytes| {
+        entry::EMU_ALLOCATE.call(module, b, bytes).results().pop()
     });
-    define_marker(module, FREE, |b, memory| module.call(b, "accc_emu_free", memory, None).results().pop());
+    define_marker(module, marker::FREE, |b, memory| entry::EMU_FREE.call(module, b, memory).results().pop());
     if sanitize {
-        crate::sanitize::device::instrument(module, |op| op.has(UNCHECKED));
+        crate::sanitize::device::instrument(module, |op| op.has(mark::UNCHECKED));
     }
     for function in symbols::functions(module) {
         for op in function.walk() {
@@ -51,16 +52,13 @@ pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) ->
     if has_constants { Code::Section(CONSTANTS) } else { Code::Bytes(Vec::new()) }
 }
 
-/// On the loads of a kernel's parameters, which are not in device memory.
-const UNCHECKED: &str = "accc.unchecked";
-
 fn define_lane_function(module: &Module, kernel: Op) {
     let (_, entry) =
         module.define(kernel.location(), symbols::name(kernel), &[Type::ptr()], None, Linkage::Internal);
     let b = entry.builder(kernel.location());
     let load = |(index, parameter): (usize, Value)| {
         let address = word_address(b, entry.argument(0), index);
-        b.op("llvm.load").operands(&[address]).flag(UNCHECKED, true).value(parameter.ty())
+        b.op(Kind::LOAD).operands(&[address]).flag(mark::UNCHECKED, true).value(parameter.ty())
     };
     let parameters: Vec<Value> = kernel.body().arguments().into_iter().enumerate().map(load).collect();
     splice(kernel.body(), &parameters, b);
@@ -72,21 +70,19 @@ fn emulate(module: &Module, op: Op) {
         return;
     }
     let b = Builder::before(op);
-    let index = |which: EmuIndex| {
-        module.call(b, "accc_emu_index", &[b.i64(which as i64)], Some(Type::i64())).result()
-    };
+    let index = |which: EmuIndex| entry::EMU_INDEX.call(module, b, &[b.i64(which as i64)]).result();
     let is_x = || op.attribute("dimension").is_some_and(|dimension| dimension.keyword() == "x");
-    let which = match op.name() {
-        "gpu.thread_id" if is_x() => EmuIndex::ThreadX,
-        "gpu.thread_id" => EmuIndex::ThreadY,
-        "gpu.block_dim" if is_x() => EmuIndex::BlockSizeX,
-        "gpu.block_dim" => EmuIndex::BlockSizeY,
-        "gpu.block_id" => EmuIndex::Block,
-        "gpu.barrier" => {
-            module.call(b, "accc_emu_barrier", &[site(module, b)], None);
+    let which = match op.kind() {
+        Kind::GPU_THREAD_ID if is_x() => EmuIndex::ThreadX,
+        Kind::GPU_THREAD_ID => EmuIndex::ThreadY,
+        Kind::GPU_BLOCK_DIM if is_x() => EmuIndex::BlockSizeX,
+        Kind::GPU_BLOCK_DIM => EmuIndex::BlockSizeY,
+        Kind::GPU_BLOCK_ID => EmuIndex::Block,
+        Kind::GPU_BARRIER => {
+            entry::EMU_BARRIER.call(module, b, &[site(module, b)]);
             return op.erase();
         }
-        "gpu.shuffle" => {
+        Kind::GPU_SHUFFLE => {
             let mut source = op.operand(1);
             if op.attribute("mode").is_some_and(|mode| mode.keyword() == "xor") {
                 let thread = b.add(
@@ -95,16 +91,11 @@ fn emulate(module: &Module, op: Op) {
                 );
                 source = b.xor(b.rem(b.convert(thread, Type::i32()), op.operand(2)), source);
             }
-            let value = module.call(
-                b,
-                "accc_emu_shuffle",
-                &[site(module, b), op.operand(0), source],
-                Some(Type::i32()),
-            );
+            let value = entry::EMU_SHUFFLE.call(module, b, &[site(module, b), op.operand(0), source]);
             return op.replace_with(&[value.result(), b.bool(true)]);
         }
-        "llvm.addrspacecast" => {
-            return op.replace_with(&module.call(b, "accc_emu_shared", &[], Some(Type::ptr())).results());
+        Kind::ADDRSPACECAST => {
+            return op.replace_with(&entry::EMU_SHARED.call(module, b, &[]).results());
         }
         _ => return,
     };
@@ -112,27 +103,27 @@ fn emulate(module: &Module, op: Op) {
 }
 
 fn check_accesses(module: &Module, op: Op) {
-    if op.block().is_none() || op.has(UNCHECKED) {
+    if op.block().is_none() || op.has(mark::UNCHECKED) {
         return;
     }
     let (b, operands) = (Builder::before(op), op.operands());
     let check = |pointer: Value, indices: &[Value], (bytes, alignment): (Value, i64), is_write: bool| {
-        if root(pointer).defined_by("llvm.alloca").is_none() {
+        if root(pointer).defined_by(Kind::ALLOCA).is_none() {
             let address = b.element_address(pointer, indices).unwrap_or(pointer);
             let arguments =
                 [site(module, b), address, b.to_i64(bytes), b.i64(alignment), b.i64(is_write.into())];
-            module.call(b, "accc_emu_access", &arguments, None);
+            entry::EMU_ACCESS.call(module, b, &arguments);
         }
     };
     let stated = op.attribute("alignment").and_then(Attribute::as_int);
     let size =
         |value: Value| (b.i64(value.ty().size() as i64), stated.unwrap_or(value.ty().alignment() as i64));
-    match op.name() {
-        "llvm.load" | "memref.load" => check(operands[0], &operands[1..], size(op.result()), false),
-        "llvm.store" | "memref.store" => check(operands[1], &operands[2..], size(operands[0]), true),
-        "llvm.atomicrmw" | "llvm.cmpxchg" => check(operands[0], &[], size(operands[1]), true),
-        "llvm.intr.memset" => check(operands[0], &[], (operands[2], 1), true),
-        "llvm.intr.memcpy" | "llvm.intr.memmove" => {
+    match op.kind() {
+        Kind::LOAD | Kind::MEMREF_LOAD => check(operands[0], &operands[1..], size(op.result()), false),
+        Kind::STORE | Kind::MEMREF_STORE => check(operands[1], &operands[2..], size(operands[0]), true),
+        Kind::ATOMICRMW | Kind::CMPXCHG => check(operands[0], &[], size(operands[1]), true),
+        Kind::MEMSET => check(operands[0], &[], (operands[2], 1), true),
+        Kind::MEMCPY | Kind::MEMMOVE => {
             check(operands[1], &[], (operands[2], 1), false);
             check(operands[0], &[], (operands[2], 1), true);
         }

@@ -61,7 +61,7 @@ pub(crate) fn optimised<'a>(
 
 fn call_libm(module: &Module) {
     for op in module.op().walk() {
-        if let Some(name) = op.name().strip_prefix("math.").filter(|name| FROM_LIBM.contains(name)) {
+        if let Some(name) = op.kind().math_function().filter(|name| FROM_LIBM.contains(name)) {
             let ty = op.result().ty();
             let name = format!("{name}{}", if ty == Type::f32() { "f" } else { "" });
             op.replace_with(&module.call(Builder::before(op), &name, &op.operands(), Some(ty)).results());

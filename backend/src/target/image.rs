@@ -2,8 +2,10 @@
 
 use crate::gpu::{DeviceKernel, Global};
 use crate::kernel::Kernel;
+use crate::names::Callee;
 use crate::rewrite::records::{constructor, static_record, word_address};
 use accc_abi::ImageKind;
+use accc_abi::entry;
 use accc_ir::{Builder, Linkage, Location, Module, Type, Value};
 use std::mem::offset_of;
 
@@ -53,7 +55,7 @@ pub(super) fn register(module: &Module, image: &Image, kernels: &[DeviceKernel])
         };
         b.store(start, word_address(b, record, offset_of!(accc_abi::Image, code) / 8));
         b.store(bytes, word_address(b, record, offset_of!(accc_abi::Image, code_bytes) / 8));
-        module.call(b, "accc_register_image", &[record], None);
+        entry::REGISTER_IMAGE.call(module, b, &[record]);
     });
 }
 

@@ -3,7 +3,7 @@
 
 use crate::rewrite::extract::{Piece, extract};
 use crate::rewrite::symbols;
-use accc_ir::{Block, Builder, Module, Op, Value};
+use accc_ir::{Block, Builder, Kind, Module, Op, Value};
 use std::collections::{HashMap, HashSet};
 
 /// In operations, as are the others.
@@ -22,9 +22,9 @@ pub(super) fn shorten_blocks(module: &Module) {
             if ops.len() <= LONGEST_BLOCK {
                 continue;
             }
-            match owner.name() {
-                "llvm.func" | "scf.execute_region" => chain(block, &ops),
-                "scf.if" | "scf.for" | "scf.while" => {
+            match owner.kind() {
+                Kind::FUNC | Kind::EXECUTE_REGION => chain(block, &ops),
+                Kind::IF | Kind::FOR | Kind::WHILE => {
                     let body = enclose_body(&ops);
                     chain(body, &body.ops());
                 }
@@ -49,8 +49,8 @@ fn enclose_body(ops: &[Op]) -> Block {
 
 fn chain(mut last: Block, ops: &[Op]) {
     // LLVM gives registers and a fixed frame only to the stack memory of a function's first block.
-    let is_fixed = |op: &&Op| op.is("llvm.alloca") && op.operand(0).as_int().is_some();
-    let is_entry = last.parent().is_some_and(|it| it.is("llvm.func") && it.body() == last);
+    let is_fixed = |op: &&Op| op.is(Kind::ALLOCA) && op.operand(0).as_int().is_some();
+    let is_entry = last.parent().is_some_and(|it| it.is(Kind::FUNC) && it.body() == last);
     let first = last;
     for run in ops.chunks(LONGEST_BLOCK) {
         let next = Block::detached(&[]);
@@ -116,7 +116,8 @@ fn pieces(blocks: &[Block]) -> Vec<std::ops::Range<usize>> {
             (*first, *last) = (from.min(*first), from.max(*last));
         }
     }
-    let changes_the_stack = |op: &Op| op.is("llvm.alloca") || op.name().starts_with("llvm.intr.stack");
+    let changes_the_stack =
+        |op: &Op| matches!(op.kind(), Kind::ALLOCA | Kind::STACKSAVE | Kind::STACKRESTORE);
     let size = |ops: Vec<Op>| if ops.iter().any(changes_the_stack) { LARGEST_PIECE + 1 } else { ops.len() };
     let sizes: Vec<usize> = blocks.iter().map(|block| size(block.ops())).collect();
     let (mut found, mut start) = (Vec::new(), 1);
@@ -141,14 +142,11 @@ fn pieces(blocks: &[Block]) -> Vec<std::ops::Range<usize>> {
 /// The arguments and variables that can be reached only through their own pointers.
 fn unaliased_pointers(function: Op) -> HashSet<Value> {
     fn stays_in_sight(pointer: Value, may_be_passed: bool) -> bool {
-        pointer.uses().into_iter().all(|(user, position)| match (user.name(), position) {
-            (
-                "llvm.load" | "llvm.icmp" | "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset",
-                _,
-            ) => true,
-            ("llvm.store", 1) => true,
-            ("llvm.call", _) => may_be_passed,
-            ("llvm.getelementptr", _) => stays_in_sight(user.result(), may_be_passed),
+        pointer.uses().into_iter().all(|(user, position)| match (user.kind(), position) {
+            (Kind::LOAD | Kind::ICMP | Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET, _) => true,
+            (Kind::STORE, 1) => true,
+            (Kind::CALL, _) => may_be_passed,
+            (Kind::GEP, _) => stays_in_sight(user.result(), may_be_passed),
             _ => false,
         })
     }
@@ -157,6 +155,6 @@ fn unaliased_pointers(function: Op) -> HashSet<Value> {
     // Such an argument is no target, so a callee cannot keep its address.
     let promised = arguments.filter(|(_, promise)| promise.to_string().contains("llvm.noalias"));
     let promised = promised.map(|(argument, _)| argument).filter(|&it| stays_in_sight(it, true));
-    let allocas = function.body().ops().into_iter().filter(|op| op.is("llvm.alloca")).map(Op::result);
+    let allocas = function.body().ops().into_iter().filter(|op| op.is(Kind::ALLOCA)).map(Op::result);
     promised.chain(allocas.filter(|&it| stays_in_sight(it, false))).collect()
 }

@@ -12,11 +12,13 @@ mod vector_math;
 mod wide_conversions;
 
 use crate::gpu::{self, DeviceProgram, Hardware};
+use crate::names::Callee;
 use crate::rewrite::motion::remove_dead_code;
 use crate::rewrite::symbols;
 use crate::{Gpu, Options};
+use accc_abi::entry::Function;
 use accc_abi::{ImageKind, device_type};
-use accc_ir::{Attribute, Builder, Error, Linkage, Location, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Linkage, Location, Module, Op, Type, Value};
 
 /// One kind of device code.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +41,7 @@ impl Target {
         options.targets.gpus.iter().cloned().map(Target::Gpu).chain(emulators).collect()
     }
 
-    fn hardware(&self) -> Hardware {
+    pub(crate) fn hardware(&self) -> Hardware {
         match self {
             Target::Gpu(Gpu::Nvidia(_)) => Hardware { warp_size: 32, device_type: device_type::NVIDIA },
             Target::Gpu(Gpu::Amd(chip)) => {
@@ -48,19 +50,6 @@ impl Target {
             &Target::Emu { warp_size } => Hardware { warp_size, device_type: device_type::EMU },
             Target::Sanitizer => Target::Emu { warp_size: 32 }.hardware(),
         }
-    }
-
-    /// The gpu dialect for these objects' device IR.
-    pub(crate) fn lower<'a>(&self, units: impl Iterator<Item = &'a [u8]>) -> Result<DeviceProgram, Error> {
-        let linked = gpu::carry::link(units)?;
-        if *self == Target::Sanitizer {
-            crate::sanitize::device::serialise(&linked);
-        }
-        let program = gpu::lower(&linked, self.hardware())?;
-        if cfg!(debug_assertions) {
-            program.container.verify()?;
-        }
-        Ok(program)
     }
 
     /// An object that registers the program's code with the runtime.
@@ -99,12 +88,12 @@ pub(crate) fn assembly(gpu: &Gpu, program: &DeviceProgram) -> Result<Vec<u8>, Er
     }
 }
 
-/// Replaces each call to the marker `name`, and removes its declaration.
-fn define_marker(code: &Module, name: &str, mut body: impl FnMut(Builder, &[Value]) -> Option<Value>) {
-    for call in crate::kernel::calls_to(code.op(), name) {
+/// Replaces each call to `marker`, and removes its declaration.
+fn define_marker(code: &Module, marker: Function, mut body: impl FnMut(Builder, &[Value]) -> Option<Value>) {
+    for call in marker.calls_in(code.op()) {
         call.replace_with(body(Builder::before(call), &call.operands()).as_slice());
     }
-    code.symbol(name).into_iter().for_each(Op::erase);
+    code.symbol(marker.name).into_iter().for_each(Op::erase);
 }
 
 /// Gives the functions of libm the names that a vendor's library has for them.
@@ -125,12 +114,12 @@ fn name_shared_memory(code: &Module) {
     global.set_attribute("addr_space", Attribute::i32(WORKGROUP as i32));
     for op in code
         .op()
-        .find_all("llvm.inttoptr")
+        .find_all(Kind::INTTOPTR)
         .into_iter()
         .filter(|op| op.result().ty() == Type::ptr_in(WORKGROUP))
     {
         let address =
-            Builder::before(op).op("llvm.mlir.addressof").attribute("global_name", Attribute::symbol(NAME));
+            Builder::before(op).op(Kind::ADDRESSOF).attribute("global_name", Attribute::symbol(NAME));
         op.replace_with(&[address.value(Type::ptr_in(WORKGROUP))]);
     }
     remove_dead_code(code.op());
@@ -150,8 +139,12 @@ fn serialise(
         "gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts),gpu-module-to-binary{{{options}}}"
     );
     program.container.run_passes(&passes)?;
-    let objects =
-        program.container.op().find_all("gpu.binary").first().and_then(|binary| binary.attribute("objects"));
+    let objects = program
+        .container
+        .op()
+        .find_all(Kind::GPU_BINARY)
+        .first()
+        .and_then(|binary| binary.attribute("objects"));
     let code = objects.and_then(|objects| objects.elements().first()?.as_gpu_object());
     code.map(<[u8]>::to_vec).ok_or_else(|| Error::new("MLIR produced no device code"))
 }

@@ -1,11 +1,11 @@
 //! PTX, through NVVM.
 
 use super::{card_atomics, card_stops, define_marker, quoted, rename_libm, serialise, wide_conversions};
-use crate::gpu::services::{ALLOCATE, EXIT, FREE};
-use crate::gpu::{DeviceProgram, WARP_BARRIER, lower_warp_regions};
+use crate::gpu::{DeviceProgram, lower_warp_regions};
+use crate::names::{Callee, heap, marker};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Attribute, Builder, Error, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 
 const ATOMICS: card_atomics::Vendor =
     card_atomics::Vendor { scope: "device", is_private: "llvm.nvvm.isspacep.local", any_lane };
@@ -19,7 +19,7 @@ fn any_lane(code: &Module, b: Builder, yes: Value) -> Value {
 fn approximate_roots(code: &Module) {
     let may_approximate =
         |op: &Op| op.attribute("fastmath").is_some_and(|flags| flags.to_string().contains("afn"));
-    for root in code.op().find_all("math.sqrt").into_iter().filter(may_approximate) {
+    for root in code.op().find_all(Kind::MATH_SQRT).into_iter().filter(may_approximate) {
         if root.result().ty() == Type::f32() {
             let b = Builder::before(root);
             root.replace_with(
@@ -36,18 +36,18 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     card_atomics::adapt(code, &ATOMICS);
     approximate_roots(code);
     wide_conversions::expand(code);
-    define_marker(code, WARP_BARRIER, |b, _| {
-        b.op("nvvm.bar.warp.sync").operands(&[b.i32(-1)]).build();
+    define_marker(code, marker::WARP_BARRIER, |b, _| {
+        b.op(Kind::NVVM_WARP_BARRIER).operands(&[b.i32(-1)]).build();
         None
     });
-    define_marker(code, EXIT, |b, _| {
-        b.op("nvvm.exit").build();
+    define_marker(code, marker::EXIT, |b, _| {
+        b.op(Kind::NVVM_EXIT).build();
         None
     });
-    define_marker(code, ALLOCATE, |b, bytes| Some(code.call(b, "malloc", bytes, Some(Type::ptr())).result()));
-    define_marker(code, FREE, |b, memory| code.call(b, "free", memory, None).results().pop());
+    define_marker(code, marker::ALLOCATE, |b, bytes| Some(heap::MALLOC.call(code, b, bytes).result()));
+    define_marker(code, marker::FREE, |b, memory| heap::FREE.call(code, b, memory).results().pop());
     rename_libm(code, |name, is_single| format!("__nv_{name}{}", if is_single { "f" } else { "" }));
-    for kernel in code.op().find_all("gpu.func") {
+    for kernel in code.op().find_all(Kind::GPU_FUNC) {
         // Only the product counts, whatever the block's shape.
         kernel.set_attribute("nvvm.maxntid", Attribute::dense_i32(&[MAX_BLOCK_THREADS as i32]));
     }
@@ -55,7 +55,7 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     let has_many = |kernel: &Op| kernel.body().arguments().len() > 512;
     let version = match capability {
         100.. => 87,
-        _ if code.op().find_all("gpu.func").iter().any(has_many) => 81,
+        _ if code.op().find_all(Kind::GPU_FUNC).iter().any(has_many) => 81,
         _ => 80,
     };
     let libdevice = quoted(&toolkit::libdevice()?);

@@ -1,53 +1,9 @@
 //! The records that generated code and the runtime exchange.
 //!
 //! Every field is one 8-byte word, so the back end writes a record as a list of words.
-//! Texts end in a NUL. These are the runtime's entry points, all `extern "C"`:
-//!
-//! ```text
-//! // Not 0 when the current device has memory of its own. Generated code skips every data call while it is 0.
-//! accc_offloading() -> i64
-//! // In clause order; `enter` sets each clause's `device`. A structured exit receives the records of its entry.
-//! accc_data_enter(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64)
-//! accc_data_exit(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64)
-//! accc_update(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64)
-//! // From constructors: module data, mapped on every device for as long as it is open. The records are static.
-//! accc_declare(site: *const Site, clauses: *const DataClause, count: i64)
-//! accc_register_image(image: *const Image)
-//! // From the constructor of every object: the `Targets` bits it was compiled for.
-//! accc_register_targets(targets: i64)
-//! accc_launch(kernel: *const Kernel, launch: *const Launch)
-//! // `queue` waits for `queues` (for all when `count` is 0); the host does when `queue` is SYNC.
-//! accc_wait(site: *const Site, device_number: i64, queues: *const i64, count: i64, queue: i64)
-//! // `device_type` is an `acc_device_t`, or UNSPECIFIED, as the numbers may be.
-//! accc_init(site: *const Site, device_type: i64, device_number: i64)
-//! accc_shutdown(site: *const Site, device_type: i64, device_number: i64)
-//! accc_set(site: *const Site, device_type: i64, device_number: i64, default_async: i64)
-//! // Device memory for the compiler's own use, from the pool; host memory when `offload` is 0.
-//! // `initial` may be null; otherwise its bytes are captured before the call returns.
-//! accc_scratch(site: *const Site, offload: i64, initial: *const u8, bytes: i64, queue: i64) -> *mut u8
-//! accc_scratch_free(offload: i64, scratch: *mut u8, queue: i64)
-//! // Waits for `queue`, then reads device memory (host memory when `offload` is 0).
-//! accc_fetch(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64)
-//! // `address`, or null if reading there would fault.
-//! accc_if_readable(address: *mut u8, bytes: i64) -> *mut u8
-//! // The size of the processor's last-level cache.
-//! accc_cache_bytes() -> i64
-//! ```
-//!
-//! Kernels built for the emulated GPU call these:
-//!
-//! ```text
-//! accc_emu_index(which: i64) -> i64           // an `EmuIndex`
-//! accc_emu_shared() -> *mut u8                // the block's shared memory
-//! accc_emu_barrier(site: *const Site)         // the block's; all its lanes must come from the same site
-//! accc_emu_warp_barrier(site: *const Site)    // the warp's, likewise
-//! accc_emu_shuffle(site: *const Site, value: i32, lane: i32) -> i32  // `value` as that lane of the warp passed it
-//! accc_emu_access(site: *const Site, address: *const u8, bytes: i64, alignment: i64, is_write: i64)
-//! accc_emu_allocate(bytes: i64) -> *mut u8
-//! accc_emu_free(address: *mut u8)
-//! accc_emu_exit() -> !                        // abandons the launch, after a stop was logged
-//! ```
+//! Texts end in a NUL. [`entry`] lists the runtime's entry points.
 
+pub mod entry;
 pub mod io;
 pub mod sanitizer;
 

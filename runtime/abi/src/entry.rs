@@ -1,0 +1,141 @@
+//! The runtime's entry points for directives, kernels and checks, all `extern "C"`.
+
+use crate::sanitizer::Memo;
+use crate::{DataClause, Image, Kernel, Launch, Site};
+use std::ffi::c_char;
+
+/// How a value is passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    I32,
+    I64,
+    Address,
+}
+
+pub trait Passed {
+    const AS: Word;
+}
+
+impl Passed for i32 {
+    const AS: Word = Word::I32;
+}
+
+impl Passed for i64 {
+    const AS: Word = Word::I64;
+}
+
+impl<T> Passed for *const T {
+    const AS: Word = Word::Address;
+}
+
+impl<T> Passed for *mut T {
+    const AS: Word = Word::Address;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: &'static str,
+    pub parameters: &'static [Word],
+    pub result: Option<Word>,
+}
+
+/// Defines a [`Function`] for each signature.
+#[macro_export]
+macro_rules! functions {
+    (@result) => { None };
+    (@result $result:ty) => { Some(<$result as $crate::entry::Passed>::AS) };
+    ($($(#[$doc:meta])* $constant:ident = $name:literal ($($parameter:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
+        $(#[$doc])*
+        pub const $constant: $crate::entry::Function = $crate::entry::Function {
+            name: $name,
+            parameters: &[$(<$ty as $crate::entry::Passed>::AS),*],
+            result: $crate::functions!(@result $($result)?),
+        };
+    )*};
+}
+
+functions! {
+    /// Not 0 when the current device has memory of its own. Generated code skips every data call while it is 0.
+    OFFLOADING = "accc_offloading"() -> i64;
+    /// In clause order; it sets each clause's `device`.
+    DATA_ENTER = "accc_data_enter"(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64);
+    /// A structured exit receives the records of its entry.
+    DATA_EXIT = "accc_data_exit"(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64);
+    UPDATE = "accc_update"(site: *const Site, clauses: *mut DataClause, count: i64, queue: i64);
+    /// From constructors: module data, mapped on every device for as long as it is open. The records are static.
+    DECLARE = "accc_declare"(site: *const Site, clauses: *const DataClause, count: i64);
+    REGISTER_IMAGE = "accc_register_image"(image: *const Image);
+    /// From the constructor of every object: the `targets` bits it was compiled for.
+    REGISTER_TARGETS = "accc_register_targets"(targets: i64);
+    LAUNCH = "accc_launch"(kernel: *const Kernel, launch: *const Launch);
+    /// `queue` waits for `queues` (for all when `count` is 0); the host does when `queue` is SYNC.
+    WAIT = "accc_wait"(site: *const Site, device_number: i64, queues: *const i64, count: i64, queue: i64);
+    /// `device_type` is an `acc_device_t`, or UNSPECIFIED, as the numbers may be.
+    INIT = "accc_init"(site: *const Site, device_type: i64, device_number: i64);
+    SHUTDOWN = "accc_shutdown"(site: *const Site, device_type: i64, device_number: i64);
+    SET = "accc_set"(site: *const Site, device_type: i64, device_number: i64, default_async: i64);
+    /// Device memory for the compiler's own use, from the pool; host memory when `offload` is 0.
+    /// `initial` may be null; otherwise its bytes are captured before the call returns.
+    SCRATCH = "accc_scratch"(site: *const Site, offload: i64, initial: *const u8, bytes: i64, queue: i64) -> *mut u8;
+    SCRATCH_FREE = "accc_scratch_free"(offload: i64, scratch: *mut u8, queue: i64);
+    /// Waits for `queue`, then reads device memory (host memory when `offload` is 0).
+    FETCH = "accc_fetch"(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64);
+    /// `address`, or null if reading there would fault.
+    IF_READABLE = "accc_if_readable"(address: *mut u8, bytes: i64) -> *mut u8;
+    /// The size of the processor's last-level cache.
+    CACHE_BYTES = "accc_cache_bytes"() -> i64;
+}
+
+// Kernels built for the emulated GPU call these.
+functions! {
+    /// `which` is an `EmuIndex`.
+    EMU_INDEX = "accc_emu_index"(which: i64) -> i64;
+    /// The block's shared memory.
+    EMU_SHARED = "accc_emu_shared"() -> *mut u8;
+    /// The block's; all its lanes must come from the same site.
+    EMU_BARRIER = "accc_emu_barrier"(site: *const Site);
+    /// The warp's, likewise.
+    EMU_WARP_BARRIER = "accc_emu_warp_barrier"(site: *const Site);
+    /// `value` as that lane of the warp passed it.
+    EMU_SHUFFLE = "accc_emu_shuffle"(site: *const Site, value: i32, lane: i32) -> i32;
+    EMU_ACCESS = "accc_emu_access"(site: *const Site, address: *const u8, bytes: i64, alignment: i64, is_write: i64);
+    EMU_ALLOCATE = "accc_emu_allocate"(bytes: i64) -> *mut u8;
+    EMU_FREE = "accc_emu_free"(address: *mut u8);
+    /// Abandons the launch, after a stop was logged.
+    EMU_EXIT = "accc_emu_exit"();
+}
+
+// Code that is compiled with `-fsanitize=acc` calls these, always before the thing that it announces.
+functions! {
+    /// From the constructor of an emu image whose kernels make these calls.
+    SANITIZE_START = "accc_sanitize_start"();
+    /// `new` points to the bytes that a write will store, or is null.
+    SANITIZE_HOST = "accc_sanitize_host"(
+        site: *const Site, memo: *mut Memo, address: *const u8, bytes: i64, flags: i64, new: *const u8
+    );
+    /// `base` is the pointer that `address` is an offset from.
+    SANITIZE_DEVICE = "accc_sanitize_device"(
+        site: *const Site, memo: *mut Memo, address: *const u8, bytes: i64, flags: i64, new: *const u8, base: *const u8
+    );
+    /// The Fortran library reads or writes all that a descriptor, or a namelist group, describes.
+    SANITIZE_DESCRIBED = "accc_sanitize_described"(site: *const Site, descriptor: *const u8, flags: i64);
+    SANITIZE_NAMELIST = "accc_sanitize_namelist"(site: *const Site, group: *const u8, flags: i64);
+    /// Code that makes none of these calls is about to run, and is given `address`, or null.
+    SANITIZE_FOREIGN = "accc_sanitize_foreign"(site: *const Site, address: *const u8);
+    /// MPI is about to read a buffer, which it never writes.
+    SANITIZE_SEND = "accc_sanitize_send"(site: *const Site, buffer: *const u8, count: *const i32);
+    /// The next routine of the OpenACC API is called from here. `name`, of its first argument, may be null.
+    SANITIZE_ROUTINE = "accc_sanitize_routine"(site: *const Site, name: *const c_char);
+    /// A region has written a copy of this scalar that no clause asked for; with a null `site`, it is about to.
+    SANITIZE_DISCARD = "accc_sanitize_discard"(site: *const Site, name: *const c_char, address: *const u8, bytes: i64);
+    /// Host memory ends its life. `bytes` is -1 for a block of `malloc`; `site` is null where the program ends too.
+    SANITIZE_FREE = "accc_sanitize_free"(site: *const Site, address: *const u8, bytes: i64);
+    /// A gang is one thread, and runs its parallel loops in order. `levels` holds GANG, VECTOR for the lower ones, or both.
+    SANITIZE_LOOP = "accc_sanitize_loop"(site: *const Site, levels: i64);
+    /// The next iteration of the innermost loop; outside all loops, the next gang.
+    SANITIZE_ITERATION = "accc_sanitize_iteration"();
+    SANITIZE_LOOP_END = "accc_sanitize_loop_end"();
+    /// Private data that the iterations of an inner loop share. `name` may be null.
+    SANITIZE_PRIVATE = "accc_sanitize_private"(name: *const c_char, address: *const u8, bytes: i64);
+    SANITIZE_PRIVATE_END = "accc_sanitize_private_end"(address: *const u8);
+}
