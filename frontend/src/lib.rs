@@ -4,6 +4,7 @@ pub mod acc;
 pub mod analysis;
 mod check;
 pub mod diagnostic;
+mod interface;
 pub mod sema;
 pub mod source;
 pub mod syntax;

@@ -114,11 +114,7 @@ impl<'a> Workspace<'a> {
             let defined_in = |path: &Path| {
                 let (modules, needs) = self.files[path].modules.get_or_init(|| {
                     let parsed = self.parse(path);
-                    let modules = parsed
-                        .file
-                        .units
-                        .iter()
-                        .filter_map(|it| ModuleSource::of(it, &self.settings.language));
+                    let modules = parsed.file.units.iter().filter_map(ModuleSource::of);
                     (modules.collect(), needed_modules(&parsed))
                 });
                 Some((modules.iter().find(|module| module.name == *name)?, needs))

@@ -24,6 +24,7 @@ mod files;
 mod generated;
 mod gpu;
 mod long_procedures;
+mod modules;
 mod programs;
 mod robustness;
 mod runtime;
@@ -67,6 +68,7 @@ fn main() -> ExitCode {
         programs::trials(),
         snapshots::trials(),
         command_line::trials(),
+        modules::trials(),
         checks::trials(),
         c_convention::trials(),
         c_descriptors::trials(),

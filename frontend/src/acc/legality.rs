@@ -1,9 +1,10 @@
-//! What may stand where: the nesting of constructs and levels, and what device code can do.
+//! What may stand where: the nesting of constructs and levels, in regions and in the procedures that they call.
 
 use super::Analysis;
 use super::schedule::Free;
 use super::structure::jump_out;
 use crate::analysis::mentions;
+use crate::check::device_code;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -113,12 +114,6 @@ impl Analysis<'_> {
         });
     }
 
-    pub(super) fn calls<'b>(&'b self, block: &'b [Stmt]) -> Vec<(&'b Call, Span)> {
-        let mut calls = Vec::new();
-        walk_statements(block, &mut |statement| self.program.own_calls(statement, &mut calls));
-        calls
-    }
-
     pub(super) fn check_routine(&mut self, id: ProcId) {
         let Some(Scope { statements, .. }) = self.program[id].body.clone() else { return };
         let routine = self.program[id].routine.clone();
@@ -146,70 +141,13 @@ impl Analysis<'_> {
 
     /// Checks the block, and the procedures of this file that it calls.
     pub(super) fn check_device_code(&mut self, block: &Block) {
-        self.diagnostics.extend(self.host_only(block));
-        let callees: Vec<_> =
-            self.calls(block).into_iter().filter_map(|(call, _)| self.program.definition(call)).collect();
+        self.diagnostics.extend(device_code::check(self.program, block));
+        let callees: Vec<_> = self
+            .program
+            .block_calls(block)
+            .into_iter()
+            .filter_map(|(call, _)| self.program.definition(call))
+            .collect();
         callees.into_iter().for_each(|callee| self.check_routine(callee));
     }
-
-    /// An error for each thing in the block that only the host can do.
-    pub(super) fn host_only(&self, block: &[Stmt]) -> Vec<Diagnostic> {
-        let mut errors = Vec::new();
-        let mut refuse = |span, what: &str| {
-            errors.push(Diagnostic::error(Code::DeviceCode, span, format!("{what} cannot run on a device")))
-        };
-        walk_statements(block, &mut |statement| match &statement.kind {
-            StmtKind::Io(io) if io.action != IoAction::Write || matches!(io.unit, Unit::Internal(_)) => {
-                refuse(statement.span, "input and output other than `print` and `write` to standard output");
-            }
-            StmtKind::Intrinsic(intrinsic, _) if !intrinsic.on_device() => {
-                refuse(statement.span, &format!("`{}`", intrinsic.name()))
-            }
-            StmtKind::Select { .. } => refuse(statement.span, "`select type` or `select rank`"),
-            StmtKind::Acc(construct) => match construct.kind {
-                Kind::Loop
-                | Kind::Atomic(_)
-                | Kind::Cache
-                | Kind::ArraySyntax
-                | Kind::OnDevice { .. }
-                | Kind::Declare => {}
-                Kind::Data if construct.clauses.data.iter().all(|it| moves_nothing(it.action)) => {}
-                Kind::Compute(_) => refuse(statement.span, "a nested compute construct"),
-                _ => refuse(statement.span, "this directive"),
-            },
-            _ => {}
-        });
-        self.program.walk_block_exprs(block, &mut |expr| {
-            if let ExprKind::Intrinsic(intrinsic, _) = self.program[expr].kind
-                && !intrinsic.on_device()
-            {
-                refuse(self.program[expr].span, &format!("`{}`", intrinsic.name()));
-            }
-        });
-        for (call, span) in self.calls(block) {
-            let callee = self.program.interface(call);
-            if !matches!(call.callee, Callee::Direct(_)) {
-                errors.push(Diagnostic::unsupported(
-                    span,
-                    "calls through a pointer, a dummy procedure or a polymorphic object in device code",
-                ));
-            } else if callee.routine.is_none()
-                && self.program.definition(call).is_none()
-                && callee.link_name != "acc_on_device"
-            {
-                let message =
-                    format!("`{}` is called on the device, but has no `routine` directive", callee.name);
-                let help = format!(
-                    "put `!$acc routine seq` in `{}`, and in its interface if it has one",
-                    callee.name
-                );
-                errors.push(Diagnostic::error(Code::DeviceCode, span, message).with_help(help));
-            }
-        }
-        errors
-    }
-}
-
-fn moves_nothing(action: Action) -> bool {
-    matches!(action, Action::Present | Action::NoCreate | Action::DevicePtr)
 }

@@ -16,7 +16,6 @@ mod prepare;
 mod privatise;
 mod reduction;
 mod remarks;
-mod restrictions;
 mod schedule;
 mod structure;
 mod waste;
@@ -85,7 +84,7 @@ pub(crate) fn analyse(
     let residents = analysis.residents();
     let mut on_host = Vec::new();
     for procedure in procedures {
-        let findings = analysis.restrictions(procedure);
+        let findings = crate::check::clauses::check(analysis.program, sources, procedure);
         analysis.diagnostics.extend(findings.always);
         analysis.procedure(procedure);
         on_host.push((procedure, [findings.on_host, analysis.waste(procedure, &residents)].concat()));
@@ -234,10 +233,7 @@ impl Analysis<'_> {
     }
 
     fn text(&self, expr: ExprId) -> &str {
-        match self.program.whole_variable(expr) {
-            Some(variable) => &self.program[variable].name,
-            None => self.sources.text(self.program[expr].span),
-        }
+        self.program.text(self.sources, expr)
     }
 
     /// The variable that a clause's object is, or is a part of.

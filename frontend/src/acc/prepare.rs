@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use super::structure::{as_loop_mut, constructs, jump_out, rewrite};
+use crate::check::device_code;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -52,7 +53,8 @@ impl Analysis<'_> {
             match &statement.kind {
                 StmtKind::Acc(construct) if matches!(construct.kind, Kind::Compute(_) | Kind::Loop) => {}
                 StmtKind::DoConcurrent(_) => {
-                    match self.host_only(std::slice::from_ref(statement)).into_iter().next() {
+                    match device_code::check(self.program, std::slice::from_ref(statement)).into_iter().next()
+                    {
                         None => wrap(statement, Kind::Compute(Compute::Kernels), Clauses::default()),
                         Some(error) => {
                             let message = format!("`do concurrent` stays on the host: {}", error.message);

@@ -1,7 +1,6 @@
 //! Gives each partitioned loop its private variables and reductions.
 
 use super::Analysis;
-use super::reduction::spelling;
 use super::structure::{as_loop_mut, constructs};
 use crate::analysis::{Access, Accesses, Flow, Set, is_scalar, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
@@ -203,7 +202,7 @@ impl Analysis<'_> {
 
     fn warn_of_reduction(&mut self, operator: ReduceOp, variable: VarId, at: Span, directive: Span) {
         let name = &self.program[variable].name;
-        let clause = format!("reduction({}:{name})", spelling(operator));
+        let clause = format!("reduction({}:{name})", operator.spelling());
         let message =
             format!("`{name}` is accumulated in a parallel loop that has no `reduction` clause for it");
         let warning = Diagnostic::warning(Code::MissingReduction, at, message)
@@ -229,7 +228,7 @@ impl Analysis<'_> {
             words.extend((!names.is_empty()).then(|| format!("{clause}({})", names.join(", "))));
         }
         for (operator, object) in &clauses.reductions {
-            words.push(format!("reduction({}:{})", spelling(*operator), self.text(object.expr)));
+            words.push(format!("reduction({}:{})", operator.spelling(), self.text(object.expr)));
         }
         let indices: Vec<_> =
             construct.indices().into_iter().map(|it| self.program[it].name.as_str()).collect();

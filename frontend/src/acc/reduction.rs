@@ -135,19 +135,3 @@ fn extremum(program: &Program, variable: VarId, branch: &Branch) -> Option<Reduc
         })
     }
 }
-
-pub(super) fn spelling(operator: ReduceOp) -> &'static str {
-    match operator {
-        ReduceOp::Add => "+",
-        ReduceOp::Multiply => "*",
-        ReduceOp::Max | ReduceOp::Greater => "max",
-        ReduceOp::Min | ReduceOp::Less => "min",
-        ReduceOp::Iand => "iand",
-        ReduceOp::Ior => "ior",
-        ReduceOp::Ieor => "ieor",
-        ReduceOp::And => ".and.",
-        ReduceOp::Or => ".or.",
-        ReduceOp::Eqv => ".eqv.",
-        ReduceOp::Neqv => ".neqv.",
-    }
-}

@@ -139,7 +139,8 @@ impl Analysis<'_> {
         let parallel = constructs(block).into_iter().filter(|it| it.clauses.order != Some(Order::Seq));
         let loops = parallel.flat_map(|it| it.clauses.levels.iter());
         let calls = self
-            .calls(block)
+            .program
+            .block_calls(block)
             .into_iter()
             .filter_map(|(call, _)| self.program.interface(call).routine.as_ref());
         loops.chain(calls.map(|routine| routine.level)).min().unwrap_or(Level::Seq)
@@ -227,7 +228,7 @@ impl Analysis<'_> {
             let callee = self.program.interface(call);
             callee.pure && callee.routine.as_ref().is_none_or(|it| it.level == Level::Seq)
         };
-        has_arrays && self.calls(block).iter().all(is_plain)
+        has_arrays && self.program.block_calls(block).iter().all(is_plain)
     }
 
     /// Joins the loop with the one that is its whole body, if both are open and the nest is rectangular.

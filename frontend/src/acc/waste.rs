@@ -71,7 +71,7 @@ impl Analysis<'_> {
         let touched: HashSet<_> =
             accesses.filter(|it| it.mode != Mode::Inquire).map(|it| it.variable).collect();
         let lasting = |call: &Call| residents.lasting || self.program.definition(call).is_none();
-        let calls = self.calls(procedure).into_iter().filter(|(call, _)| lasting(call));
+        let calls = self.program.block_calls(procedure).into_iter().filter(|(call, _)| lasting(call));
         let arguments = calls.flat_map(|(call, _)| call.arguments.iter().flatten());
         let passed: HashSet<_> =
             arguments.filter_map(|&it| Some(self.program.designator(it)?.base)).collect();

@@ -1,25 +1,43 @@
 //! Rules over the typed tree, one subject a file. They report, and change nothing.
+//!
+//! `acc` calls those of OpenACC, since only it knows which procedures run on a device.
 
+mod bindings;
+pub(crate) mod clauses;
+pub(crate) mod device_code;
 mod external;
+mod generics;
 mod jumps;
+mod pure;
 
 use std::collections::HashSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::tree::{ProcId, Program};
+use crate::tree::{ProcId, Program, TypeId};
 
-/// The procedures that have lost something to errors, whose consequences are no news.
+/// The procedures and types that have lost something to errors, whose consequences are no news.
 #[derive(Default)]
 pub(crate) struct Damage {
     pub headings: HashSet<ProcId>,
     pub bodies: HashSet<ProcId>,
+    pub types: HashSet<TypeId>,
 }
 
 /// The rules of Fortran.
 pub(crate) fn fortran(program: &Program, damage: &Damage) -> Vec<Diagnostic> {
     let mut found = external::check(program, &damage.headings);
+    found.extend(generics::check(program, &damage.headings));
+    found.extend(
+        program
+            .types
+            .keys()
+            .filter(|id| !damage.types.contains(id))
+            .flat_map(|id| bindings::check(program, id, &damage.headings)),
+    );
     for (id, procedure) in program.procedures.iter() {
-        let Some(body) = &procedure.body else { continue };
+        // Without a place it is one of accc's own.
+        let Some(body) = procedure.body.as_ref().filter(|_| !procedure.span.is_nowhere()) else { continue };
+        found.extend(pure::check(program, id, body));
         // A statement with an error may have taken labels with it.
         if !damage.bodies.contains(&id) {
             found.extend(jumps::check(&body.statements));

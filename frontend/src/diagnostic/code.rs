@@ -64,6 +64,8 @@ codes! {
     Constant = "constant",
     /// Something is changed that may not be, or a pointer is given a wrong target.
     Assignment = "assignment",
+    /// A pure procedure does something that could have an effect beyond its arguments.
+    Impure = "impure",
     /// A statement label is missing, repeated, or out of reach.
     Label = "label",
     /// A module is missing, or its file cannot be used.

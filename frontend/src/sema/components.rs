@@ -1,28 +1,42 @@
-//! Which components can be named, and from where.
+//! Which components and bindings can be named, and from where.
 
 use super::checked::{Checked, Reported};
 use super::context::Context;
-use super::context::types::Pass;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::syntax::ast::{self, AttributeKind};
+use crate::source::Span;
+use crate::syntax::ast;
 use crate::tree::TypeId;
 
 /// Whether a component is private to a module other than the current one.
 pub fn is_hidden(cx: &Context, of: TypeId, index: usize) -> bool {
     let facts = &cx.types[&of];
-    let written = facts.attributes[index].iter().find_map(|attribute| match attribute.kind {
-        AttributeKind::Access(access) => Some(access == ast::Access::Private),
-        _ => None,
-    });
-    let is_parent = index == 0 && cx.tree[of].parent.is_some();
-    let private = written.unwrap_or(facts.definition.private_components && !is_parent);
-    private && !cx.scopes.is_inside(facts.scope)
+    facts.components[index].is_private && !cx.scopes.is_inside(facts.scope)
 }
 
-pub fn check_component_access(cx: &mut Context, of: TypeId, index: usize, name: &ast::Name) -> Checked<()> {
-    if is_hidden(cx, of, index) && !name.span.is_nowhere() {
-        let message = format!("`{}` is a private component of type `{}`", name.text, cx.tree[of].name);
-        return cx.tree.fail(Code::Undeclared, name.span, message);
+pub fn check_component_access(cx: &mut Context, of: TypeId, index: usize, span: Span) -> Checked<()> {
+    if is_hidden(cx, of, index) && !span.is_nowhere() {
+        let ty = &cx.tree[of];
+        let message = format!("`{}` is a private component of type `{}`", ty.components[index].name, ty.name);
+        return cx.tree.fail(Code::Undeclared, span, message);
+    }
+    Ok(())
+}
+
+/// `slot` is that of a specific binding, and none for a generic.
+pub fn check_binding_access(
+    cx: &mut Context,
+    of: TypeId,
+    name: &str,
+    slot: Option<usize>,
+    span: Span,
+) -> Checked<()> {
+    let module = cx.types[&of].bound.as_ref().and_then(|bound| match slot {
+        Some(slot) => bound.slots[slot].private_to,
+        None => bound.private_generics.get(name).copied(),
+    });
+    if module.is_some_and(|module| !cx.scopes.is_inside(module)) && !span.is_nowhere() {
+        let message = format!("`{name}` is a private binding of type `{}`", cx.tree[of].name);
+        return cx.tree.fail(Code::Undeclared, span, message);
     }
     Ok(())
 }
@@ -38,8 +52,4 @@ pub fn no_component<T>(cx: &mut Context, ty: TypeId, name: &ast::Name) -> Checke
     let error = Diagnostic::error(Code::Undeclared, name.span, message)
         .with_suggestion(&name.text, known.filter(|it| *it != name.text));
     Err(cx.tree.report(error))
-}
-
-pub fn component_pass<'a>(cx: &Context<'a>, of: TypeId, index: usize) -> Pass<'a> {
-    Pass::of(cx.types[&of].attributes[index].iter().copied())
 }

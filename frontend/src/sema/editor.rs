@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use typed_arena::Arena;
-
 use super::context::Context;
-use super::context::scopes::{Origin, ScopeKind, Scopes};
+use super::context::modules::Store;
+use super::context::scopes::{Origin, Scopes, Specific};
 use super::context::symbol::{Meaning, ScopeId, SymbolId};
 use super::declarations::Declarations;
 use super::declarations::binding::bind_procedures;
@@ -51,8 +50,8 @@ pub fn names_at(
     objects: &[String],
     wanted: &dyn Fn(&str) -> bool,
 ) -> Vec<Named> {
-    let units = Arena::new();
-    let mut cx = Context::new(options, &units, &Declarations);
+    let store = Store::default();
+    let mut cx = Context::new(options, &store, &Declarations);
     units::analyse(&mut cx, &parsed.file);
     let around = cx.scopes.scope_ids().filter(|&id| cx.scopes.at(id).extent.contains(place));
     cx.enter(around.max_by_key(|&id| cx.scopes.at(id).extent.before()).unwrap_or(ScopeId::FILE));
@@ -80,11 +79,15 @@ fn visible(cx: &mut Context, wanted: &dyn Fn(&str) -> bool) -> Vec<Named> {
     generics.retain(|name, _| !symbols.contains_key(name));
     let mut names: Vec<_> = symbols.into_iter().filter_map(|(name, id)| named_symbol(cx, name, id)).collect();
     names.extend(generics.into_iter().filter_map(|(name, specifics)| {
-        let listed: Vec<_> = specifics.iter().map(|specific| specific.name.text.as_str()).collect();
-        let first = specifics.first()?;
+        let symbols = specifics.iter().filter_map(|&it| Some(cx.scopes.symbol(cx.scopes.symbol_of(it)?)));
+        let listed: Vec<_> = symbols.map(|symbol| symbol.name.text.as_str()).collect();
+        let (scope, span) = match *specifics.first()? {
+            Specific::Written { scope, name } => (scope, name.span),
+            Specific::Symbol(id) => (cx.scopes.symbol(id).scope, cx.scopes.symbol(id).name.span),
+        };
         Some(Named {
             declaration: format!("interface {name}\n  procedure {}", listed.join(", ")),
-            home: home_of(&cx.scopes, first.scope, first.name.span, &[&name]),
+            home: home_of(&cx.scopes, scope, span, &[&name]),
             name,
             kind: NameKind::Procedure,
         })
@@ -135,9 +138,9 @@ fn named_symbol(cx: &mut Context, name: String, id: SymbolId) -> Option<Named> {
 
 fn home_of(scopes: &Scopes, scope: ScopeId, span: Span, path: &[&str]) -> Home {
     let scope = scopes.at(scope);
-    match scope.unit.and_then(|unit| unit.name.as_ref()) {
-        Some(module) if scope.kind == ScopeKind::Module && scope.origin != Origin::ThisFile => {
-            Home::Module(module.text.clone(), path.iter().map(|&name| name.into()).collect())
+    match scope.module.as_ref().and_then(|name| name.rsplit('@').next()) {
+        Some(module) if scope.origin != Origin::ThisFile => {
+            Home::Module(module.into(), path.iter().map(|&name| name.into()).collect())
         }
         _ => Home::Here(span),
     }

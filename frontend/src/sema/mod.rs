@@ -17,11 +17,9 @@ mod expressions;
 mod fold;
 mod intrinsics;
 mod io;
-mod kinds;
 mod labels;
-mod locals;
-mod module_file;
 mod options;
+mod outline;
 mod path;
 mod pinning;
 mod procedures;
@@ -34,21 +32,22 @@ mod units;
 
 use std::path::PathBuf;
 
-use typed_arena::Arena;
-
+pub use crate::interface::file::ModuleFile;
+pub use crate::tree::Kinds;
 pub use declarations::modules::built_in::OPENACC_LIB;
 pub use directives::table::clauses_of;
 pub use editor::{Home, NameKind, Named, names_at};
-pub use kinds::Kinds;
-pub use module_file::{ModuleFile, ModuleSource};
 pub use options::Options;
+pub use outline::ModuleSource;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceMap;
 use crate::syntax::Parsed;
-use crate::tree::{ProcId, Program};
+use crate::tree::Program;
 use context::Context;
+use context::modules::Store;
 use declarations::Declarations;
+use declarations::modules::export;
 
 pub struct Analysis {
     pub sources: SourceMap,
@@ -66,11 +65,11 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     let Parsed { file, sources, mut diagnostics, names_are_intact, .. } = parsed;
     let failed = |diagnostics: &[Diagnostic]| diagnostics.iter().any(Diagnostic::is_error);
     crate::source::progress::start(&sources);
-    let units = Arena::new();
-    let mut cx = Context::new(options, &units, &Declarations);
+    let store = Store::default();
+    let mut cx = Context::new(options, &store, &Declarations);
     let outcome = if names_are_intact { units::analyse(&mut cx, &file) } else { units::Outcome::default() };
-    let members = declarations::modules::exchange_effects(&mut cx);
-    let (mut program, mut found, mut modules) = (cx.tree.program, cx.tree.diagnostics, cx.modules);
+    declarations::modules::built_in::note_effects(&mut cx);
+    let (mut program, mut found, modules) = (cx.tree.program, cx.tree.diagnostics, cx.modules);
     let errors = found.iter().filter(|it| it.is_error()).count();
     found.extend(crate::check::fortran(&program, &outcome.damage));
     let (is_sound, parses) = (!failed(&found), !failed(&diagnostics));
@@ -79,16 +78,13 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     if errors == outcome.errors_in_statements {
         crate::acc::analyse(&mut program, &sources, options.stdpar, parses && is_sound, &mut of_regions);
     }
-    for (module, procedures) in modules.defined.iter_mut().zip(members) {
-        let exported =
-            |id: ProcId| Some((program[id].link_name.as_str(), crate::analysis::exported(&program, id)?));
-        module.add_effects(&procedures.into_iter().filter_map(exported).collect());
-    }
     match parses {
         true => found.extend(of_regions),
         false => recovery::keep_independent(&file, &diagnostics, &mut found, of_regions),
     }
     diagnostics.extend(found);
+    let drafts = if failed(&diagnostics) { Vec::new() } else { outcome.modules };
+    let files = export::files(drafts, &modules, &program).map_err(|error| diagnostics.push(*error));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());
     diagnostics.dedup();
     let succeeded = !failed(&diagnostics);
@@ -96,7 +92,7 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
         sources,
         diagnostics,
         program: succeeded.then_some(program),
-        modules: if succeeded { modules.defined } else { Vec::new() },
-        used: modules.read,
+        modules: files.unwrap_or_default(),
+        used: modules.library.read,
     }
 }

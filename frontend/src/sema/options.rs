@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::kinds::Kinds;
-use super::module_file::ModuleSource;
+use super::outline::ModuleSource;
+use crate::tree::Kinds;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Searched in order for module files.
     pub module_paths: Vec<PathBuf>,
-    /// Modules that need no file, and are taken before any file.
+    /// Modules that need no file, and are taken before any file. With them, no module file is made.
     pub module_sources: Vec<ModuleSource>,
     pub kinds: Kinds,
     pub implicit_none: bool,

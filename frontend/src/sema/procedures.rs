@@ -25,9 +25,13 @@ pub fn is_sound(cx: &Context, procedure: ProcId) -> bool {
     !cx.procedures.definitions.get(&procedure).is_some_and(|definition| definition.broken)
 }
 
+pub fn is_built_in(cx: &Context, id: ProcId) -> bool {
+    cx.procedures.definitions.get(&id).is_some_and(|it| cx.scopes.at(it.scope).origin == Origin::BuiltIn)
+}
+
 /// Notes that generated code will refer to a procedure.
 pub fn want(cx: &mut Context, id: ProcId) {
-    if cx.procedures.definitions.get(&id).is_some_and(|it| cx.scopes.at(it.scope).origin == Origin::BuiltIn) {
+    if is_built_in(cx, id) {
         cx.procedures.wanted.push(id);
     }
 }

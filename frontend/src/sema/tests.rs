@@ -52,19 +52,6 @@ fn a_module_file_holds_no_locals_but_what_dummies_depend_on() {
 }
 
 #[test]
-fn an_entry_with_locals_agrees_with_one_without() {
-    use super::module_file::{Entry, agree, encode};
-    let unit = |declarations| {
-        let text = format!("module m\ncontains\nsubroutine a(x)\n{declarations}\nend\nend");
-        parse_text("m.f90", &text, &Default::default()).file.units.remove(0)
-    };
-    let kinds = Default::default();
-    let whole = serde_json::to_string(&Entry { kinds, unit: unit("real x, y") }).unwrap();
-    assert!(agree(&whole, &encode(&unit("real x"), kinds)));
-    assert!(!agree(&whole, &encode(&unit("integer x"), kinds)));
-}
-
-#[test]
 fn a_module_file_brings_the_modules_that_it_uses() {
     let outer = build("module outer\nuse base\nend", &[build(BASE, &[]).path()]);
     assert!(messages("use outer\nimplicit none\nreal(wp) :: x\nend", &[outer.path()]).is_empty());
@@ -82,21 +69,22 @@ fn a_module_built_on_an_older_one_is_an_error() {
 #[test]
 fn only_the_module_files_of_other_compilers_are_passed_over() {
     let good = build(BASE, &[]);
-    let whole = std::fs::read_to_string(good.path().join("base.mod")).unwrap();
+    let whole = std::fs::read(good.path().join("base.mod")).unwrap();
     let bad = tempfile::tempdir().unwrap();
-    let with = |contents: &str, search: &[&Path]| {
+    let with = |contents: &[u8], search: &[&Path]| {
         std::fs::write(bad.path().join("base.mod"), contents).unwrap();
         messages(USER, search).concat()
     };
-    assert_eq!(with("GFORTRAN module", &[bad.path(), good.path()]), "");
-    assert!(with("GFORTRAN module", &[bad.path()]).contains("another compiler"));
-    assert!(with("accc module, format 999\n", &[bad.path(), good.path()]).contains("a later version"));
+    assert_eq!(with(b"GFORTRAN module", &[bad.path(), good.path()]), "");
+    assert!(with(b"GFORTRAN module", &[bad.path()]).contains("another compiler"));
+    assert!(with(b"accc module, format 999\n", &[bad.path(), good.path()]).contains("a later version"));
     assert!(with(&whole[..whole.len() / 2], &[bad.path(), good.path()]).contains("damaged"));
-    assert!(with("", &[bad.path()]).contains("damaged"));
-    let (heading, declarations) = whole.split_once('\n').unwrap();
-    assert!(
-        with(&format!("{heading}\n{}", declarations.replace('8', "4")), &[bad.path()]).contains("damaged")
-    );
+    assert!(with(b"", &[bad.path()]).contains("damaged"));
+    for position in (40..whole.len()).step_by(7) {
+        let mut flipped = whole.clone();
+        flipped[position] ^= 4;
+        assert!(with(&flipped, &[bad.path(), good.path()]).contains("damaged"));
+    }
 }
 
 #[test]
@@ -111,10 +99,80 @@ fn a_module_keeps_the_default_kinds_that_it_was_compiled_with() {
     assert_eq!(program.variables.values().find(|it| it.name == "x").unwrap().ty, crate::tree::Type::Real(8));
 }
 
+fn contents(text: &str, search: &[&Path]) -> Vec<u8> {
+    std::fs::read(build(text, search).path().join("m.mod")).unwrap()
+}
+
 #[test]
-fn a_module_with_impossible_default_kinds_is_refused() {
-    use super::module_file::{encode, entry};
-    let unit = &parse_text("base.f90", BASE, &Default::default()).file.units[0];
-    assert!(entry(&encode(unit, super::Kinds { integer: 8, ..Default::default() })).is_some());
-    assert!(entry(&encode(unit, super::Kinds { integer: 0, ..Default::default() })).is_none());
+fn a_module_file_holds_nothing_private_that_users_do_not_need() {
+    let many: String = (0..200).map(|n| format!("integer, parameter :: c{n} = {}\n", n * n * n)).collect();
+    let base = build(&format!("module base\n{many}end"), &[]);
+    let module = |access, helper| {
+        contents(&format!("module m\nuse base\n{access}\npublic c7\ncontains\n{helper}\nend"), &[base.path()])
+    };
+    assert_eq!(module("private", "subroutine one\nend"), module("private", "subroutine two(x)\nend"));
+    assert!(module("private", "").len() * 4 < module("public", "").len());
+}
+
+#[test]
+fn a_change_that_a_module_does_not_pass_on_stops_at_its_users() {
+    let outer = |value| {
+        let base = build(&BASE.replace('8', value), &[]);
+        let middle =
+            build("module middle\ncontains\nsubroutine a\nuse base\nprint *, wp\nend\nend", &[base.path()]);
+        contents("module m\nuse middle\nend", &[middle.path()])
+    };
+    assert_eq!(outer("4"), outer("8"));
+}
+
+#[test]
+fn a_module_is_out_of_date_at_any_depth_and_by_its_effects() {
+    let base = |value| {
+        build(&format!("module base\nreal g\ncontains\npure real function f()\nf = {value}\nend\nend"), &[])
+    };
+    let middle =
+        build("module middle\ncontains\nsubroutine a\nuse base\nprint *, f()\nend\nend", &[base("1").path()]);
+    let outer = build("module outer\ncontains\nsubroutine b\nuse middle\nend\nend", &[middle.path()]);
+    let beside =
+        |value| messages("use outer\nend", &[outer.path(), middle.path(), base(value).path()]).concat();
+    assert_eq!(beside("2"), "");
+    assert!(beside("g").contains("different versions of `base`"));
+}
+
+#[test]
+fn two_copies_of_a_module_must_agree() {
+    let user = |name, value| {
+        build(&format!("module {name}\nuse base\nend"), &[build(&BASE.replace('8', value), &[]).path()])
+    };
+    let both = |value| {
+        messages("use a\nuse b\nreal(wp) x\nend", &[user("a", "8").path(), user("b", value).path()]).concat()
+    };
+    assert_eq!(both("8"), "");
+    assert!(both("4").contains("different versions of `base`"));
+}
+
+#[test]
+fn an_item_is_read_only_when_it_is_used() {
+    let module = build("module m\ncontains\nsubroutine one\nend\nsubroutine two\nend\nend", &[]);
+    let program = compile("use m\ncall two\nend", &[module.path()]).program.unwrap();
+    assert_eq!(program.procedures.values().map(|it| &*it.name).collect::<Vec<_>>(), ["main", "two"]);
+}
+
+#[test]
+fn a_submodule_needs_its_parent_to_keep_private_names() {
+    let with = |interface| {
+        let module = build(&format!("module m\ninteger, private :: n\n{interface}\nend"), &[]);
+        messages("submodule (m) s\nimplicit none\ncontains\nsubroutine a\nn = 1\nend\nend", &[module.path()])
+            .concat()
+    };
+    assert_eq!(with("interface\nmodule subroutine b\nend\nend interface"), "");
+    assert!(with("").contains("no separate module procedure"));
+}
+
+#[test]
+fn format_1_with_impossible_default_kinds_is_damaged() {
+    use crate::interface::{format_1::entry, json::encode};
+    let unit = encode(&parse_text("base.f90", BASE, &Default::default()).file.units[0]);
+    let with = |integer| entry(&format!(r#"{{"kinds":{{"integer":{integer},"real":4}},"unit":{unit}}}"#));
+    assert!(with(8).is_some() && with(0).is_none());
 }

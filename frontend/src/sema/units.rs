@@ -7,7 +7,8 @@ use super::context::scopes::{Origin, ScopeKind};
 use super::context::symbol::{Meaning, ScopeId, State};
 use super::declarations::binding::bind_procedures;
 use super::declarations::finish_declarations;
-use super::declarations::modules::{export_module, module_scope};
+use super::declarations::modules::export::{self, Draft};
+use super::declarations::modules::module_scope;
 use super::declarations::procedure::declare_procedure;
 use super::directives::declarative::declarative_directive;
 use super::pinning::pin_arithmetic;
@@ -24,6 +25,7 @@ pub struct Outcome {
     pub errors_in_statements: usize,
     pub saved_by_option: Vec<VarId>,
     pub damage: Damage,
+    pub modules: Vec<Draft>,
 }
 
 pub fn analyse<'a>(cx: &mut Context<'a>, file: &'a ast::File) -> Outcome {
@@ -39,15 +41,14 @@ pub fn analyse<'a>(cx: &mut Context<'a>, file: &'a ast::File) -> Outcome {
             define_body(cx, procedure, &mut outcome);
         }
     }
+    outcome.damage.types.extend(cx.types.iter().filter(|(_, facts)| facts.incomplete).map(|(&id, _)| id));
     outcome.damage.headings.extend(cx.tree.procedures.keys().filter(|&id| !is_sound(cx, id)));
     outcome
 }
 
 fn program_unit<'a>(cx: &mut Context<'a>, unit: &'a ast::Unit, outcome: &mut Outcome) -> Checked<()> {
     if matches!(unit.kind, UnitKind::Module | UnitKind::Submodule { .. } | UnitKind::BlockData) {
-        let scope = module_scope(cx, unit, Origin::ThisFile, cx.tree.kinds)?;
-        cx.within(scope, |cx| define_contained(cx, outcome));
-        return export_module(cx, unit, scope);
+        return module(cx, unit, outcome);
     }
     let procedure = declare_procedure(cx, None, unit, true)?;
     define_body(cx, procedure, outcome);
@@ -55,6 +56,32 @@ fn program_unit<'a>(cx: &mut Context<'a>, unit: &'a ast::Unit, outcome: &mut Out
     let Some(first) = cx.procedures.externals.insert(name.into(), procedure) else { return Ok(()) };
     let error = Diagnostic::error(Code::Declaration, unit.span, format!("{name} is defined twice"));
     Err(cx.tree.report(error.with_label(cx.tree[first].span, "first defined here")))
+}
+
+fn module<'a>(cx: &mut Context<'a>, unit: &'a ast::Unit, outcome: &mut Outcome) -> Checked<()> {
+    cx.modules.uses.clear();
+    let scope = module_scope(cx, unit, Origin::ThisFile, cx.tree.kinds)?;
+    let is_wanted =
+        cx.options.module_sources.is_empty() && !cx.tree.diagnostics.iter().any(Diagnostic::is_error);
+    let interface = cx.within(scope, |cx| {
+        let interface = is_wanted.then(|| export::interface(cx));
+        define_contained(cx, outcome);
+        interface
+    });
+    let Some(name) = unit.module_name() else { return Ok(()) };
+    let earlier = cx.modules.loaded.insert(name.clone(), Ok(scope)).and_then(Result::ok);
+    if earlier.is_some_and(|it| cx.scopes.at(it).origin == Origin::ThisFile) {
+        return cx.tree.fail(Code::Module, unit.span, format!("module `{name}` is defined twice"));
+    }
+    if let Some(interface) = interface.transpose()? {
+        outcome.modules.push(Draft {
+            name,
+            span: unit.span,
+            interface,
+            uses: std::mem::take(&mut cx.modules.uses),
+        });
+    }
+    Ok(())
 }
 
 fn define_body(cx: &mut Context, id: ProcId, outcome: &mut Outcome) {

@@ -133,7 +133,7 @@ pub struct Mapping {
     pub zero: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Action {
     Copy,
     Copyin,
@@ -183,7 +183,7 @@ pub enum Order {
 }
 
 /// Ordered from the outermost to the innermost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Level {
     Gang,
     Worker,

@@ -136,6 +136,14 @@ pub struct StorageBlock {
     pub members: Vec<VarId>,
 }
 
+impl StorageBlock {
+    /// Every file that has a common block defines it; `linkage` is for other blocks.
+    pub fn new(link_name: &str, common: bool, linkage: Linkage) -> StorageBlock {
+        let linkage = if common { Linkage::Export } else { linkage };
+        StorageBlock { link_name: link_name.into(), common, linkage, size: 0, align: 16, members: Vec::new() }
+    }
+}
+
 /// A main program, subroutine or function; or only the interface of one.
 #[derive(Clone, Debug)]
 pub struct Procedure {
@@ -182,4 +190,21 @@ pub struct Scope {
     /// Dummies, result, locals and saved variables, each after those that its bounds and length use.
     pub variables: Vec<VarId>,
     pub statements: Block,
+}
+
+/// Procedures that one name or operator stands for.
+#[derive(Clone, Debug)]
+pub struct Generic {
+    /// Such as `norm`, `operator(+)` or `assignment(=)`.
+    pub name: String,
+    pub specifics: Vec<Specific>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Specific {
+    pub procedure: ProcId,
+    /// Which dummy receives the object, if the generic is bound to a type.
+    pub passed: Option<usize>,
+    /// Where this file adds it; nowhere if it was there before.
+    pub span: Span,
 }

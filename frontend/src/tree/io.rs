@@ -120,3 +120,17 @@ specifiers! {
     Integer: Id Iolength Iostat Newunit Nextrec Number Pos Rec Recl Size;
     Logical: Exist Named Opened Pending;
 }
+
+impl Specifier {
+    /// Whether a statement gives it a value.
+    pub fn is_defined_by(self, action: IoAction) -> bool {
+        match (self, action) {
+            (Specifier::File | Specifier::Id, IoAction::Inquire) | (Specifier::Id, IoAction::Wait) => false,
+            (
+                Specifier::Iostat | Specifier::Iomsg | Specifier::Newunit | Specifier::Size | Specifier::Id,
+                _,
+            ) => true,
+            _ => action == IoAction::Inquire,
+        }
+    }
+}

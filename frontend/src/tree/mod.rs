@@ -11,6 +11,7 @@ mod expr;
 mod extent;
 mod intrinsic;
 mod io;
+mod kinds;
 mod layout;
 mod queries;
 mod spelling;
@@ -30,6 +31,7 @@ pub use expr::*;
 pub use extent::*;
 pub use intrinsic::*;
 pub use io::*;
+pub use kinds::*;
 pub use layout::*;
 pub use stmt::*;
 pub use types::*;
@@ -49,6 +51,8 @@ pub struct Program {
     pub main: Option<ProcId>,
     /// The `declare` directives of this file and of the modules that it uses.
     pub declares: Vec<acc::Declared>,
+    /// The specifics that must be told apart: those of each generic that this file adds to, and those that one call fits.
+    pub(crate) generics: Vec<Generic>,
     /// The procedures of this file that device code may call, with or without a `routine`.
     pub(crate) called_on_device: HashSet<ProcId>,
     /// The procedures that this file defines, by link name: an external one may be called through any interface.

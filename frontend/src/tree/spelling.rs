@@ -1,8 +1,17 @@
-//! Types, as messages show them.
+//! Types, expressions and operators, as messages show them.
 
+use super::ReduceOp;
 use super::{ExprId, Length, Program, Type};
+use crate::source::SourceMap;
 
 impl Program {
+    pub(crate) fn text<'a>(&'a self, sources: &'a SourceMap, expr: ExprId) -> &'a str {
+        match self.whole_variable(expr) {
+            Some(variable) => &self[variable].name,
+            None => sources.text(self[expr].span),
+        }
+    }
+
     /// A type as a program would write it.
     pub(crate) fn spell(&self, ty: Type) -> String {
         match ty {
@@ -28,6 +37,24 @@ impl Program {
             0 => self.spell(expr.ty),
             crate::tree::ASSUMED_RANK => format!("an assumed-rank array of {}", self.spell(expr.ty)),
             rank => format!("a rank-{rank} array of {}", self.spell(expr.ty)),
+        }
+    }
+}
+
+impl ReduceOp {
+    pub(crate) fn spelling(self) -> &'static str {
+        match self {
+            ReduceOp::Add => "+",
+            ReduceOp::Multiply => "*",
+            ReduceOp::Max | ReduceOp::Greater => "max",
+            ReduceOp::Min | ReduceOp::Less => "min",
+            ReduceOp::Iand => "iand",
+            ReduceOp::Ior => "ior",
+            ReduceOp::Ieor => "ieor",
+            ReduceOp::And => ".and.",
+            ReduceOp::Or => ".or.",
+            ReduceOp::Eqv => ".eqv.",
+            ReduceOp::Neqv => ".neqv.",
         }
     }
 }

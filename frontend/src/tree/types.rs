@@ -137,6 +137,23 @@ pub struct DerivedType {
     pub is_abstract: bool,
 }
 
+impl DerivedType {
+    pub fn new(name: &str, link_name: String, span: Span) -> DerivedType {
+        DerivedType {
+            name: name.into(),
+            link_name,
+            span,
+            parent: None,
+            components: Vec::new(),
+            bindings: Vec::new(),
+            finalizers: Vec::new(),
+            assignments: Vec::new(),
+            sequence: false,
+            is_abstract: false,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Component {
     /// Bounds and lengths are constant or deferred.
@@ -155,6 +172,8 @@ impl std::ops::Deref for Component {
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub name: String,
+    /// Nowhere if the type has inherited it.
+    pub span: Span,
     /// What the slot holds for this type, or just its interface if `deferred`.
     pub procedure: ProcId,
     pub deferred: bool,

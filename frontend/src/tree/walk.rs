@@ -35,6 +35,12 @@ impl Program {
         statement.kind.for_each_expr(&mut |expr| self.calls_in(expr, calls));
     }
 
+    pub fn block_calls<'b>(&'b self, block: &'b [Stmt]) -> Vec<(&'b Call, Span)> {
+        let mut calls = Vec::new();
+        walk_statements(block, &mut |statement| self.own_calls(statement, &mut calls));
+        calls
+    }
+
     pub fn calls_in<'a>(&'a self, expr: ExprId, calls: &mut Vec<(&'a Call, Span)>) {
         self.walk_expr(expr, &mut |part| {
             if let ExprKind::Call(call) = &self[part].kind {

@@ -1,4 +1,4 @@
-//! The input is a module file, whose checksum a build for fuzzing ignores.
+//! The input is a module file, uncompressed. A build for fuzzing ignores its checksum.
 
 #![no_main]
 

@@ -9,8 +9,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::{Checked, Reported};
 use crate::sema::fold::Folder;
 use crate::sema::fold::MAX_ELEMENTS;
-use crate::sema::kinds::Kinds;
 use crate::source::Span;
+use crate::tree::Kinds;
 use crate::tree::{
     ASSUMED_RANK, Designator, ExprId, ExprKind, Intrinsic, IntrinsicClass, Length, Program, Type, Value,
     VarId,
@@ -26,7 +26,7 @@ pub struct Builder {
     /// Those of the current scope.
     pub kinds: Kinds,
     /// Where a fault in a module from elsewhere is reported.
-    pub last_use: Span,
+    last_use: Span,
     /// Constants written in binary, octal or hexadecimal, which take their type from where they stand.
     pub bit_patterns: HashSet<ExprId>,
     /// So do these strings, where a number is wanted.
@@ -49,6 +49,13 @@ impl DerefMut for Builder {
 }
 
 impl Builder {
+    /// Notes a `use`, unless that is itself in a module from elsewhere.
+    pub fn note_use(&mut self, span: Span) {
+        if !span.is_nowhere() {
+            self.last_use = span;
+        }
+    }
+
     pub fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
         if diagnostic.span.is_nowhere() {
             // The text is in a module file, and its warnings were given when it was compiled.

@@ -12,12 +12,16 @@ use self::untyped::{untyped_actual, with_interface_for};
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, Reported, each};
+use crate::sema::components::check_binding_access;
 use crate::sema::context::Context;
+use crate::sema::context::scopes::Specific;
 use crate::sema::context::symbol::Meaning;
 use crate::sema::context::types::Pass;
+use crate::sema::procedures::is_built_in;
 use crate::sema::procedures::{is_sound, want};
 use crate::source::Span;
-use crate::tree::{Call, Callee, ExprId, ExprKind, ProcId, Program, Type, TypeId};
+use crate::tree;
+use crate::tree::{Call, Callee, ExprId, ExprKind, Program, Type, TypeId};
 
 pub const ASSIGNMENT: &str = "assignment(=)";
 
@@ -45,18 +49,23 @@ pub fn generic_call(cx: &mut Context, name: &str, actuals: &[Actual], span: Span
     for specifics in cx.scopes.find_generic(name) {
         let mut candidates = Vec::new();
         for specific in specifics {
-            let meaning = cx.within(specific.scope, |cx| cx.lookup(&specific.name.text, span))?;
-            candidates.push(meaning.and_then(|meaning| candidate_of(cx, &meaning, span)).ok_or(Reported)?);
+            let meaning = specific_meaning(cx, specific, span)?;
+            candidates.push(candidate_of(cx, &meaning, span).ok_or(Reported)?);
         }
-        if let Some(chosen) = choose(cx, &candidates, actuals, span)? {
+        if let Some(chosen) = choose(cx, name, &candidates, actuals, span)? {
             return checked_call(cx, chosen, actuals, span).map(Some);
         }
     }
     Ok(None)
 }
 
+pub fn specific_meaning(cx: &mut Context, specific: Specific, span: Span) -> Checked<Meaning> {
+    cx.meaning(cx.scopes.symbol_of(specific).ok_or(Reported)?, span)
+}
+
 pub fn choose<'a>(
-    cx: &Context<'a>,
+    cx: &mut Context<'a>,
+    generic: &str,
     candidates: &[Candidate<'a>],
     actuals: &[Actual],
     span: Span,
@@ -79,7 +88,17 @@ pub fn choose<'a>(
             })
         })
     };
-    let chosen = candidates.iter().filter(fits).min_by_key(|it| cx.tree[it.callee.interface()].elemental);
+    let fitting: Vec<_> = candidates.iter().filter(fits).collect();
+    if fitting.len() > 1 {
+        let specific = |it: &&Candidate| {
+            let procedure = it.callee.interface();
+            let passed = it.object.and_then(|(_, pass)| pass.position(&cx.tree, procedure));
+            (!is_built_in(cx, procedure)).then_some(tree::Specific { procedure, passed, span })
+        };
+        let specifics = fitting.iter().filter_map(specific).collect();
+        cx.tree.generics.push(tree::Generic { name: generic.into(), specifics });
+    }
+    let chosen = fitting.into_iter().min_by_key(|it| cx.tree[it.callee.interface()].elemental);
     if chosen.is_none() && !candidates.iter().all(|candidate| is_sound(cx, candidate.callee.interface())) {
         return Err(Reported);
     }
@@ -95,18 +114,10 @@ pub fn no_specific<T>(tree: &mut Builder, generic: &str, actuals: &[Actual], spa
     )
 }
 
-fn passed_position(program: &Program, interface: ProcId, pass: Pass) -> Option<usize> {
-    match pass {
-        Pass::First => Some(0),
-        Pass::Named(name) => program[interface].dummies.iter().position(|&dummy| program[dummy].name == name),
-        Pass::Nothing => None,
-    }
-}
-
 /// The arguments that are in place before the written ones are matched.
 fn passed(program: &Program, candidate: &Candidate) -> Vec<Option<ExprId>> {
     let Some((object, pass)) = candidate.object else { return Vec::new() };
-    let position = passed_position(program, candidate.callee.interface(), pass);
+    let position = pass.position(program, candidate.callee.interface());
     position
         .map_or(Vec::new(), |position| std::iter::repeat_n(None, position).chain([Some(object)]).collect())
 }
@@ -197,11 +208,12 @@ fn bound_operation(
         let mut candidates = Vec::new();
         for (slot, pass) in cx.bindings_named(ty, generic).0 {
             let callee = bound_callee(&cx.tree, operand, ty, slot);
-            if passed_position(&cx.tree, callee.interface(), pass) == Some(position) {
+            if pass.position(&cx.tree, callee.interface()) == Some(position) {
                 candidates.push(Candidate { callee, object: None });
             }
         }
-        if let Some(chosen) = choose(cx, &candidates, &actuals, span)? {
+        if let Some(chosen) = choose(cx, generic, &candidates, &actuals, span)? {
+            check_binding_access(cx, ty, generic, None, span)?;
             return checked_call(cx, chosen, &actuals, span).map(Some);
         }
     }

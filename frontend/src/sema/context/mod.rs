@@ -8,10 +8,10 @@ pub mod types;
 
 use std::collections::HashMap;
 
-use self::modules::Modules;
+use self::modules::{Modules, Store};
 use self::procedures::Procedures;
 use self::scopes::{Origin, ScopeKind, Scopes};
-use self::symbol::{Declared, Meaning, ScopeId, State, SymbolId};
+use self::symbol::{Declared, Handle, Meaning, ScopeId, State, SymbolId};
 use self::types::{Pass, TypeFacts};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::builder::Builder;
@@ -19,8 +19,9 @@ use crate::sema::checked::{Checked, Reported};
 use crate::sema::options::Options;
 use crate::source::Span;
 use crate::syntax::ast;
-use crate::tree::{BlockId, Entity, ExprId, Shape, Storage, Type, TypeId, VarId, Variable};
-use typed_arena::Arena;
+use crate::tree::{
+    BlockId, Entity, ExprId, Linkage, Shape, Storage, StorageBlock, Type, TypeId, VarId, Variable,
+};
 
 /// How many declarations may wait for one another before the stack is in danger.
 const MAX_DEPTH: usize = 200;
@@ -31,6 +32,8 @@ const MOST_SUGGESTIONS: usize = 200;
 /// What a name's first use asks of its declaration. Declarations hold expressions in their turn, so neither can come first.
 pub trait Resolver {
     fn symbol<'a>(&self, cx: &mut Context<'a>, id: SymbolId, declared: &Declared<'a>) -> Checked<Meaning>;
+    /// Of a symbol that has come from an interface.
+    fn stored(&self, cx: &mut Context, id: SymbolId) -> Checked<Meaning>;
     fn type_spec(&self, cx: &mut Context, spec: &ast::TypeSpec) -> Checked<Type>;
     fn bindings<'a>(&self, cx: &mut Context<'a>, ty: TypeId, name: &str) -> (Vec<(usize, Pass<'a>)>, bool);
     fn built_in_module(&self, cx: &mut Context, name: &ast::Name) -> Checked<ScopeId>;
@@ -49,8 +52,7 @@ pub struct Constructs {
 
 pub struct Context<'a> {
     pub options: &'a Options,
-    /// Keeps alive the declarations that are not borrowed from the file.
-    pub units: &'a Arena<ast::Unit>,
+    pub store: &'a Store,
     pub resolver: &'a dyn Resolver,
     pub tree: Builder,
     pub scopes: Scopes<'a>,
@@ -59,18 +61,18 @@ pub struct Context<'a> {
     pub modules: Modules,
     pub types: HashMap<TypeId, TypeFacts<'a>>,
     pub procedures: Procedures<'a>,
-    /// Common blocks, by link name.
+    /// Common blocks, and the equivalence groups of modules, by link name.
     pub blocks: HashMap<String, BlockId>,
     pub constructs: Constructs,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(options: &'a Options, units: &'a Arena<ast::Unit>, resolver: &'a dyn Resolver) -> Self {
+    pub fn new(options: &'a Options, store: &'a Store, resolver: &'a dyn Resolver) -> Self {
         let mut tree = Builder::default();
         tree.kinds = options.kinds;
         Context {
             options,
-            units,
+            store,
             resolver,
             tree,
             scopes: Scopes::new(options.kinds),
@@ -125,6 +127,7 @@ impl<'a> Context<'a> {
             if !matches!(self.scopes.symbol(symbol).state, State::Resolving)
                 && let Meaning::Type(id) = self.meaning(symbol, name.span)?
             {
+                self.require_import(&name.text, name.span);
                 return Ok(id);
             }
         }
@@ -149,11 +152,31 @@ impl<'a> Context<'a> {
     /// What a name means here, if it is declared.
     pub fn lookup(&mut self, name: &str, span: Span) -> Checked<Option<Meaning>> {
         let Some(symbol) = self.scopes.find(name) else { return Ok(None) };
+        self.require_import(name, span);
         let meaning = self.meaning(symbol, span)?;
         if let Meaning::Variable(variable) = meaning {
             self.note_reference(variable);
         }
         Ok(Some(meaning))
+    }
+
+    /// An interface body sees only those names of its host that it imports (Fortran 2018, 8.8).
+    fn require_import(&mut self, name: &str, span: Span) {
+        if self.scopes.here().origin == Origin::ThisFile
+            && !span.is_nowhere()
+            && self.scopes.is_out_of_sight(name)
+        {
+            let message =
+                format!("`{name}` is declared outside this interface body, which does not import it");
+            let error = Diagnostic::error(Code::Undeclared, span, message);
+            self.tree
+                .report(error.with_help(format!("add `import :: {name}` before the body's declarations")));
+        }
+    }
+
+    /// Notes that a directive or attribute was given to something, if that is another module's.
+    pub fn note_amendment(&mut self, handle: Handle) {
+        self.scopes.here_mut().amended.extend(self.modules.keys.contains_key(&handle).then_some(handle));
     }
 
     pub fn note_reference(&mut self, id: VarId) {
@@ -188,17 +211,18 @@ impl<'a> Context<'a> {
                 let message = format!("more than {MAX_DEPTH} declarations depend on one another here");
                 return self.tree.fail(Code::Limit, used_at, message);
             }
-            State::Declared(_) => {}
+            State::Declared(_) | State::Stored => {}
         }
         let scope = symbol.scope;
-        let State::Declared(declared) =
-            std::mem::replace(&mut self.scopes.symbol_mut(id).state, State::Resolving)
-        else {
-            return Err(Reported);
+        let meaning = match std::mem::replace(&mut self.scopes.symbol_mut(id).state, State::Resolving) {
+            State::Declared(declared) => {
+                self.depth += 1;
+                let meaning = self.within(scope, |this| this.resolver.symbol(this, id, &declared));
+                self.depth -= 1;
+                meaning
+            }
+            _ => self.within(scope, |this| this.resolver.stored(this, id)),
         };
-        self.depth += 1;
-        let meaning = self.within(scope, |this| this.resolver.symbol(this, id, &declared));
-        self.depth -= 1;
         self.scopes.symbol_mut(id).state = meaning.clone().map_or(State::Failed, State::Resolved);
         meaning
     }
@@ -232,6 +256,13 @@ impl<'a> Context<'a> {
             Meaning::Variable(variable) => Ok(variable),
             _ => self.tree.fail(Code::TypeMismatch, name.span, format!("`{}` is not a variable", name.text)),
         }
+    }
+
+    pub fn block_named(&mut self, link_name: &str, common: bool, linkage: Linkage) -> BlockId {
+        *self
+            .blocks
+            .entry(link_name.into())
+            .or_insert_with(|| self.tree.blocks.push(StorageBlock::new(link_name, common, linkage)))
     }
 
     pub fn add_variable(&mut self, entity: Entity, storage: Storage) -> VarId {
@@ -280,7 +311,7 @@ impl<'a> Context<'a> {
         Err(self.tree.report(error))
     }
 
-    pub fn hidden_name(&mut self, value: ExprId) -> crate::tree::VarId {
+    pub fn hidden_name(&mut self, value: ExprId) -> VarId {
         let shape =
             if self.tree.rank(value) == 0 { Shape::Scalar } else { Shape::Deferred(self.tree.rank(value)) };
         self.unlisted_variable(

@@ -1,28 +1,52 @@
 //! The modules that a file has met.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::symbol::ScopeId;
-use crate::sema::checked::Checked;
-use crate::sema::module_file::ModuleFile;
-use crate::tree::Effects;
+use typed_arena::Arena;
 
+use super::symbol::{Handle, ScopeId, SymbolId};
+use crate::interface::item::{Item, Key};
+use crate::interface::{Interface, Record, Version};
+use crate::sema::checked::Checked;
+use crate::syntax::ast;
+
+/// Keeps alive what scopes borrow, unless that is in the file.
+#[derive(Default)]
+pub struct Store {
+    pub units: Arena<ast::Unit>,
+    pub interfaces: Arena<Rc<Interface>>,
+    pub items: Arena<Item>,
+}
+
+/// A submodule's name is `ancestor@name`.
 #[derive(Default)]
 pub struct Modules {
-    /// By name, which for a submodule is `ancestor@name`. An error while it is loading, or if it failed to.
+    /// Those that are ready for `use`. An error while one is loading, or if it failed to.
     pub loaded: HashMap<String, Checked<ScopeId>>,
     pub built_in: HashMap<String, ScopeId>,
-    /// The encoded declarations of each module that is loaded, and the modules that it uses.
-    pub entries: HashMap<String, (Rc<str>, Vec<String>)>,
-    /// Copies that came inside the files of the modules that use them.
-    pub carried: HashMap<String, Rc<str>>,
-    /// The modules used by the unit that is being read.
-    pub needs: Vec<String>,
+    /// The scope of each module that declares a known item. It has no names until the module is loaded.
+    pub homes: HashMap<String, ScopeId>,
+    /// Those that the unit that is being read names.
+    pub uses: Vec<String>,
+    pub symbols: HashMap<Key, SymbolId>,
+    pub keys: HashMap<Handle, Key>,
+    /// The items of this file's modules that no interface has needed yet.
+    pub unwritten: HashSet<Key>,
+    pub written: HashMap<Key, Rc<Record>>,
+    pub library: Library,
+}
 
-    pub defined: Vec<ModuleFile>,
+/// What has been read from module files.
+#[derive(Default)]
+pub struct Library {
+    /// None while one is being read, or if it could not be.
+    pub interfaces: HashMap<String, Option<Rc<Interface>>>,
+    pub records: HashMap<Key, Rc<Record>>,
+    pub versions: HashMap<String, Version>,
+    /// The declarations that files of format 1 have brought, and what each text has become.
+    pub carried: HashMap<String, Rc<str>>,
+    pub resolved: HashMap<Rc<str>, Rc<Interface>>,
     pub read: Vec<PathBuf>,
-    /// From the files that were read, by link name.
-    pub effects: HashMap<String, Effects>,
 }

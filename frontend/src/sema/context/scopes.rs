@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::symbol::{Meaning, ScopeId, State, Symbol, SymbolId};
+use super::symbol::{Handle, Meaning, ScopeId, State, Symbol, SymbolId};
 use crate::sema::checked::{Checked, Reported};
-use crate::sema::kinds::Kinds;
 use crate::source::Span;
 use crate::syntax::ast;
+use crate::tree::Kinds;
 use crate::tree::{Linkage, ProcId, Storage, VarId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,12 @@ pub struct Scope<'a> {
     pub origin: Origin,
     pub procedure: Option<ProcId>,
     pub unit: Option<&'a ast::Unit>,
+    /// The name of a module in the keys of its items.
+    pub module: Option<String>,
+    /// It has come from an interface that only users, and no submodule, can do with.
+    pub lacks_private_names: bool,
+    /// Other modules' items to which it, or a module that it uses, has given a directive or an attribute.
+    pub amended: Vec<Handle>,
     /// The text that it covers.
     pub extent: Span,
     /// Starts the link name of all that is declared here. Capitals separate its parts, as names have none.
@@ -73,6 +79,9 @@ impl Scope<'_> {
             origin: Origin::ThisFile,
             procedure: None,
             unit: None,
+            module: None,
+            lacks_private_names: false,
+            amended: Vec::new(),
             extent: Span::default(),
             prefix: "_A".into(),
             kinds,
@@ -108,11 +117,15 @@ impl Scope<'_> {
     }
 }
 
-/// One specific procedure of a generic: a name, and the scope in which to look it up.
-#[derive(Clone, Copy)]
-pub struct Specific<'a> {
-    pub scope: ScopeId,
-    pub name: &'a ast::Name,
+/// One specific procedure of a generic.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Specific<'a> {
+    /// A name, and the scope in which to look it up.
+    Written {
+        scope: ScopeId,
+        name: &'a ast::Name,
+    },
+    Symbol(SymbolId),
 }
 
 pub struct Scopes<'a> {
@@ -174,7 +187,11 @@ impl<'a> Scopes<'a> {
 
     /// The current scope, then those around it.
     pub fn enclosing(&self) -> impl Iterator<Item = ScopeId> + '_ {
-        std::iter::successors(Some(self.current), |&scope| self.at(scope).parent)
+        self.outwards(self.current)
+    }
+
+    fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
+        std::iter::successors(Some(scope), |&scope| self.at(scope).parent)
     }
 
     pub fn is_inside(&self, scope: ScopeId) -> bool {
@@ -186,9 +203,16 @@ impl<'a> Scopes<'a> {
         if self.enclosing().any(|scope| self.at(scope).incomplete) { Err(Reported) } else { Ok(()) }
     }
 
+    /// A symbol that no name means yet.
+    pub fn add(&mut self, name: &str, scope: ScopeId, state: State<'a>) -> SymbolId {
+        let name = ast::Name { text: name.into(), span: Span::default() };
+        self.symbols.push(Symbol { name, scope, state, key: None });
+        SymbolId(self.symbols.len() - 1)
+    }
+
     pub fn define(&mut self, name: &ast::Name, state: State<'a>) -> SymbolId {
-        let id = SymbolId(self.symbols.len());
-        self.symbols.push(Symbol { name: name.clone(), scope: self.current, state });
+        let id = self.add(&name.text, self.current, state);
+        self.symbol_mut(id).name.span = name.span;
         self.here_mut().names.insert(name.text.clone(), id);
         self.here_mut().own.push(id);
         id
@@ -200,6 +224,15 @@ impl<'a> Scopes<'a> {
 
     pub fn find(&self, name: &str) -> Option<SymbolId> {
         self.enclosing().find_map(|scope| self.at(scope).names.get(name).copied())
+    }
+
+    pub fn symbol_of(&self, specific: Specific) -> Option<SymbolId> {
+        match specific {
+            Specific::Written { scope, name } => {
+                self.outwards(scope).find_map(|it| self.at(it).names.get(&name.text).copied())
+            }
+            Specific::Symbol(id) => Some(id),
+        }
     }
 
     /// Whether the name is declared only beyond an interface body that does not import it.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::interface::item::Key;
 use crate::syntax::ast::{self, AttributeKind, DeclarationKind};
 use crate::tree::{Entity, ExprId, ProcId, Type, TypeId, Value, VarId};
 
@@ -131,10 +132,14 @@ pub struct Symbol<'a> {
     pub name: ast::Name,
     pub scope: ScopeId,
     pub state: State<'a>,
+    /// How interfaces call it, if it is in one.
+    pub key: Option<Key>,
 }
 
 pub enum State<'a> {
     Declared(Box<Declared<'a>>),
+    /// It has come from an interface, and its item has not been read.
+    Stored,
     Resolving,
     Resolved(Meaning),
     /// Two modules give this name to different things.
@@ -154,6 +159,35 @@ pub enum Meaning {
     StatementFunction(Rc<StatementFunction>),
     /// A dummy of a statement function that is being expanded, or an index of a `data` statement.
     Value(ExprId),
+}
+
+/// A meaning that the typed tree holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Variable(VarId),
+    Procedure(ProcId),
+    Type(TypeId),
+}
+
+impl Meaning {
+    pub fn handle(&self) -> Option<Handle> {
+        match *self {
+            Meaning::Variable(id) => Some(Handle::Variable(id)),
+            Meaning::Procedure(id) => Some(Handle::Procedure(id)),
+            Meaning::Type(id) => Some(Handle::Type(id)),
+            _ => None,
+        }
+    }
+}
+
+impl Handle {
+    pub fn meaning(self) -> Meaning {
+        match self {
+            Handle::Variable(id) => Meaning::Variable(id),
+            Handle::Procedure(id) => Meaning::Procedure(id),
+            Handle::Type(id) => Meaning::Type(id),
+        }
+    }
 }
 
 pub struct NamedConstant {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::symbol::ScopeId;
 use crate::syntax::ast::{self, AttributeKind};
+use crate::tree::{ProcId, Program};
 
 #[derive(Clone, Default)]
 pub struct Bound<'a> {
@@ -20,7 +21,7 @@ pub struct Bound<'a> {
 #[derive(Clone, Copy)]
 pub struct Slot<'a> {
     pub pass: Pass<'a>,
-    /// The module outside which the binding cannot be overridden, since it is private.
+    /// The module outside which the binding cannot be called or overridden.
     pub private_to: Option<ScopeId>,
     /// It began as a deferred binding. Other modules must be able to override that, even if it is private.
     pub was_deferred: bool,
@@ -43,18 +44,40 @@ impl<'a> Pass<'a> {
         });
         written.unwrap_or(Pass::First)
     }
+
+    pub fn position(self, program: &Program, interface: ProcId) -> Option<usize> {
+        match self {
+            Pass::First => Some(0),
+            Pass::Named(name) => {
+                program[interface].dummies.iter().position(|&dummy| program[dummy].name == name)
+            }
+            Pass::Nothing => None,
+        }
+    }
 }
 
 /// What analysis needs to know of a type, and later stages do not.
 pub struct TypeFacts<'a> {
-    pub definition: &'a ast::DerivedType,
+    /// None if it has come from an interface.
+    pub definition: Option<&'a ast::DerivedType>,
     pub scope: ScopeId,
-    /// The attributes of each component; none for the parent.
-    pub attributes: Vec<Vec<&'a ast::Attribute>>,
+    pub components: Vec<ComponentFacts<'a>>,
     /// Its components, their components, and so on.
     pub parts: usize,
     /// Some components were lost to an error.
     pub incomplete: bool,
     /// Left until needed, because a bound procedure's arguments may be of types that need this one.
     pub bound: Option<Bound<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ComponentFacts<'a> {
+    pub is_private: bool,
+    pub pass: Pass<'a>,
+}
+
+impl<'a> TypeFacts<'a> {
+    pub fn new(definition: Option<&'a ast::DerivedType>, scope: ScopeId) -> Self {
+        TypeFacts { definition, scope, components: Vec::new(), parts: 0, incomplete: false, bound: None }
+    }
 }

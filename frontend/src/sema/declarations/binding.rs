@@ -1,14 +1,15 @@
 //! Type-bound procedures: each type's dispatch table and final subroutines.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Code;
 use crate::sema::calls::ASSIGNMENT;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::context::types::{Bound, Pass, Slot};
 use crate::sema::expressions::procedure_name::interface_named;
 use crate::sema::procedures::{implicit_procedure, is_sound};
+use crate::source::Span;
 use crate::syntax::ast::{self, AttributeKind};
-use crate::tree::{Binding, ProcId, Program, Type, TypeId};
+use crate::tree::{Binding, Generic, Program, Specific, Type, TypeId};
 
 /// The slots that a binding name stands for, and whether it is generic.
 pub fn find_bindings<'a>(cx: &mut Context<'a>, ty: TypeId, name: &str) -> (Vec<(usize, Pass<'a>)>, bool) {
@@ -41,46 +42,16 @@ fn fill_slot(cx: &mut Context, ty: TypeId, slot: usize) {
     }
 }
 
-fn check_override(cx: &mut Context, id: TypeId, name: &ast::Name) -> Checked<()> {
-    let slot = slot_named(&cx.tree, id, &name.text);
-    let parent = cx.tree[id].parent;
-    if let Some(parent) = parent
-        && slot_named(&cx.tree, parent, &name.text).is_some_and(|hidden| Some(hidden) != slot)
-    {
-        let message = format!(
-            "this does not override `{}` of type `{}`, which is private to its module",
-            name.text, cx.tree[parent].name
-        );
-        cx.tree.report(
-            Diagnostic::warning(Code::Declaration, name.span, message)
-                .with_help("to override it, make it `public` or `deferred`"),
-        );
-    }
-    let procedure_of = |ty: TypeId| Some(cx.tree[ty].bindings.get(slot?)?.procedure);
-    let Some((old, new)) = parent.and_then(procedure_of).zip(procedure_of(id)) else {
-        return Ok(());
-    };
-    // A heading that is still being read has no dummies yet.
-    let known =
-        |it: ProcId| is_sound(cx, it) && !cx.tree[it].implicit_interface && !cx.tree[it].dummies.is_empty();
-    let form = |it: ProcId| (cx.tree[it].dummies.len(), cx.tree[it].result.is_some());
-    if known(old) && known(new) && form(old) != form(new) {
-        let message =
-            format!("`{}` must have the same interface as the binding that it overrides", name.text);
-        return cx.tree.fail(Code::Declaration, name.span, message);
-    }
-    Ok(())
-}
-
 /// Fills in a type's dispatch table and finalisers.
 pub fn bind_procedures(cx: &mut Context, id: TypeId) {
     let Some(facts) = cx.types.get_mut(&id).filter(|facts| facts.bound.is_none()) else { return };
-    let (definition, scope) = (facts.definition, facts.scope);
+    let (Some(definition), scope) = (facts.definition, facts.scope) else { return };
     let mut bound = facts.bound.insert(Bound::default()).clone();
     if let Some(parent) = cx.tree[id].parent {
         bind_procedures(cx, parent);
         bound = cx.types[&parent].bound.clone().unwrap_or_default();
         cx.tree[id].bindings = cx.tree[parent].bindings[..bound.slots.len()].to_vec();
+        cx.tree[id].bindings.iter_mut().for_each(|inherited| inherited.span = Span::default());
     }
     cx.within(scope, |cx| definition.bindings.iter().for_each(|it| name_slot(cx, id, it, &mut bound)));
     cx.within(scope, |cx| definition.bindings.iter().for_each(|it| name_generic(cx, id, it, &mut bound)));
@@ -88,8 +59,11 @@ pub fn bind_procedures(cx: &mut Context, id: TypeId) {
     (0..cx.tree[id].bindings.len()).for_each(|slot| fill_slot(cx, id, slot));
     let outcome = cx.within(scope, |cx| {
         each(cx, &definition.bindings, |cx, binding| match binding {
-            ast::Binding::Specific { name, .. } => check_override(cx, id, name),
-            ast::Binding::Generic { .. } => Ok(()),
+            ast::Binding::Specific { .. } => Ok(()),
+            ast::Binding::Generic { name, specifics, .. } => {
+                note_generic(cx, id, &name.text, specifics);
+                Ok(())
+            }
             ast::Binding::Final(name) => add_finalizer(cx, id, name),
         })
     });
@@ -100,12 +74,21 @@ pub fn bind_procedures(cx: &mut Context, id: TypeId) {
         dummies.len() == 2 && dummies.iter().all(|&it| cx.tree.accepts(cx.tree[it].ty, Type::Derived(id)))
     };
     cx.tree[id].assignments = assignments.filter(takes_both).collect();
-    let ty = &cx.tree[id];
-    if let Some(missing) = ty.bindings.iter().find(|it| it.deferred && !ty.is_abstract && outcome.is_ok()) {
-        let message =
-            format!("type `{}` must be abstract, or bind a procedure to `{}`", ty.name, missing.name);
-        cx.tree.report(Diagnostic::error(Code::Declaration, ty.span, message));
-    }
+}
+
+fn note_generic(cx: &mut Context, id: TypeId, name: &str, added: &[ast::Name]) {
+    let slots = find_bindings(cx, id, name).0.into_iter();
+    let specific = |(slot, pass): (usize, Pass)| {
+        let Binding { ref name, procedure, .. } = cx.tree[id].bindings[slot];
+        let span = added.iter().find(|it| it.text == *name).map(|it| it.span).unwrap_or_default();
+        Specific { procedure, passed: pass.position(&cx.tree, procedure), span }
+    };
+    let specifics = slots.map(specific).collect();
+    cx.tree.generics.push(Generic { name: name.into(), specifics });
+}
+
+fn are_private_by_default(cx: &Context, id: TypeId) -> bool {
+    cx.types[&id].definition.is_some_and(|it| it.private_bindings)
 }
 
 fn name_slot<'a>(cx: &mut Context<'a>, id: TypeId, binding: &'a ast::Binding, bound: &mut Bound<'a>) {
@@ -113,17 +96,22 @@ fn name_slot<'a>(cx: &mut Context<'a>, id: TypeId, binding: &'a ast::Binding, bo
     let has = |kind| attributes.iter().any(|attribute| attribute.kind == kind);
     let deferred = has(AttributeKind::Deferred);
     let private = has(AttributeKind::Access(ast::Access::Private))
-        || cx.types[&id].definition.private_bindings && !has(AttributeKind::Access(ast::Access::Public));
-    let in_reach =
-        |&slot: &usize| bound.slots[slot].private_to.is_none_or(|module| cx.scopes.is_inside(module));
+        || are_private_by_default(cx, id) && !has(AttributeKind::Access(ast::Access::Public));
+    let in_reach = |&slot: &usize| {
+        let Slot { private_to, was_deferred, .. } = bound.slots[slot];
+        was_deferred || private_to.is_none_or(|module| cx.scopes.is_inside(module))
+    };
     let overridden = slot_named(&cx.tree, id, &name.text).filter(in_reach);
     let slot = overridden.unwrap_or(bound.slots.len());
     let was_deferred = deferred || overridden.is_some_and(|slot| bound.slots[slot].was_deferred);
-    let private_to = Some(cx.scopes.current).filter(|_| private && !was_deferred);
+    // Whoever could call the binding that is overridden still can.
+    let private_to =
+        overridden.map_or(Some(cx.scopes.current), |slot| bound.slots[slot].private_to).filter(|_| private);
 
     let replaced = slot..slot + usize::from(overridden.is_some());
     let binding = Binding {
         name: name.text.clone(),
+        span: name.span,
         procedure: implicit_procedure(&mut cx.tree, name, None),
         deferred,
     };
@@ -143,8 +131,11 @@ fn name_generic<'a>(cx: &Context<'a>, id: TypeId, binding: &'a ast::Binding, bou
     }
     let ast::Binding::Generic { specifics, access, .. } = binding else { return };
     let slots = specifics.iter().filter_map(|specific| slot_named(&cx.tree, id, &specific.text));
+    let is_new = !bound.generics.contains_key(&*name.text);
     bound.generics.entry(&name.text).or_default().extend(slots);
-    if access.map_or(cx.types[&id].definition.private_bindings, |it| it == ast::Access::Private) {
+    if !access.map_or(are_private_by_default(cx, id), |it| it == ast::Access::Private) {
+        bound.private_generics.remove(&*name.text);
+    } else if is_new {
         bound.private_generics.insert(&name.text, cx.scopes.current);
     }
 }

@@ -5,6 +5,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::context::scopes::{Origin, Scopes, Specific};
+use crate::sema::context::symbol::Handle;
 use crate::sema::context::symbol::{Declared, Form, Meaning, State, SymbolId};
 use crate::sema::expressions::designator::name_of;
 use crate::syntax::ast::{self, AttributeKind, DeclarationKind};
@@ -160,6 +161,7 @@ fn collect_attribute<'a>(
         Some(id) if may_be_added(attribute) => {
             if let Meaning::Variable(variable) = cx.meaning(id, entity.span)? {
                 cx.tree[variable].volatile |= attribute.kind == AttributeKind::Volatile;
+                cx.note_amendment(Handle::Variable(variable));
             }
         }
         _ => _ = declare(cx, &entity.name, Declared::of_entity(entity, std::slice::from_ref(attribute)))?,
@@ -174,7 +176,7 @@ fn collect_interface<'a>(cx: &mut Context<'a>, interface: &'a ast::Interface) ->
         let scope = cx.scopes.current;
         let names = bodies().map(|(name, _)| name).chain(&interface.procedures);
         let specifics = cx.scopes.here_mut().generics.entry(generic.text.clone()).or_default();
-        specifics.extend(names.map(|name| Specific { scope, name }));
+        specifics.extend(names.map(|name| Specific::Written { scope, name }));
     }
     each(cx, bodies(), |cx, (name, body)| declare(cx, name, Declared::of_form(Form::InterfaceBody(body))))?;
     Ok(())

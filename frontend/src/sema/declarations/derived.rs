@@ -6,7 +6,7 @@ use crate::sema::checked::{Checked, each};
 use crate::sema::components::is_hidden;
 use crate::sema::context::Context;
 use crate::sema::context::symbol::{Declared, Meaning, SymbolId};
-use crate::sema::context::types::TypeFacts;
+use crate::sema::context::types::{ComponentFacts, Pass, TypeFacts};
 use crate::syntax::ast::{self, AttributeKind};
 use crate::tree::{Component, DerivedType, Entity, Length, Program, Shape, Step, Type, TypeId};
 
@@ -20,34 +20,25 @@ pub fn derived_type<'a>(
 ) -> Checked<TypeId> {
     let name = &definition.name;
     let kinds = || definition.attributes.iter().map(|attribute| &attribute.kind);
+    let link_name = format!("{}T{}", cx.scopes.here().prefix, name.text);
     let id = cx.tree.types.push(DerivedType {
-        name: name.text.clone(),
-        link_name: format!("{}T{}", cx.scopes.here().prefix, name.text),
-        span: name.span,
-        parent: None,
-        components: Vec::new(),
-        bindings: Vec::new(),
-        finalizers: Vec::new(),
-        assignments: Vec::new(),
         sequence: definition.sequence || kinds().any(|kind| matches!(kind, AttributeKind::Bind(_))),
         is_abstract: kinds().any(|kind| *kind == AttributeKind::Abstract),
+        ..DerivedType::new(&name.text, link_name, name.span)
     });
-    let facts = TypeFacts {
-        definition,
-        scope: cx.scopes.current,
-        attributes: Vec::new(),
-        parts: 0,
-        incomplete: false,
-        bound: None,
-    };
-    cx.types.insert(id, facts);
+    cx.types.insert(id, TypeFacts::new(Some(definition), cx.scopes.current));
     cx.scopes.publish(symbol, Meaning::Type(id));
     if let Some(AttributeKind::Extends(written)) =
         kinds().find(|kind| matches!(kind, AttributeKind::Extends(_)))
     {
         let parent = cx.type_named(written)?;
         let entity = Entity::new(&written.text, written.span, Type::Derived(parent), Shape::Scalar);
-        add_component(cx, id, Component { entity, initial: None }, Vec::new())?;
+        add_component(
+            cx,
+            id,
+            Component { entity, initial: None },
+            ComponentFacts { is_private: false, pass: Pass::First },
+        )?;
         cx.tree[id].parent = Some(parent);
     }
     let components = definition.components.iter().flat_map(Declared::of_statement);
@@ -73,18 +64,22 @@ pub fn derived_type<'a>(
             );
         }
         let initial = declared.initial.map(|initial| initial_value(cx, &entity, initial)).transpose()?;
-        add_component(cx, id, Component { entity, initial }, declared.attributes)
+        let has = |access| declared.has(AttributeKind::Access(access));
+        let is_private =
+            has(ast::Access::Private) || definition.private_components && !has(ast::Access::Public);
+        let facts = ComponentFacts { is_private, pass: Pass::of(declared.attributes.iter().copied()) };
+        add_component(cx, id, Component { entity, initial }, facts)
     });
     let inherited = cx.tree[id].parent.is_some_and(|parent| cx.types[&parent].incomplete);
     cx.types.entry(id).and_modify(|facts| facts.incomplete = inherited || outcome.is_err());
     Ok(id)
 }
 
-fn add_component<'a>(
+pub fn add_component<'a>(
     cx: &mut Context<'a>,
     id: TypeId,
     component: Component,
-    attributes: Vec<&'a ast::Attribute>,
+    its_facts: ComponentFacts<'a>,
 ) -> Checked<()> {
     if embeds(&cx.tree, &component, id) {
         return cx.tree.fail(
@@ -101,7 +96,7 @@ fn add_component<'a>(
     }
     cx.tree[id].components.push(component);
     cx.types.entry(id).and_modify(|facts| {
-        facts.attributes.push(attributes);
+        facts.components.push(its_facts);
         facts.parts = parts;
     });
     Ok(())

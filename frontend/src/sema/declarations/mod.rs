@@ -10,6 +10,7 @@ pub mod data;
 pub mod derived;
 pub mod entity;
 pub mod entry;
+mod generic;
 pub mod modules;
 pub mod procedure;
 pub mod storage;
@@ -21,6 +22,7 @@ use self::derived::derived_type;
 use self::entity::{declare_variable, declared_entity, declared_intrinsic};
 use self::procedure::{declare_procedure, external_like, is_separate};
 use self::storage::associate_storage;
+use crate::interface::item::Key;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::context::Resolver;
@@ -28,7 +30,6 @@ use crate::sema::context::scopes::{Origin, ScopeKind, Scopes};
 use crate::sema::context::symbol::{Declared, Form, Meaning, Role, ScopeId, State, SymbolId};
 use crate::sema::context::types::Pass;
 use crate::sema::directives::declarative::declarative_directive;
-use crate::sema::expressions::procedure_name::interface_named;
 use crate::sema::expressions::type_spec::type_spec;
 use crate::source::Span;
 use crate::syntax::ast::{self, AttributeKind, UnitKind};
@@ -38,7 +39,17 @@ pub struct Declarations;
 
 impl Resolver for Declarations {
     fn symbol<'a>(&self, cx: &mut Context<'a>, id: SymbolId, declared: &Declared<'a>) -> Checked<Meaning> {
-        resolve_declared(cx, id, declared)
+        let meaning = resolve_declared(cx, id, declared)?;
+        let scope = cx.scopes.here();
+        if let (Origin::BuiltIn, Some(module), Some(handle)) = (scope.origin, &scope.module, meaning.handle())
+        {
+            cx.modules.keys.insert(handle, Key::new(module, &cx.scopes.symbol(id).name.text));
+        }
+        Ok(meaning)
+    }
+
+    fn stored(&self, cx: &mut Context, id: SymbolId) -> Checked<Meaning> {
+        modules::import::resolve_stored(cx, id)
     }
 
     fn type_spec(&self, cx: &mut Context, spec: &ast::TypeSpec) -> Checked<Type> {
@@ -54,7 +65,7 @@ impl Resolver for Declarations {
     }
 }
 
-pub fn resolve_declared<'a>(cx: &mut Context<'a>, id: SymbolId, declared: &Declared<'a>) -> Checked<Meaning> {
+fn resolve_declared<'a>(cx: &mut Context<'a>, id: SymbolId, declared: &Declared<'a>) -> Checked<Meaning> {
     let name = cx.scopes.symbol(id).name.clone();
     let is_variable = declared.role != Role::Plain || declared.has(AttributeKind::Pointer);
     match declared.form {
@@ -103,28 +114,22 @@ fn has_separate_interface(scopes: &Scopes, unit: &ast::Unit) -> bool {
 /// Resolves all that the current scope declares; in a module from elsewhere, just what cannot wait.
 pub fn finish_declarations(cx: &mut Context) {
     imply_listed_names(cx);
-    let ours = cx.scopes.here().origin == Origin::ThisFile || cx.scopes.here().kind != ScopeKind::Module;
-    if ours {
-        for symbol in cx.scopes.here().own.clone() {
-            if let Ok(Meaning::Namelist(members, _)) = cx.meaning(symbol, Span::default()) {
-                let _ = each(cx, members.iter(), Context::variable_named);
-            }
-        }
-        let mut specifics: Vec<_> = cx
-            .scopes
-            .here()
-            .generics
-            .values()
-            .flatten()
-            .filter(|it| it.scope == cx.scopes.current)
-            .copied()
-            .collect();
-        specifics.sort_by_key(|specific| specific.name.span);
-        let _ = each(cx, specifics, |cx, specific| interface_named(cx, specific.name));
+    if cx.scopes.here().origin == Origin::ThisFile || cx.scopes.here().kind != ScopeKind::Module {
+        resolve_own(cx);
     }
     associate_storage(cx);
     data_statements(cx);
-    scope_directives(cx);
+    let directives = std::mem::take(&mut cx.scopes.here_mut().directives);
+    let _ = each(cx, directives, declarative_directive);
+}
+
+pub fn resolve_own(cx: &mut Context) {
+    for symbol in cx.scopes.here().own.clone() {
+        if let Ok(Meaning::Namelist(members, _)) = cx.meaning(symbol, Span::default()) {
+            let _ = each(cx, members.iter(), Context::variable_named);
+        }
+    }
+    generic::resolve_specifics(cx);
 }
 
 /// A name that only `public` or `private` mentions is a variable of the module, if it can have an implicit type.
@@ -140,9 +145,4 @@ fn imply_listed_names(cx: &mut Context) {
     let _ = each(cx, names, |cx, name| {
         cx.lookup_or_imply(&ast::Name { text: name.into(), span: Span::default() })
     });
-}
-
-pub fn scope_directives(cx: &mut Context) {
-    let directives = std::mem::take(&mut cx.scopes.here_mut().directives);
-    let _ = each(cx, directives, |cx, directive| declarative_directive(cx, directive));
 }

@@ -1,17 +1,19 @@
 //! The interfaces of procedures.
 
 use super::collect::{collect, declare};
+use super::collect_unit;
 use super::entity::binding_label;
 use super::entry::{declare_other_entries, internal_prefix, share_result};
-use super::{collect_unit, scope_directives};
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::context::procedures::{Definition, WAY_OUT, blank_procedure, entries, heading};
-use crate::sema::context::scopes::{Origin, ScopeKind};
+use crate::sema::context::scopes::ScopeKind;
 use crate::sema::context::symbol::{Declared, Meaning, Role, ScopeId, SymbolId};
+use crate::sema::directives::declarative::declarative_directive;
 use crate::sema::expressions::procedure_name::interface_named;
+use crate::sema::outline::is_own_routine;
 use crate::syntax::ast::{self, Prefix, UnitKind};
 use crate::tree::{Entity, ProcId, Procedure, Shape, Storage, Type};
 
@@ -19,10 +21,6 @@ use crate::tree::{Entity, ProcId, Procedure, Shape, Storage, Type};
 pub fn is_separate(unit: &ast::Unit) -> bool {
     unit.kind == UnitKind::ModuleProcedure
         || heading(unit).is_some_and(|it| it.prefixes.contains(&Prefix::Module))
-}
-
-pub fn procedure_scopes(cx: &Context) -> Vec<(ProcId, ScopeId)> {
-    cx.procedures.definitions.iter().map(|(&id, definition)| (id, definition.scope)).collect()
 }
 
 /// The interface of a procedure. Its own name, if it has a symbol, can be used as soon as it has a handle.
@@ -37,10 +35,13 @@ pub fn declare_procedure<'a>(
     let (model, separate) = match &unit.name {
         Some(name) if defined && symbol.is_some_and(|it| cx.scopes.symbol(it).name.text != name.text) => {
             let interface = interface_named(cx, name)?;
-            let Some(definition) = cx.procedures.definitions.get(&interface) else {
+            let text = cx.procedures.definitions.get(&interface).map(|definition| definition.unit);
+            let Some(model) =
+                text.filter(|_| unit.kind == UnitKind::ModuleProcedure).or(heading(unit).map(|_| unit))
+            else {
                 return cx.undeclared(name, "the interface of ");
             };
-            (if unit.kind == UnitKind::ModuleProcedure { definition.unit } else { unit }, Some(interface))
+            (model, Some(interface))
         }
         _ => (unit, None),
     };
@@ -83,9 +84,12 @@ pub fn declare_procedure<'a>(
         procedure_heading(cx, id, unit, model).is_err()
     });
     cx.procedures.definitions.insert(id, Definition { unit, scope, broken });
-    if !defined || cx.scopes.here().origin != Origin::ThisFile {
-        cx.within(scope, scope_directives);
-    }
+    // The others wait for the body. What a directive names needs no `import`.
+    let scope_now = cx.scopes.at_mut(scope);
+    scope_now.imports = None;
+    let now: Vec<_> =
+        scope_now.directives.extract_if(.., |it| !defined || is_own_routine(it, unit)).collect();
+    let _ = cx.within(scope, |cx| each(cx, now, declarative_directive));
     Ok(id)
 }
 

@@ -2,7 +2,6 @@
 
 use super::entity::binding_label;
 use crate::diagnostic::Code;
-use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::expressions::resolve_expr;
@@ -164,7 +163,8 @@ fn place_group(cx: &mut Context, group: Group) -> Checked<()> {
         Some(name) => common_block(cx, name)?,
         None => {
             let link_name = format!("{}Q{}", cx.scopes.here().prefix, cx.tree[first].name);
-            new_block(&mut cx.tree, link_name, false, cx.scopes.here().linkage())
+            let linkage = cx.scopes.here().linkage();
+            cx.tree.blocks.push(StorageBlock::new(&link_name, false, linkage))
         }
     };
     for (id, offset) in group.members {
@@ -183,10 +183,6 @@ fn place_group(cx: &mut Context, group: Group) -> Checked<()> {
     Ok(())
 }
 
-fn new_block(tree: &mut Builder, link_name: String, common: bool, linkage: Linkage) -> BlockId {
-    tree.blocks.push(StorageBlock { link_name, common, linkage, size: 0, align: 16, members: Vec::new() })
-}
-
 fn common_block(cx: &mut Context, name: &str) -> Checked<BlockId> {
     let bind = cx.scopes.here().late.iter().find_map(|declaration| match &declaration.kind {
         DeclarationKind::Attribute {
@@ -198,8 +194,5 @@ fn common_block(cx: &mut Context, name: &str) -> Checked<BlockId> {
     });
     let link_name = binding_label(cx, bind, name)?
         .unwrap_or_else(|| if name.is_empty() { "__BLNK__".into() } else { format!("{name}_") });
-    let known = cx.blocks.get(&link_name).copied();
-    let block = known.unwrap_or_else(|| new_block(&mut cx.tree, link_name.clone(), true, Linkage::Export));
-    cx.blocks.insert(link_name, block);
-    Ok(block)
+    Ok(cx.block_named(&link_name, true, Linkage::Export))
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::Checked;
 use crate::sema::context::Context;
 use crate::sema::context::scopes::ScopeKind;
+use crate::sema::context::symbol::Handle;
 use crate::sema::expressions::procedure_name::procedure_named;
 use crate::syntax::ast::{self, ClauseKind, ClauseValue, DirectiveKind};
 use crate::tree::acc::*;
@@ -82,6 +83,7 @@ fn routine(cx: &mut Context, directive: &ast::Directive) -> Checked<()> {
         return Err(clause_error(&mut cx.tree, directive.span, message));
     }
     cx.tree[procedure].routine = Some(routine);
+    cx.note_amendment(Handle::Procedure(procedure));
     Ok(())
 }
 
@@ -140,6 +142,7 @@ fn declare_directive(cx: &mut Context, directive: &ast::Directive) -> Checked<()
         }
         if own {
             cx.tree[id].declare = Some(Declare { action });
+            cx.note_amendment(Handle::Variable(id));
         }
         cx.tree.declares.push(Declared { during: procedure.filter(|_| !for_the_run), mapping });
     }

@@ -11,7 +11,7 @@ use crate::sema::calls::{
     Candidate, bound_callee, candidate_of, checked_call, choose, function_result, generic_call, no_specific,
 };
 use crate::sema::checked::{Checked, each};
-use crate::sema::components::{component_pass, is_hidden};
+use crate::sema::components::{check_binding_access, is_hidden};
 use crate::sema::context::Context;
 use crate::sema::context::scopes::ScopeKind;
 use crate::sema::context::symbol::Meaning;
@@ -215,12 +215,15 @@ pub fn bound_call(
         };
         let object = Some((
             finish_reference(&mut cx.tree, reference.clone(), object_span),
-            component_pass(cx, of, index),
+            cx.types[&of].components[index].pass,
         ));
         let actuals = resolve_actuals(cx, arguments)?;
         return checked_call(cx, Candidate { callee, object }, &actuals, span).map(Some);
     }
     let (slots, generic) = cx.bindings_named(ty, &name.text);
+    if let Some(&(slot, _)) = slots.first() {
+        check_binding_access(cx, ty, &name.text, (!generic).then_some(slot), name.span)?;
+    }
     let object = finish_reference(&mut cx.tree, reference.clone(), object_span);
     let candidate = |(slot, pass)| Candidate {
         callee: bound_callee(&cx.tree, object, ty, slot),
@@ -229,7 +232,7 @@ pub fn bound_call(
     let candidates: Vec<_> = slots.into_iter().map(candidate).collect();
     let Some(&first) = candidates.first() else { return Ok(None) };
     let actuals = resolve_actuals(cx, arguments)?;
-    match if generic { choose(cx, &candidates, &actuals, span)? } else { Some(first) } {
+    match if generic { choose(cx, &name.text, &candidates, &actuals, span)? } else { Some(first) } {
         Some(chosen) => checked_call(cx, chosen, &actuals, span).map(Some),
         None => no_specific(&mut cx.tree, &name.text, &actuals, span),
     }

@@ -9,6 +9,7 @@ use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::calls::actual::{Actual, arrange};
 use crate::sema::checked::{Checked, Reported, each};
+use crate::sema::components::check_component_access;
 use crate::sema::context::Context;
 use crate::sema::context::symbol::Meaning;
 use crate::sema::procedures::procedure_value;
@@ -143,7 +144,10 @@ fn assemble(
     let values =
         each(cx, cx.tree[ty].components.clone().iter().enumerate(), |cx, (index, component)| {
             match (given.get(&(ty, index)).copied(), parent) {
-                (Some(value), _) => component_value(&mut cx.tree, component, value),
+                (Some(value), _) => {
+                    check_component_access(cx, ty, index, cx.tree.span(value))?;
+                    component_value(&mut cx.tree, component, value)
+                }
                 (None, Some(parent)) if index == 0 => assemble(cx, parent, given, span),
                 (None, _) => omitted_component(cx, component, span),
             }

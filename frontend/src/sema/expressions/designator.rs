@@ -144,7 +144,7 @@ pub fn select_component(
             };
             path.steps.extend(steps);
             if let Some(&Step::Component { of, index }) = path.steps.last() {
-                check_component_access(cx, of, index, name)?;
+                check_component_access(cx, of, index, name.span)?;
                 let component = &cx.tree[of].components[index];
                 if path.rank > 0 && component.is_descriptor() {
                     let message = format!(

@@ -1,11 +1,14 @@
 //! The items of input and output statements, with derived types spelt out as their components.
 
 use crate::diagnostic::Code;
+use crate::sema::calls::specific_meaning;
 use crate::sema::checked::{Checked, each};
+use crate::sema::components::check_component_access;
 use crate::sema::context::Context;
+use crate::sema::context::scopes::Origin;
+use crate::sema::context::symbol::Meaning;
 use crate::sema::definable::require_definable;
 use crate::sema::expressions::loop_control::counted_control;
-use crate::sema::expressions::procedure_name::interface_named;
 use crate::sema::expressions::value_expr;
 use crate::sema::intrinsics::apply_intrinsic;
 use crate::sema::path::with_step;
@@ -49,7 +52,7 @@ fn has_defined_transfer(cx: &mut Context, ty: Type, io: &mut Io, span: Span) -> 
     let generic = format!("{verb}({form})");
     let mut candidates = Vec::new();
     for specific in cx.scopes.find_generic(&generic).concat() {
-        let procedure = cx.within(specific.scope, |cx| interface_named(cx, specific.name))?;
+        let Meaning::Procedure(procedure) = specific_meaning(cx, specific, span)? else { continue };
         candidates.push((procedure, DefinedTransfer::Procedure(procedure)));
     }
     for (slot, _) in cx.bindings_named(id, &generic).0 {
@@ -101,6 +104,10 @@ fn spell_out(cx: &mut Context, value: ExprId, io: &mut Io, names: Names) -> Chec
     let designator = cx.tree.designator(value).cloned();
     if cx.tree.rank(value) == 0 && (designator.is_some() || cx.tree.constant(value).is_some()) {
         let parts = each(cx, cx.tree[of].components.clone().iter().enumerate(), |cx, (index, component)| {
+            // As with gfortran, a `c_ptr` may be printed.
+            if cx.scopes.at(cx.types[&of].scope).origin != Origin::BuiltIn {
+                check_component_access(cx, of, index, span)?;
+            }
             let part = with_step(
                 &mut cx.tree,
                 value,

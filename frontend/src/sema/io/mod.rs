@@ -47,16 +47,6 @@ pub fn rules(verb: IoVerb) -> (IoAction, &'static str) {
     }
 }
 
-fn is_defined(specifier: Specifier, action: IoAction) -> bool {
-    match (specifier, action) {
-        (Specifier::File | Specifier::Id, IoAction::Inquire) | (Specifier::Id, IoAction::Wait) => false,
-        (Specifier::Iostat | Specifier::Iomsg | Specifier::Newunit | Specifier::Size | Specifier::Id, _) => {
-            true
-        }
-        _ => action == IoAction::Inquire,
-    }
-}
-
 pub fn io_statement(cx: &mut Context, labels: &Labels, written: &ast::Io, span: Span) -> Checked<StmtKind> {
     let (action, allowed) = rules(written.verb);
     let allowed = || allowed.split(' ').chain(["unit", "err", "iostat", "iomsg"]);
@@ -151,7 +141,7 @@ fn add_specifier(
                 SpecifierValue::Integer => integer_expr(cx, value),
                 SpecifierValue::Logical => logical_expr(cx, value),
             }?;
-            if is_defined(specifier, io.action) {
+            if specifier.is_defined_by(io.action) {
                 require_definable(cx, value, false)?;
             }
             io.specifiers.push((specifier, value));

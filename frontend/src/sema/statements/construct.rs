@@ -23,7 +23,7 @@ impl Statements<'_, '_> {
         span: Span,
     ) -> StmtKind {
         let (kind, declarations) = (ast::UnitKind::Program, declarations.to_vec());
-        let unit = self.cx.units.alloc(ast::Unit {
+        let unit = self.cx.store.units.alloc(ast::Unit {
             kind,
             name: None,
             declarations,

@@ -121,3 +121,15 @@ pub struct Bind {
     pub name: Option<Expr>,
     pub span: Span,
 }
+
+impl Unit {
+    /// `ancestor@name` for a submodule; none for what is neither that nor a module.
+    pub fn module_name(&self) -> Option<String> {
+        let name = &self.name.as_ref()?.text;
+        match &self.kind {
+            UnitKind::Module => Some(name.clone()),
+            UnitKind::Submodule { ancestor, .. } => Some(format!("{}@{name}", ancestor.text)),
+            _ => None,
+        }
+    }
+}

@@ -1,17 +1,16 @@
 //! The modules that need no file.
 
-use std::rc::Rc;
-
-use super::{module_scope, note_use};
+use super::module_scope;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::Checked;
 use crate::sema::context::Context;
 use crate::sema::context::scopes::Origin;
 use crate::sema::context::symbol::ScopeId;
-use crate::sema::kinds::Kinds;
-use crate::sema::module_file;
+use crate::sema::outline::without_spans;
+use crate::sema::procedures::is_built_in;
 use crate::source::Span;
 use crate::syntax::{self, ast};
+use crate::tree::{Effects, Kinds};
 
 /// The text of `openacc_lib.h`.
 pub const OPENACC_LIB: &str = include_str!("../../../../../runtime/fortran/openacc_lib.h");
@@ -31,7 +30,7 @@ pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
     if let Some(&scope) = cx.modules.built_in.get(&name.text) {
         return Ok(scope);
     }
-    note_use(&mut cx.tree, name);
+    cx.tree.note_use(name.span);
     let Some((_, text)) = BUILT_IN.iter().find(|&&(known, _)| known == name.text) else {
         return cx.tree.fail(
             Code::Module,
@@ -46,7 +45,7 @@ pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
     ];
     let options = crate::source::Options { builtin_includes, ..Default::default() };
     let parsed = syntax::parse_aside("built-in.F90", &text.concat(), &options);
-    let unit = parsed.file.units.first().and_then(module_file::without_spans);
+    let unit = parsed.file.units.first().and_then(without_spans);
     let Some(unit) = unit.filter(|_| parsed.diagnostics.is_empty()) else {
         let faults: Vec<_> = parsed
             .diagnostics
@@ -59,18 +58,21 @@ pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
             format!("accc's own module `{}` is faulty: {faults:?}", name.text),
         );
     };
-    let scope = module_scope(cx, cx.units.alloc(unit), Origin::BuiltIn, Kinds::default())?;
+    let scope = module_scope(cx, cx.store.units.alloc(unit), Origin::BuiltIn, Kinds::default())?;
     cx.modules.built_in.insert(name.text.clone(), scope);
     Ok(scope)
 }
 
 /// An MPI library's own `mpi.mod` is for the compiler that built it, but its `mpif.h` is for any.
-pub fn mpi_module(cx: &mut Context, span: Span) -> Checked<Rc<str>> {
+pub fn mpi_declarations(cx: &mut Context, span: Span) -> Checked<ast::Unit> {
     let options =
         crate::source::Options { include_folders: cx.options.module_paths.clone(), ..Default::default() };
     let parsed = syntax::parse_aside("mpi.f90", "module mpi\ninclude 'mpif.h'\nend module", &options);
-    match (parsed.file.units.first(), parsed.diagnostics.iter().find(|it| it.is_error())) {
-        (Some(unit), None) => Ok(module_file::encode(unit, cx.scopes.at(ScopeId::FILE).kinds).into()),
+    match (
+        parsed.file.units.first().and_then(without_spans),
+        parsed.diagnostics.iter().find(|it| it.is_error()),
+    ) {
+        (Some(unit), None) => Ok(unit),
         (_, fault) => {
             let cause = fault.map_or("", |fault| &fault.message);
             let error =
@@ -78,6 +80,19 @@ pub fn mpi_module(cx: &mut Context, span: Span) -> Checked<Rc<str>> {
             Err(cx.tree.report(
                 error.with_help("compile with `OMPI_FC=accc mpif90`, or give the folder of `mpif.h` with -I"),
             ))
+        }
+    }
+}
+
+/// What accc's own modules call has no other way to the program's data than its arguments.
+pub fn note_effects(cx: &mut Context) {
+    for id in cx.tree.procedures.keys() {
+        let procedure = &cx.tree[id];
+        if is_built_in(cx, id)
+            && procedure.body.is_none()
+            && (procedure.pure || procedure.link_name == "acc_on_device")
+        {
+            cx.tree[id].effects = Some(Effects::default());
         }
     }
 }

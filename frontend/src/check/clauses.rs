@@ -1,12 +1,12 @@
-//! The specification's restrictions on clauses that depend on their place or on what they name.
+//! OpenACC's restrictions on clauses that depend on their place or on what they name.
 //!
 //! Where a directive has an evident meaning all the same, breaking the rule is a `nonstandard` warning.
 
-use super::Analysis;
-use super::reduction::spelling;
-use crate::analysis::{dimensions, mentions, same};
+use std::collections::HashMap;
+
+use crate::analysis::{Survey, dimensions, mentions, same};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::Span;
+use crate::source::{SourceMap, Span};
 use crate::tree::acc::*;
 use crate::tree::*;
 
@@ -14,7 +14,7 @@ use crate::tree::*;
 const LOWEST_QUEUE: i64 = -3;
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(crate) struct Findings {
     pub always: Vec<Diagnostic>,
     /// Those that hold only if no device code calls the procedure.
     pub on_host: Vec<Diagnostic>,
@@ -29,7 +29,7 @@ struct Around<'a> {
 }
 
 struct Checker<'a> {
-    analysis: &'a Analysis<'a>,
+    sources: &'a SourceMap,
     program: &'a Program,
     procedure: &'a Procedure,
     /// The clauses of the constructs around the statement, outermost first.
@@ -37,21 +37,23 @@ struct Checker<'a> {
     found: Findings,
 }
 
-impl Analysis<'_> {
-    /// To be called on the procedure as it was written.
-    pub(super) fn restrictions(&self, id: ProcId) -> Findings {
-        let (program, procedure) = (&*self.program, &self.program[id]);
-        let mut checker =
-            Checker { analysis: self, program, procedure, enclosing: Vec::new(), found: Findings::default() };
-        if let Some(scope) = &procedure.body {
-            checker.declarations(id, scope);
-            checker.block(&scope.statements, Around::default());
-        }
-        checker.found
+/// To be called on the procedure as it was written, once effects are known.
+pub(crate) fn check(program: &Program, sources: &SourceMap, id: ProcId) -> Findings {
+    let procedure = &program[id];
+    let mut checker =
+        Checker { sources, program, procedure, enclosing: Vec::new(), found: Findings::default() };
+    if let Some(scope) = &procedure.body {
+        checker.declarations(id, scope);
+        checker.block(&scope.statements, Around::default());
     }
+    checker.found
 }
 
 impl<'a> Checker<'a> {
+    fn base(&self, object: &Object) -> Option<VarId> {
+        self.program.designator(object.expr).map(|designator| designator.base)
+    }
+
     fn nonstandard(&mut self, span: Span, rule: impl std::fmt::Display) {
         let message = format!("OpenACC does not allow {rule}");
         self.found.always.push(Diagnostic::warning(Code::Nonstandard, span, message));
@@ -69,7 +71,7 @@ impl<'a> Checker<'a> {
         let program = self.program;
         for declared in program.declares.iter().filter(|it| it.during == Some(id)) {
             let Mapping { object, action, .. } = &declared.mapping;
-            let Some(variable) = self.analysis.base(object).map(|it| &program[it]) else { continue };
+            let Some(variable) = self.base(object).map(|it| &program[it]) else { continue };
             let span = program[object.expr].span;
             if variable.owner != Some(id) && !matches!(variable.storage, Storage::Block { .. }) {
                 self.nonstandard(span, "`declare` away from the variable's own declaration");
@@ -187,9 +189,8 @@ impl<'a> Checker<'a> {
             if *action != DevicePtr {
                 continue;
             }
-            let variable = self.analysis.base(object).filter(|_| self.analysis.program.is_plain(object.expr));
-            let clashes =
-                |it: &&Mapping| it.action != DevicePtr && self.analysis.base(&it.object) == variable;
+            let variable = self.base(object).filter(|_| self.program.is_plain(object.expr));
+            let clashes = |it: &&Mapping| it.action != DevicePtr && self.base(&it.object) == variable;
             match clauses.data.iter().find(clashes) {
                 Some(other) => {
                     let message = "a variable in `deviceptr` cannot be in another data clause".into();
@@ -201,7 +202,7 @@ impl<'a> Checker<'a> {
     }
 
     fn device_pointer(&mut self, object: &Object) {
-        let Some(variable) = self.analysis.base(object).map(|it| &self.program[it]) else { return };
+        let Some(variable) = self.base(object).map(|it| &self.program[it]) else { return };
         if variable.storage != Storage::Dummy || variable.is_descriptor() || variable.value {
             let rule = "`deviceptr` except on a dummy argument without `pointer`, `allocatable` or `value`";
             self.nonstandard(self.program[object.expr].span, rule);
@@ -252,12 +253,12 @@ impl<'a> Checker<'a> {
             _ => clauses.num_gangs.len(),
         };
         for (operator, Object { expr, .. }) in &clauses.reductions {
-            let name = self.analysis.text(*expr);
+            let name = program.text(self.sources, *expr);
             let names_it = |object: &Object| same(program, object.expr, *expr);
             let nearest = self.enclosing.iter().rev().find(|outer| outer.privatised().any(names_it));
             let outer = nearest.and_then(|outer| outer.reductions.iter().find(|it| names_it(&it.1)));
             if let Some((other, object)) = outer.filter(|(other, _)| other != operator) {
-                let (ours, theirs) = (spelling(*operator), spelling(*other));
+                let (ours, theirs) = (operator.spelling(), other.spelling());
                 let message =
                     format!("`{name}` is reduced by `{ours}` here, inside a reduction by `{theirs}`");
                 self.error(Code::Clause, *expr, message, Some((object.expr, "the enclosing reduction")));
@@ -288,7 +289,7 @@ impl<'a> Checker<'a> {
             let Some(size) = size else { continue };
             let at = program[size].span;
             let varies = |region: &Construct| {
-                let varying = self.analysis.survey().accesses(&region.body).varying();
+                let varying = Survey { program, selectors: &HashMap::new() }.accesses(&region.body).varying();
                 mentions(program, size, &|variable| varying.contains(&variable))
             };
             match kernels {
@@ -338,7 +339,7 @@ impl<'a> Checker<'a> {
                 AtomicStep::Update { .. } => continue,
             };
             if let Some(again) = find(other, location) {
-                let name = self.analysis.text(location);
+                let name = program.text(self.sources, location);
                 let message = format!("`{name}` is accessed atomically, so the other side cannot use it");
                 self.error(Code::Atomic, again, message, Some((location, "the atomic access")));
             }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::tree::Type;
+use super::Type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kinds {
@@ -39,12 +39,12 @@ impl Default for Kinds {
 }
 
 impl Kinds {
-    pub(super) fn double(self) -> u8 {
+    pub(crate) fn double(self) -> u8 {
         self.double.unwrap_or(8)
     }
 
     /// The type that one with a written kind stands for.
-    pub(super) fn promoted(self, ty: Type) -> Type {
+    pub(crate) fn promoted(self, ty: Type) -> Type {
         let real = |kind| match kind {
             4 => self.for_real_4.unwrap_or(4),
             8 => self.for_real_8.unwrap_or(8),
@@ -59,7 +59,7 @@ impl Kinds {
     }
 
     /// A damaged module file may name others.
-    pub(super) fn exist(self) -> bool {
+    pub(crate) fn exist(self) -> bool {
         let mut reals =
             [Some(self.real), self.double, self.for_real_4, self.for_real_8].into_iter().flatten();
         [self.integer, self.for_integer_4.unwrap_or(4)].iter().all(|kind| matches!(kind, 4 | 8))

@@ -1,0 +1,3 @@
+submodule (lower) parts
+  integer, parameter :: extra = 1
+end submodule
