@@ -59,3 +59,23 @@ use second
 call show(1)
 call show(1.) ! <- fit both
 end
+
+subroutine sequences_of_one_name
+  interface pick
+    subroutine of_reals(it, again)
+      type cell
+        sequence
+        real :: x
+      end type
+      type(cell) :: it
+      procedure(of_reals), optional :: again
+    end subroutine
+    subroutine of_integers(it)
+      type cell
+        sequence
+        integer :: x
+      end type
+      type(cell) :: it
+    end subroutine
+  end interface
+end subroutine

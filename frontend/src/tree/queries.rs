@@ -37,7 +37,9 @@ impl Program {
 
     pub(crate) fn type_fits(&self, wanted: Type, found: Type, exact: bool) -> bool {
         let (Type::Procedure(wanted), Type::Procedure(found)) = (wanted, found) else {
-            return self.accepts(wanted, found);
+            let is_alike = || self.are_alike(wanted, found, &mut Vec::new());
+            return self.accepts(wanted, found)
+                && (!exact || !matches!(wanted, Type::Derived(_)) || is_alike());
         };
         let (wanted, found) = (&self[wanted], &self[found]);
         let known = !wanted.implicit_interface && !found.implicit_interface;
@@ -49,6 +51,25 @@ impl Program {
             (None, None) => true,
             _ => !known,
         }
+    }
+
+    /// Whether two types are one, or are `sequence` types that are made alike. `open` has the pairs that are being compared.
+    fn are_alike(&self, first: Type, second: Type, open: &mut Vec<(TypeId, TypeId)>) -> bool {
+        let Some(pair @ (a, b)) = first.derived().zip(second.derived()) else {
+            return first == second || matches!((first, second), (Type::Procedure(_), Type::Procedure(_)));
+        };
+        if a == b || open.contains(&pair) {
+            return true;
+        }
+        open.push(pair);
+        let (a, b) = (&self[a], &self[b]);
+        a.sequence
+            && b.sequence
+            && a.components.len() == b.components.len()
+            && a.components
+                .iter()
+                .zip(&b.components)
+                .all(|(x, y)| x.rank() == y.rank() && self.are_alike(x.ty, y.ty, open))
     }
 
     /// Whether intrinsic assignment can store a `from` in a `to`.

@@ -237,7 +237,12 @@ impl<'a> Scopes<'a> {
 
     /// Whether the name is declared only beyond an interface body that does not import it.
     pub fn is_out_of_sight(&self, name: &str) -> bool {
-        let declares = |scope: &Scope| scope.names.contains_key(name) || scope.generics.contains_key(name);
+        let declares = |scope: &Scope| {
+            let own = scope.unit.and_then(|unit| unit.name.as_ref());
+            scope.names.contains_key(name)
+                || scope.generics.contains_key(name)
+                || own.is_some_and(|it| it.text == name)
+        };
         let mut crossed = self.enclosing().map(|id| self.at(id)).take_while(|scope| !declares(scope));
         crossed.any(|scope| scope.imports.as_ref().is_some_and(|names| !names.contains(&name)))
     }
