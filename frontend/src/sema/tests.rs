@@ -176,3 +176,9 @@ fn format_1_with_impossible_default_kinds_is_damaged() {
     let with = |integer| entry(&format!(r#"{{"kinds":{{"integer":{integer},"real":4}},"unit":{unit}}}"#));
     assert!(with(8).is_some() && with(0).is_none());
 }
+
+#[test]
+fn a_user_may_continue_a_namelist_group() {
+    let module = build("module m\nnamelist /group/ a\nend", &[]);
+    assert!(messages("use m\nnamelist /group/ b\nprint group\nend", &[module.path()]).is_empty());
+}

@@ -183,7 +183,12 @@ fn collect_interface<'a>(cx: &mut Context<'a>, interface: &'a ast::Interface) ->
 }
 
 fn collect_namelist(cx: &mut Context, name: &ast::Name, members: &[ast::Name]) -> Checked<()> {
-    let earlier = match cx.scopes.here().names.get(&name.text).map(|&id| &cx.scopes.symbol(id).state) {
+    let known = cx.scopes.here().names.get(&name.text).copied();
+    // As with gfortran, a module's group may be continued.
+    if let Some(id) = known.filter(|&id| matches!(cx.scopes.symbol(id).state, State::Stored)) {
+        cx.meaning(id, name.span)?;
+    }
+    let earlier = match known.map(|id| &cx.scopes.symbol(id).state) {
         None => &[][..],
         Some(State::Resolved(Meaning::Namelist(earlier, _))) => earlier,
         Some(_) => {
