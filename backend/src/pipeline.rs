@@ -4,8 +4,8 @@ use crate::data::{self, Construct};
 use crate::gpu::{self, DeviceProgram, Hardware, carry, services};
 use crate::kernel::verify::{Form, verify};
 use crate::kernel::{
-    Kernel, Launch, atomics, compute, estimate, launch, loops, order, outline, partials, privates, routines,
-    split, tally,
+    Kernel, Launch, atomics, compute, estimate, launch, loops, neighbours, order, outline, partials,
+    privates, routines, scalars, split, tally,
 };
 use crate::names::Callee;
 use crate::rewrite::{records, symbols};
@@ -47,8 +47,10 @@ const TO_KERNELS: &[(&str, Form, Scope)] = &[
     ("estimate", Form::Launches, Scope::Launch(estimate::estimate)),
     ("lift-reductions", Form::Launches, Scope::Unit(lift_reductions)),
     ("expand-partials", Form::Launches, Scope::Launch(partials::expand)),
+    ("join-finishes", Form::Launches, Scope::Unit(join_finishes)),
     ("size-privates", Form::Launches, Scope::Launch(privates::size_on_host)),
     ("find-tallies", Form::Launches, Scope::Launch(tally::find)),
+    ("leave-scalars-on-device", Form::Launches, Scope::Unit(leave_scalars_on_device)),
     ("outline", Form::Kernels, Scope::Unit(outline)),
 ];
 
@@ -58,6 +60,7 @@ type DevicePass = fn(&Module, &[Op], Hardware) -> Result<(), Error>;
 const FOR_GPUS: &[(&str, DevicePass)] = &[
     ("resolve-calls", services::resolve_calls),
     ("inline-parallel-routines", gpu::inline_parallel_routines),
+    ("take-in-finishes", gpu::last_gang::take_in_finishes),
 ];
 
 /// Leaves no directive: only calls to the runtime, kernels, and the nests of device routines.
@@ -90,9 +93,8 @@ pub(crate) fn make_device_program<'a>(
     if *target == Target::Sanitizer {
         sanitize::device::serialise(module);
     }
-    let roots = Kernel::entry_points(module);
     for (name, pass) in FOR_GPUS {
-        pass(module, &roots, hardware)?;
+        pass(module, &Kernel::entry_points(module), hardware)?;
         check(name, || verify(module, &symbols::functions(module), Form::Kernels))?;
     }
     let program = gpu::lower(module, hardware)?;
@@ -153,6 +155,20 @@ fn split_kernels(unit: &mut Unit) -> Result<(), Error> {
 
 fn lift_reductions(unit: &mut Unit) -> Result<(), Error> {
     unit.launches.iter().try_for_each(|launch| partials::lift_from_loops(unit.module, launch))
+}
+
+/// The sanitizer judges statements and copies as the program has them.
+fn join_finishes(unit: &mut Unit) -> Result<(), Error> {
+    if !unit.options.sanitize {
+        neighbours::join_finishes(unit.module, &mut unit.launches);
+        neighbours::find_seldom_touched(unit.module, &unit.launches);
+    }
+    Ok(())
+}
+
+fn leave_scalars_on_device(unit: &mut Unit) -> Result<(), Error> {
+    unit.functions.iter().filter(|_| !unit.options.sanitize).copied().for_each(scalars::leave_on_device);
+    Ok(())
 }
 
 fn outline(unit: &mut Unit) -> Result<(), Error> {

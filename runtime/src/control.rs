@@ -1,11 +1,13 @@
 //! `init`, `shutdown`, `set` and `wait`, for the directives and the routines alike.
 
-use accc_abi::{UNSPECIFIED, device_type};
+use std::sync::Once;
+
+use accc_abi::{SYNC, UNSPECIFIED, device_type};
 use smallvec::SmallVec;
 
-use crate::accelerator::{Accelerator, Queue};
+use crate::accelerator::{Accelerator, PLAYING, Queue};
 use crate::cpu;
-use crate::error::Result;
+use crate::error::{Result, has_failed};
 use crate::records::Place;
 use crate::selection::{self, Choice, Kind, current};
 
@@ -76,10 +78,32 @@ pub(crate) fn wait(
 ) -> Result {
     let Some((waiter, source)) = waiter.accelerator.zip(source.accelerator) else { return Ok(()) };
     let queues = queues.map(async_queues).transpose()?;
-    waiter.wait_on(place, selection::queue(queue)?, source, queues.as_deref())
+    waiter.wait_on(place, selection::queue(queue)?, source, queues.as_deref())?;
+    // Those queues may have waited for another device's.
+    if queue == SYNC { play_back() } else { Ok(()) }
+}
+
+fn play_back() -> Result {
+    selection::known_accelerators().try_for_each(Accelerator::play_back)
+}
+
+/// Async regions print and stop even if the program never waits for them.
+pub(crate) fn wait_for_logs_at_exit() {
+    extern "C" fn finish() {
+        // If it is held, their output is what ends the program.
+        if PLAYING.try_lock().is_ok() {
+            let waited = selection::known_accelerators().try_for_each(Accelerator::wait_for_logs);
+            if let Some(error) = waited.err().filter(|_| !has_failed()) {
+                error.exit()
+            }
+        }
+    }
+    static REGISTER: Once = Once::new();
+    REGISTER.call_once(|| _ = unsafe { libc::atexit(finish) });
 }
 
 pub(crate) fn test(device: Choice, queues: Option<&[i64]>) -> Result<bool> {
     let Some(accelerator) = device.accelerator else { return Ok(true) };
-    accelerator.test(queues.map(async_queues).transpose()?.as_deref())
+    let is_idle = accelerator.test(queues.map(async_queues).transpose()?.as_deref())?;
+    play_back().map(|()| is_idle)
 }

@@ -146,6 +146,8 @@ fn time_on_cpu(kernel: &Kernel, launch: &Launch) -> Result {
 #[inline(never)]
 fn offload(kernel: &Kernel, launch: &Launch) -> Result {
     let output = accelerator()?.launch(queue(launch.queue)?, kernel, launch)?;
+    // After the driver's own handlers, so as to run before them.
+    control::wait_for_logs_at_exit();
     output.map_or(Ok(()), |output| output.replay(Place::of(kernel.site)))
 }
 

@@ -2,12 +2,20 @@
 
 use std::fmt;
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::io::flush::flush_all;
 use crate::libgfortran;
 use crate::records::Place;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Whether an error is ending the program.
+pub(crate) fn has_failed() -> bool {
+    HAS_FAILED.load(Ordering::Relaxed)
+}
 
 /// Boxed, so that results travel in registers.
 pub(crate) struct Error(Box<Details>);
@@ -47,6 +55,7 @@ impl Error {
     #[cold]
     pub(crate) fn exit(self) -> ! {
         libgfortran::take_over();
+        HAS_FAILED.store(true, Ordering::Relaxed);
         _ = flush_all();
         let _ = std::io::stderr().write_all(format!("{self}\n").as_bytes());
         libgfortran::exit(1)

@@ -23,6 +23,7 @@ mod editor;
 mod files;
 mod generated;
 mod gpu;
+mod launches;
 mod long_procedures;
 mod modules;
 mod programs;
@@ -81,6 +82,7 @@ fn main() -> ExitCode {
         gpu::trials(),
         amd::trials(),
         card::trials(),
+        launches::trials(),
         generated::trials(),
     ]
     .into_iter()

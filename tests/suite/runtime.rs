@@ -123,7 +123,7 @@ fn mock_drivers_see_a_right_protocol() {
             let ran = run(&folder, &[&device, "ACC_DEVICE_NUM=1", "MOCK_GPU=", profile]);
             let counts = [&format!("load {image}"), " on 1: ", "await", "copy 2: 300 x 4 pinned", "leaks: 0"]
                 .map(|event| ran.stderr.matches(event).count());
-            assert_eq!(counts, [1, 3, 1, 1, 1], "{ran}");
+            assert_eq!(counts, [1, 2, 1, 1, 1], "{ran}");
             ran.expect_ok();
         }
         let failure = format!("MOCK_GPU={launch} 701");

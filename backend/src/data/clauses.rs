@@ -148,9 +148,21 @@ pub(crate) struct Mapped {
     pub(crate) address: Value,
     pub(crate) element: Type,
     entry: Op,
+    /// The records of its directive, and its place among them.
+    record: Option<(Value, usize)>,
 }
 
 impl Mapped {
+    /// Lets the runtime keep the device's copy in the host's memory.
+    pub(crate) fn promise_seldom_touched(self) {
+        let Some((records, index)) = self.record else { return };
+        for call in records.users().into_iter().filter(|&user| entry::DATA_ENTER.is_called_by(user)) {
+            let b = Builder::before(call);
+            let flags = word_address(b, records, CLAUSE_WORDS * index + offset_of!(DataClause, flags) / 8);
+            b.store(b.or(b.load(Type::i64(), flags), b.i64(clause_flags::SELDOM_TOUCHED)), flags);
+        }
+    }
+
     /// The offset and size in bytes of what the clause names; the size is 0 if that has gaps or runs backwards.
     pub(crate) fn contiguous_part(self, b: Builder) -> (Value, Value) {
         let (mut offset, mut bytes) = (b.i64(0), b.i64(self.element.size() as i64));
@@ -250,9 +262,16 @@ impl Clauses {
             frame.insert(user);
         }
         results.iter().zip(&addresses).for_each(|(result, &address)| result.replace_uses(address));
-        let promised = self.list.iter().zip(addresses).filter(|(clause, _)| clause.entry.has(mark::DISTINCT));
-        promised
-            .map(|(clause, address)| Mapped { address, element: clause.element, entry: clause.entry })
+        let mapped = |(index, (clause, address)): (usize, (&Clause, Value))| {
+            let record = self.records.map(|records| (records, index));
+            Mapped { address, element: clause.element, entry: clause.entry, record }
+        };
+        self.list
+            .iter()
+            .zip(addresses)
+            .enumerate()
+            .map(mapped)
+            .filter(|it| it.entry.has(mark::DISTINCT))
             .collect()
     }
 

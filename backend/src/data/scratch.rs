@@ -2,7 +2,7 @@
 
 use super::Placement;
 use super::clauses::{Clause, DEVICE_WORD, submit};
-use crate::names::Callee;
+use crate::names::{Callee, mark};
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::{site, word_address};
 use accc_abi::entry;
@@ -44,12 +44,10 @@ impl<'a> Scratch<'a> {
     /// Memory that lasts to the end of the construct.
     pub(crate) fn lasting(&mut self, b: Builder, bytes: i64) -> Value {
         let start = function_start(b);
-        self.unless_shared(
-            b,
-            start.alloca_many(Type::i8(), start.i64(bytes), Some(16)),
-            b.null(),
-            b.i64(bytes),
-        )
+        let on_host = start.alloca_many(Type::i8(), start.i64(bytes), Some(16));
+        let memory = self.unless_shared(b, on_host, b.null(), b.i64(bytes));
+        memory.definition().inspect(|op| op.mark(mark::DISTINCT));
+        memory
     }
 
     /// The host's bytes as they are now, where the construct's kernels can read them.
@@ -91,10 +89,15 @@ impl<'a> Scratch<'a> {
             let record =
                 submit(self.module, b, frame, entry::DATA_ENTER, &[Clause::look_up(entry, ty)], self.queue);
             let device = b.load(Type::ptr(), word_address(b, record, DEVICE_WORD));
-            b.choose(b.compare(IntTest::Eq, device, host), on_host, |b| {
-                vec![self.read_device(b, frame, ty, device)]
-            })
+            vec![b.select(b.compare(IntTest::Eq, device, host), b.null(), device)]
         };
-        frame.choose(self.offload, look_up, on_host)[0]
+        let device = frame.choose(self.offload, look_up, |b| vec![b.null()])[0];
+        let value = frame.choose(
+            frame.is_not_zero(device),
+            |b| vec![self.read_device(b, frame, ty, device)],
+            on_host,
+        )[0];
+        value.definition().inspect(|op| op.mark(mark::PRESENT_SCALAR));
+        value
     }
 }

@@ -3,7 +3,7 @@
 use super::teams::{Block, Team};
 use crate::kernel::privates::move_to_heap;
 use crate::kernel::{Share, Size, Storage, copy_address};
-use crate::names::mark;
+use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{accesses, is_load, is_store};
 use accc_abi::{COPY_ALIGNMENT, MAX_BLOCK_THREADS, Owner, SHARED_OFFSET_LIMIT};
 use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
@@ -66,6 +66,19 @@ impl Memory {
         address
     }
 
+    fn request(&mut self, storage: Storage) -> Value {
+        let parameter = self.block.function.body().add_argument(Type::ptr());
+        self.storage.push(storage);
+        self.parameters.push(parameter);
+        parameter
+    }
+
+    pub(super) fn bind_counter(&mut self) {
+        for call in marker::COUNTER.calls_in(self.block.function) {
+            call.replace_with(&[self.request(Storage { owner: Owner::Counter, size: Size::Fixed(4) })]);
+        }
+    }
+
     pub(super) fn note_sharing(&mut self, team: Team) {
         self.sharing.push(team);
     }
@@ -80,6 +93,15 @@ impl Memory {
 
     /// Memory that the whole block can reach, in one copy for each team of the kind `team`.
     pub(super) fn copies(&mut self, team: Team, size: Size) -> Copies {
+        self.copies_for(team, size, Owner::Lane)
+    }
+
+    /// Even those of lanes are in shared memory, if there is room.
+    pub(super) fn nearby_copies(&mut self, team: Team, size: Size) -> Copies {
+        self.copies_for(team, size, Owner::NearbyLane)
+    }
+
+    fn copies_for(&mut self, team: Team, size: Size, lane: Owner) -> Copies {
         let b = self.block.start;
         let bytes = size.value(b, &self.arguments);
         self.note_sharing(team);
@@ -93,14 +115,12 @@ impl Memory {
         let owner = match team {
             Team::Gang => Owner::Gang,
             Team::Worker => Owner::Worker,
-            Team::Lane => Owner::Lane,
+            Team::Lane => lane,
         };
-        let parameter = self.block.function.body().add_argument(Type::ptr());
-        self.storage.push(Storage { owner, size });
-        self.parameters.push(parameter);
+        let parameter = self.request(Storage { owner, size });
         let mut first =
             copy_address(b, parameter, bytes, b.mul(self.block.gang, self.in_gang(b, team).count));
-        if team != Team::Lane {
+        if owner != Owner::Lane {
             let offset = b.address_to_int(parameter);
             let is_shared = b.compare(IntTest::UnsignedLt, offset, b.i64(SHARED_OFFSET_LIMIT));
             first = b.select(is_shared, b.offset(self.shared, offset), first);

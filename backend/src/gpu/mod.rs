@@ -1,9 +1,12 @@
 //! Kernels in the gpu dialect, the same for NVIDIA, AMD and the emulator: a gang is a block, a worker is a row of
 //! threads along y, and a vector lane is a thread along x.
 
+mod array_reductions;
 mod barriers;
 pub(crate) mod carry;
+mod contention;
 mod globals;
+pub(crate) mod last_gang;
 mod loops;
 mod memory;
 mod reductions;
@@ -57,6 +60,7 @@ struct Entry {
     gangs: Value,
     memory: Memory,
     levels: i64,
+    are_gangs_dear: bool,
 }
 
 /// Lowers the linked device IR of a program, whose kernels hold all their nests themselves.
@@ -119,14 +123,16 @@ fn spread(module: &Module, kernel: Kernel, function: Op, hardware: Hardware) -> 
     let mut memory = Memory::new(&block, &arguments, kernel.partials());
     let position = bind_gangs(function, block.start, block.gang, gangs, &memory.parameters);
 
-    reductions::lower(&block, &mut memory)?;
+    memory.bind_counter();
+    let are_gangs_dear = contention::combine(module, &block, &mut memory);
+    reductions::lower(module, &block, &mut memory)?;
     memory.place_private_data(module)?;
     single_lane::confine_side_effects(module, &block, &mut memory);
     barriers::remove_needless(&block, &memory);
     loops::lower(&block, position);
     hoist_allocas(function);
     remove_dead_code(function);
-    Ok(Entry { function, arguments, gangs, memory, levels })
+    Ok(Entry { function, arguments, gangs, memory, levels, are_gangs_dear })
 }
 
 fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &globals::Needs) -> DeviceKernel {
@@ -136,6 +142,8 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
         (kernel_flags::SYNCHRONISES, main.function.walk().into_iter().any(synchronises)),
         (kernel_flags::HAS_FINISH, finish.is_some()),
         (kernel_flags::USES_LOG, log.is_some()),
+        (kernel_flags::PRINTS, log.is_some() && services::can_print(code, main.function)),
+        (kernel_flags::GANGS_ARE_DEAR, main.are_gangs_dear),
         (kernel_flags::RECURSES, symbols::reaches_recursion(code, main.function)),
     ];
     let kernel = DeviceKernel {

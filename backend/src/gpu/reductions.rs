@@ -1,23 +1,32 @@
 //! Reductions within a block: shuffles within each warp, then shared memory across the warps, always in one order.
 
+use super::array_reductions;
 use super::barriers::shared_memory_barrier;
 use super::memory::Memory;
 use super::teams::{Block, Team};
-use crate::kernel::{Nest, Reduction, Size};
+use crate::kernel::{Nest, Operator, Reduction};
 use crate::names::mark;
 use crate::rewrite::words;
-use accc_ir::{Attribute, Builder, Error, Kind, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 
-pub(super) fn lower(block: &Block, memory: &mut Memory) -> Result<(), Error> {
-    for nest in Nest::inside(block.function) {
-        let (outer, inner) = (block.team_of(nest.0), block.team_inside(nest));
-        let after = Builder::after(nest.0);
+pub(super) fn lower(module: &Module, block: &Block, memory: &mut Memory) -> Result<(), Error> {
+    let nests = Nest::inside(block.function);
+    // Inner loops first, since their targets are the copies of outer ones.
+    for &nest in nests.iter().rev() {
         for reduction in nest.reductions() {
-            let folder = Folder { block, reduction, outer, inner, before: Builder::before(nest.0), after };
+            let is_divided = block.team_of(nest.0) != block.team_inside(nest);
+            if is_divided && !reduction.is_scalar() && array_reductions::update_in_place(module, reduction) {
+                reduction.call.replace_with(&[reduction.target()]);
+            }
+        }
+    }
+    for nest in nests {
+        for reduction in nest.reductions() {
+            let inner = block.team_inside(nest);
             let private = match () {
-                () if outer == inner => reduction.target(),
-                () if reduction.is_scalar() => folder.scalar(memory),
-                () => folder.array(memory)?,
+                () if reduction.is_scalar() => scalar(block, nest, reduction, memory),
+                () if block.team_of(nest.0) == inner => reduction.target(),
+                () => array_reductions::use_copies(block, nest, reduction, memory)?,
             };
             reduction.call.replace_with(&[private]);
         }
@@ -25,7 +34,27 @@ pub(super) fn lower(block: &Block, memory: &mut Memory) -> Result<(), Error> {
     Ok(())
 }
 
-fn collectively(b: Builder, results: &[Type], body: impl FnOnce(Builder) -> Vec<Value>) -> Op {
+fn scalar(block: &Block, nest: Nest, reduction: Reduction, memory: &mut Memory) -> Value {
+    let mut inner = block.team_inside(nest);
+    // Where only an inner loop's reduction uses the copy, its takers keep theirs until the outer loop is over.
+    while let [(user, 0)] = reduction.private().uses()[..]
+        && let Some((nested, owner)) = Reduction::of(user).zip(user.parent().and_then(Nest::of))
+        && (nested.operator, nested.element, nested.is_scalar())
+            == (reduction.operator, reduction.element, true)
+    {
+        inner = block.team_inside(owner);
+        user.replace_with(&[reduction.private()]);
+    }
+    if inner == block.team_of(nest.0) {
+        return reduction.target();
+    }
+    let accumulator = Accumulator::new(block, nest, inner, reduction.operator, reduction.element);
+    let after = Builder::after(nest.0);
+    reduction.operator.accumulate(after, reduction.target(), accumulator.total(after, memory));
+    accumulator.private
+}
+
+pub(super) fn collectively(b: Builder, results: &[Type], body: impl FnOnce(Builder) -> Vec<Value>) -> Op {
     let (region, inside) = b.open_region(results);
     region.mark(mark::COLLECTIVE);
     b.within(inside).scf_yield(&body(b.within(inside)));
@@ -44,25 +73,32 @@ pub(super) fn shuffle(b: Builder, mode: &str, value: Value, operand: i64, warp_s
     words::join(b, &mut pieces.into_iter(), value.ty())
 }
 
-struct Folder<'a> {
+/// A scalar of each of the teams that share out a nest.
+pub(super) struct Accumulator<'a> {
     block: &'a Block,
-    reduction: Reduction,
+    operator: Operator,
+    element: Type,
     outer: Team,
     inner: Team,
-    before: Builder,
-    after: Builder,
+    pub(super) private: Value,
 }
 
-impl Folder<'_> {
-    fn scalar(&self, memory: &mut Memory) -> Value {
-        let Reduction { operator, element, .. } = self.reduction;
-        let private = Memory::scalar_of(self.before, self.inner, element);
-        collectively(self.before, &[], |b| {
-            b.store(self.reduction.identity(b), private);
+impl<'a> Accumulator<'a> {
+    /// It holds the identity when the nest starts.
+    pub(super) fn new(block: &'a Block, nest: Nest, inner: Team, operator: Operator, element: Type) -> Self {
+        let before = Builder::before(nest.0);
+        let private = Memory::scalar_of(before, inner, element);
+        collectively(before, &[], |b| {
+            b.store(operator.identity(b, element), private);
             Vec::new()
         });
-        let total = collectively(self.after, &[element], |b| {
-            let mut total = b.load(element, private);
+        Accumulator { block, operator, element, outer: block.team_of(nest.0), inner, private }
+    }
+
+    /// Of all the copies, for every thread of the team around the nest.
+    pub(super) fn total(&self, after: Builder, memory: &mut Memory) -> Value {
+        let total = collectively(after, &[self.element], |b| {
+            let mut total = b.load(self.element, self.private);
             if self.inner == Team::Lane {
                 total = self.across_lanes(b, total);
             }
@@ -71,8 +107,7 @@ impl Folder<'_> {
             }
             vec![total]
         });
-        operator.accumulate(self.after, self.reduction.target(), total.result());
-        private
+        total.result()
     }
 
     /// A butterfly: the operators commute, so every lane ends with the same bits.
@@ -80,7 +115,7 @@ impl Folder<'_> {
         let warp_size = self.block.warp_size;
         let distances = (0..warp_size.ilog2()).map(|bit| 1 << bit);
         distances.fold(value, |own, distance| {
-            self.reduction.operator.combine(b, own, shuffle(b, "xor", own, distance, warp_size))
+            self.operator.combine(b, own, shuffle(b, "xor", own, distance, warp_size))
         })
     }
 
@@ -93,53 +128,10 @@ impl Folder<'_> {
         b.when(b.is_zero(self.block.lanes.index), |b| b.store(value, b.element(element, slots, warps.index)));
         shared_memory_barrier(b);
         let total = b.fold([b.i64(1), warps.count, b.i64(1)], b.load(element, slots), |b, warp, total| {
-            self.reduction.operator.combine(b, total, b.load(element, b.element(element, slots, warp)))
+            self.operator.combine(b, total, b.load(element, b.element(element, slots, warp)))
         });
         shared_memory_barrier(b);
         b.scf_yield(&[total]);
         exchange.result()
-    }
-
-    /// Each taker has a copy that the others can read; afterwards the team's threads share out the elements.
-    fn array(&self, memory: &mut Memory) -> Result<Value, Error> {
-        let Reduction { call, operator, element } = self.reduction;
-        let count = self.reduction.count();
-        let argument = call
-            .attribute(mark::SIZE_ARGUMENT)
-            .and_then(Attribute::as_int)
-            .map(|index| Size::Argument(index as usize));
-        let size = count.as_int().map(|count| Size::Fixed(count * element.size() as i64)).or(argument).ok_or_else(|| {
-            Error::at(call.location(), "on a GPU, the size of a reduction's array must be known before the compute region starts")
-        })?;
-        let copies = memory.copies(self.inner, size);
-        memory.note_sharing(self.outer);
-        let start = self.block.start;
-        let own_index = memory.in_gang(start, self.inner).index;
-        let private = copies.address(start, own_index);
-        collectively(self.before, &[], |b| {
-            self.reduction.initialise(b, private, count);
-            Vec::new()
-        });
-        collectively(self.after, &[], |b| {
-            let (takers, threads) =
-                (self.block.share(b, self.outer, self.inner), self.block.share(b, self.outer, Team::Lane));
-            let first = b.sub(own_index, takers.index);
-            b.for_each(threads.index, count, threads.count, |b, index| {
-                let total = b.fold(
-                    [first, b.add(first, takers.count), b.i64(1)],
-                    self.reduction.identity(b),
-                    |b, taker, total| {
-                        operator.combine(
-                            b,
-                            total,
-                            b.load(element, b.element(element, copies.address(b, taker), index)),
-                        )
-                    },
-                );
-                self.reduction.fold_element(b, index, total);
-            });
-            Vec::new()
-        });
-        Ok(private)
     }
 }

@@ -100,6 +100,11 @@ pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -
     Ok(())
 }
 
+/// Whether the kernel's log may hold more than a stop.
+pub(crate) fn can_print(code: &Module, kernel: Op) -> bool {
+    symbols::reachable(code, &[kernel]).into_iter().any(|it| symbols::name(it).starts_with("_FortranAio"))
+}
+
 /// A call through an implicit interface may go through the callee's address.
 fn make_direct(call: Op) {
     let address = call.operands().first().and_then(|callee| callee.defined_by(Kind::ADDRESSOF));

@@ -1,5 +1,6 @@
 //! Atomic constructs as LLVM's atomic instructions: native where one fits, by compare-and-swap elsewhere.
 
+use super::Operator;
 use crate::names::mark;
 use crate::rewrite::effects::root;
 use crate::rewrite::motion::splice;
@@ -42,6 +43,33 @@ impl Native {
         let number = op.attribute("bin_op").filter(|_| op.is(Kind::ATOMICRMW))?.as_int()?;
         let all = Native::COMPUTATIONS.into_iter().map(|(native, _)| native).chain([Native::Exchange]);
         all.into_iter().find(|&known| known as i64 == number)
+    }
+
+    pub(crate) fn of_computation(op: Op) -> Option<Native> {
+        Native::COMPUTATIONS.into_iter().find(|&(_, kind)| op.is(kind)).map(|(native, _)| native)
+    }
+
+    pub(crate) fn of_operator(operator: Operator, ty: Type) -> Option<Native> {
+        let fits =
+            |native: &Native| native.operator() == Some(operator) && native.is_on_reals() == ty.is_float();
+        Native::COMPUTATIONS.into_iter().map(|(native, _)| native).find(fits)
+    }
+
+    fn is_on_reals(self) -> bool {
+        matches!(self, Native::FloatAdd | Native::FloatMax | Native::FloatMin)
+    }
+
+    /// What combines the effects of several.
+    pub(crate) fn operator(self) -> Option<Operator> {
+        Some(match self {
+            Native::Exchange => return None,
+            Native::Add | Native::Subtract | Native::FloatAdd => Operator::Add,
+            Native::And => Operator::BitAnd,
+            Native::Or => Operator::BitOr,
+            Native::Xor => Operator::BitXor,
+            Native::Max | Native::FloatMax => Operator::Max,
+            Native::Min | Native::FloatMin => Operator::Min,
+        })
     }
 
     /// The value that it leaves in place of `old`.

@@ -1,10 +1,11 @@
-//! Reductions across gangs: each gang leaves a partial result, and a finishing kernel folds them in a fixed order.
+//! Reductions across gangs: each gang leaves a partial result, and a finish folds them in a fixed order.
 
 use super::launch::{Launch, Partials};
 use super::{Levels, Nest, Reduction, copy_address};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::root;
 use crate::rewrite::motion::prologue;
+use accc_abi::MAX_BLOCK_THREADS;
 use accc_ir::{Builder, Error, Kind, Module, Op, Value};
 
 /// Partial results up to this many bytes are gathered on a gang's stack, or in its shared memory.
@@ -52,11 +53,13 @@ pub(crate) fn expand(module: &Module, launch: &mut Launch) {
         let Reduction { element, .. } = reduction;
         let is_small = bytes.as_int().is_some_and(|bytes| bytes <= LARGEST_NEARBY);
         let private = if is_small { b.alloca_many(element, reduction.count(), None) } else { own };
-        reduction.initialise(b, private, reduction.count());
-        if reduction.is_scalar() {
-            end.store(end.load(element, private), own);
-        } else if is_small {
-            end.repeat(reduction.count(), |b, index| {
+        let each_element = |b: Builder, body: &dyn Fn(Builder, Value)| match reduction.is_scalar() {
+            true => body(b, b.i64(0)),
+            false => b.repeat(reduction.count(), body).mark(mark::ELEMENTWISE),
+        };
+        each_element(b, &|b, index| b.store(reduction.identity(b), b.element(element, private, index)));
+        if is_small {
+            each_element(end, &|b, index| {
                 b.store(b.load(element, b.element(element, private, index)), b.element(element, own, index))
             });
         }
@@ -78,11 +81,21 @@ fn fold(module: &Module, b: Builder, reduction: Reduction, partial_of: &dyn Fn(B
             Reduction::build(module, b, operator, element, reduction.target(), reduction.count()).private();
         operator.accumulate(b, total, b.load(element, partial_of(b, gang)));
     } else {
+        let cell = |b: Builder, gang: Value, index: Value| b.element(element, partial_of(b, gang), index);
+        let fold = |b: Builder, gangs: [Value; 3], index: Value| {
+            b.fold(gangs, reduction.identity(b), |b, gang, total| {
+                operator.combine(b, total, b.load(element, cell(b, gang, index)))
+            })
+        };
+        // A short array would leave most threads idle, so first each folds one element of every so many gangs.
+        let slices = b.div(b.i64(MAX_BLOCK_THREADS), b.max(reduction.count(), b.i64(1)));
+        let slices = b.max(b.min(slices, gangs), b.i64(1));
+        let nest = Nest::build(b, &[slices, reduction.count()], Levels::VECTOR);
+        let (inside, [slice, index]) = (nest.body(), [0, 1].map(|at| nest.0.body().argument(at)));
+        inside.store(fold(inside, [slice, gangs, slices], index), cell(inside, slice, index));
+
         let nest = Nest::build(b, &[reduction.count()], Levels::VECTOR);
         let (b, index) = (nest.body(), nest.0.body().argument(0));
-        let total = b.fold([b.i64(0), gangs, b.i64(1)], reduction.identity(b), |b, gang, total| {
-            operator.combine(b, total, b.load(element, b.element(element, partial_of(b, gang), index)))
-        });
-        reduction.fold_element(b, index, total);
+        reduction.fold_element(b, index, fold(b, [b.i64(0), slices, b.i64(1)], index));
     }
 }

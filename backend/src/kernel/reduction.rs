@@ -124,6 +124,14 @@ impl Operator {
         }
     }
 
+    /// Bit for bit.
+    pub(crate) fn differs_from_identity(self, b: Builder, value: Value) -> Value {
+        let [found, identity] =
+            [value, self.identity(b, value.ty())].map(|it| words::split(b, it, Type::i64()));
+        let differences = found.into_iter().zip(identity).map(|(found, identity)| b.xor(found, identity));
+        b.is_not_zero(differences.fold(b.i64(0), |all, next| b.or(all, next)))
+    }
+
     /// `*address = *address OPERATOR value`.
     pub(crate) fn accumulate(self, b: Builder, address: Value, value: Value) {
         b.store(self.combine(b, b.load(value.ty(), address), value), address);
@@ -195,10 +203,7 @@ impl Reduction {
     /// Folds `share` into an element of the target. The identity is passed over: it is all that the gaps of a strided
     /// target ever get, and those hold other data.
     pub(crate) fn fold_element(self, b: Builder, index: Value, share: Value) {
-        let [found, identity] = [share, self.identity(b)].map(|value| words::split(b, value, Type::i64()));
-        let differences = found.into_iter().zip(identity).map(|(found, identity)| b.xor(found, identity));
-        let difference = differences.fold(b.i64(0), |all, next| b.or(all, next));
-        b.when(b.is_not_zero(difference), |b| {
+        b.when(self.operator.differs_from_identity(b, share), |b| {
             self.operator.accumulate(b, b.element(self.element, self.target(), index), share)
         });
     }

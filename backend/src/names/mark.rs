@@ -41,6 +41,10 @@ pub(crate) const LAUNCH: Mark = Mark("accc.launch");
 pub(crate) const TO_SPLIT: Mark = Mark("accc.to_split");
 /// On the loads of a `kernels` region that no launch took in.
 pub(crate) const READS_DEVICE: Mark = Mark("accc.reads_device");
+/// On the `scf.if` that fetches a scalar if its address on the device, which the condition tests, is not null.
+pub(crate) const PRESENT_SCALAR: Mark = Mark("accc.present_scalar");
+/// On an `scf.for` from 0 by 1 that a gang runs over the elements of its partial result.
+pub(crate) const ELEMENTWISE: Mark = Mark("accc.elementwise");
 /// On an `acc.loop` that is a nest.
 pub(crate) const LEVELS: Mark = Mark("accc.levels");
 /// On a clause marker: which clause.
@@ -80,6 +84,8 @@ pub(crate) const OWNER: Mark = Mark("accc.owner");
 pub(crate) const COLLECTIVE: Mark = Mark("accc.collective");
 /// On the accesses to shared memory that order themselves.
 pub(crate) const EXCHANGE: Mark = Mark("accc.exchange");
+/// On the atomic by which a gang says that it has finished.
+pub(crate) const COUNTS_GANGS: Mark = Mark("accc.counts_gangs");
 /// On a `gpu.barrier` that need not order global memory.
 pub(crate) const ONLY_SHARED_MEMORY: Mark = Mark("accc.only_shared_memory");
 /// On emu's loads of a kernel's parameters, which are not in device memory.

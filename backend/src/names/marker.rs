@@ -13,6 +13,8 @@ accc_abi::functions! {
     GANGS = "accc.gangs"() -> i64;
     /// The first copy of that one of the kernel's partial results.
     PARTIALS = "accc.partials"(index: i64) -> *mut u8;
+    /// On a GPU, an `i32` that all gangs share. It is 0 at the start, and the kernel leaves it so.
+    COUNTER = "accc.counter"() -> *mut u8;
     /// See `Reduction`.
     REDUCTION = "accc.reduction"(target: *mut u8, count: i64) -> *mut u8;
     /// Directly inside a nest: the argument of one of its clauses.

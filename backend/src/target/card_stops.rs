@@ -1,14 +1,16 @@
 //! A `stop` ends the whole launch, but a card's instruction ends one thread or wavefront, and a trap would lose the log.
 //!
 //! So the thread raises a flag first. The others look at it wherever they could be misled by its absence or run on for
-//! ever, and end too. The program ends with that launch, so nothing lowers the flag.
+//! ever, and end too. The program ends when the host learns of it, so nothing lowers the flag; until then it keeps the
+//! kernels that were queued behind from printing, stopping or looping for ever on what was never computed.
 
+use crate::gpu::services::can_print;
 use crate::gpu::synchronises;
 use crate::kernel::atomics::{self, Native, Ordering};
 use crate::names::{Callee, marker};
 use crate::rewrite::effects::is_pure;
 use crate::rewrite::symbols;
-use accc_ir::{Attribute, Builder, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
+use accc_ir::{Attribute, Block, Builder, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
 
 const FLAG: &str = "accc_has_stopped";
 const GLOBAL_MEMORY: u32 = 1;
@@ -21,6 +23,13 @@ pub(super) fn end_whole_launches(code: &Module) {
     let mut kernels = code.op().find_all(Kind::GPU_FUNC);
     kernels.retain(|&kernel| symbols::reachable(code, &[kernel]).contains(&exit));
     let places: Vec<Op> = symbols::reachable(code, &kernels).into_iter().flat_map(Op::walk).collect();
+
+    let may_run_on = |kernel: &Op| {
+        let mut ops = symbols::reachable(code, &[*kernel]).into_iter().flat_map(Op::walk);
+        ops.any(|op| op.is(Kind::WHILE) || op.regions().iter().any(|region| has_loop(&region.blocks())))
+    };
+    let mut followers = code.op().find_all(Kind::GPU_FUNC);
+    followers.retain(|kernel| kernels.contains(kernel) || can_print(code, *kernel) || may_run_on(kernel));
 
     let flag = code.global(Location::unknown(), FLAG, Type::i32(), Linkage::Internal, 4);
     flag.set_attribute("value", Attribute::i32(0));
@@ -39,12 +48,32 @@ pub(super) fn end_whole_launches(code: &Module) {
         }
         for blocks in op.regions().into_iter().map(|region| region.blocks()) {
             for (position, &block) in blocks.iter().enumerate() {
-                if block.predecessors().iter().any(|from| blocks[position..].contains(from)) {
+                if starts_loop(&blocks[position..]) {
                     look(Builder::at_start(block, op.location()));
                 }
             }
         }
     }
+    for kernel in followers {
+        let allocates = |op: &Op| is_pure(*op) || op.is(Kind::ALLOCA);
+        kernel
+            .body()
+            .ops()
+            .into_iter()
+            .find(|op| !allocates(op))
+            .map(Builder::before)
+            .into_iter()
+            .for_each(look);
+    }
+}
+
+/// Whether any of the blocks jumps to the first.
+fn starts_loop(blocks: &[Block]) -> bool {
+    blocks[0].predecessors().iter().any(|from| blocks.contains(from))
+}
+
+fn has_loop(blocks: &[Block]) -> bool {
+    (0..blocks.len()).any(|position| starts_loop(&blocks[position..]))
 }
 
 fn address_of_flag(b: Builder) -> Value {

@@ -76,6 +76,8 @@ pub mod clause_flags {
     pub const IF_PRESENT: i64 = 8;
     /// Newly created device memory is zeroed.
     pub const ZERO: i64 = 16;
+    /// Of a compute construct's clause: kernels touch each element a few times at most, and never atomically.
+    pub const SELDOM_TOUCHED: i64 = 32;
 }
 
 /// The part of one dimension that a clause names.
@@ -122,6 +124,10 @@ pub enum Owner {
     Lane,
     /// On the CPU, where a thread runs its gangs in turn. A gang is given the address of its thread's copy.
     Thread,
+    /// As `Lane`, but in shared memory where it fits, as `Worker` storage is.
+    NearbyLane,
+    /// On a GPU, one `i32` for the whole launch. It is 0 at the start, and the kernel must leave it so.
+    Counter,
 }
 
 /// Memory that a launch needs, in one copy for each owner. Copies lie one after the other, each rounded up to
@@ -230,6 +236,10 @@ pub mod kernel_flags {
     pub const USES_LOG: i64 = 4;
     /// It calls a recursive routine, so no driver can know how much stack it needs.
     pub const RECURSES: i64 = 8;
+    /// What it logs may be more than a stop.
+    pub const PRINTS: i64 = 16;
+    /// Each gang ends with work of its own, so more of them than the card holds at once are a waste.
+    pub const GANGS_ARE_DEAR: i64 = 32;
 }
 
 pub const FINISH_LANES: i64 = 256;
@@ -278,8 +288,8 @@ pub enum EmuIndex {
     Blocks,
 }
 
-/// Device memory in which a kernel records its output and its stops, for the host to carry out with the Fortran
-/// runtime. Such a launch is waited for. Records follow this header; a lane reserves one by adding to `used`
+/// Pinned memory in which a kernel records its output and its stops, for the host to carry out with the Fortran
+/// runtime. Records follow this header; a lane reserves one by adding to `used`
 /// atomically, and drops it if it ends past `capacity`, which the host then reports.
 #[repr(C)]
 pub struct Log {

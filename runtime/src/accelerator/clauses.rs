@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use accc_abi::Action;
-use accc_abi::clause_flags::{FINALIZE, IF_PRESENT, IMPLICIT, STRUCTURED, ZERO};
+use accc_abi::clause_flags::{FINALIZE, IF_PRESENT, IMPLICIT, SELDOM_TOUCHED, STRUCTURED, ZERO};
 use smallvec::SmallVec;
 
 use super::pool::WIDEST_ALIGNMENT;
@@ -15,7 +15,11 @@ use super::{Context, Pointer, Queue, Use};
 use crate::device::Direction;
 use crate::error::{Error, Result, error};
 use crate::program::Declaration;
+use crate::sanitizer;
 use crate::section::{Plane, Section};
+
+/// Up to this size, a kernel's few accesses over the bus cost less than copies there and back.
+const LARGEST_PINNED: usize = 512;
 
 pub(crate) struct Clause {
     pub(crate) action: Action,
@@ -95,6 +99,20 @@ impl Context {
             // `enter data create async` queues nothing, so other queues use its data without waiting.
             let is_ordered = is_zeroed || members.iter().any(|it| it.copies_in() || it.has(STRUCTURED));
             let sections = members.iter().map(|clause| clause.section.clone()).collect();
+            if let [only] = members[..]
+                && queue == Queue::Sync
+                && only.has(SELDOM_TOUCHED)
+                && span.len() <= LARGEST_PINNED
+                && !(is_zeroed || sanitizer::is_on())
+            {
+                let skew = span.start % WIDEST_ALIGNMENT;
+                let device = self.allocate_for_both(only.section.name, skew + span.len())? + skew;
+                self.table.insert(Mapping {
+                    is_pinned: true,
+                    ..Mapping::new(span.clone(), device, self.place, sections)
+                });
+                continue;
+            }
             let first_use = if is_ordered { Use::Queue(queue) } else { Use::Anyone };
             let device = self.map(span.clone(), sections, first_use, Lifetime::Counted)?;
             if is_zeroed {
@@ -213,7 +231,12 @@ impl Context {
             for (start, _) in released {
                 if let Some(mapping) = context.table.remove(start) {
                     context.tell_sanitizer(|it| it.delete(queue, mapping.device));
-                    context.free_data(mapping.device, queue)?;
+                    match mapping.is_pinned {
+                        true => {
+                            context.free_pinned(mapping.device - mapping.device % WIDEST_ALIGNMENT, queue)
+                        }
+                        false => context.free_data(mapping.device, queue)?,
+                    }
                 }
             }
             Ok(())
@@ -257,7 +280,11 @@ impl Context {
         start: usize,
     ) -> Result {
         let planes = self.planes_within(section, start);
-        let shift = self.table.containing(start).map_or(0, Mapping::shift);
+        let (shift, is_pinned) =
+            self.table.containing(start).map_or((0, false), |it| (it.shift(), it.is_pinned));
+        if is_pinned {
+            return self.copy_pinned(direction, &planes, shift);
+        }
         self.transfer(queue, direction, section.name, &planes, shift)
     }
 

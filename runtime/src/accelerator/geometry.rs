@@ -1,5 +1,6 @@
 //! How many gangs, workers and lanes a launch gets, and where its private storage goes.
 
+use accc_abi::kernel_flags::GANGS_ARE_DEAR;
 use accc_abi::levels::{GANG, GANG_LOOP_HAS_LANES, GANG_LOOP_HAS_WORKERS, VECTOR, WORKER};
 use accc_abi::{COPY_ALIGNMENT, DeviceKernel, Launch, MAX_BLOCK_THREADS, Owner};
 use smallvec::SmallVec;
@@ -15,6 +16,7 @@ const MAX_THREADS: usize = MAX_BLOCK_THREADS as usize;
 pub(crate) enum Placement {
     Shared { offset: usize },
     Global { bytes: usize },
+    Counter,
 }
 
 pub(crate) struct Plan {
@@ -64,9 +66,14 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
     let mut placements: SmallVec<[Placement; 4]> = SmallVec::new();
     for storage in storage {
         let (copies, may_share) = match storage.owner {
+            Owner::Counter => {
+                placements.push(Placement::Counter);
+                continue;
+            }
             Owner::Partials => (1, false),
             Owner::Gang => (1, true),
             Owner::Worker => (workers, true),
+            Owner::NearbyLane => (workers * lanes, true),
             Owner::Lane | Owner::Thread => (workers * lanes, false),
         };
         let bytes = copy_bytes(storage, arguments).saturating_mul(copies);
@@ -86,8 +93,9 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
             let share = |level, threads| if kernel.levels & level != 0 { threads } else { 1 };
             let per_gang = share(GANG_LOOP_HAS_WORKERS, workers) * share(GANG_LOOP_HAS_LANES, lanes);
             let resident = (limits.resident_threads / (workers * lanes).max(2 * limits.warp_size)).max(1);
-            // Gangs with memory of their own are dear: `finish` folds their partial results in one block.
-            let most = if global_per_gang > 0 { resident } else { resident * limits.waves };
+            // Gangs with memory of their own are dear: one block folds their partial results.
+            let are_dear = global_per_gang > 0 || kernel.flags & GANGS_ARE_DEAR != 0;
+            let most = if are_dear { resident } else { resident * limits.waves };
             let needed =
                 usize::try_from(launch.gang_iterations).map_or(resident * 2, |it| it.div_ceil(per_gang));
             let affordable = (limits.memory_bytes / 16).min(1 << 30) / global_per_gang.max(1);

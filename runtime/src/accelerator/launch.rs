@@ -1,12 +1,14 @@
 //! Finding, loading and launching kernels.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
-use accc_abi::kernel_flags::{HAS_FINISH, USES_LOG};
-use accc_abi::{DeviceKernel, FINISH_LANES, Global, Kernel, Launch, Log};
+use accc_abi::kernel_flags::{HAS_FINISH, PRINTS, USES_LOG};
+use accc_abi::{DeviceKernel, FINISH_LANES, Global, Kernel, Launch};
 use smallvec::SmallVec;
 
 use super::geometry::{Placement, plan};
+use super::logs::PinnedLog;
 use super::{Accelerator, Context, Queue, Use};
 use crate::device::{Architecture, Device, Function, Grid, Module, Stage};
 use crate::error::{Result, error};
@@ -14,8 +16,8 @@ use crate::log::Output;
 use crate::profile::Activity;
 use crate::program::{self, Declaration};
 use crate::records::{Place, Static, Text, list};
+use crate::sanitizer;
 use crate::section::Section;
-use crate::settings::settings;
 
 #[derive(Clone, Copy)]
 struct Loaded {
@@ -30,8 +32,10 @@ pub(super) struct Code {
     modules: BTreeMap<usize, Module>,
     /// By the address of the `Kernel`.
     kernels: BTreeMap<usize, Loaded>,
-    /// Device logs that are empty and not in use.
-    spare_logs: Vec<usize>,
+    /// By the address of the `DeviceKernel`.
+    stop_logs: BTreeMap<usize, PinnedLog>,
+    /// Where the gangs of each queue's kernels count themselves off.
+    counters: BTreeMap<Queue, usize>,
 }
 
 impl Code {
@@ -66,8 +70,6 @@ impl Code {
     }
 }
 
-const LOG_HEADER: usize = size_of::<Log>();
-
 impl Context {
     fn global_address(&mut self, global: &Global) -> Result<usize> {
         let section = Section::bytes(Text::new(global.name), global.host as usize, global.bytes as usize);
@@ -82,32 +84,34 @@ impl Context {
         })
     }
 
-    /// Unwritten records must read as zeros: that is how the end shows after one was dropped.
-    fn clear_log(&mut self, queue: Queue, log: usize, dirty_bytes: usize) -> Result {
-        self.zero(queue, log, LOG_HEADER + dirty_bytes)?;
-        let capacity = settings().log_bytes as i64;
-        self.upload(queue, log + std::mem::offset_of!(Log, capacity), &capacity.to_ne_bytes())
+    fn counter(&mut self, queue: Queue) -> Result<usize> {
+        if let Some(&counter) = self.code.counters.get(&queue) {
+            return Ok(counter);
+        }
+        let counter =
+            self.allocate(Text::new(c"the count of finished gangs".as_ptr()), 4, Use::Queue(queue))?;
+        self.zero(queue, counter, 4)?;
+        Ok(*self.code.counters.entry(queue).or_insert(counter))
     }
 
-    fn take_log(&mut self, queue: Queue) -> Result<usize> {
-        if let Some(log) = self.code.spare_logs.pop() {
-            return Ok(log);
+    fn log_for(&mut self, queue: Queue, kernel: &DeviceKernel) -> Result<PinnedLog> {
+        let key = std::ptr::from_ref(kernel) as usize;
+        match self.code.stop_logs.get(&key) {
+            _ if kernel.flags & PRINTS != 0 => self.take_print_log(queue),
+            Some(&log) => Ok(log),
+            None => self.new_stop_log().inspect(|&log| _ = self.code.stop_logs.insert(key, log)),
         }
-        let capacity = settings().log_bytes;
-        let log =
-            self.allocate(Text::new(c"the region's output".as_ptr()), LOG_HEADER + capacity, Use::Anyone)?;
-        self.clear_log(queue, log, capacity)?;
-        Ok(log)
     }
 
     /// Returns the log, if the kernel uses one.
-    fn launch(&mut self, queue: Queue, loaded: Loaded, launch: &Launch) -> Result<Option<usize>> {
+    fn launch(&mut self, queue: Queue, loaded: Loaded, launch: &Launch) -> Result<Option<PinnedLog>> {
         let description = loaded.description;
         let plan = plan(self.device.limits(), &description, launch)?;
         let mut parameters = SmallVec::<[u64; 64]>::from_slice(list(launch.arguments, launch.argument_count));
         let mut scratch = SmallVec::<[usize; 4]>::new();
         for placement in plan.storage {
             parameters.push(match placement {
+                Placement::Counter => self.counter(queue)? as u64,
                 Placement::Shared { offset } => offset as u64,
                 Placement::Global { bytes } => {
                     let name = Text::new(c"the region's private and reduction variables".as_ptr());
@@ -121,8 +125,9 @@ impl Context {
             parameters.push(self.global_address(global)? as u64);
         }
         parameters.push(plan.grid.gangs as u64);
-        let log = (description.flags & USES_LOG != 0).then(|| self.take_log(queue)).transpose()?;
-        parameters.extend(log.map(|log| log as u64));
+        let log =
+            (description.flags & USES_LOG != 0).then(|| self.log_for(queue, description.0)).transpose()?;
+        parameters.extend(log.map(|log| log.0 as u64));
 
         let stream = self.issue(queue)?;
         self.queues.note_kernel(queue, self.place);
@@ -142,34 +147,25 @@ impl Context {
 }
 
 impl Accelerator {
-    /// Returns what the kernel printed, and how it stopped.
+    /// Returns what a synchronous kernel printed, and how it stopped.
     pub(crate) fn launch(&self, queue: Queue, kernel: &Kernel, launch: &Launch) -> Result<Option<Output>> {
-        let place = Place::of(kernel.site);
-        let log = self.with(place, |context| {
+        // Under the sanitizer a kernel has run by the time it is queued.
+        let (place, reads_at_once) = (Place::of(kernel.site), queue == Queue::Sync || sanitizer::is_on());
+        let (log, waits) = self.with(place, |context| {
             let loaded = context.code.find(&*context.device, &self.card.architecture, kernel)?;
-            context.launch(queue, loaded, launch)
+            let can_print = loaded.description.flags & PRINTS != 0;
+            Ok(match context.launch(queue, loaded, launch)? {
+                None => (None, queue == Queue::Sync),
+                Some(log) if reads_at_once => (Some((log, can_print)), true),
+                Some(log) => {
+                    self.has_queued_logs.store(true, Ordering::Relaxed);
+                    (None, context.read_log_later(queue, log, can_print)?)
+                }
+            })
         })?;
-        match log {
-            Some(log) => self.read_log(place, queue, log),
-            None if queue == Queue::Sync => self.wait(Some(&[queue])).map(|()| None),
-            None => Ok(None),
+        if waits {
+            self.wait(Some(&[queue]))?;
         }
-    }
-
-    fn read_log(&self, place: Place, queue: Queue, log: usize) -> Result<Option<Output>> {
-        let mut used = [0; 8];
-        self.fetch(place, queue, &mut used, log + std::mem::offset_of!(Log, used))?;
-        let (used, capacity) = (usize::from_ne_bytes(used), settings().log_bytes);
-        let mut records = vec![0; used.min(capacity)];
-        self.fetch(place, queue, &mut records, log + LOG_HEADER)?;
-        self.with(place, |context| {
-            if used > 0 {
-                context.clear_log(queue, log, records.len())?;
-                context.drain(queue)?;
-            }
-            context.code.spare_logs.push(log);
-            Ok(())
-        })?;
-        Ok((used > 0).then_some(Output { records, overflowed: used > capacity }))
+        Ok(log.and_then(|(log, can_print)| self.if_open(|context| context.read_log(log, can_print))?))
     }
 }

@@ -8,18 +8,21 @@ mod attach;
 mod clauses;
 mod geometry;
 mod launch;
+mod logs;
 mod pool;
 mod present;
 mod queues;
 mod timing;
 mod transfer;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use attach::Pointer;
 pub(crate) use clauses::{Clause, Entered};
 #[cfg(test)]
 pub(crate) use geometry::{Placement, plan};
+pub(crate) use logs::PLAYING;
 pub(crate) use pool::Use;
 pub(crate) use queues::Queue;
 
@@ -37,6 +40,8 @@ pub(crate) struct Accelerator {
     pub(crate) card: Card,
     open: Opener,
     context: Mutex<Option<Context>>,
+    /// A kernel that can print or stop has been launched without a wait.
+    has_queued_logs: AtomicBool,
 }
 
 /// An open device.
@@ -47,6 +52,7 @@ pub(crate) struct Context {
     pools: pool::Pools,
     table: present::Table,
     code: launch::Code,
+    logs: logs::Logs,
     timing: timing::Timing,
     /// How many of the program's declarations are mapped.
     declared: usize,
@@ -58,7 +64,7 @@ pub(crate) struct Context {
 
 impl Accelerator {
     pub(crate) fn new(title: String, card: Card, open: Opener) -> Self {
-        Self { title, card, open, context: Mutex::new(None) }
+        Self { title, card, open, context: Mutex::new(None), has_queued_logs: AtomicBool::new(false) }
     }
 
     pub(crate) fn with<T>(&self, place: Place, action: impl FnOnce(&mut Context) -> Result<T>) -> Result<T> {
@@ -72,6 +78,7 @@ impl Accelerator {
                 pools: Default::default(),
                 table: Default::default(),
                 code: Default::default(),
+                logs: Default::default(),
                 timing: Default::default(),
                 declared: 0,
                 place,
@@ -116,6 +123,7 @@ impl Accelerator {
 
     /// Ends the queued work, and gives back all that the device holds.
     pub(crate) fn shut_down(&self) -> Result {
+        self.wait_for_logs()?;
         let mut slot = lock(&self.context);
         let Some(mut context) = slot.take() else { return Ok(()) };
         context.tell_sanitizer(|it| it.shut_down());

@@ -177,6 +177,14 @@ impl Context {
         Ok(block.ok_or_else(|| error!("cannot pin {bytes} bytes of host memory for {}", self.title))?.0)
     }
 
+    /// Pinned memory that kernels use too. Each of their accesses crosses the bus.
+    pub(super) fn allocate_for_both(&mut self, name: Text, bytes: usize) -> Result<usize> {
+        let address = self.allocate_pinned(bytes, Use::Anyone)?;
+        self.device.watcher().inspect(|watcher| watcher.lend(None, address, bytes, name));
+        self.tell_sanitizer(|it| it.lend(address));
+        Ok(address)
+    }
+
     fn give_back(&mut self, memory: Memory, address: usize, users: SmallVec<[Ticket; 2]>) {
         let pool = self.pools.of(memory);
         if let Some(size) = pool.lent.remove(&address) {

@@ -24,6 +24,8 @@ pub(super) struct Mapping {
     pub(super) device: usize,
     pub(super) lifetime: Lifetime,
     pub(super) has_gaps: bool,
+    /// The device's copy is in pinned memory.
+    pub(super) is_pinned: bool,
     pub(super) structured: u64,
     pub(super) dynamic: u64,
     pub(super) details: Box<Details>,
@@ -46,6 +48,7 @@ impl Mapping {
             device,
             lifetime: Lifetime::Counted,
             has_gaps,
+            is_pinned: false,
             structured: 0,
             dynamic: 0,
             details: Box::new(Details { place, sections, attachments: BTreeMap::new() }),

@@ -197,7 +197,8 @@ impl Accelerator {
                 .map(|ticket| context.wait_for(ticket))
                 .collect::<Vec<_>>()
         });
-        waits.iter().flatten().try_for_each(|wait| self.block(wait))
+        let waited = waits.iter().flatten().try_for_each(|wait| self.block(wait));
+        self.play_back().and(waited)
     }
 
     /// `queue` of this device waits for `queues` of `source`; the host does not, unless `queue` is synchronous.
@@ -240,6 +241,7 @@ impl Accelerator {
             }
             Ok(all_idle)
         };
-        self.if_open(test).unwrap_or(Ok(true))
+        let tested = self.if_open(test).unwrap_or(Ok(true));
+        self.play_back().and(tested)
     }
 }

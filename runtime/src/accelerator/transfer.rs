@@ -151,6 +151,17 @@ impl Context {
         })
     }
 
+    /// Like a synchronous `transfer`, for a device's copy that is in pinned memory.
+    pub(super) fn copy_pinned(&mut self, direction: Direction, planes: &[Plane], shift: usize) -> Result {
+        if direction == Direction::ToHost {
+            self.drain(Queue::Sync)?;
+        }
+        for &plane in planes {
+            unsafe { between(direction, plane, shift, plane.start, plane.pitch).run_on_host() }
+        }
+        Ok(())
+    }
+
     /// The bytes are captured before it returns, on any queue.
     pub(crate) fn upload(&mut self, queue: Queue, to: usize, bytes: &[u8]) -> Result {
         if bytes.is_empty() {
@@ -211,15 +222,18 @@ impl Context {
 impl Accelerator {
     /// Waits for `queue`, then reads device memory.
     pub(crate) fn fetch(&self, place: Place, queue: Queue, to: &mut [u8], from: usize) -> Result {
-        let transfer = Transfer::contiguous(Direction::ToHost, to.as_mut_ptr() as usize, from, to.len());
-        self.wait(Some(&[queue]))?;
         if to.is_empty() {
-            return Ok(());
+            return self.wait(Some(&[queue]));
         }
-        self.with(place, |context| {
+        let buffer = self.with(place, |context| {
             context.tell_sanitizer(|it| it.fetch(queue, from..from + to.len()));
-            context.copy(queue, transfer)
+            let buffer = context.allocate_pinned(to.len(), Use::Queue(queue))?;
+            context.copy(queue, Transfer::contiguous(Direction::ToHost, buffer, from, to.len()))?;
+            Ok(buffer)
         })?;
-        self.wait(Some(&[queue]))
+        self.wait(Some(&[queue]))?;
+        to.copy_from_slice(unsafe { std::slice::from_raw_parts(buffer as *const u8, to.len()) });
+        self.if_open(|context| context.free_pinned(buffer, queue));
+        Ok(())
     }
 }

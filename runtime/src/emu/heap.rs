@@ -26,12 +26,14 @@ pub(super) struct Heap {
     free_bytes: usize,
     /// What new memory holds.
     pub(super) fill: u32,
+    /// A kernel has logged a stop, so those behind it have nothing to work on.
+    pub(super) has_stopped: bool,
     blocks: BTreeMap<usize, Block>,
 }
 
 impl Heap {
     pub(super) fn new(free_bytes: usize, fill: u32) -> Self {
-        Self { free_bytes, fill, blocks: BTreeMap::new() }
+        Self { free_bytes, fill, has_stopped: false, blocks: BTreeMap::new() }
     }
 
     pub(super) fn free_bytes(&self) -> usize {
@@ -47,18 +49,16 @@ impl Heap {
             return None;
         }
         self.free_bytes = left;
-        if memory == Memory::Device {
-            let name = Text::new(std::ptr::null());
-            self.blocks.insert(start + MARGIN, Block { size, data: 0..0, name, is_live: false });
-        }
+        let name = Text::new(std::ptr::null());
+        self.blocks.insert(start + MARGIN, Block { size, data: 0..0, name, is_live: false });
         Some(start + MARGIN)
     }
 
     pub(super) fn free(&mut self, memory: Memory, address: usize) -> Result {
+        let block = self.blocks.remove(&address);
+        let block = block.ok_or_else(|| error!("{address:#x} is freed, but is not allocated"))?;
         if memory == Memory::Device {
-            let block = self.blocks.remove(&address);
-            self.free_bytes +=
-                block.ok_or_else(|| error!("{address:#x} is freed, but is not allocated"))?.size;
+            self.free_bytes += block.size;
         }
         unsafe { libc::free((address - MARGIN) as *mut _) };
         Ok(())

@@ -102,6 +102,9 @@ fn common_meeting(lanes: &[Lane], group: &str, block: usize) -> Result<Option<Me
 
 impl Launch {
     pub(super) fn run(&self, heap: &mut Heap) -> Result {
+        if heap.has_stopped {
+            return Ok(());
+        }
         let mut stacks = lock(&STACKS);
         while stacks.len() < if self.entry.synchronises { self.threads() } else { 1 } {
             let stack = DefaultStack::new(STACK_BYTES);
@@ -138,6 +141,7 @@ impl Launch {
             }
         });
         RUNNING.set(std::ptr::null());
+        heap.has_stopped = matches!(outcome, Err(None));
         outcome.err().flatten().map_or(Ok(()), Err)
     }
 

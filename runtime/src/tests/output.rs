@@ -1,6 +1,6 @@
 //! The device log, replayed into a file.
 
-use accc_abi::kernel_flags::USES_LOG;
+use accc_abi::kernel_flags::{PRINTS, USES_LOG};
 use accc_abi::{EmuIndex, Log, LogKind, LogRecord};
 
 use super::emu::{run, thread};
@@ -25,7 +25,7 @@ fn log(parameters: *const u64, kind: LogKind, value: i64, payload: &[u8]) {
 }
 
 fn replay(device: &Accelerator, lane: accc_abi::LaneFunction) -> Result {
-    run(device, lane, USES_LOG, &[])?.unwrap().replay(line(70))
+    run(device, lane, USES_LOG | PRINTS, &[])?.unwrap().replay(line(70))
 }
 
 #[test]

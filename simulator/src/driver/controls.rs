@@ -21,7 +21,7 @@ extern "C" fn mock_leaks() -> c_int {
     let driver = driver();
     let contexts: usize = driver.cards.iter().map(|card| card.retained).sum();
     let handles = driver.streams.count() + driver.events.count() + driver.modules.count();
-    (contexts + handles + driver.allocations + driver.pinned.len()) as c_int
+    (contexts + handles + driver.allocations + driver.memory.pinned_blocks()) as c_int
 }
 
 #[used]

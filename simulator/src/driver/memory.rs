@@ -55,8 +55,8 @@ fn queue_copy(driver: &mut Driver, card: usize, stream: usize, direction: Direct
     require!(is_device_address(to as u64) == (direction != Direction::ToHost));
     require!(is_device_address(from as u64) == (direction != Direction::ToDevice));
     let host = if direction == Direction::ToDevice { from } else { to };
-    let block = driver.pinned.range(..=host).next_back();
-    let is_pinned = block.is_some_and(|(start, (_, bytes))| host + width <= start + bytes.len());
+    let is_pinned =
+        direction != Direction::WithinDevices && driver.memory.bytes(host as u64, width).is_some();
     driver.note(format_args!(
         "copy {}: {rows} x {width}{}",
         direction as u8,
@@ -91,13 +91,11 @@ functions! {
 
     fn cuMemHostAlloc[driver, card](address: &mut usize, bytes: usize, flags: c_uint) {
         require!(bytes > 0 && flags == 0);
-        let mut block = garbage(bytes);
-        *address = block.as_mut_ptr() as usize;
-        driver.pinned.insert(*address, (card, block));
+        *address = driver.memory.pin(card, garbage(bytes)) as usize;
     }
 
     fn cuMemFreeHost[driver, card](address: usize) {
-        require!(driver.pinned.remove(&address).is_some_and(|(owner, _)| owner == card));
+        require!(driver.memory.unpin(card, address as u64));
     }
 
     fn cuMemcpyHtoDAsync_v2[driver, card](to: usize, from: usize, bytes: usize, stream: usize) {

@@ -136,8 +136,6 @@ pub(super) struct Driver {
     pub(super) cards: [Card; CARDS],
     pub(super) memory: GlobalMemory,
     pub(super) allocations: usize,
-    /// By address, each with its card.
-    pub(super) pinned: BTreeMap<usize, (usize, Vec<u8>)>,
     pub(super) streams: Table<Stream>,
     pub(super) events: Table<Event>,
     pub(super) modules: Table<Loaded>,

@@ -1,6 +1,6 @@
 //! The global memory of all cards. An address holds the number of its allocation, and the host cannot follow it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use super::shadow::Shadow;
@@ -60,6 +60,8 @@ struct Allocation {
 pub(crate) struct GlobalMemory {
     allocations: Vec<Option<Allocation>>,
     freed: VecDeque<usize>,
+    /// Host memory that a card reaches, by its address and with that card.
+    pinned: BTreeMap<u64, (usize, Area)>,
     /// By card and origin.
     used: Vec<[usize; 3]>,
     /// It only rises, so the stamps that earlier launches left in the shadows need no clearing.
@@ -96,6 +98,20 @@ impl GlobalMemory {
         true
     }
 
+    pub(crate) fn pin(&mut self, card: usize, mut contents: Vec<u8>) -> u64 {
+        let address = contents.as_mut_ptr() as u64;
+        self.pinned.insert(address, (card, Area::new(contents)));
+        address
+    }
+
+    pub(crate) fn unpin(&mut self, card: usize, address: u64) -> bool {
+        self.pinned.remove(&address).is_some_and(|(owner, _)| owner == card)
+    }
+
+    pub(crate) fn pinned_blocks(&self) -> usize {
+        self.pinned.len()
+    }
+
     /// The area that holds all these bytes, and where. A card reaches only its own memory.
     #[inline]
     pub(super) fn find(
@@ -104,6 +120,13 @@ impl GlobalMemory {
         address: u64,
         bytes: usize,
     ) -> Option<(&mut Area, Range<usize>)> {
+        if !is_device_address(address) {
+            let (&first, (owner, area)) = self.pinned.range_mut(..=address).next_back()?;
+            let start = (address - first) as usize;
+            let is_reachable = card.is_none_or(|card| card == *owner);
+            return (is_reachable && start.checked_add(bytes)? <= area.bytes.len())
+                .then_some((area, start..start + bytes));
+        }
         let (number, offset) = split(address);
         let allocation = self.allocations.get_mut(number)?.as_mut()?;
         let start = offset.checked_sub(allocation.origin.alignment())? as usize;
