@@ -34,6 +34,7 @@ mod signals;
 mod start;
 #[cfg(test)]
 mod tests;
+mod watching;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

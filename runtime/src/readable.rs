@@ -2,7 +2,7 @@
 
 /// `address`, or null if `bytes` there cannot be read.
 #[unsafe(no_mangle)]
-extern "C" fn accc_if_readable(address: *mut u8, bytes: usize) -> *mut u8 {
+pub(crate) extern "C" fn accc_if_readable(address: *mut u8, bytes: usize) -> *mut u8 {
     let mut ends = [0u8; 2];
     let piece = |start: *mut u8, iov_len| libc::iovec { iov_base: start.cast(), iov_len };
     let from = [piece(address, 1), piece(address.wrapping_add(bytes - 1), 1)];

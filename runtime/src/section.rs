@@ -78,6 +78,12 @@ impl Section {
         Self { name, base: start, element_bytes: bytes, dimensions: SmallVec::new() }
     }
 
+    /// `count` adjacent elements.
+    pub(crate) fn row(name: Text, start: usize, element_bytes: usize, count: i64) -> Self {
+        let dimension = Dimension { first: 0, count, stride: element_bytes as i64, lower_bound: 1 };
+        Self { dimensions: SmallVec::from_slice(&[dimension]), ..Self::bytes(name, start, element_bytes) }
+    }
+
     /// The address of the first element in Fortran's order, even if there is none.
     pub(crate) fn first_element(&self) -> usize {
         let offset = |dimension: &Dimension| dimension.first.wrapping_mul(dimension.stride) as isize;

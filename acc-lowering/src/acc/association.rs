@@ -7,7 +7,7 @@ use crate::fortran::values::descriptor::{describe, held_by};
 /// Where a region leaves a descriptor that it has changed. A word after the descriptor says whether it has.
 #[derive(Clone, Copy)]
 pub(super) struct Outcome {
-    variable: VarId,
+    pub variable: VarId,
     /// The variable's own descriptor.
     original: Value,
     slot: Value,
@@ -24,21 +24,12 @@ impl Outcome {
 
     /// What the region must copy in and out.
     pub fn part<'a>(self, this: &Lowering<'a>) -> Part<'a> {
-        let b = this.b;
-        let whole = this
-            .place_at(Type::Integer(8), self.slot)
-            .with_bounds(b, &[(b.i64(1), b.i64(self.bytes as i64 / 8 + 1))]);
-        let name = &this.program[self.variable].name;
-        Part { base: self.variable, steps: &[], whole, ranges: Vec::new(), name, implicit: true }
-    }
-
-    pub fn current(self, this: &mut Lowering) -> Lowered<Place> {
-        this.variable(self.variable)
+        Part::bytes(this, self.variable, self.slot, self.bytes + 8)
     }
 
     /// At the region's end, where the slot is at `slot`. Gangs that changed nothing leave it alone.
     pub fn record(self, this: &mut Lowering, slot: Value, before: &Place) -> Lowered<()> {
-        let (b, now) = (this.b, self.current(this)?);
+        let (b, now) = (this.b, this.variable(self.variable)?);
         let words = |place: &Place| {
             let bounds = place.dims.iter().flat_map(|dim| [dim.lower, dim.extent, dim.stride]);
             bounds.chain([place.size, b.address_to_int(place.address)]).collect::<Vec<_>>()
@@ -56,14 +47,11 @@ impl Outcome {
         let (b, variable) = (this.b, &this.program[self.variable]);
         this.when(b.is_not_zero(b.load(IrType::i64(), b.offset_by(self.slot, self.bytes as i64))), |this| {
             let (b, place) = (this.b, held_by(this, self.slot, variable)?);
-            let address = if is_allocated {
-                let message = format!("`{}` is allocated or deallocated in a compute region, which cannot last on a device with its own memory", variable.name);
-                this.fail_if(is_apart, &message)?;
-                place.address
-            } else {
-                let on_host = this.module.call(b, "acc_hostptr", &[place.address], Some(IrType::ptr())).result();
-                b.select(b.and(is_apart, b.is_not_zero(on_host)), on_host, place.address)
-            };
+            let on_host = this.ask("acc_hostptr", &[place.address], IrType::ptr());
+            let is_lost = b.or(b.bool(variable.allocatable), b.and(b.is_not_zero(place.address), b.is_zero(on_host)));
+            let message = format!("`{}` is allocated or deallocated in a compute region, which cannot last on a device with its own memory", variable.name);
+            this.fail_if(b.and(b.and(is_apart, b.bool(is_allocated)), is_lost), &message)?;
+            let address = b.select(b.and(is_apart, b.is_not_zero(on_host)), on_host, place.address);
             describe(this.b, self.original, &place.moved_to(address), Holder::of(variable));
             Ok(())
         })

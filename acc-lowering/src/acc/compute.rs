@@ -1,5 +1,7 @@
 //! `parallel`, `serial` and `kernels`. The host reads every bound, stride and descriptor; the region gets values.
 
+use accc_abi::entry;
+
 use super::association::Outcome;
 use super::data::{Entry, around, default_attribute, entries, parts, results};
 use super::part::Pointers;
@@ -10,7 +12,9 @@ use crate::fortran::{Access, Holder};
 
 /// A construct, with all that the host evaluates for it.
 #[derive(Clone)]
-struct Region<'a> {
+struct Region<'l, 'a> {
+    layer: &'l OpenAcc,
+    reallocating: Reallocating,
     name: &'static str,
     construct: &'a Construct,
     timing: Timing,
@@ -31,27 +35,24 @@ struct Outer {
     outcome: Option<Outcome>,
 }
 
-pub(super) fn construct<'a>(this: &mut Lowering<'a>, kind: Compute, construct: &'a Construct) -> Lowered<()> {
+pub(super) fn construct<'a>(
+    layer: &OpenAcc,
+    this: &mut Lowering<'a>,
+    kind: Compute,
+    construct: &'a Construct,
+) -> Lowered<()> {
     let mut aliases = Vec::new();
-    let pointers = if construct.clauses.branches { Pointers::MayDangle } else { Pointers::Defined };
+    let pointers = Pointers::MayDangle(construct.clauses.guards.as_deref());
     for (alias, object) in &construct.clauses.hoisted {
         this.frame.selectors.insert(*alias, object.expr);
         aliases.push((*alias, Binding::Data(Part::past(this, object, pointers)?.whole)));
     }
     this.with_bindings(aliases, |this| {
-        let region = Region::evaluate(this, kind, construct)?;
-        if !region.variables.iter().any(|it| it.facts.assigned) {
-            return region.emit_with_outcomes(this);
-        }
-        // Only where memory is shared can an assignment reallocate, and only there is it worth the cost.
-        let mut reallocating = region.clone();
-        reallocating.variables.iter_mut().for_each(|it| it.facts.reassociated |= it.facts.assigned);
-        let is_apart = region.runs_apart(this);
-        this.either(
-            is_apart,
-            |this| region.emit_with_outcomes(this),
-            |this| reallocating.emit_with_outcomes(this),
-        )
+        let region = Region::evaluate(layer, this, kind, construct)?;
+        let emit = |this: &mut Lowering<'a>, reallocating| {
+            region.version(this, reallocating).emit_with_outcomes(this)
+        };
+        reallocation::versions(this, &construct.clauses.assignments, |this| region.runs_apart(this), emit)
     })
 }
 
@@ -59,6 +60,7 @@ impl Outer {
     fn has_unknown_strides(&self) -> bool {
         self.clause.is_some()
             && !self.facts.reassociated
+            && !self.facts.in_place
             && !self.place.contiguous
             && is_value_type(self.place.ty)
     }
@@ -95,8 +97,13 @@ fn view_strides(b: Builder, place: &Place) -> Option<Vec<Value>> {
     Some(strides)
 }
 
-impl<'a> Region<'a> {
-    fn evaluate(this: &mut Lowering<'a>, kind: Compute, construct: &'a Construct) -> Lowered<Region<'a>> {
+impl<'l, 'a> Region<'l, 'a> {
+    fn evaluate(
+        layer: &'l OpenAcc,
+        this: &mut Lowering<'a>,
+        kind: Compute,
+        construct: &'a Construct,
+    ) -> Lowered<Self> {
         let clauses = &construct.clauses;
         let timing = Timing::of(this, clauses)?;
         let on_host = clauses.on_host.flatten().map(|it| this.condition(it)).transpose()?;
@@ -122,6 +129,8 @@ impl<'a> Region<'a> {
             Compute::Kernels => "acc.kernels",
         };
         Ok(Region {
+            layer,
+            reallocating: Reallocating { private: false, shared: false },
             name,
             construct,
             timing,
@@ -137,7 +146,7 @@ impl<'a> Region<'a> {
     fn runs_apart(&self, this: &Lowering) -> Value {
         let (b, is_always_on_host) = (this.b, self.construct.clauses.on_host == Some(None));
         let is_offloading =
-            b.is_not_zero(this.module.call(b, "accc_offloading", &[], Some(IrType::i64())).result());
+            b.is_not_zero(this.module.call(b, entry::OFFLOADING.name, &[], Some(IrType::i64())).result());
         let conditions = self.timing.condition.into_iter().chain(self.on_host.map(|on_host| b.not(on_host)));
         conditions.fold(b.and(is_offloading, b.bool(!is_always_on_host)), |all, next| b.and(all, next))
     }
@@ -145,38 +154,95 @@ impl<'a> Region<'a> {
     fn has_own_descriptor(&self, this: &Lowering, outer: &Outer) -> bool {
         let id = outer.facts.variable;
         outer.facts.reassociated
+            && !outer.facts.in_place
             && this.program[id].is_descriptor()
             && self.listed.iter().all(|it| it.part.base != id)
     }
 
-    /// A region that changes descriptors is waited for, inside a data region that lets the host find their targets.
-    fn emit_with_outcomes(&self, this: &mut Lowering<'a>) -> Lowered<()> {
-        let mut region = self.clone();
-        for outer in region.variables.iter_mut().filter(|outer| self.has_own_descriptor(this, outer)) {
-            outer.outcome = outer.place.descriptor.map(|it| Outcome::new(this, outer.facts.variable, it));
-        }
-        if region.variables.iter().all(|outer| outer.outcome.is_none()) {
-            return self.emit_for_any_strides(this);
+    fn version(&self, this: &Lowering, reallocating: Reallocating) -> Self {
+        let (program, mut region) = (this.program, Region { reallocating, ..self.clone() });
+        if !reallocating.shared {
+            return region;
         }
         let clauses = &self.construct.clauses;
-        let wait = |b: Builder| {
-            (clauses.queue.is_some() || clauses.wait.is_some()).then(|| b.op("acc.wait").build())
+        let shared = clauses.assignments.iter().filter(|it| !it.is_private);
+        let targets: Vec<_> = shared.filter_map(|it| program.whole_variable(it.target)).collect();
+        for Outer { facts, .. } in &mut region.variables {
+            // Two components may be one.
+            let is_component = program[facts.variable].allocatable
+                && clauses.hoisted.iter().any(|it| it.0 == facts.variable);
+            facts.in_place |= targets.contains(&facts.variable) || is_component;
+            facts.distinct &= !facts.in_place;
+        }
+        if self.name == "acc.parallel" && !targets.is_empty() {
+            region.sizes[0] = vec![this.b.i64(1)];
+        }
+        region
+    }
+
+    fn descriptors_in_place(&self, this: &Lowering<'a>) -> Vec<(VarId, Part<'a>)> {
+        let part = |Outer { facts, place, .. }: &Outer| {
+            let (id, descriptor) = (facts.variable, place.descriptor.filter(|_| facts.in_place)?);
+            Some((id, Part::bytes(this, id, descriptor, descriptor_size(this.program[id].rank()))))
         };
+        self.variables.iter().filter_map(part).collect()
+    }
+
+    /// A region that changes descriptors is waited for, inside a data region that lets the host find their targets.
+    fn emit_with_outcomes(mut self, this: &mut Lowering<'a>) -> Lowered<()> {
+        for index in 0..self.variables.len() {
+            let outer = &self.variables[index];
+            let own = outer.place.descriptor.filter(|_| self.has_own_descriptor(this, outer));
+            self.variables[index].outcome = own.map(|it| Outcome::new(this, outer.facts.variable, it));
+        }
+        let (clauses, b) = (&self.construct.clauses, this.b);
+        let has_outcomes = self.variables.iter().any(|outer| outer.outcome.is_some());
+        if !has_outcomes && clauses.watch == Watch::None {
+            return self.emit_for_any_strides(this);
+        }
         let is_apart = self.runs_apart(this);
-        wait(this.b);
+        let is_watched = match clauses.watch {
+            Watch::None => b.bool(false),
+            Watch::Statics => {
+                b.and(is_apart, b.is_not_zero(this.ask(entry::WATCHES_STATICS.name, &[], IrType::i64())))
+            }
+            Watch::All => is_apart,
+        };
+        let is_enclosed = if has_outcomes { is_apart } else { is_watched };
+        let wait = |b: Builder| {
+            (clauses.queue.is_some() || clauses.wait.is_some())
+                .then(|| b.op("acc.wait").group("if", [is_enclosed]).build())
+        };
+        wait(b);
         let mapped = clauses
             .data
             .iter()
             .zip(&self.parts)
             .filter(|(mapping, _)| !(mapping.readonly && mapping.object.implicit));
-        let entries = mapped
+        let mut entries = mapped
             .map(|(mapping, part)| Entry::new(this, "acc.data", mapping, part))
             .collect::<Lowered<Vec<_>>>()?;
-        around(this, this.b.op("acc.data").group("if", [is_apart]), &entries, |this| {
-            region.emit_for_any_strides(this)?;
+        for (_, part) in self.descriptors_in_place(this) {
+            entries.push(Entry::copy_in(this, "acc.data", &part)?);
+        }
+        around(this, b.op("acc.data").group("if", [is_enclosed]), &entries, |this| {
+            this.when(is_watched, |this| {
+                let own = self.variables.iter().filter(|_| clauses.watch == Watch::All);
+                watch::begin(
+                    this,
+                    own.map(|it| {
+                        (it.facts.variable, &it.place, it.place.descriptor.filter(|_| it.facts.in_place))
+                    }),
+                );
+                Ok(())
+            })?;
+            self.emit_for_any_strides(this)?;
             wait(this.b);
-            let mut outcomes =
-                region.variables.iter().filter_map(|it| Some((it.outcome?, it.facts.allocated)));
+            this.when(is_watched, |this| {
+                watch::end(this);
+                Ok(())
+            })?;
+            let mut outcomes = self.variables.iter().filter_map(|it| Some((it.outcome?, it.facts.allocated)));
             outcomes.try_for_each(|(outcome, is_allocated)| outcome.apply(this, is_apart, is_allocated))
         })
     }
@@ -210,6 +276,11 @@ impl<'a> Region<'a> {
             entries.push(Entry::copy(this, self.name, &part)?);
             slots.push((outcome, entries[entries.len() - 1].address));
         }
+        let mut descriptors = Vec::new();
+        for (id, part) in self.descriptors_in_place(this) {
+            entries.push(Entry::copy_in(this, self.name, &part)?);
+            descriptors.push(Rebinding::whole(id, Binding::Descriptor(entries[entries.len() - 1].address)));
+        }
         let mut listed = self.listed.clone();
         for variable in &self.variables {
             let Some(entry) = variable.clause.map(|index| &entries[index]) else { continue };
@@ -224,7 +295,7 @@ impl<'a> Region<'a> {
                 .filter(reduces)
                 .for_each(|it| it.part.whole = it.part.whole.moved_to(entry.address));
         }
-        let copies = copies(this, listed)?;
+        let copies = copies(this, listed, self.reallocating.private)?;
         for variable in self.variables.iter().filter(|it| it.facts.written) {
             copies.iter().for_each(|copy| {
                 copy.note_discard(this.program, variable.facts.variable, variable.place.address)
@@ -235,25 +306,23 @@ impl<'a> Region<'a> {
 
         let outer =
             (std::mem::replace(&mut this.frame.on_device, true), std::mem::take(&mut this.frame.paths));
-        let is_shared = |it: &&Outer| {
-            it.outcome.is_none()
-                && self
-                    .listed
-                    .iter()
-                    .all(|own| own.sharing != Sharing::Private || own.part.base != it.facts.variable)
-        };
-        this.frame.shared = self.variables.iter().filter(is_shared).map(|it| it.facts.variable).collect();
+        if !self.reallocating.shared {
+            this.frame.shared = self.variables.iter().map(|it| it.facts.variable).collect();
+        }
+        self.layer.region.set(Some(self.reallocating));
         let lowered = this.inside_with_stack(block, |this| {
             let inner =
                 self.variables.iter().zip(shapes).map(|(it, shape)| self.rebind(this, it, shape, &entries));
-            let mut rebindings: Vec<_> = inner.collect();
+            let mut rebindings: Vec<_> = inner.chain(descriptors).collect();
             for copy in &copies {
                 let rebinding = copy.begin(this)?;
                 rebindings.push(self.read_once(this, rebinding));
             }
             with_rebindings(this, rebindings, |this| {
-                let before =
-                    slots.iter().map(|(outcome, _)| outcome.current(this)).collect::<Lowered<Vec<_>>>()?;
+                let before = slots
+                    .iter()
+                    .map(|(outcome, _)| this.variable(outcome.variable))
+                    .collect::<Lowered<Vec<_>>>()?;
                 this.statements(&self.construct.body)?;
                 slots
                     .iter()
@@ -263,6 +332,7 @@ impl<'a> Region<'a> {
         });
         (this.frame.on_device, this.frame.paths) = outer;
         this.frame.shared.clear();
+        self.layer.region.set(None);
         lowered?.1.op(if self.name == "acc.kernels" { "acc.terminator" } else { "acc.yield" }).build();
         this.locate(span);
         entries.iter().for_each(|entry| entry.exit(this.b));

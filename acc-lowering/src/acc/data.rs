@@ -1,6 +1,6 @@
 //! Data clauses, and the directives that consist of them.
 
-use super::part::{Range, bounds_type, element_type, unless_null};
+use super::part::{Pointers, Range, bounds_type, element_type, unless_null};
 use super::*;
 
 /// A data entry operation.
@@ -81,6 +81,10 @@ impl Entry {
         Entry::with(this, directive, COPY, part)
     }
 
+    pub fn copy_in(this: &Lowering, directive: &str, part: &Part) -> Lowered<Entry> {
+        Entry::with(this, directive, ("acc.copyin", "acc_copyin", Some("acc.delete")), part)
+    }
+
     fn with(
         this: &Lowering,
         directive: &str,
@@ -136,7 +140,11 @@ pub(super) fn describe<'o>(op: OpBuilder<'o>, element: IrType, part: &Part) -> O
 }
 
 pub(super) fn parts<'a>(this: &mut Lowering<'a>, clauses: &Clauses) -> Lowered<Vec<Part<'a>>> {
-    clauses.data.iter().map(|mapping| Part::of(this, &mapping.object)).collect()
+    let part = |Mapping { object, .. }: &Mapping| match object.implicit {
+        true => Part::past(this, object, Pointers::MayDangle(clauses.guards.as_deref())),
+        false => Part::of(this, object),
+    };
+    clauses.data.iter().map(part).collect()
 }
 
 pub(super) fn entries(

@@ -20,26 +20,18 @@ pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
     Ok(())
 }
 
-/// Runs `reallocate`, which gives `target` other memory. The device follows if a `declare` says so.
-pub(super) fn reallocating<'a>(
-    this: &mut Lowering<'a>,
-    target: Option<ExprId>,
-    reallocate: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
-) -> Lowered<()> {
+/// The device follows the allocations of what a `declare` names, when the host makes them.
+pub(super) fn follow(layer: &OpenAcc, this: &mut Lowering, expr: ExprId, action: Action) -> Lowered<()> {
     let program = this.program;
-    let is_followed =
-        |&it: &ExprId| program.whole_variable(it).is_some_and(|it| program[it].is_allocated_on_device());
-    let Some(expr) = target.filter(|it| !this.frame.on_device && is_followed(it)) else {
-        return reallocate(this);
-    };
-    let clauses = |action| Clauses {
-        data: vec![Mapping::new(action, Object { expr, implicit: false })],
-        finalize: action == Action::Delete,
-        ..Clauses::default()
-    };
-    data::directive(this, "acc.exit_data", &clauses(Action::Delete))?;
-    reallocate(this)?;
-    data::directive(this, "acc.enter_data", &clauses(Action::Create))
+    if layer.region.get().is_some()
+        || !program.whole_variable(expr).is_some_and(|it| program[it].is_allocated_on_device())
+    {
+        return Ok(());
+    }
+    let (data, finalize) =
+        (vec![Mapping::new(action, Object { expr, implicit: false })], action == Action::Delete);
+    let name = if finalize { "acc.exit_data" } else { "acc.enter_data" };
+    data::directive(this, name, &Clauses { data, finalize, ..Clauses::default() })
 }
 
 pub(super) fn declarations(this: &mut Lowering) -> Lowered<()> {
@@ -52,6 +44,7 @@ pub(super) fn declarations(this: &mut Lowering) -> Lowered<()> {
             lasting_data(this, mapping)?;
         }
     }
+    watch::register_statics(this)?;
     let mut done = HashSet::new();
     for procedure in program.procedures.values() {
         if let Some(routine) = &procedure.routine
@@ -67,10 +60,7 @@ pub(super) fn declarations(this: &mut Lowering) -> Lowered<()> {
 fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
     this.locate(this.program[mapping.object.expr].span);
     let variable = this.program.designator(mapping.object.expr).map_or("", |it| &this.program[it.base].name);
-    let name = Attribute::string(this.module.unused_name(&format!("declare.{variable}")));
-    let op = this.module.builder(this.b.location()).op("acc.global_ctor").attribute("sym_name", name);
-    let block = this.module.add(op.regions(1).build()).region(0).add_block(&[]);
-    let ((), end) = this.inside(block, |this| {
+    at_start(this, &format!("declare.{variable}"), |this| {
         let (mut part, mut mapping) = (Part::of(this, &mapping.object)?, mapping.clone());
         // The data of a pointer or allocatable follows when it is allocated.
         if let Some(descriptor) = part.whole.descriptor.filter(|_| mapping.action != Action::Link) {
@@ -89,8 +79,19 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
         let entry = Entry::new(this, "acc.declare_enter", &mapping, &part)?;
         this.b.op("acc.declare_enter").operands(&[entry.address]).value(IrType::parse("!acc.declare_token"));
         Ok(())
-    })?;
-    end.op("acc.terminator").build();
+    })
+}
+
+/// Runs `body` when a program with device code starts.
+pub(super) fn at_start<'a>(
+    this: &mut Lowering<'a>,
+    stem: &str,
+    body: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
+) -> Lowered<()> {
+    let name = Attribute::string(this.module.unused_name(stem));
+    let op = this.module.builder(this.b.location()).op("acc.global_ctor").attribute("sym_name", name);
+    let block = this.module.add(op.regions(1).build()).region(0).add_block(&[]);
+    this.inside_with_stack(block, body)?.1.op("acc.terminator").build();
     Ok(())
 }
 

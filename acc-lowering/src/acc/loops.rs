@@ -71,7 +71,11 @@ fn scheduled<'o>(this: &mut Lowering, controls: &[Control], clauses: &Clauses) -
     Ok(for_any_device(op, "tile", "tileOperands", &tile))
 }
 
-pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+pub(super) fn construct<'a>(
+    layer: &OpenAcc,
+    this: &mut Lowering<'a>,
+    construct: &'a Construct,
+) -> Lowered<()> {
     let (clauses, nest, span) = (&construct.clauses, construct.nest(), this.span);
     let mut controls: Vec<Control> = Vec::new();
     for Do { control, .. } in &nest {
@@ -86,7 +90,7 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         kept.push((private.object.expr, place(this, private.object.expr)?));
     }
     let listed = listed(this, construct)?;
-    let copies = copies(this, listed)?;
+    let copies = copies(this, listed, layer.region.get().is_none_or(|it| it.private))?;
     let op = with_operands(scheduled(this, &controls, clauses)?, &copies);
     finish(this, op, &controls, |this, indices| {
         let mut rebindings = copies.iter().map(|copy| copy.begin(this)).collect::<Lowered<Vec<_>>>()?;

@@ -9,8 +9,10 @@ mod declare;
 mod loops;
 mod part;
 mod private;
+mod reallocation;
 mod recipe;
 mod timing;
+mod watch;
 
 use std::cell::Cell;
 
@@ -19,10 +21,11 @@ use accc_frontend::tree::*;
 use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
 
 use crate::fortran::ReboundPath;
-use crate::fortran::directives::{Deferred, Directives};
+use crate::fortran::directives::Directives;
 use crate::fortran::{Accumulator, ReducingBody};
 use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
 use part::Part;
+use reallocation::Reallocating;
 use timing::Timing;
 
 /// The layer's own state.
@@ -30,14 +33,16 @@ use timing::Timing;
 pub(crate) struct OpenAcc {
     /// Those that the array syntax being lowered takes.
     levels: Cell<Levels>,
+    /// Within a compute region.
+    region: Cell<Option<Reallocating>>,
 }
 
 impl Directives for OpenAcc {
     fn construct<'a>(&self, this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
         let Construct { kind, clauses, body, .. } = construct;
         match kind {
-            &Kind::Compute(kind) => compute::construct(this, kind, construct),
-            Kind::Loop => loops::construct(this, construct),
+            &Kind::Compute(kind) => compute::construct(self, this, kind, construct),
+            Kind::Loop => loops::construct(self, this, construct),
             Kind::ArraySyntax => {
                 self.levels.set(clauses.levels);
                 loops::array_syntax(this, body)
@@ -73,13 +78,12 @@ impl Directives for OpenAcc {
         loops::element_loops(this, self.levels.get(), extents, accumulator, body)
     }
 
-    fn reallocating<'a>(
-        &self,
-        this: &mut Lowering<'a>,
-        target: Option<ExprId>,
-        reallocate: Deferred<'_, 'a>,
-    ) -> Lowered<()> {
-        declare::reallocating(this, target, reallocate)
+    fn releasing(&self, this: &mut Lowering, object: ExprId) -> Lowered<()> {
+        declare::follow(self, this, object, Action::Delete)
+    }
+
+    fn acquired(&self, this: &mut Lowering, object: ExprId) -> Lowered<()> {
+        declare::follow(self, this, object, Action::Create)
     }
 
     fn declarations(&self, this: &mut Lowering) -> Lowered<()> {

@@ -17,10 +17,11 @@ pub(super) struct Part<'a> {
 }
 
 /// Those on the way to an object.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Pointers {
+#[derive(Clone, Copy)]
+pub(super) enum Pointers<'g> {
     Defined,
-    MayDangle,
+    /// Unless there are such loops, and each of them runs.
+    MayDangle(Option<&'g [LoopControl]>),
 }
 
 /// `first` counts from 0.
@@ -71,6 +72,13 @@ impl<'a> Part<'a> {
         self.whole.dims.iter().map(all).collect()
     }
 
+    /// Just these bytes.
+    pub fn bytes(this: &Lowering<'a>, base: VarId, address: Value, bytes: u64) -> Part<'a> {
+        let b = this.b;
+        let whole = this.place_at(Type::Integer(8), address).with_extents(b, &[b.i64(bytes as i64 / 8)]);
+        Part { base, steps: &[], whole, ranges: Vec::new(), name: &this.program[base].name, implicit: true }
+    }
+
     pub fn rebinding(&self, place: Place) -> Rebinding<'a> {
         let positions = self.ranges.iter().map(|range| range.first).filter(|_| self.is_one_element());
         Rebinding {
@@ -87,7 +95,7 @@ impl<'a> Part<'a> {
     }
 }
 
-fn range(this: &mut Lowering, subscript: Subscript, dim: &Dim) -> Lowered<Range> {
+pub(super) fn range(this: &mut Lowering, subscript: Subscript, dim: &Dim) -> Lowered<Range> {
     let one = this.b.i64(1);
     match subscript {
         Subscript::Index(index) => {
@@ -122,12 +130,8 @@ fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step], pointers: 
                     unless_null(this.b, place.address, this.component_address(place.address, of, index));
                 if component.is_descriptor() {
                     let mut address = address;
-                    if is_behind_pointer && pointers == Pointers::MayDangle {
-                        let bytes = this.b.i64(descriptor_size(component.rank()) as i64);
-                        address = this
-                            .module
-                            .call(this.b, "accc_if_readable", &[address, bytes], Some(IrType::ptr()))
-                            .result();
+                    if let (true, Pointers::MayDangle(guards)) = (is_behind_pointer, pointers) {
+                        address = if_readable(this, address, component.rank(), guards)?;
                     }
                     is_behind_pointer |= component.pointer;
                     let readable = or_empty_descriptor(this.site(), address);
@@ -147,6 +151,28 @@ fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step], pointers: 
         };
     }
     Ok(place)
+}
+
+/// The address of a descriptor behind a pointer that may dangle, or null. Looking takes a call to the system.
+fn if_readable(
+    this: &mut Lowering,
+    address: Value,
+    rank: u8,
+    guards: Option<&[LoopControl]>,
+) -> Lowered<Value> {
+    let mut is_doubtful = this.b.bool(guards.is_none());
+    for control in guards.unwrap_or_default() {
+        let (start, end, step) =
+            (this.index(control.start)?, this.index(control.end)?, this.index(control.step)?);
+        let trips = trip_count(this.b, start, end, step);
+        is_doubtful = this.b.or(is_doubtful, this.b.is_zero(trips));
+    }
+    let bytes = this.b.i64(descriptor_size(rank) as i64);
+    this.value_if(
+        is_doubtful,
+        |this| Ok(this.ask(accc_abi::entry::IF_READABLE.name, &[address, bytes], IrType::ptr())),
+        address,
+    )
 }
 
 /// `address`, or null if `origin` is.

@@ -2,6 +2,9 @@
 
 use super::part::{bounds_type, element_type, unless_null};
 use super::*;
+use crate::fortran::arrays::array::Array;
+use crate::fortran::arrays::assign::allocate_for;
+use crate::fortran::region::Cleanup;
 use crate::fortran::values::derived::initialize;
 use crate::fortran::values::descriptor::descriptor_for;
 use crate::fortran::{Holder, same_steps};
@@ -29,8 +32,8 @@ impl Sharing {
 pub(super) struct Listed<'a> {
     pub sharing: Sharing,
     pub part: Part<'a>,
-    /// The construct points it elsewhere or allocates it, so the descriptor is private and not the data.
-    reassociated: bool,
+    /// The construct points it elsewhere or allocates it, so it has a descriptor of its own.
+    reassociated: Option<Reassociated>,
 }
 
 pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<Vec<Listed<'a>>> {
@@ -71,8 +74,7 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
         if part.ranges.iter().any(|range| range.step.as_int() != Some(1)) {
             return this.unsupported(format_args!("a stride in `{}({})`", sharing.name(), part.name));
         }
-        let reassociated = variable
-            .is_some_and(|it| program[it].is_descriptor() && reassociates(program, &construct.body, it));
+        let reassociated = clauses.reassociated.iter().find(|it| Some(it.variable) == variable).copied();
         list.push(Listed { sharing, part, reassociated });
     }
     Ok(list)
@@ -82,26 +84,6 @@ pub(super) fn is_number(variable: &Variable) -> bool {
     variable.rank() == 0
         && !variable.is_descriptor()
         && (variable.ty.is_numeric() || matches!(variable.ty, Type::Logical(_)))
-}
-
-fn reassociates(program: &Program, body: &[Stmt], variable: VarId) -> bool {
-    let mut changed = Vec::new();
-    walk_statements(body, &mut |statement| match &statement.kind {
-        StmtKind::PointerAssign { pointer, .. } => changed.push(*pointer),
-        StmtKind::Allocate(allocate) => changed.extend(allocate.objects.iter().map(|it| it.object)),
-        StmtKind::Deallocate { objects, .. } => changed.extend(objects),
-        StmtKind::Intrinsic(Intrinsic::CFPointer | Intrinsic::MoveAlloc, arguments) => {
-            changed.extend(arguments.iter().take(2).flatten());
-        }
-        StmtKind::Call(call) => {
-            let pairs = program.interface(call).dummies.iter().zip(&call.arguments);
-            let open = pairs
-                .filter(|&(&it, _)| program[it].is_descriptor() && program[it].intent != Some(Intent::In));
-            changed.extend(open.filter_map(|(_, argument)| *argument));
-        }
-        _ => {}
-    });
-    changed.into_iter().any(|expr| program.whole_variable(expr) == Some(variable))
 }
 
 /// The operation of one clause, on `count` elements of `place`'s type at `address`.
@@ -175,7 +157,7 @@ impl<'a> Listed<'a> {
     pub fn copy(self, this: &mut Lowering<'a>) -> Lowered<Copy<'a>> {
         let (b, variable) = (this.b, &this.program[self.part.base]);
         let mut shape = self.selected(this);
-        if self.reassociated {
+        if self.reassociated.is_some() && (variable.pointer || self.sharing == Sharing::Private) {
             return Ok(Copy { listed: self, block: None, shape });
         }
         if shape.dims.last().is_some_and(|dim| dim.extent.as_int() == Some(-1)) {
@@ -218,8 +200,17 @@ impl<'a> Listed<'a> {
     }
 }
 
-pub(super) fn copies<'a>(this: &mut Lowering<'a>, listed: Vec<Listed<'a>>) -> Lowered<Vec<Copy<'a>>> {
-    listed.into_iter().map(|it| it.copy(this)).collect()
+/// Unless assignments `reallocate` them, copies that nothing else does stay in their blocks.
+pub(super) fn copies<'a>(
+    this: &mut Lowering<'a>,
+    listed: Vec<Listed<'a>>,
+    reallocate: bool,
+) -> Lowered<Vec<Copy<'a>>> {
+    let copy = |it: Listed<'a>| {
+        Listed { reassociated: it.reassociated.filter(|it| reallocate || !it.only_by_assignment), ..it }
+            .copy(this)
+    };
+    listed.into_iter().map(copy).collect()
 }
 
 pub(super) fn with_operands<'o>(op: OpBuilder<'o>, copies: &[Copy]) -> OpBuilder<'o> {
@@ -244,15 +235,34 @@ impl<'a> Copy<'a> {
         }
     }
 
+    /// An allocatable's data is then on the heap, where anything may free it.
+    fn own_descriptor(&self, this: &mut Lowering<'a>) -> Lowered<Value> {
+        let (Listed { sharing, part, reassociated }, shape) = (&self.listed, &self.shape);
+        let variable = &this.program[part.base];
+        let inherits = *sharing != Sharing::Private && variable.pointer;
+        let start = shape.moved_to(if inherits { shape.address } else { this.b.null() });
+        let descriptor = descriptor_for(this, &start, Holder::of(variable));
+        if !variable.allocatable {
+            return Ok(descriptor);
+        }
+        this.defer(Cleanup::Release { descriptor, ty: variable.ty, rank: variable.rank() });
+        let is_wanted = this.b.bool(reassociated.is_none_or(|it| !it.starts_empty));
+        this.when(this.b.and(is_wanted, this.b.is_not_zero(shape.address)), |this| {
+            let own = allocate_for(this, descriptor, variable, shape, &Array::stored(shape.clone()))?;
+            match self.block {
+                Some((block, _)) => this.copy_bits(&own, &shape.moved_to(block)),
+                None => initialize(this, &own),
+            }
+        })?;
+        Ok(descriptor)
+    }
+
     /// Readies the private data, at the start of the construct's body.
     pub fn begin(&self, this: &mut Lowering<'a>) -> Lowered<Rebinding<'a>> {
         let Listed { sharing, part, .. } = &self.listed;
         let variable = &this.program[part.base];
-        let Some((block, lead)) = self.block else {
-            let inherits = *sharing != Sharing::Private && variable.pointer;
-            let start = self.shape.moved_to(if inherits { self.shape.address } else { this.b.null() });
-            let descriptor = descriptor_for(this, &start, Holder::of(variable));
-            return Ok(Rebinding::whole(part.base, Binding::Descriptor(descriptor)));
+        let Some((block, lead)) = self.block.filter(|_| self.listed.reassociated.is_none()) else {
+            return Ok(Rebinding::whole(part.base, Binding::Descriptor(self.own_descriptor(this)?)));
         };
         let mut place = self.shape.moved_to(this.b.offset(block, lead));
         if *sharing == Sharing::Private {

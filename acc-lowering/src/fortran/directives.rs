@@ -2,8 +2,6 @@
 
 use crate::fortran::*;
 
-pub type Deferred<'b, 'a> = &'b mut dyn FnMut(&mut Lowering<'a>) -> Lowered<()>;
-
 pub trait Directives {
     fn construct<'a>(&self, this: &mut Lowering<'a>, construct: &'a acc::Construct) -> Lowered<()>;
 
@@ -16,13 +14,11 @@ pub trait Directives {
         body: ReducingBody<'_, 'a>,
     ) -> Lowered<()>;
 
-    /// Runs `reallocate`, with which an assignment gives `target` other memory.
-    fn reallocating<'a>(
-        &self,
-        this: &mut Lowering<'a>,
-        target: Option<ExprId>,
-        reallocate: Deferred<'_, 'a>,
-    ) -> Lowered<()>;
+    /// Just before the pointer or allocatable `object` loses its memory, if it has any.
+    fn releasing(&self, this: &mut Lowering, object: ExprId) -> Lowered<()>;
+
+    /// Just after it has got some.
+    fn acquired(&self, this: &mut Lowering, object: ExprId) -> Lowered<()>;
 
     /// What holds for the whole run. It comes after the procedures, which declare the functions that they call.
     fn declarations(&self, this: &mut Lowering) -> Lowered<()>;

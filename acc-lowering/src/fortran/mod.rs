@@ -67,7 +67,7 @@ pub struct Frame<'a> {
     pub overrides: HashMap<ExprId, Datum>,
     /// In a compute region or a `routine`: the Fortran library only prints.
     pub on_device: bool,
-    /// In a compute region: the variables from outside whose allocation it cannot change.
+    /// In a compute region: the variables from outside whose components it cannot reallocate.
     pub shared: Vec<VarId>,
     /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
     pub parallel: bool,
@@ -157,7 +157,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The file and line that the Fortran library puts in its messages.
-    fn source_position(&self) -> [Value; 2] {
+    pub fn source_position(&self) -> [Value; 2] {
         let place = self.sources.location(self.span);
         [self.module.c_string(self.b, place.file), self.b.i32(place.line as i32)]
     }

@@ -235,7 +235,16 @@ impl<'a> Lowering<'a> {
 
     /// Like [`Self::try_heap`], with large blocks on a cache line.
     pub fn try_aligned_heap(&mut self, bytes: Value) -> Lowered<Value> {
-        if self.frame.on_device || self.frame.procedure.is_some_and(|id| self.program[id].pure) {
+        if self.frame.on_device {
+            // In `kernels`, a bare `malloc` would be taken for that of a temporary, which the host makes and frees.
+            let null = self.b.null();
+            let (op, taken, otherwise) = self.b.open_if(self.b.bool(true), &[IrType::ptr()]);
+            self.b.within(otherwise).scf_yield(&[null]);
+            let (address, end) = self.inside(taken, |this| Ok(this.try_heap(bytes)))?;
+            end.scf_yield(&[address]);
+            return Ok(op.result());
+        }
+        if self.frame.procedure.is_some_and(|id| self.program[id].pure) {
             return Ok(self.try_heap(bytes));
         }
         let large = self.b.compare(IntTest::Ge, bytes, self.b.i64(SMALLEST_ALIGNED));

@@ -6,6 +6,7 @@ mod barriers;
 pub(crate) mod carry;
 mod contention;
 mod globals;
+mod heap;
 pub(crate) mod last_gang;
 mod loops;
 mod memory;

@@ -1,14 +1,15 @@
 //! What device code may call besides device routines. Output and stops are written to a log, which the host plays
 //! back through the Fortran runtime: formats then mean exactly what they mean on the host.
 
-use super::Hardware;
 use super::teams::index;
+use super::{Hardware, heap};
 use crate::kernel::atomics::{self, Native};
 use crate::kernel::routines;
 use crate::names::{Callee, mark, marker};
+use crate::rewrite::motion::remove_dead_code;
 use crate::rewrite::records::{store_words, word_address};
 use crate::rewrite::symbols;
-use accc_abi::{Log, LogKind, LogRecord, device_type};
+use accc_abi::{Log, LogKind, LogRecord, device_type, entry};
 use accc_ir::{Builder, Error, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
 use std::collections::HashSet;
 
@@ -82,6 +83,7 @@ pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -
         }
         user.find_all(Kind::CALL).into_iter().for_each(make_direct);
         routines::apply_bindings(module, user);
+        drop_data_actions(user);
         for op in user.walk() {
             let Some(symbol) = symbols::reference(op).and_then(|(_, name)| module.symbol(name)) else {
                 continue;
@@ -103,6 +105,20 @@ pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -
 /// Whether the kernel's log may hold more than a stop.
 pub(crate) fn can_print(code: &Module, kernel: Op) -> bool {
     symbols::reachable(code, &[kernel]).into_iter().any(|it| symbols::name(it).starts_with("_FortranAio"))
+}
+
+/// A routine's data directives act only when it runs on the host.
+fn drop_data_actions(function: Op) {
+    let questions = entry::OFFLOADING.calls_in(function);
+    if questions.is_empty() {
+        return;
+    }
+    questions.into_iter().for_each(|call| call.replace_with(&[Builder::before(call).i64(0)]));
+    [entry::DATA_ENTER, entry::DATA_EXIT]
+        .into_iter()
+        .flat_map(|action| action.calls_in(function))
+        .for_each(Op::erase);
+    remove_dead_code(function);
 }
 
 /// A call through an implicit interface may go through the callee's address.
@@ -173,6 +189,8 @@ impl Service<'_> {
     fn generate(&self, name: &str, result: Option<Type>, hardware: Hardware) -> Option<Option<Value>> {
         let (b, module) = (self.b, self.module);
         let nothing = (b.null(), b.i64(0));
+        // emu knows its own blocks.
+        let is_sealed = hardware.device_type != device_type::EMU;
         let mut returned = result.map(|ty| if ty == Type::i1() { b.bool(true) } else { b.zero(ty) });
         match (name.strip_prefix("_FortranA").unwrap_or(name), &self.arguments[..]) {
             ("ioBeginExternalListOutput", &[unit, ..]) => self.log(b, LogKind::BeginOutput, unit, nothing),
@@ -207,14 +225,22 @@ impl Service<'_> {
             }
             ("malloc", &[bytes]) | ("aligned_alloc", &[_, bytes]) => {
                 const MESSAGE: &[u8] = b"the device's heap has no room for a temporary or automatic array";
-                let memory = marker::ALLOCATE.call(module, b, &[b.max(bytes, b.i64(1))]).result();
+                let bytes = b.add(b.max(bytes, b.i64(1)), b.i64(if is_sealed { heap::ROOM } else { 0 }));
+                let memory = marker::ALLOCATE.call(module, b, &[bytes]).result();
                 b.when(b.is_zero(memory), |b| {
                     self.fail(b, b.i64(0), (module.constant(b, MESSAGE), b.i64(MESSAGE.len() as i64)))
                 });
-                returned = Some(memory);
+                returned = Some(if is_sealed { heap::seal(b, memory) } else { memory });
             }
             ("free", &[memory]) => {
-                b.when(b.is_not_zero(memory), |b| _ = marker::FREE.call(module, b, &[memory]))
+                let message = accc_abi::FOREIGN_FREE.as_bytes();
+                let refuse = |b: Builder| {
+                    self.fail(b, b.i64(0), (module.constant(b, message), b.i64(message.len() as i64)))
+                };
+                b.when(b.is_not_zero(memory), |b| {
+                    let block = if is_sealed { heap::unseal(b, memory, refuse) } else { memory };
+                    marker::FREE.call(module, b, &[block]);
+                })
             }
             ("acc_on_device", &[asked]) => {
                 let is = |kind| b.compare(IntTest::Eq, b.to_i64(asked), b.i64(kind));

@@ -41,10 +41,7 @@ impl Analysis<'_> {
         // A called procedure finds static variables by itself, but those of its host through the region.
         let is_static =
             |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
-        let direct = |&it: &VarId| {
-            !is_static(it)
-                || accesses.of(it).any(|access| !access.called) && !self.shares_descriptor(it, &region)
-        };
+        let direct = |&it: &VarId| !is_static(it) || accesses.of(it).any(|access| !access.called);
         let used = accesses.firsts().map(|access| access.variable).filter(direct);
         let listed = construct.clauses.privatised().filter_map(|object| self.base(object));
         let mut seen = HashSet::new();
@@ -71,21 +68,30 @@ impl Analysis<'_> {
         construct.clauses = clauses;
     }
 
-    /// Whether the region and its callees use a static descriptor that one of them changes. Then both use it in place.
-    fn shares_descriptor(&self, variable: VarId, region: &Region) -> bool {
-        let path = Path::of(self.program, variable, None, &self.selectors);
-        let is_reached = |reach: &Reach| match reach {
-            Reach::Named(_) => path.may_be_in(reach, self.program),
-            _ => *reach == Reach::Everything && self.program[variable].declare.is_some(),
+    /// Whether the region's callees, or later ones, use a static descriptor that the region or its callees change.
+    fn shares_descriptor(&self, id: VarId, region: &Region) -> bool {
+        let (program, variable) = (&*self.program, &self.program[id]);
+        let is_static = matches!(variable.storage, Storage::Static { .. } | Storage::Block { .. });
+        if !is_static || !variable.is_descriptor() {
+            return false;
+        }
+        let path = Path::of(program, id, None, &self.selectors);
+        let is_named = |reach: &Reach| matches!(reach, Reach::Named(_) | Reach::Everything);
+        // Only its own procedure names a saved variable, whatever that points at.
+        let is_visible = variable.owner.is_none() || matches!(variable.storage, Storage::Block { .. });
+        let beyond = || {
+            region
+                .accesses
+                .beyond
+                .iter()
+                .filter(|it| is_visible && is_named(&it.reach) && path.may_be_in(&it.reach, program))
         };
-        let beyond = || region.accesses.beyond.iter().filter(|it| is_reached(&it.reach));
-        let changes = |it: &Access| {
-            it.mode == Mode::Associate && it.is_whole(self.program)
-                || it.reallocates && region.kind == Compute::Serial
-        };
-        self.program[variable].is_descriptor()
-            && (region.accesses.of(variable).any(|it| it.called) || beyond().next().is_some())
-            && (region.accesses.of(variable).any(changes) || beyond().any(|it| it.mode == Mode::Associate))
+        let is_used = variable.declare.is_some()
+            || region.accesses.of(id).any(|it| it.called)
+            || beyond().next().is_some();
+        is_used
+            && (region.accesses.of(id).any(|it| it.reassociates(program))
+                || beyond().any(|it| it.may_associate()))
     }
 
     fn facts(&self, variable: VarId, region: &Region) -> Facts {
@@ -101,30 +107,32 @@ impl Analysis<'_> {
         let is_shared_scalar = region.kind == Compute::Kernels && is_scalar(&self.program[variable]);
         let is_written_unnamed = is_shared_scalar && own().any(|it| meets(&it.1, true));
         let accesses = || region.accesses.of(variable);
-        let reassociated = accesses().any(|it| it.mode == Mode::Associate && it.is_whole(self.program));
+        let reassociated = accesses().any(|it| it.reassociates(self.program));
         let reduced = region.construct.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
         let holds_pointers =
             self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
         let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire)
             || self.program[variable].volatile;
-        let mut allocated = self.program[variable].allocatable;
+        let mut allocated = self.program[variable].allocatable || accesses().any(|it| it.called);
         let is_it = |expr: &ExprId| self.program.whole_variable(*expr) == Some(variable);
-        if self.program[variable].is_descriptor() && accesses().any(Access::changes) {
+        if reassociated {
             walk_statements(&region.construct.body, &mut |statement| match &statement.kind {
                 StmtKind::Allocate(allocate) => {
                     allocated |= allocate.objects.iter().any(|it| is_it(&it.object))
                 }
-                StmtKind::Deallocate { objects, .. } => allocated |= objects.iter().any(is_it),
+                StmtKind::Call(call) => allocated |= call.arguments.iter().flatten().any(is_it),
                 _ => {}
             });
         }
+        let is_private = region.construct.clauses.privatised().any(|it| self.base(it) == Some(variable));
+        let in_place = !is_private && self.shares_descriptor(variable, region);
         Facts {
             allocated,
-            assigned: region.kind == Compute::Serial && accesses().any(|it| it.reallocates),
+            in_place,
             variable,
             written: reduced || is_written_unnamed || accesses().any(Access::changes),
             reassociated,
-            distinct: !holds_pointers && !elsewhere && !own().any(|it| meets(&it.1, !it.2)),
+            distinct: !holds_pointers && !elsewhere && !in_place && !own().any(|it| meets(&it.1, !it.2)),
         }
     }
 

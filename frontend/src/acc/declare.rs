@@ -11,7 +11,6 @@ const END: Label = Label(u32::MAX);
 
 impl Analysis<'_> {
     pub(super) fn apply_declares(&mut self, id: ProcId, body: &mut Block) {
-        self.follow_allocations(body);
         let own =
             self.program.declares.iter().filter(|it| it.during == Some(id)).map(|it| it.mapping.clone());
         let own: Vec<_> = own.collect();
@@ -30,7 +29,7 @@ impl Analysis<'_> {
             }
         });
         body.extend(returns.then_some(Stmt { kind: StmtKind::Label(END), span }));
-        body.extend(self.directive(Kind::ExitData, allocatable.iter().map(|it| it.object.expr), span));
+        body.extend(Self::deletion(allocatable.iter().map(|it| it.object.expr), span));
         if !data.is_empty() {
             let region =
                 Construct::new(Kind::Declare, Clauses { data, ..Clauses::default() }, std::mem::take(body));
@@ -71,37 +70,12 @@ impl Analysis<'_> {
         self.program.whole_variable(expr).is_some_and(|it| self.program[it].is_allocated_on_device())
     }
 
-    fn follow_allocations(&self, block: &mut Block) {
-        for mut statement in std::mem::take(block) {
-            statement.kind.blocks_mut().into_iter().for_each(|inner| self.follow_allocations(inner));
-            let (freed, allocated) = match &statement.kind {
-                StmtKind::Allocate(allocate) => {
-                    (Vec::new(), allocate.objects.iter().map(|it| it.object).collect())
-                }
-                StmtKind::Deallocate { objects, .. } => (objects.clone(), Vec::new()),
-                StmtKind::Intrinsic(Intrinsic::MoveAlloc, arguments) => (
-                    arguments.iter().take(2).flatten().copied().collect(),
-                    arguments[1].into_iter().collect(),
-                ),
-                _ => Default::default(),
-            };
-            let span = statement.span;
-            block.extend(self.directive(Kind::ExitData, freed, span));
-            block.push(statement);
-            block.extend(self.directive(Kind::EnterData, allocated, span));
-        }
-    }
-
-    /// `enter data create` or `exit data delete` of those objects that are declared.
-    fn directive(&self, kind: Kind, objects: impl IntoIterator<Item = ExprId>, span: Span) -> Option<Stmt> {
-        let finalize = matches!(kind, Kind::ExitData);
-        let action = if finalize { Action::Delete } else { Action::Create };
-        let declared = objects.into_iter().filter(|&it| self.follows_allocation(it));
+    /// `exit data delete` of these objects.
+    fn deletion(objects: impl Iterator<Item = ExprId>, span: Span) -> Option<Stmt> {
         let data: Vec<_> =
-            declared.map(|expr| Mapping::new(action, Object { expr, implicit: false })).collect();
-        (!data.is_empty()).then(|| {
-            Construct::new(kind, Clauses { data, finalize, ..Clauses::default() }, Block::new()).at(span)
-        })
+            objects.map(|expr| Mapping::new(Action::Delete, Object { expr, implicit: false })).collect();
+        let clauses = Clauses { data, finalize: true, ..Clauses::default() };
+        (!clauses.data.is_empty()).then(|| Construct::new(Kind::ExitData, clauses, Block::new()).at(span))
     }
 }
 

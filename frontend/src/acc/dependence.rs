@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Analysis;
 use super::privatise::Role;
 use super::structure::{as_loop_mut, jump_out, rewrite};
-use crate::analysis::{Access, Accesses, Subscripts};
+use crate::analysis::{Access, Accesses, Subscripts, is_scalar};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::tree::acc::{Compute, Construct, Order};
@@ -136,11 +136,22 @@ impl Analysis<'_> {
     ) -> Option<(&'a Access, &'a Access)> {
         let subscripts = Subscripts::new(self.survey(), construct, level, accesses);
         let deeper: Vec<_> = construct.nest()[level + 1..].iter().map(|it| it.control).collect();
-        let data = accesses.list.iter().filter(|it| it.mode != Mode::Inquire || it.descriptor);
+        let reshapes = accesses.list.iter().any(|it| it.reallocates || it.mode == Mode::Associate);
+        let is_component = |it: &Access| it.expr.is_some_and(|expr| !self.program.is_plain(expr));
+        let data = accesses
+            .list
+            .iter()
+            .filter(|it| it.mode != Mode::Inquire || it.descriptor || reshapes && is_component(it));
         let data: Vec<_> = data.map(|access| (access, self.survey().path(access))).collect();
         let moved: HashSet<_> =
-            accesses.list.iter().filter(|it| it.mode == Mode::Associate).map(|it| it.variable).collect();
-        for (write, written) in data.iter().filter(|(access, _)| access.changes()) {
+            accesses.list.iter().filter(|it| it.reassociates(self.program)).map(|it| it.variable).collect();
+        // `hidden_obstacle` has seen to it that nothing else reaches these.
+        let is_private = |id: VarId| {
+            own.contains(&id)
+                && is_scalar(&self.program[id])
+                && self.program[id].storage != Storage::Associate
+        };
+        for (write, written) in data.iter().filter(|(it, _)| it.changes() && !is_private(it.variable)) {
             for (other, reached) in &data {
                 let alike = write.variable == other.variable;
                 let harmless = (write.atomic && other.atomic)

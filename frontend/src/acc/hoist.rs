@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Analysis;
 use super::structure::constructs;
-use crate::analysis::{Access, Accesses, path_key};
+use crate::analysis::{Access, Accesses, Path, path_key};
 use crate::diagnostic::Diagnostic;
 use crate::tree::acc::*;
 use crate::tree::*;
@@ -14,12 +14,6 @@ use crate::tree::*;
 impl Analysis<'_> {
     pub(super) fn hoist(&mut self, region: &mut Construct) {
         let accesses = self.survey().accesses(&region.body);
-        walk_statements(&region.body, &mut |statement| {
-            region.clauses.branches |= matches!(
-                statement.kind,
-                StmtKind::If { .. } | StmtKind::SelectCase { .. } | StmtKind::While { .. }
-            );
-        });
         let inner = constructs(&region.body).into_iter().flat_map(|it| it.clauses.privatised());
         let privatised: Vec<_> = region.clauses.privatised().chain(inner).map(|object| object.expr).collect();
         let mut varying = accesses.varying();
@@ -53,7 +47,8 @@ impl Analysis<'_> {
         let start = region.body.first().map(|statement| statement.span.before());
         let mut aliases: HashMap<String, VarId> = HashMap::new();
         let uses = accesses.list.iter().filter(|it| !it.descriptor).filter_map(|access| access.expr);
-        let mut plan = Vec::new();
+        let (mut plan, mut in_place) = (Vec::new(), Vec::new());
+        let changes: Vec<_> = accesses.list.iter().filter(|it| it.changes()).collect();
         for expr in uses.chain(privatised.iter().copied()) {
             let Some(designator) = self.program.designator(expr) else { continue };
             let key = |length: usize| path_key(self.program, designator.base, &designator.steps[..length]);
@@ -62,18 +57,24 @@ impl Analysis<'_> {
                 // What stands before the region is a statement function's text, which other statements share.
                 Some(self.program[expr].span) >= start
                     && !private_roots.contains(&designator.base)
-                    && self.is_hoistable(designator, length, &accesses)
+                    && self.descriptor_at(designator, length).is_some_and(|it| !it.ty.is_polymorphic())
             };
             let lengths = (1..=self.fixed_steps(designator, &varying)).rev();
-            if let Some(length) =
-                lengths.clone().find(is_required).or_else(|| lengths.clone().find(is_worthwhile))
-            {
-                plan.push((expr, length, key(length)));
+            let is_steady = |&length: &usize| !self.is_disturbed(designator, length, &changes, &accesses);
+            let worthwhile = lengths.clone().filter(is_worthwhile);
+            let chosen = lengths.clone().find(is_required).or_else(|| worthwhile.clone().find(is_steady));
+            plan.extend(chosen.map(|length| (expr, length, key(length))));
+            if worthwhile.clone().next().is_some_and(|longest| Some(longest) > chosen) {
+                in_place.extend(
+                    worthwhile.filter(|&it| Some(it) > chosen).map(|length| (expr, length, key(length))),
+                );
             }
         }
+        self.map_in_place(region, in_place);
+        let reallocates = changes.iter().any(|it| it.reallocates && !it.is_whole(self.program));
         let mut done = HashSet::new();
         for (expr, length, key) in plan.into_iter().filter(|it| done.insert(it.0)) {
-            let alias = *aliases.entry(key).or_insert_with(|| self.alias(expr, length));
+            let alias = *aliases.entry(key).or_insert_with(|| self.alias(expr, length, reallocates));
             if let ExprKind::Designator(designator) = &mut self.program[expr].kind {
                 designator.base = alias;
                 designator.steps.drain(..length);
@@ -108,10 +109,21 @@ impl Analysis<'_> {
         self.program.whole_entity(&prefix).map_or(0, Entity::rank)
     }
 
-    /// Whether the steps end at an array or scalar of intrinsic type, held by a descriptor that the region leaves alone.
-    fn is_hoistable(&self, designator: &Designator, length: usize, accesses: &Accesses) -> bool {
-        let Step::Component { of, index } = designator.steps[length - 1] else { return false };
-        let component = &self.program[of].components[index];
+    /// The pointer or allocatable component at which these steps end, if they do.
+    fn descriptor_at(&self, designator: &Designator, length: usize) -> Option<&Entity> {
+        let Step::Component { of, index } = designator.steps[length - 1] else { return None };
+        Some(&self.program[of].components[index].entity).filter(|it| it.is_descriptor())
+    }
+
+    /// Whether the region may change a descriptor along these steps, under any name or in a call.
+    fn is_disturbed(
+        &self,
+        designator: &Designator,
+        length: usize,
+        changes: &[&Access],
+        accesses: &Accesses,
+    ) -> bool {
+        let program = &*self.program;
         let components = |steps: &[Step]| -> Vec<usize> {
             steps
                 .iter()
@@ -119,20 +131,50 @@ impl Analysis<'_> {
                 .collect()
         };
         let ours = components(&designator.steps[..length]);
-        let disturbs = |access: &Access| {
+        let mut holder = Path::of(program, designator.base, None, &self.selectors);
+        holder.through_pointer |=
+            (1..length).any(|it| self.descriptor_at(designator, it).is_some_and(|it| it.pointer));
+        let disturbs = |access: &&Access| {
+            if access.variable != designator.base {
+                let is_inside = !(access.descriptor && access.is_whole(program))
+                    || program[access.variable].ty.derived().is_some();
+                return access.mode == Mode::Associate
+                    && is_inside
+                    && self.survey().path(access).may_overlap(&holder, program);
+            }
             let theirs = access
                 .expr
-                .and_then(|it| self.program.designator(it))
+                .and_then(|it| program.designator(it))
                 .map_or(Vec::new(), |it| components(&it.steps));
-            ours.starts_with(&theirs)
-                && (access.mode == Mode::Associate || (access.changes() && theirs.len() < ours.len()))
+            ours.starts_with(&theirs) && (access.mode == Mode::Associate || theirs.len() < ours.len())
         };
-        component.is_descriptor()
-            && !component.ty.is_polymorphic()
-            && !accesses.of(designator.base).any(disturbs)
+        changes.iter().any(disturbs)
+            || accesses.beyond.iter().any(|it| it.may_associate() && holder.may_be_in(&it.reach, program))
     }
 
-    fn alias(&mut self, expr: ExprId, length: usize) -> VarId {
+    /// Components that cannot have a variable are reached through their parents, so they are attached to those.
+    fn map_in_place(&mut self, region: &mut Construct, components: Vec<(ExprId, usize, String)>) {
+        let named = region.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+        let unsubscripted = |it: &Designator| {
+            let subscripted = matches!(it.steps.last(), Some(Step::Element(_) | Step::Section(_)));
+            path_key(self.program, it.base, &it.steps[..it.steps.len() - usize::from(subscripted)])
+        };
+        let mut seen: HashSet<_> = named.map(unsubscripted).collect();
+        for (expr, length, _) in components.into_iter().filter(|it| seen.insert(it.2.clone())) {
+            let Expr { kind: ExprKind::Designator(mut prefix), span, .. } = self.program[expr].clone() else {
+                continue;
+            };
+            prefix.steps.truncate(length);
+            let Some((ty, rank)) = self.program.whole_entity(&prefix).map(|it| (it.ty, it.rank())) else {
+                continue;
+            };
+            let expr = self.program.add_expr(ExprKind::Designator(prefix), ty, rank, span);
+            region.clauses.data.push(Mapping::new(Action::Copy, Object { expr, implicit: true }));
+        }
+    }
+
+    /// If the region `reallocates` components, the alias of an allocatable is one too.
+    fn alias(&mut self, expr: ExprId, length: usize, reallocates: bool) -> VarId {
         let Expr { kind: ExprKind::Designator(mut prefix), span, .. } = self.program[expr].clone() else {
             unreachable!("only designators are hoisted")
         };
@@ -155,10 +197,18 @@ impl Analysis<'_> {
             }
         }
         let (ty, rank) = (entity.ty, entity.rank());
-        let ty = if matches!(ty, Type::Character(_, Length::Deferred)) { ty.without_length() } else { ty };
+        let allocatable = reallocates && entity.allocatable;
+        let ty = if matches!(ty, Type::Character(_, Length::Deferred)) && !allocatable {
+            ty.without_length()
+        } else {
+            ty
+        };
         let shape = if rank == 0 { Shape::Scalar } else { Shape::Deferred(rank) };
-        let entity =
-            Entity { contiguous: !entity.pointer || entity.contiguous, ..Entity::new(name, span, ty, shape) };
+        let entity = Entity {
+            allocatable,
+            contiguous: !entity.pointer || entity.contiguous,
+            ..Entity::new(name, span, ty, shape)
+        };
         let alias =
             self.program.variables.push(Variable::new(entity, Storage::Associate, self.current.procedure));
         let selector = self.program.add_expr(ExprKind::Designator(prefix), ty, rank, span);

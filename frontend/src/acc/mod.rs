@@ -1,7 +1,7 @@
 //! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
 //!
 //! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `concurrent`, `dependence`, `adopt`,
-//! `schedule` and `privatise`; a region then through `hoist` and `data`. What they decide is also told in remarks.
+//! `schedule` and `privatise`; a region then through `hoist`, `data` and `reallocation`. What they decide is also told in remarks.
 
 mod adopt;
 mod concurrent;
@@ -14,6 +14,7 @@ mod mistakes;
 mod observed;
 mod prepare;
 mod privatise;
+mod reallocation;
 mod reduction;
 mod remarks;
 mod schedule;
@@ -175,6 +176,7 @@ impl Analysis<'_> {
                 }
                 let mut block = vec![statement.clone()];
                 if self.device_code(&mut block, free, &Clauses::default()) {
+                    self.plan_loop_copies(&mut block);
                     *statement = Stmt {
                         kind: StmtKind::Block(Scope { variables: Vec::new(), statements: block }),
                         span,
@@ -204,6 +206,7 @@ impl Analysis<'_> {
         if self.device_code(body, schedule::Free::ALL, clauses) {
             self.hoist(construct);
             self.implicit_data(kind, construct, span);
+            self.plan_reallocation(construct);
         }
         self.current.region = None;
     }

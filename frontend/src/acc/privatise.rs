@@ -38,7 +38,7 @@ impl Analysis<'_> {
                 {
                     false
                 }
-                _ if entity.is_descriptor() => changes.any(|it| it.mode == Mode::Associate && whole(it.expr)),
+                _ if entity.is_descriptor() => changes.any(|it| it.reassociates(self.program) && !it.called),
                 0 if is_scalar(entity) => changes.next().is_some(),
                 0 => {
                     changes.any(|it| whole(it.expr))

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use super::descriptors::{holds, holds_descriptors, may_reallocate};
 use super::storage::{Path, is_scalar, link_name};
 use crate::source::Span;
 use crate::tree::acc::{Construct, Kind};
@@ -28,9 +29,24 @@ pub(crate) struct Access {
     pub reallocates: bool,
 }
 
+impl Beyond {
+    /// A procedure whose effects are unknown may do so.
+    pub fn may_associate(&self) -> bool {
+        self.mode == Mode::Associate || self.mode == Mode::Write && self.reach == Reach::Everything
+    }
+}
+
 impl Access {
     pub fn changes(&self) -> bool {
         self.mode.changes()
+    }
+
+    /// Whether it may change the descriptor of its variable itself, and not only those in its components.
+    pub fn reassociates(&self, program: &Program) -> bool {
+        self.mode == Mode::Associate
+            && program[self.variable].is_descriptor()
+            && self.is_whole(program)
+            && (self.descriptor || self.called)
     }
 
     pub fn is_whole(&self, program: &Program) -> bool {
@@ -56,11 +72,15 @@ pub(crate) struct Accesses {
     pub beyond: Vec<Beyond>,
     /// The first thing that must happen in order.
     pub ordered: Option<(Span, &'static str)>,
+    /// Positions in `list`.
+    by_variable: HashMap<VarId, Vec<usize>>,
+    /// The positions of those that may share storage with another variable.
+    aliased: Vec<usize>,
 }
 
 impl Accesses {
     pub fn of(&self, variable: VarId) -> impl Iterator<Item = &Access> {
-        self.list.iter().filter(move |access| access.variable == variable)
+        self.by_variable.get(&variable).into_iter().flatten().map(|&position| &self.list[position])
     }
 
     /// The first access of each variable.
@@ -102,22 +122,6 @@ pub(super) fn effects_of<'a>(program: &'a Program, call: &Call) -> Cow<'a, Effec
         effects.beyond.insert((Reach::Pointed(Stuff::Anything), Mode::Write));
     }
     Cow::Owned(effects)
-}
-
-/// Whether a value of the type may be or hold one of a type that passes the test. What pointers lead to is not held.
-fn holds(program: &Program, ty: Type, test: &dyn Fn(&DerivedType) -> bool) -> bool {
-    let (mut pending, mut seen) = (vec![ty], HashSet::new());
-    while let Some(ty) = pending.pop() {
-        match ty {
-            Type::Derived(id) if test(&program[id]) => return true,
-            Type::Derived(id) if seen.insert(id) => {
-                pending.extend(program[id].components.iter().filter(|it| !it.pointer).map(|it| it.ty));
-            }
-            ty if ty.is_polymorphic() => return true,
-            _ => {}
-        }
-    }
-    false
 }
 
 /// Answers questions about the code of one program.
@@ -190,7 +194,12 @@ impl Survey<'_> {
         };
         let missed = accesses.missed.iter().find(|it| it.0 == variable).map(|it| it.1);
         let beyond = || accesses.beyond.iter().find(|it| own.may_be_in(&it.reach, program)).map(|it| it.span);
-        missed.or_else(beyond).or_else(|| accesses.list.iter().find(is_other).map(|it| it.span))
+        let aliased = accesses.aliased.iter().map(|&position| &accesses.list[position]);
+        let named = || match program[variable].storage {
+            Storage::Associate | Storage::Pointee(_) => accesses.list.iter().find(is_other),
+            _ => accesses.of(variable).chain(aliased).find(is_other),
+        };
+        missed.or_else(beyond).or_else(|| named().map(|it| it.span))
     }
 }
 
@@ -233,6 +242,13 @@ impl Collector<'_> {
             called: false,
             reallocates: false,
         };
+        let (position, entity) = (self.found.list.len(), &program[variable]);
+        self.found.by_variable.entry(variable).or_default().push(position);
+        let is_shared =
+            matches!(entity.storage, Storage::Associate | Storage::Block { .. } | Storage::Pointee(_));
+        if is_shared || entity.target || entity.pointer || entity.ty.derived().is_some() {
+            self.found.aliased.push(position);
+        }
         self.found.list.push(access);
         self.found.list.last_mut()
     }
@@ -361,13 +377,11 @@ impl Collector<'_> {
             };
             let fixed = dummy.is_some_and(|it| it.value || it.intent == Some(Intent::In));
             let descriptor = dummy.is_some_and(|it| it.is_descriptor());
+            let holds = holds_descriptors(program, program[argument].ty);
             let modes = [
                 (Mode::Read, true),
                 (Mode::Write, (!fixed || dummy.is_some_and(|it| it.pointer)) && may(Mode::Write)),
-                (
-                    Mode::Associate,
-                    !fixed && (descriptor || effects.dummies.is_some()) && may(Mode::Associate),
-                ),
+                (Mode::Associate, !fixed && (descriptor || holds) && may(Mode::Associate)),
             ];
             let is_variable = program.designator(argument).is_some();
             let is_call = matches!(program[argument].kind, ExprKind::Call(_));
@@ -410,10 +424,11 @@ impl Collector<'_> {
             StmtKind::Assign { target, value } => {
                 self.read(*value);
                 let program = self.program;
-                let is_allocatable =
-                    program.whole_variable(*target).is_some_and(|it| program[it].allocatable);
                 if let Some(access) = self.touch(*target, Mode::Write) {
-                    access.reallocates = is_allocatable && program[*value].rank == program[*target].rank;
+                    access.reallocates = may_reallocate(program, *target, *value);
+                }
+                if holds_descriptors(program, program[*target].ty) {
+                    self.touch(*target, Mode::Associate);
                 }
                 self.handle(program[*target].ty, span);
             }

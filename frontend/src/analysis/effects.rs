@@ -1,8 +1,12 @@
 //! The effects of a file's procedures: a fixed point over its call graph.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
 
 use super::access::{Survey, effects_of};
+use super::descriptors::holds_descriptors;
 use super::storage::{Path, link_name};
 use crate::tree::*;
 
@@ -10,24 +14,62 @@ use crate::tree::*;
 pub(crate) fn summarise(program: &mut Program) {
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
     program.definitions = bodies.map(|(id, procedure)| (procedure.link_name.clone(), id)).collect();
-    let callees: HashMap<ProcId, Vec<ProcId>> =
-        program.definitions.values().map(|&id| (id, callees(program, id))).collect();
-    let mut roots: Vec<ProcId> = callees.keys().copied().filter(|&id| is_asked_about(&program[id])).collect();
-    roots.sort();
-    let order = callees_first(roots, &callees);
-    let rank: HashMap<ProcId, usize> = order.iter().copied().zip(0..).collect();
-    let mut callers = vec![Vec::new(); order.len()];
-    for (caller, id) in order.iter().enumerate() {
-        callees[id].iter().for_each(|callee| callers[rank[callee]].push(caller));
-        program[*id].effects = Some(Effects { dummies: Some(BTreeSet::new()), ..Effects::default() });
-    }
-    let mut pending: BTreeSet<usize> = (0..order.len()).collect();
-    while let Some(next) = pending.pop_first() {
-        let effects = Some(of_body(program, order[next]));
-        if program[order[next]].effects != effects {
-            program[order[next]].effects = effects;
-            pending.extend(&callers[next]);
+    let mut calls = DiGraphMap::<ProcId, ()>::new();
+    let mut pending: Vec<ProcId> =
+        program.definitions.values().copied().filter(|&id| is_asked_about(&program[id])).collect();
+    pending.sort();
+    pending.iter().for_each(|&id| _ = calls.add_node(id));
+    while let Some(id) = pending.pop() {
+        for callee in callees(program, id) {
+            pending.extend((!calls.contains_node(callee)).then_some(callee));
+            calls.add_edge(id, callee, ());
         }
+    }
+    for id in calls.nodes() {
+        program[id].effects = Some(Effects { dummies: Some(BTreeSet::new()), ..Effects::default() });
+    }
+    // Callees come first.
+    for mut group in kosaraju_scc(&calls) {
+        group.reverse();
+        let is_recursive = group.len() > 1 || calls.contains_edge(group[0], group[0]);
+        while improve(program, &group) && is_recursive {}
+    }
+}
+
+/// Works out again the effects of procedures that all lead to one another. False if none have changed.
+fn improve(program: &mut Program, group: &[ProcId]) -> bool {
+    let (mut common, mut has_changed) = (Effects::default(), false);
+    for &id in group {
+        let effects = of_body(program, id);
+        // What one does to static storage, all do. Call by call, that would take a round for each procedure.
+        common.variables.extend(effects.variables.iter().filter(|it| link_name(program, it.0).is_some()));
+        common.beyond.extend(effects.beyond.iter().cloned());
+        common.is_ordered |= effects.is_ordered;
+        if let Some(known) = &mut program[id].effects {
+            has_changed |= known.include(&effects);
+        }
+    }
+    for &id in group {
+        has_changed |= program[id].effects.as_mut().is_some_and(|known| known.include(&common));
+    }
+    has_changed
+}
+
+impl Effects {
+    /// Whether that added anything.
+    fn include(&mut self, other: &Effects) -> bool {
+        let size = |it: &Effects| {
+            it.variables.len()
+                + it.beyond.len()
+                + it.dummies.as_ref().map_or(0, BTreeSet::len)
+                + usize::from(it.is_ordered)
+        };
+        let before = size(self);
+        self.variables.extend(&other.variables);
+        self.beyond.extend(other.beyond.iter().cloned());
+        self.dummies.get_or_insert_default().extend(other.dummies.iter().flatten());
+        self.is_ordered |= other.is_ordered;
+        size(self) > before
     }
 }
 
@@ -57,21 +99,6 @@ fn callees(program: &Program, id: ProcId) -> Vec<ProcId> {
     defined.into_iter().collect()
 }
 
-/// All that `roots` lead to, each after its callees unless they lead back to it.
-fn callees_first(roots: Vec<ProcId>, callees: &HashMap<ProcId, Vec<ProcId>>) -> Vec<ProcId> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
-    let mut stack: Vec<(ProcId, bool)> = roots.into_iter().map(|root| (root, false)).collect();
-    while let Some((id, is_finished)) = stack.pop() {
-        if is_finished {
-            order.push(id);
-        } else if seen.insert(id) {
-            stack.push((id, true));
-            stack.extend(callees[&id].iter().map(|&callee| (callee, false)));
-        }
-    }
-    order
-}
-
 fn of_body(program: &Program, id: ProcId) -> Effects {
     let (procedure, survey) = (&program[id], Survey { program, selectors: &HashMap::new() });
     let accesses = survey.whole_procedure(procedure);
@@ -82,7 +109,8 @@ fn of_body(program: &Program, id: ProcId) -> Effects {
     for (position, dummy) in procedure.dummies.iter().map(|&it| &program[it]).enumerate() {
         if dummy.intent == Some(Intent::Out) && (dummy.allocatable || dummy.ty.derived().is_some()) {
             dummies.insert((position, Mode::Write));
-            dummies.extend(dummy.allocatable.then_some((position, Mode::Associate)));
+            let is_reset = dummy.allocatable || holds_descriptors(program, dummy.ty);
+            dummies.extend(is_reset.then_some((position, Mode::Associate)));
         }
     }
     for access in &accesses.list {
@@ -97,6 +125,7 @@ fn of_body(program: &Program, id: ProcId) -> Effects {
             && !(access.descriptor && access.mode != Mode::Write && access.is_whole(program))
         {
             effects.beyond.insert((path.pointed(program), access.mode));
+            effects.beyond.extend(access.reallocates.then(|| (path.pointed(program), Mode::Associate)));
         }
     }
     effects

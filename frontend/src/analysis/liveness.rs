@@ -1,13 +1,15 @@
 //! Which variables hold a value that may still be read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 
 use super::access::Survey;
+use super::set::Set;
 use crate::source::Span;
 use crate::tree::acc::{Compute, Construct, Kind};
 use crate::tree::*;
 
-pub(crate) type Set = BTreeSet<VarId>;
+/// Each walk carries values past one more backward jump. After this many, all such jumps are taken to lead to one place.
+const EXACT_WALKS: usize = 6;
 
 /// What is live just after each loop and each compute region of a procedure.
 #[derive(Default)]
@@ -23,6 +25,10 @@ pub(crate) struct Flow<'a> {
     /// Live where a jump leaves the code that is walked.
     outside: Set,
     at_labels: HashMap<Label, Set>,
+    /// Those that this walk has yet to come to.
+    ahead: HashSet<Label>,
+    /// Those that a jump below them goes to.
+    backward: HashSet<Label>,
     labels_grew: bool,
     /// Each enclosing loop, with what is live after it and at its next iteration.
     loops: Vec<(LoopId, Set, Set)>,
@@ -37,6 +43,8 @@ impl<'a> Flow<'a> {
             at_return: after.clone(),
             outside: after.clone(),
             at_labels: HashMap::new(),
+            ahead: HashSet::new(),
+            backward: HashSet::new(),
             labels_grew: false,
             loops: Vec::new(),
             facts,
@@ -46,10 +54,17 @@ impl<'a> Flow<'a> {
                 flow.at_labels.insert(label, Set::new());
             }
         });
+        let mut walks = 0;
         loop {
+            flow.ahead = flow.at_labels.keys().copied().collect();
             let before = flow.block(block, after.clone());
             if !std::mem::take(&mut flow.labels_grew) {
                 return (before, flow.facts);
+            }
+            walks += 1;
+            if walks >= EXACT_WALKS {
+                let all = flow.backward.iter().fold(Set::new(), |all, label| &all | &flow.at_labels[label]);
+                flow.at_labels.extend(flow.backward.iter().map(|&label| (label, all.clone())));
             }
         }
     }
@@ -80,8 +95,13 @@ impl<'a> Flow<'a> {
         block.iter().rev().fold(after, |live, statement| self.statement(statement, live))
     }
 
+    fn any_of(&mut self, blocks: Vec<&Block>, after: &Set) -> Set {
+        blocks.into_iter().fold(Set::new(), |live, block| &live | &self.block(block, after.clone()))
+    }
+
     fn statement(&mut self, statement: &Stmt, after: Set) -> Set {
         let program = self.survey.program;
+        self.backward.extend(statement.kind.jump_targets().into_iter().filter(|it| self.ahead.contains(it)));
         let target = |label| self.at_labels.get(label).unwrap_or(&self.outside).clone();
         let enclosing = |id: &LoopId| self.loops.iter().rev().find(|it| it.0 == *id);
         let mut live = match &statement.kind {
@@ -91,12 +111,13 @@ impl<'a> Flow<'a> {
             StmtKind::Exit(id) => enclosing(id).map_or(&self.outside, |it| &it.1).clone(),
             StmtKind::Cycle(id) => enclosing(id).map_or(&self.outside, |it| &it.2).clone(),
             StmtKind::Io(_) => {
-                after.into_iter().chain(statement.kind.jump_targets().iter().flat_map(target)).collect()
+                statement.kind.jump_targets().iter().fold(after, |live, label| &live | &target(label))
             }
             StmtKind::Label(label) => {
                 let known = self.at_labels.entry(*label).or_default();
-                self.labels_grew |= !after.is_subset(known);
-                known.extend(&after);
+                self.ahead.remove(label);
+                self.labels_grew |= self.backward.contains(label) && !after.is_subset(known);
+                known.include(&after);
                 after
             }
             StmtKind::Assign { target, .. } => {
@@ -108,12 +129,7 @@ impl<'a> Flow<'a> {
                 without(after, allocate.objects.iter().filter_map(|it| program.whole_variable(it.object)))
             }
             StmtKind::Call(call) => return self.call(statement, call, after),
-            StmtKind::If { .. } | StmtKind::SelectCase { .. } => statement
-                .kind
-                .blocks()
-                .into_iter()
-                .flat_map(|block| self.block(block, after.clone()))
-                .collect(),
+            StmtKind::If { .. } | StmtKind::SelectCase { .. } => self.any_of(statement.kind.blocks(), &after),
             StmtKind::Do(Do { id, control, body }) => {
                 without(self.repeat(*id, statement, body, after), [control.variable])
             }
@@ -126,14 +142,10 @@ impl<'a> Flow<'a> {
                 // A name reads its selector whenever it is used, which may be after a write to the selector.
                 let selected =
                     names.iter().filter_map(|&(_, selector)| Some(program.designator(selector)?.base));
-                self.block(body, after.into_iter().chain(selected).collect())
+                self.block(body, &after | &selected.collect())
             }
             StmtKind::Acc(construct) => self.construct(construct, statement.span, after),
-            other => {
-                let inside: Set =
-                    other.blocks().into_iter().flat_map(|block| self.block(block, after.clone())).collect();
-                &inside | &after
-            }
+            other => &self.any_of(other.blocks(), &after) | &after,
         };
         live.extend(self.reads(statement));
         live
@@ -181,11 +193,11 @@ impl<'a> Flow<'a> {
     fn repeat(&mut self, id: LoopId, statement: &Stmt, body: &Block, after: Set) -> Set {
         let tested =
             if matches!(statement.kind, StmtKind::While { .. }) { self.reads(statement) } else { Vec::new() };
-        let mut top: Set = after.iter().copied().chain(tested).collect();
+        let top = &after | &tested.into_iter().collect();
         let mut facts = self.facts.take();
-        top.extend(self.iteration(id, body, &after, &top));
+        let top = &top | &self.iteration(id, body, &after, &top);
         if let Some(live) = &mut facts {
-            live.loops.entry(id).or_default().extend(&after);
+            live.loops.entry(id).or_default().include(&after);
             self.facts = facts;
             // The next iteration gives the index a new value.
             let index = if let StmtKind::Do(counted) = &statement.kind {
@@ -213,14 +225,13 @@ impl<'a> Flow<'a> {
         let mut at_end = &after - &private;
         if let Kind::Compute(kind) = construct.kind {
             if let Some(live) = &mut self.facts {
-                live.regions.entry(span).or_default().extend(&after);
+                live.regions.entry(span).or_default().include(&after);
             }
             if kind != Compute::Kernels {
                 at_end = clauses.reductions.iter().filter_map(|(_, object)| whole(object)).collect();
             }
         }
-        let inside: Set =
-            construct.blocks().into_iter().flat_map(|block| self.block(block, at_end.clone())).collect();
+        let inside = self.any_of(construct.blocks(), &at_end);
         // A region may write the device's copy, or a private one, and leave the value outside as it was.
         let kept = if matches!(construct.kind, Kind::Compute(_)) { after } else { &after & &private };
         &(&inside - &private) | &kept
@@ -228,6 +239,6 @@ impl<'a> Flow<'a> {
 }
 
 fn without(mut set: Set, variables: impl IntoIterator<Item = VarId>) -> Set {
-    variables.into_iter().for_each(|variable| _ = set.remove(&variable));
+    variables.into_iter().for_each(|variable| set.remove(&variable));
     set
 }

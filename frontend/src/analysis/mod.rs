@@ -3,18 +3,23 @@
 //! The answers err one way: what cannot be seen may touch all storage that has escaped its procedure.
 
 mod access;
+mod descriptors;
 mod effects;
 mod liveness;
 mod polynomial;
+mod set;
 mod spelling;
 mod storage;
 mod subscripts;
 
 pub(crate) use access::{Access, Accesses, Survey};
+pub use descriptors::holds_descriptors;
+pub(crate) use descriptors::{may_reallocate, shaping_operands};
 pub use effects::may_reach;
 pub(crate) use effects::{exported, summarise};
-pub(crate) use liveness::{Flow, Live, Set};
+pub(crate) use liveness::{Flow, Live};
 pub(crate) use polynomial::{Meaning, Polynomial};
+pub(crate) use set::Set;
 pub(crate) use spelling::{mentions, path_key, same};
 pub use storage::Path;
 pub(crate) use storage::is_scalar;

@@ -3,7 +3,7 @@
 //! Analysis leaves nothing implicit: a combined construct is a compute construct around a `Loop`, every variable
 //! that a region uses is in one of its clauses, and every loop has its schedule.
 
-use super::{Block, Do, ExprId, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
+use super::{Block, Do, ExprId, LoopControl, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
 use crate::source::Span;
 
 /// An executable directive, with the statements that it governs.
@@ -71,8 +71,13 @@ pub struct Clauses {
     pub reductions: Vec<(ReduceOp, Object)>,
     /// Components that a compute region reaches through a variable of their own, which it binds on entry.
     pub hoisted: Vec<(VarId, Object)>,
-    /// The region branches, so a pointer on the way to one of those may be undefined.
-    pub branches: bool,
+    /// If each of these loops runs, the region follows every pointer on the way to those. Otherwise one may be undefined.
+    pub guards: Option<Vec<LoopControl>>,
+    /// The region's assignments that may reallocate, unless their target's descriptor is always at hand.
+    pub assignments: Vec<Assignment>,
+    /// The private pointers and allocatables that the construct may give other memory.
+    pub reassociated: Vec<Reassociated>,
+    pub watch: Watch,
     /// What a compute region may assume of the variables that it takes from outside.
     pub facts: Vec<Facts>,
 
@@ -160,16 +165,44 @@ pub struct Private {
     pub keeps_last: bool,
 }
 
+/// An assignment to all of an allocatable.
+#[derive(Clone, Copy, Debug)]
+pub struct Assignment {
+    pub target: ExprId,
+    pub is_private: bool,
+    /// An operand with the shape of the value, which the host knows beforehand. Then the target is a whole variable.
+    pub shape: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reassociated {
+    pub variable: VarId,
+    pub only_by_assignment: bool,
+    /// It is not allocated even if the original is, since the first thing done to it is to allocate it.
+    pub starts_empty: bool,
+}
+
+/// Which descriptors in mapped data a region may change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Watch {
+    #[default]
+    None,
+    /// The static variables that device routines change, if the program has any.
+    Statics,
+    /// Those, and the region's own variables.
+    All,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
     pub variable: VarId,
     pub written: bool,
     /// It is allocated, deallocated or pointed elsewhere.
     pub reassociated: bool,
-    /// By `allocate` or `deallocate`, perhaps.
+    /// That may give it memory that only the device has.
     pub allocated: bool,
-    /// A `serial` region assigns to all of this allocatable, and so may reallocate it.
-    pub assigned: bool,
+    /// Others use its descriptor, or will find it on the device, so the region cannot work on a copy of that.
+    pub in_place: bool,
     /// Nothing else in the region reaches its memory, unless neither writes.
     pub distinct: bool,
 }

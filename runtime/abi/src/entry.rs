@@ -1,7 +1,7 @@
 //! The runtime's entry points for directives, kernels and checks, all `extern "C"`.
 
 use crate::sanitizer::Memo;
-use crate::{DataClause, Image, Kernel, Launch, Site};
+use crate::{DataClause, Holder, Image, Kernel, Launch, Site};
 use std::ffi::c_char;
 
 /// How a value is passed.
@@ -82,6 +82,15 @@ functions! {
     FETCH = "accc_fetch"(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64);
     /// `address`, or null if reading there would fault.
     IF_READABLE = "accc_if_readable"(address: *mut u8, bytes: i64) -> *mut u8;
+    /// Lists objects whose descriptors the next region may change. Each element of the descriptor `data` has these holders.
+    WATCH = "accc_watch"(name: *const c_char, data: *const u8, holders: *const Holder, count: i64);
+    /// From constructors: lists, for good, a static variable that a device routine may change.
+    WATCH_STATIC = "accc_watch_static"(name: *const c_char, data: *const u8, holders: *const Holder, count: i64);
+    WATCHES_STATICS = "accc_watches_statics"() -> i64;
+    /// Before the region, while its data is mapped.
+    WATCH_BEGIN = "accc_watch_begin"(file: *const c_char, line: i32);
+    /// After it: the host's descriptors follow the device's, or the program stops.
+    WATCH_END = "accc_watch_end"(file: *const c_char, line: i32);
     /// The size of the processor's last-level cache.
     CACHE_BYTES = "accc_cache_bytes"() -> i64;
 }

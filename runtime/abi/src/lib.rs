@@ -10,6 +10,34 @@ pub mod sanitizer;
 use std::ffi::c_char;
 use std::sync::atomic::AtomicUsize;
 
+/// What stops device code that frees memory which it has not allocated.
+pub const FOREIGN_FREE: &str = "device code deallocates or reallocates the host's data, which cannot last on a device with its own memory";
+
+/// A part of a derived type that is a descriptor, or holds some.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Holder {
+    pub kind: HolderKind,
+    pub offset: i64,
+    /// Of the descriptor, or of one of the `count` objects.
+    pub bytes: i64,
+    pub count: i64,
+    /// Where the holders of its own type start in the list; -1 if it has none.
+    pub inner: i64,
+}
+
+#[repr(i64)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HolderKind {
+    /// Follows the holders of each type.
+    End,
+    Pointer,
+    Allocatable,
+    Polymorphic,
+    /// A component that is stored in place.
+    Objects,
+}
+
 /// `acc_async_sync`.
 pub const SYNC: i64 = -2;
 /// `acc_async_noval`: the default queue.

@@ -47,6 +47,12 @@ pub(super) struct Attachment {
 }
 
 impl Mapping {
+    /// Device code has given the pointer at `address` this value, which no copy in either direction may spoil.
+    pub(super) fn keep_attached(&mut self, address: usize, value: Vec<u8>) {
+        let count = self.details.attachments.get(&address).map_or(0, |it| it.count) + 1;
+        self.details.attachments.insert(address, Attachment { count, value });
+    }
+
     /// The planes of `section` less the attached pointers, which differ between host and device and must stay so.
     pub(super) fn planes_to_copy(&self, section: &Section) -> Vec<Plane> {
         let holes_in = |bytes: Range<usize>| {

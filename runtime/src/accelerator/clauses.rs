@@ -15,6 +15,7 @@ use super::{Context, Pointer, Queue, Use};
 use crate::device::Direction;
 use crate::error::{Error, Result, error};
 use crate::program::Declaration;
+use crate::readable::accc_if_readable;
 use crate::sanitizer;
 use crate::section::{Plane, Section};
 
@@ -61,6 +62,7 @@ impl Clause {
 impl Context {
     pub(crate) fn enter(&mut self, queue: Queue, clauses: &mut [Clause]) -> Result {
         self.on_queue(queue, |context| {
+            clauses.iter_mut().for_each(|clause| context.spare_dangling(clause));
             let created = context.map_absent(queue, clauses)?;
             let mut shifts = SmallVec::<[Option<usize>; 16]>::new();
             for clause in clauses.iter_mut() {
@@ -75,6 +77,17 @@ impl Context {
             }
             Ok(())
         })
+    }
+
+    /// A region may name a pointer that it never follows, and whose target is gone.
+    fn spare_dangling(&self, clause: &mut Clause) {
+        let is_guessed = clause.has(IMPLICIT) && clause.pointer.is_some() && clause.allocates();
+        if let Some(span) = clause.section.span().filter(|_| is_guessed)
+            && self.table.overlapping(&span).next().is_none()
+            && accc_if_readable(span.start as *mut u8, span.len()).is_null()
+        {
+            clause.action = Action::NoCreate;
+        }
     }
 
     /// Returns the starts of the new mappings, in rising order.

@@ -14,6 +14,7 @@ mod present;
 mod queues;
 mod timing;
 mod transfer;
+mod watch;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -25,6 +26,7 @@ pub(crate) use geometry::{Placement, plan};
 pub(crate) use logs::PLAYING;
 pub(crate) use pool::Use;
 pub(crate) use queues::Queue;
+pub(crate) use watch::{Objects, Watch};
 
 use crate::device::{Card, Device, Memory};
 use crate::error::Result;

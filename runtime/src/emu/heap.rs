@@ -1,6 +1,6 @@
 //! The emulated device's memory, and which of it is in use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::device::Memory;
@@ -29,11 +29,19 @@ pub(super) struct Heap {
     /// A kernel has logged a stop, so those behind it have nothing to work on.
     pub(super) has_stopped: bool,
     blocks: BTreeMap<usize, Block>,
+    /// The blocks that device code may free.
+    pub(super) of_device_code: BTreeSet<usize>,
 }
 
 impl Heap {
     pub(super) fn new(free_bytes: usize, fill: u32) -> Self {
-        Self { free_bytes, fill, has_stopped: false, blocks: BTreeMap::new() }
+        Self {
+            free_bytes,
+            fill,
+            has_stopped: false,
+            blocks: BTreeMap::new(),
+            of_device_code: BTreeSet::new(),
+        }
     }
 
     pub(super) fn free_bytes(&self) -> usize {

@@ -197,6 +197,7 @@ pub(crate) extern "C" fn accc_emu_allocate(bytes: i64) -> usize {
     let (heap, bytes) = (unsafe { &mut *running().heap }, bytes.max(0) as usize);
     let Some(address) = heap.allocate(Memory::Device, bytes) else { return 0 };
     heap.lend(address, bytes, Text::new(c"an array that device code allocated".as_ptr()));
+    heap.of_device_code.insert(address);
     address
 }
 
@@ -206,6 +207,9 @@ pub(crate) extern "C" fn accc_emu_free(address: usize) {
         return;
     }
     let running = running();
+    if !unsafe { &mut *running.heap }.of_device_code.remove(&address) {
+        abandon(Pause::Fault(error!("{}", accc_abi::FOREIGN_FREE)))
+    }
     for range in running.recent.0.iter().flatten().filter(|range| range.get().start == address) {
         range.take();
     }

@@ -63,11 +63,13 @@ fn may_reallocate(this: &Lowering, target: ExprId, entity: &Entity) -> bool {
         return false;
     }
     let Some(Designator { base, steps }) = this.program.designator(target) else { return true };
-    let has_only_data = steps.is_empty()
-        && matches!(this.frame.bindings.get(base), Some(Binding::Data(place)) if place.descriptor.is_none());
+    if steps.is_empty() {
+        let binding = this.frame.bindings.get(base);
+        return !this.frame.on_device
+            || !matches!(binding, Some(Binding::Data(place)) if place.descriptor.is_none());
+    }
     let root = Path::of(this.program, *base, None, &this.frame.selectors).root;
-    !this.frame.on_device
-        || !(has_only_data || this.frame.shared.contains(base) || this.frame.shared.contains(&root))
+    !this.frame.shared.contains(base) && !this.frame.shared.contains(&root)
 }
 
 /// Stops the program where Fortran would reallocate. The host can test that before it launches the loops.
@@ -223,9 +225,11 @@ pub fn assign_allocatable<'a>(
     if needs_destruction(this, entity.ty) {
         this.when(this.b.is_not_zero(old.address), |this| destroy(this, &old, Finalize::Yes))?;
     }
-    let mut allocate =
-        |this: &mut Lowering<'a>| allocate_for(this, descriptor, entity, &element, source).map(drop);
-    this.when(misfit, |this| this.directives.reallocating(this, target, &mut allocate))?;
+    this.when(misfit, |this| {
+        target.iter().try_for_each(|&it| this.directives.releasing(this, it))?;
+        allocate_for(this, descriptor, entity, &element, source)?;
+        target.iter().try_for_each(|&it| this.directives.acquired(this, it))
+    })?;
     let held = element.moved_to(described_address(this.b, descriptor)).with_extents(this.b, &source.extents);
     fill(this, &held, source)?;
     // Only now, since the source may have been reading it.

@@ -122,7 +122,7 @@ pub fn allocate_statement<'a>(this: &mut Lowering<'a>, statement: &'a Allocate) 
                         None => initialize(this, &place)?,
                     }
                     describe(this.b, descriptor, &place, Holder::of(entity));
-                    Ok(())
+                    this.directives.acquired(this, allocation.object)
                 },
             )
         })?;
@@ -165,6 +165,7 @@ pub fn deallocate_statement(this: &mut Lowering, objects: &[ExprId], status: Sta
         let (descriptor, entity) = changed_holder(this, object)?;
         let empty = this.b.is_zero(described_address(this.b, descriptor));
         unless_failed_on(this, empty, (NOT_ALLOCATED, entity), status, |this| {
+            this.directives.releasing(this, object)?;
             release(this, descriptor, entity.ty, entity.rank(), Finalize::Yes)
         })?;
     }
@@ -174,11 +175,12 @@ pub fn deallocate_statement(this: &mut Lowering, objects: &[ExprId], status: Sta
 pub fn move_alloc(this: &mut Lowering, from: ExprId, to: ExprId) -> Lowered<()> {
     let (source, moved) = changed_holder(this, from)?;
     let (destination, entity) = changed_holder(this, to)?;
+    [from, to].into_iter().try_for_each(|it| this.directives.releasing(this, it))?;
     let place = held_by(this, source, moved)?;
     let place = viewed_as(this, place, entity.ty)?;
     // First, since the source may be a component of what the destination holds.
     disassociate(this.b, source, moved.ty);
     release(this, destination, entity.ty, entity.rank(), Finalize::Yes)?;
     describe(this.b, destination, &place, Holder::Allocatable);
-    Ok(())
+    this.directives.acquired(this, to)
 }

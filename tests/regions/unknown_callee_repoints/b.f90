@@ -1,0 +1,28 @@
+! A procedure of another file, of which nothing is known, points a module's pointers elsewhere.
+program p
+  use held
+  implicit none
+  interface
+    subroutine narrow(first)
+      !$acc routine seq
+      integer, value :: first
+    end subroutine
+  end interface
+  integer :: r(4), i
+  window => values
+  v%p => values
+  !$acc kernels
+  r(1) = sum(window) + sum(v%p)
+  call narrow(3)
+  do i = 1, size(window)
+    r(1 + i) = window(i)
+  end do
+  r(4) = sum(v%p)
+  !$acc end kernels
+  if (any(r /= [20, 3, 4, 6]) .or. size(window) /= 2) error stop 1
+  !$acc serial
+  call narrow(4)
+  !$acc end serial
+  if (.not. associated(window, values(4:)) .or. size(v%p) /= 4) error stop 2
+  print '(a)', 'ok'
+end
