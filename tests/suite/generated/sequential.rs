@@ -1,141 +1,103 @@
-//! Ordinary sequential programs of two files, full of dependences and aliases, whose loops are left to the compiler.
+//! Ordinary sequential programs, full of dependences and aliases, whose loops are left to the compiler. Each is a
+//! subroutine, so that many can share an executable, and uses the separately compiled files of `library/`.
 
 use fastrand::Rng;
 
 use super::program::{Node, pick};
 
-/// Its routines read and write each kind of storage, directly, through one another and by recursion.
-pub const LIBRARY: &str = "module library
-implicit none
-integer, parameter :: n = 70
-integer, target :: a(0:n + 1), b(0:n + 1), s
-integer :: c(0:n + 1), t, turn
-!$acc declare create(a, b, c, s, t, turn)
-type view
-integer, pointer :: p(:)
-end type
-contains
-pure integer function from_a(i)
-!$acc routine seq
-integer, value :: i
-from_a = a(i)
-end function
-pure integer function from_c(i)
-!$acc routine seq
-integer, value :: i
-from_c = c(i)
-end function
-pure integer function scalars(i)
-!$acc routine seq
-integer, value :: i
-scalars = s + 2*t + i
-end function
-pure integer function by_turn(i)
-!$acc routine seq
-integer, value :: i
-by_turn = turn + i
-end function
-pure integer function square(i)
-!$acc routine seq
-integer, value :: i
-square = i*i
-end function
-pure integer function from_common(i)
-!$acc routine seq
-integer, value :: i
-integer :: whole(0:2*n + 3)
-common /pool/ whole
-!$acc declare create(/pool/)
-from_common = whole(i)
-end function
-pure integer function through(v, i)
-!$acc routine seq
-type(view), intent(in) :: v
-integer, value :: i
-through = v%p(i)
-end function
-pure recursive integer function even(i, depth) result(r)
-!$acc routine seq
-integer, value :: i, depth
-r = b(i)
-if (depth > 0) r = odd(i, depth - 1) + odd(i, 0)
-end function
-pure recursive integer function odd(i, depth) result(r)
-!$acc routine seq
-integer, value :: i, depth
-r = 1
-if (depth > 0) r = even(i, depth - 1) + even(i, 0)
-end function
-subroutine set_t(value)
-!$acc routine seq
-integer, value :: value
-t = value
-end subroutine
-subroutine set_b(i, value)
-!$acc routine seq
-integer, value :: i, value
-b(i) = value
-end subroutine
-pure subroutine add(x, value)
-!$acc routine seq
-integer, intent(inout) :: x
-integer, value :: value
-x = mod(x + value, 97)
-end subroutine
-end module
-";
+/// In the order in which they are compiled.
+pub const LIBRARY: [&str; 3] = ["storage", "library", "externals"];
 
-/// `p`, `v%p` and `same` are aliases of other arrays, and `q` and `twin` of scalars.
-const ARRAYS: [&str; 9] = ["a", "b", "c", "d", "e", "p", "v%p", "low", "same"];
-const SCALARS: [&str; 6] = ["s", "t", "x", "y", "q", "twin"];
+/// `p`, `v%p`, `window`, `same` and `shifted` are aliases of other arrays, `q` and `twin` of scalars, and `z` of an element.
+const ARRAYS: [&str; 13] =
+    ["a", "b", "c", "d", "e", "p", "v%p", "window", "low", "same", "shifted", "g", "h%v"];
+const SCALARS: [&str; 7] = ["s", "t", "x", "y", "q", "twin", "z"];
+const FUNCTIONS: [&str; 11] = [
+    "from_a",
+    "from_c",
+    "scalars",
+    "by_turn",
+    "by_window",
+    "square",
+    "relayed",
+    "from_common",
+    "from_host",
+    "outside_c",
+    "by_list",
+];
+const TARGETS: [&str; 3] = ["a", "b", "d"];
+/// What stays on the device throughout.
+const RESIDENT: &str = "a, b, c, s, t, turn, low, d, backing, x, y";
 
 pub fn generate(seed: u64) -> Node {
     let random = &mut Rng::with_seed(seed);
-    let [p, component] = [0; 2].map(|_| pick(random, &["a", "b", "d"]));
+    let [p, component] = [0; 2].map(|_| pick(random, &TARGETS));
     let (q, same, twin) =
         (pick(random, &["s", "y"]), pick(random, &["c", "e", "low"]), pick(random, &["t", "x"]));
+    let (window, save) = (pick(random, &["a", "b"]), pick(random, &["", "save"]));
     let open = format!(
-        "program generated
+        "subroutine seed_{seed}
 use library
 implicit none
 integer, target :: d(0:n + 1), y
-integer :: e(0:n + 1), low(0:n + 1), high(0:n + 1), x, i, j
+integer :: backing(0:n + 2), e(0:n + 1), shifted(0:n + 1), z, low(0:n + 1), high(0:n + 1), x, i, j
+equivalence (backing(0), e(0)), (backing(1), shifted(0)), (backing(9), z)
 common /pool/ low, high
 !$acc declare create(/pool/)
 integer, pointer :: p(:), q
+integer, allocatable :: g(:), w(:)
 type(view) :: v
-a = [(mod(7*i, 23), i = 0, n + 1)]; b = a(n + 1:0:-1); c = a + b; d = mod(5*c, 31); e = d + 1; low = e + a; high = 0
-s = 3; t = 4; x = 5; y = 6; turn = 7
-p => {p}; v%p => {component}; q => {q}
-!$acc update device(a, b, c, s, t, turn, low, high)
-!$acc data copy(d, e, x, y) copyin(v, v%p)
+type(box) :: h
+{save}
+call start(d, backing)
+x = 5; y = 6; g = d; h%v = c
+p => {p}; v%p => {component}; q => {q}; window => {window}
+!$acc data copy(d, backing, x, y) copyin(v, v%p) attach(window)
 associate (same => {same}, twin => {twin})"
     );
-    let close = "end associate
+    let close = format!(
+        "end associate
 !$acc end data
 !$acc update self(a, b, c, s, t, low)
-print '(i0)', check(a), check(b), check(c), check(d), check(e), check(low), s, t, x, y
+print '(*(i0, 1x))', {seed}, check(a), check(b), check(c), check(d), check(backing), check(low), check(g), check(h%v), &
+  check(p), check(v%p), check(window), s, t, x, y
 contains
-integer function check(values)
-integer, intent(in) :: values(:)
-check = sum([(values(j)*j, j = 1, size(values))])
-end function
 integer function from_host(i)
 integer, value :: i
 from_host = e(i) + x
 end function
-end program";
-    let regions = (0..random.usize(2..5)).map(|_| region(random)).collect();
-    Node { open, children: regions, close: close.into(), optional: false }
+end subroutine"
+    );
+    let regions = (0..random.usize(2..4)).map(|_| region(random)).collect();
+    Node { open, children: regions, close, optional: false }
 }
 
 fn region(random: &mut Rng) -> Node {
     // Few names in a region make it likely both that they meet, and that a loop can be proved independent.
     let arrays = [0; 3].map(|_| pick(random, &ARRAYS));
     let scalars = [0; 2].map(|_| pick(random, &SCALARS));
-    let mut maker = Maker { random, arrays, scalars, index: "i" };
-    let steps = (0..maker.random.usize(1..4)).map(|_| maker.step()).collect();
-    Node::block("!$acc kernels", steps, "!$acc end kernels")
+    let mut maker = Maker { random, arrays, scalars, index: "i", is_parallel: false };
+    let count = maker.random.usize(1..3);
+    match maker.random.usize(..10) {
+        // These scalars are in no data clause, so `parallel` would give each gang a copy.
+        0..2 => {
+            maker.is_parallel = true;
+            maker.counted("!$acc parallel loop auto copy(twin, z)\n", "i")
+        }
+        2 => {
+            let mut steps: Vec<_> = (0..count).map(|_| maker.step()).collect();
+            steps.insert(maker.random.usize(..count), maker.reallocation());
+            // With separate memory, only the host can reallocate.
+            Node::block(
+                format!("!$acc update self({RESIDENT})\n!$acc kernels if(shares_memory())"),
+                steps,
+                format!(
+                    "!$acc end kernels\n!$acc update device({RESIDENT})\n!$acc enter data attach(v%p, window)"
+                ),
+            )
+        }
+        _ => Node::block("!$acc kernels", (0..count).map(|_| maker.step()).collect(), "!$acc end kernels"),
+    }
 }
 
 struct Maker<'a> {
@@ -143,36 +105,67 @@ struct Maker<'a> {
     arrays: [&'static str; 3],
     scalars: [&'static str; 2],
     index: &'static str,
+    /// The region is `parallel`, not `kernels`.
+    is_parallel: bool,
 }
 
 impl Maker<'_> {
     fn step(&mut self) -> Node {
-        match self.random.usize(..8) {
+        match self.random.usize(..10) {
             0 => {
                 self.index = "5";
                 self.statement()
             }
-            1 => {
-                let [to, from] = [0; 2].map(|_| pick(self.random, &self.arrays));
-                let range = pick(self.random, &["0:n - 1", "1:n", "n:1:-1"]);
-                // gfortran 12 misses overlap through a pointer component or an associate name.
-                let is_hidden = to == "v%p" || [to, from].contains(&"same");
-                let range = if is_hidden && from != to { "1:n" } else { range };
-                Node::line(format!(
-                    "{to}(1:n) = mod({from}({range}) + {}, 97)",
-                    pick(self.random, &self.scalars)
-                ))
+            1 => self.array_assignment(),
+            2 => {
+                let change = self.reassociation();
+                Node::block("", vec![change, self.counted("", "i")], "")
             }
-            _ => {
-                self.index = pick(self.random, &["i", "i", "i", "turn"]);
-                let body = (0..self.random.usize(1..3)).map(|_| self.statement()).collect();
-                Node::block(
-                    format!("do {} = {}", self.index, pick(self.random, &["1, n", "1, n", "n, 1, -1"])),
-                    body,
-                    "end do",
-                )
-            }
+            3 => self.counted("!$acc loop auto\n", "i"),
+            4 => Node::block("do j = 1, 2", vec![self.counted("", "i")], "end do"),
+            5 => self.counted("", "turn"),
+            _ => self.counted("", "i"),
         }
+    }
+
+    fn counted(&mut self, directive: &str, index: &'static str) -> Node {
+        self.index = index;
+        let range = pick(self.random, &["1, n", "1, n", "n, 1, -1", "1, n, 2"]);
+        let body = (0..self.random.usize(1..3)).map(|_| self.statement()).collect();
+        Node::block(format!("{directive}do {index} = {range}"), body, "end do")
+    }
+
+    fn array_assignment(&mut self) -> Node {
+        let [to, from] = [0; 2].map(|_| pick(self.random, &self.arrays));
+        let range = pick(self.random, &["0:n - 1", "1:n", "n:1:-1"]);
+        // gfortran 12 misses overlap through a pointer component or an associate name.
+        let is_hidden = to == "v%p" || [to, from].contains(&"same");
+        let from = if is_hidden { to } else { from };
+        Node::line(format!("{to}(1:n) = mod({from}({range}) + {}, 97)", pick(self.random, &self.scalars)))
+    }
+
+    fn reassociation(&mut self) -> Node {
+        let target = pick(self.random, &TARGETS);
+        Node::line(match self.random.usize(..4) {
+            0 => format!("p => {target}"),
+            1 => format!("v%p => {target}"),
+            2 => "call turn_window".into(),
+            _ => "call outside_turn".into(),
+        })
+    }
+
+    /// Afterwards the array has every element that other statements use.
+    fn reallocation(&mut self) -> Node {
+        let (array, scalar) = (pick(self.random, &["g", "h%v"]), pick(self.random, &self.scalars));
+        self.arrays[0] = array;
+        let longer = match self.random.usize(..3) {
+            0 => format!("{array} = [{array}, {scalar}]"),
+            1 => format!("call append({array}, {scalar})"),
+            _ => format!("{array} = [{scalar}, {}(1:n), 1, 2]", pick(self.random, &TARGETS)),
+        };
+        Node::line(format!(
+            "{longer}\nw = {array}\ndeallocate({array})\nallocate({array}(0:size(w) - 1))\n{array} = w"
+        ))
     }
 
     fn subscript(&mut self) -> String {
@@ -187,11 +180,7 @@ impl Maker<'_> {
                 3 => pick(self.random, &self.scalars).to_owned(),
                 4 => format!("through(v, {at})"),
                 5 => format!("{}({at}, 2)", pick(self.random, &["even", "odd"])),
-                _ => {
-                    let functions =
-                        ["from_a", "from_c", "scalars", "by_turn", "square", "from_common", "from_host"];
-                    format!("{}({at})", pick(self.random, &functions))
-                }
+                _ => format!("{}({at})", pick(self.random, &FUNCTIONS)),
             }
         };
         format!("mod({} + {}, 97)", operand(), operand())
@@ -200,14 +189,22 @@ impl Maker<'_> {
     fn statement(&mut self) -> Node {
         let (scalar, value) = (pick(self.random, &self.scalars), self.value());
         let element = format!("{}({})", pick(self.random, &self.arrays), self.index);
-        Node::line(match self.random.usize(..12) {
+        Node::line(match self.random.usize(..16) {
             0 => format!("{scalar} = {value}\n{element} = {}", self.value()),
             1 => format!("{scalar} = {value}\n{element} = {scalar}"),
             2 => format!("{scalar} = {scalar} + {value}"),
             3 => format!("if ({value} > 50) {scalar} = {}", self.index),
-            4 => format!("call set_t({value})"),
-            5 => format!("call set_b({}, {value})", self.subscript()),
+            4 => format!("call {}({value})", pick(self.random, &["set_t", "relay_t"])),
+            5 => format!(
+                "call {}({}, {value})",
+                pick(self.random, &["set_b", "outside_set"]),
+                self.subscript()
+            ),
             6 => format!("call add({element}, {value})"),
+            // In a sequential loop of `kernels`, its array syntax would make hundreds of launches.
+            7 if self.index == "5" || self.is_parallel => format!(
+                "block\ninteger, allocatable :: list(:)\nlist = [{value}]\ncall append(list, {scalar})\n{element} = mod(sum(list), 97)\nend block"
+            ),
             _ => format!("{element} = {value}"),
         })
     }
