@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::fortran::Holder;
-use crate::fortran::values::descriptor::{describe, held_by};
+use crate::fortran::values::descriptor::{describe, described, held_by, or_empty_descriptor};
 
 /// Where a region leaves a descriptor that it has changed. A word after the descriptor says whether it has.
 #[derive(Clone, Copy)]
@@ -30,12 +30,7 @@ impl Outcome {
     /// At the region's end, where the slot is at `slot`. Gangs that changed nothing leave it alone.
     pub fn record(self, this: &mut Lowering, slot: Value, before: &Place) -> Lowered<()> {
         let (b, now) = (this.b, this.variable(self.variable)?);
-        let words = |place: &Place| {
-            let bounds = place.dims.iter().flat_map(|dim| [dim.lower, dim.extent, dim.stride]);
-            bounds.chain([place.size, b.address_to_int(place.address)]).collect::<Vec<_>>()
-        };
-        let differences = words(before).into_iter().zip(words(&now)).map(|(old, new)| b.xor(old, new));
-        this.when(b.is_not_zero(differences.fold(b.i64(0), |all, next| b.or(all, next))), |this| {
+        this.when(differs(b, before, &now), |this| {
             describe(this.b, slot, &now, Holder::of(&this.program[self.variable]));
             this.b.store(this.b.i64(1), this.b.offset_by(slot, self.bytes as i64));
             Ok(())
@@ -56,4 +51,25 @@ impl Outcome {
             Ok(())
         })
     }
+}
+
+fn differs(b: Builder, before: &Place, now: &Place) -> Value {
+    let words = |place: &Place| {
+        let bounds = place.dims.iter().flat_map(|dim| [dim.lower, dim.extent, dim.stride]);
+        bounds.chain([place.size, b.address_to_int(place.address)]).collect::<Vec<_>>()
+    };
+    let differences = words(before).into_iter().zip(words(now)).map(|(old, new)| b.xor(old, new));
+    b.is_not_zero(differences.fold(b.i64(0), |all, next| b.or(all, next)))
+}
+
+/// Stops the program if the region has moved a variable that its reductions took to be at `before`.
+pub(super) fn require_unmoved(this: &mut Lowering, id: VarId, before: &Place) -> Lowered<()> {
+    let Some(descriptor) = before.descriptor else { return Ok(()) };
+    let readable = or_empty_descriptor(this.site(), descriptor);
+    let now = described(this, readable, before.ty, before.dims.len() as u8, before.contiguous)?;
+    let message = format!(
+        "`{}` gets other memory in a compute region whose gangs reduce into it",
+        this.program[id].name
+    );
+    this.fail_if(differs(this.b, before, &now), &message)
 }

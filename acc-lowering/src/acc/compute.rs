@@ -42,8 +42,8 @@ pub(super) fn construct<'a>(
     construct: &'a Construct,
 ) -> Lowered<()> {
     let mut aliases = Vec::new();
-    let pointers = Pointers::MayDangle(construct.clauses.guards.as_deref());
-    for (alias, object) in &construct.clauses.hoisted {
+    let pointers = Pointers::MayDangle(construct.plan.guards.as_deref());
+    for (alias, object) in &construct.plan.hoisted {
         this.frame.selectors.insert(*alias, object.expr);
         aliases.push((*alias, Binding::Data(Part::past(this, object, pointers)?.whole)));
     }
@@ -52,7 +52,12 @@ pub(super) fn construct<'a>(
         let emit = |this: &mut Lowering<'a>, reallocating| {
             region.version(this, reallocating).emit_with_outcomes(this)
         };
-        reallocation::versions(this, &construct.clauses.assignments, |this| region.runs_apart(this), emit)
+        reallocation::versions(this, &construct.plan.assignments, |this| region.runs_apart(this), emit)?;
+        if construct.plan.watch == Watch::None && construct.plan.assignments.is_empty() {
+            return Ok(());
+        }
+        let mut reduced = region.variables.iter().filter(|it| it.facts.reduced && !it.facts.reassociated);
+        reduced.try_for_each(|it| association::require_unmoved(this, it.facts.variable, &it.place))
     })
 }
 
@@ -104,19 +109,19 @@ impl<'l, 'a> Region<'l, 'a> {
         kind: Compute,
         construct: &'a Construct,
     ) -> Lowered<Self> {
-        let clauses = &construct.clauses;
+        let Construct { clauses, plan, .. } = construct;
         let timing = Timing::of(this, clauses)?;
         let on_host = clauses.on_host.flatten().map(|it| this.condition(it)).transpose()?;
         let sizes =
             [&clauses.num_gangs[..], clauses.num_workers.as_slice(), clauses.vector_length.as_slice()];
         let [gangs, workers, lanes] = sizes.map(|list| integers(this, list.iter().copied()));
-        let (parts, listed) = (parts(this, clauses)?, listed(this, construct)?);
+        let (parts, listed) = (parts(this, plan)?, listed(this, construct)?);
         let mut variables = Vec::new();
-        for &facts in &clauses.facts {
+        for &facts in &plan.facts {
             let names_it = |(part, mapping): (&Part, &Mapping)| {
                 part.base == facts.variable && part.steps.is_empty() && mapping.action != Action::Attach
             };
-            let clause = parts.iter().zip(&clauses.data).position(names_it);
+            let clause = parts.iter().zip(&plan.data).position(names_it);
             let place = match clause {
                 Some(index) => parts[index].whole.clone(),
                 None => this.variable(facts.variable)?,
@@ -164,14 +169,14 @@ impl<'l, 'a> Region<'l, 'a> {
         if !reallocating.shared {
             return region;
         }
-        let clauses = &self.construct.clauses;
-        let shared = clauses.assignments.iter().filter(|it| !it.is_private);
+        let plan = &self.construct.plan;
+        let shared = plan.assignments.iter().filter(|it| !it.is_private);
         let targets: Vec<_> = shared.filter_map(|it| program.whole_variable(it.target)).collect();
         for Outer { facts, .. } in &mut region.variables {
             // Two components may be one.
-            let is_component = program[facts.variable].allocatable
-                && clauses.hoisted.iter().any(|it| it.0 == facts.variable);
-            facts.in_place |= targets.contains(&facts.variable) || is_component;
+            let is_component =
+                program[facts.variable].allocatable && plan.hoisted.iter().any(|it| it.0 == facts.variable);
+            facts.in_place |= targets.contains(&facts.variable) || is_component && !facts.reduced;
             facts.distinct &= !facts.in_place;
         }
         if self.name == "acc.parallel" && !targets.is_empty() {
@@ -195,13 +200,13 @@ impl<'l, 'a> Region<'l, 'a> {
             let own = outer.place.descriptor.filter(|_| self.has_own_descriptor(this, outer));
             self.variables[index].outcome = own.map(|it| Outcome::new(this, outer.facts.variable, it));
         }
-        let (clauses, b) = (&self.construct.clauses, this.b);
+        let (Construct { clauses, plan, .. }, b) = (self.construct, this.b);
         let has_outcomes = self.variables.iter().any(|outer| outer.outcome.is_some());
-        if !has_outcomes && clauses.watch == Watch::None {
+        if !has_outcomes && plan.watch == Watch::None {
             return self.emit_for_any_strides(this);
         }
         let is_apart = self.runs_apart(this);
-        let is_watched = match clauses.watch {
+        let is_watched = match plan.watch {
             Watch::None => b.bool(false),
             Watch::Statics => {
                 b.and(is_apart, b.is_not_zero(this.ask(entry::WATCHES_STATICS.name, &[], IrType::i64())))
@@ -214,7 +219,7 @@ impl<'l, 'a> Region<'l, 'a> {
                 .then(|| b.op("acc.wait").group("if", [is_enclosed]).build())
         };
         wait(b);
-        let mapped = clauses
+        let mapped = plan
             .data
             .iter()
             .zip(&self.parts)
@@ -227,7 +232,7 @@ impl<'l, 'a> Region<'l, 'a> {
         }
         around(this, b.op("acc.data").group("if", [is_enclosed]), &entries, |this| {
             this.when(is_watched, |this| {
-                let own = self.variables.iter().filter(|_| clauses.watch == Watch::All);
+                let own = self.variables.iter().filter(|_| plan.watch == Watch::All);
                 watch::begin(
                     this,
                     own.map(|it| {
@@ -258,7 +263,7 @@ impl<'l, 'a> Region<'l, 'a> {
 
     /// With `unit_strides`, every array whose strides are unknown has passed [`has_unit_stride`].
     fn emit(&self, this: &mut Lowering<'a>, unit_strides: bool) -> Lowered<()> {
-        let (clauses, span, b) = (&self.construct.clauses, this.span, this.b);
+        let (plan, span, b) = (&self.construct.plan, this.span, this.b);
         let mut shapes = Vec::new();
         for variable in &self.variables {
             let mut place = variable.place.moved_to(variable.place.address);
@@ -270,7 +275,7 @@ impl<'l, 'a> Region<'l, 'a> {
         }
         let outcome_parts: Vec<_> =
             self.variables.iter().filter_map(|it| it.outcome).map(|it| (it, it.part(this))).collect();
-        let mut entries = entries(this, self.name, clauses, &self.parts)?;
+        let mut entries = entries(this, self.name, plan, &self.parts)?;
         let mut slots = Vec::new();
         for (outcome, part) in outcome_parts {
             entries.push(Entry::copy(this, self.name, &part)?);
@@ -366,7 +371,7 @@ impl<'l, 'a> Region<'l, 'a> {
     ) -> Rebinding<'a> {
         let (id, b) = (outer.facts.variable, this.b);
         let variable = &this.program[id];
-        let mapping = outer.clause.map(|index| &self.construct.clauses.data[index]);
+        let mapping = outer.clause.map(|index| &self.construct.plan.data[index]);
         let by_value = mapping.is_some_and(|it| it.readonly && it.object.implicit);
         if let Some(index) = outer.clause {
             let address = entries[index].address;

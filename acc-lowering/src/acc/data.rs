@@ -139,21 +139,16 @@ pub(super) fn describe<'o>(op: OpBuilder<'o>, element: IrType, part: &Part) -> O
         .attribute("implicit", Attribute::bool(part.implicit))
 }
 
-pub(super) fn parts<'a>(this: &mut Lowering<'a>, clauses: &Clauses) -> Lowered<Vec<Part<'a>>> {
+pub(super) fn parts<'a>(this: &mut Lowering<'a>, plan: &Plan) -> Lowered<Vec<Part<'a>>> {
     let part = |Mapping { object, .. }: &Mapping| match object.implicit {
-        true => Part::past(this, object, Pointers::MayDangle(clauses.guards.as_deref())),
+        true => Part::past(this, object, Pointers::MayDangle(plan.guards.as_deref())),
         false => Part::of(this, object),
     };
-    clauses.data.iter().map(part).collect()
+    plan.data.iter().map(part).collect()
 }
 
-pub(super) fn entries(
-    this: &Lowering,
-    directive: &str,
-    clauses: &Clauses,
-    parts: &[Part],
-) -> Lowered<Vec<Entry>> {
-    clauses.data.iter().zip(parts).map(|(mapping, part)| Entry::new(this, directive, mapping, part)).collect()
+pub(super) fn entries(this: &Lowering, directive: &str, plan: &Plan, parts: &[Part]) -> Lowered<Vec<Entry>> {
+    plan.data.iter().zip(parts).map(|(mapping, part)| Entry::new(this, directive, mapping, part)).collect()
 }
 
 pub(super) fn results(entries: &[Entry]) -> Vec<Value> {
@@ -168,9 +163,9 @@ pub(super) fn default_attribute(clauses: &Clauses) -> Option<Attribute> {
 }
 
 /// `enter data`, `exit data` and `update`.
-pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses) -> Lowered<()> {
-    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
-    let entries = entries(this, name, clauses, &parts)?;
+pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses, plan: &Plan) -> Lowered<()> {
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
+    let entries = entries(this, name, plan, &parts)?;
     if !entries.is_empty() {
         let op = timing.op(this.b, name).group("data", results(&entries));
         op.flag("finalize", clauses.finalize).flag("ifPresent", clauses.if_present).build();
@@ -179,15 +174,15 @@ pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses) -> L
     Ok(())
 }
 
-pub(super) fn cache(this: &mut Lowering, clauses: &Clauses) -> Lowered<()> {
-    let parts = parts(this, clauses)?;
-    entries(this, "acc.cache", clauses, &parts).map(drop)
+pub(super) fn cache(this: &mut Lowering, plan: &Plan) -> Lowered<()> {
+    let parts = parts(this, plan)?;
+    entries(this, "acc.cache", plan, &parts).map(drop)
 }
 
 pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
-    let clauses = &construct.clauses;
-    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
-    let entries = entries(this, "acc.data", clauses, &parts)?;
+    let Construct { clauses, plan, .. } = construct;
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
+    let entries = entries(this, "acc.data", plan, &parts)?;
     let op = timing
         .op(this.b, "acc.data")
         .optional_attribute("defaultAttr", default_attribute(clauses).filter(|_| !entries.is_empty()));
@@ -221,9 +216,9 @@ pub(super) fn known_sizes<'a>(b: Builder, parts: &[Part<'a>]) -> Vec<Rebinding<'
 }
 
 pub(super) fn host_data<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
-    let clauses = &construct.clauses;
-    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, clauses)?);
-    let entries = entries(this, "acc.host_data", clauses, &parts)?;
+    let Construct { clauses, plan, .. } = construct;
+    let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
+    let entries = entries(this, "acc.host_data", plan, &parts)?;
     let op = this.b.op("acc.host_data").group("if", timing.condition).group("data", results(&entries));
     let moved =
         parts.iter().zip(&entries).map(|(part, entry)| part.rebinding(part.whole.moved_to(entry.address)));

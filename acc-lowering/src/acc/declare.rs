@@ -9,8 +9,8 @@ use crate::fortran::values::global::global_address;
 
 /// The data region of a procedure's `declare` directives.
 pub(super) fn region<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
-    let (parts, span) = (parts(this, &construct.clauses)?, this.span);
-    let entries = entries(this, "acc.declare_enter", &construct.clauses, &parts)?;
+    let (parts, span) = (parts(this, &construct.plan)?, this.span);
+    let entries = entries(this, "acc.declare_enter", &construct.plan, &parts)?;
     let enter = this.b.op("acc.declare_enter").operands(&results(&entries));
     let token = enter.value(IrType::parse("!acc.declare_token"));
     with_rebindings(this, known_sizes(this.b, &parts), |this| this.statements(&construct.body))?;
@@ -31,7 +31,12 @@ pub(super) fn follow(layer: &OpenAcc, this: &mut Lowering, expr: ExprId, action:
     let (data, finalize) =
         (vec![Mapping::new(action, Object { expr, implicit: false })], action == Action::Delete);
     let name = if finalize { "acc.exit_data" } else { "acc.enter_data" };
-    data::directive(this, name, &Clauses { data, finalize, ..Clauses::default() })
+    data::directive(
+        this,
+        name,
+        &Clauses { finalize, ..Clauses::default() },
+        &Plan { data, ..Plan::default() },
+    )
 }
 
 pub(super) fn declarations(this: &mut Lowering) -> Lowered<()> {

@@ -45,8 +45,9 @@ fn size(this: &mut Lowering, size: Size) -> Lowered<Value> {
 }
 
 /// Starts the `acc.loop` of a directive, with the clauses that shape its schedule.
-fn scheduled<'o>(this: &mut Lowering, controls: &[Control], clauses: &Clauses) -> Lowered<OpBuilder<'o>> {
-    let (Gang { num, dim, chunk }, levels) = (clauses.gang, clauses.levels);
+fn scheduled<'o>(this: &mut Lowering, controls: &[Control], construct: &Construct) -> Lowered<OpBuilder<'o>> {
+    let Construct { clauses, plan, .. } = construct;
+    let (Gang { num, dim, chunk }, levels) = (clauses.gang, plan.levels);
     let (mut kinds, mut gang) = (Vec::new(), Vec::new());
     if levels.gang {
         let arguments = [
@@ -61,7 +62,7 @@ fn scheduled<'o>(this: &mut Lowering, controls: &[Control], clauses: &Clauses) -
     }
     let workers = integers(this, clauses.workers.filter(|_| levels.worker))?;
     let lanes = integers(this, clauses.lanes.filter(|_| levels.vector))?;
-    let tile = clauses.tile.iter().map(|&it| size(this, it)).collect::<Lowered<Vec<_>>>()?;
+    let tile = plan.tile.iter().map(|&it| size(this, it)).collect::<Lowered<Vec<_>>>()?;
     let arguments = Levels { gang: !gang.is_empty(), worker: !workers.is_empty(), vector: !lanes.is_empty() };
     let op = start(this.b, controls, levels, arguments)
         .optional_attribute("gangOperandsArgType", arguments.gang.then(|| Attribute::array(&kinds)));
@@ -76,7 +77,7 @@ pub(super) fn construct<'a>(
     this: &mut Lowering<'a>,
     construct: &'a Construct,
 ) -> Lowered<()> {
-    let (clauses, nest, span) = (&construct.clauses, construct.nest(), this.span);
+    let (plan, nest, span) = (&construct.plan, construct.nest(), this.span);
     let mut controls: Vec<Control> = Vec::new();
     for Do { control, .. } in &nest {
         controls.push([this.value(control.start)?, this.value(control.end)?, this.value(control.step)?]);
@@ -86,12 +87,12 @@ pub(super) fn construct<'a>(
         controls.push([this.b.i32(1); 3]);
     }
     let mut kept = Vec::new();
-    for private in clauses.private.iter().filter(|it| it.keeps_last) {
+    for private in plan.private.iter().filter(|it| it.keeps_last) {
         kept.push((private.object.expr, place(this, private.object.expr)?));
     }
     let listed = listed(this, construct)?;
     let copies = copies(this, listed, layer.region.get().is_none_or(|it| it.private))?;
-    let op = with_operands(scheduled(this, &controls, clauses)?, &copies);
+    let op = with_operands(scheduled(this, &controls, construct)?, &copies);
     finish(this, op, &controls, |this, indices| {
         let mut rebindings = copies.iter().map(|copy| copy.begin(this)).collect::<Lowered<Vec<_>>>()?;
         let bind = |(counted, &index): (&&Do, &Value)| {
@@ -107,7 +108,7 @@ pub(super) fn construct<'a>(
         })
     })?;
     this.locate(span);
-    if clauses.keeps_index { keep_indices(this, &nest, &controls) } else { Ok(()) }
+    if plan.keeps_index { keep_indices(this, &nest, &controls) } else { Ok(()) }
 }
 
 /// The first value that a loop does not run.

@@ -39,12 +39,12 @@ pub(crate) struct OpenAcc {
 
 impl Directives for OpenAcc {
     fn construct<'a>(&self, this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
-        let Construct { kind, clauses, body, .. } = construct;
+        let Construct { kind, clauses, plan, body, .. } = construct;
         match kind {
             &Kind::Compute(kind) => compute::construct(self, this, kind, construct),
             Kind::Loop => loops::construct(self, this, construct),
             Kind::ArraySyntax => {
-                self.levels.set(clauses.levels);
+                self.levels.set(plan.levels);
                 loops::array_syntax(this, body)
             }
             // Device code has its data already.
@@ -53,10 +53,10 @@ impl Directives for OpenAcc {
             Kind::HostData => data::host_data(this, construct),
             Kind::Declare => declare::region(this, construct),
             Kind::Atomic(steps) => atomic::construct(this, steps, body),
-            Kind::EnterData => data::directive(this, "acc.enter_data", clauses),
-            Kind::ExitData => data::directive(this, "acc.exit_data", clauses),
-            Kind::Update => data::directive(this, "acc.update", clauses),
-            Kind::Cache => data::cache(this, clauses),
+            Kind::EnterData => data::directive(this, "acc.enter_data", clauses, plan),
+            Kind::ExitData => data::directive(this, "acc.exit_data", clauses, plan),
+            Kind::Update => data::directive(this, "acc.update", clauses, plan),
+            Kind::Cache => data::cache(this, plan),
             Kind::Wait => control::wait(this, clauses),
             Kind::Init => control::device(this, "acc.init", clauses),
             Kind::Shutdown => control::device(this, "acc.shutdown", clauses),

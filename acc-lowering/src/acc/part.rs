@@ -144,8 +144,17 @@ fn reach<'a>(this: &mut Lowering<'a>, base: VarId, steps: &'a [Step], pointers: 
                 let indices = integers(this, indices.iter().copied())?;
                 let positions =
                     indices.iter().zip(&place.dims).map(|(&index, dim)| this.b.sub(index, dim.lower));
-                let element = place.element(this.b, &positions.collect::<Vec<_>>());
-                element.moved_to(unless_null(this.b, place.address, element.address))
+                let (b, positions) = (this.b, positions.collect::<Vec<_>>());
+                let element = place.element(b, &positions);
+                let mut address = unless_null(b, place.address, element.address);
+                // A subscript that is never used may be anything. An assumed size counts as the largest.
+                for (&position, dim) in
+                    positions.iter().zip(&place.dims).filter(|_| !matches!(pointers, Pointers::Defined))
+                {
+                    address =
+                        b.select(b.compare(IntTest::UnsignedLt, position, dim.extent), address, b.null());
+                }
+                element.moved_to(address)
             }
             _ => return this.path(base, steps),
         };

@@ -37,10 +37,10 @@ pub(super) struct Listed<'a> {
 }
 
 pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<Vec<Listed<'a>>> {
-    let (program, clauses) = (this.program, &construct.clauses);
-    let private = clauses.private.iter().map(|it| (Sharing::Private, &it.object));
-    let first = clauses.firstprivate.iter().map(|it| (Sharing::Firstprivate, it));
-    let reduced = clauses.reductions.iter().map(|(operator, it)| (Sharing::Reduction(*operator), it));
+    let (program, plan) = (this.program, &construct.plan);
+    let private = plan.private.iter().map(|it| (Sharing::Private, &it.object));
+    let first = plan.firstprivate.iter().map(|it| (Sharing::Firstprivate, it));
+    let reduced = plan.reductions.iter().map(|(operator, it)| (Sharing::Reduction(*operator), it));
     let mut list: Vec<Listed> = Vec::new();
     for (sharing, object) in private.chain(first).chain(reduced) {
         let variable = program.whole_variable(object.expr);
@@ -74,7 +74,7 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
         if part.ranges.iter().any(|range| range.step.as_int() != Some(1)) {
             return this.unsupported(format_args!("a stride in `{}({})`", sharing.name(), part.name));
         }
-        let reassociated = clauses.reassociated.iter().find(|it| Some(it.variable) == variable).copied();
+        let reassociated = plan.reassociated.iter().find(|it| Some(it.variable) == variable).copied();
         list.push(Listed { sharing, part, reassociated });
     }
     Ok(list)

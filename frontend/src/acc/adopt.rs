@@ -20,7 +20,7 @@ impl Analysis<'_> {
                     .for_each(|inner| self.adopt_plain_loops(inner, reduced));
                 continue;
             };
-            let own = outer.clauses.reductions.iter().filter_map(|(_, object)| self.base(object));
+            let own = outer.plan.reductions.iter().filter_map(|(_, object)| self.base(object));
             let reduced: Vec<VarId> = own.chain(reduced.iter().copied()).collect();
             if !self.has_lanes_to_give(outer) {
                 self.adopt_plain_loops(outer.iteration_mut(), &reduced);
@@ -39,10 +39,10 @@ impl Analysis<'_> {
     }
 
     fn has_lanes_to_give(&self, outer: &Construct) -> bool {
-        let Clauses { order, levels, tile, .. } = &outer.clauses;
+        let Plan { order, levels, tile, .. } = &outer.plan;
         let is_candidate = *order == Some(Order::Independent) && !levels.vector && tile.is_empty();
         let is_parallel =
-            |inner: &&Construct| matches!(inner.kind, Kind::Loop) && inner.clauses.order != Some(Order::Seq);
+            |inner: &&Construct| matches!(inner.kind, Kind::Loop) && inner.plan.order != Some(Order::Seq);
         if !is_candidate || constructs(outer.iteration()).iter().any(is_parallel) {
             return false;
         }
@@ -66,7 +66,7 @@ impl Adopter<'_, '_> {
         for statement in block {
             let span = statement.span;
             if let Some(inner) = as_loop_mut(statement).filter(|inner| self.suits(inner, span)) {
-                (inner.clauses.order, inner.clauses.automatic) = (Some(Order::Independent), true);
+                (inner.plan.order, inner.plan.automatic) = (Some(Order::Independent), true);
                 continue;
             }
             for inner in statement.kind.blocks_mut() {
@@ -88,7 +88,7 @@ impl Adopter<'_, '_> {
 
     fn suits(&self, inner: &Construct, span: Span) -> bool {
         let analysis = self.analysis;
-        if !inner.clauses.unmarked || analysis.is_short(inner) {
+        if !inner.plan.unmarked || analysis.is_short(inner) {
             return false;
         }
         let accesses = analysis.survey().iteration_accesses(inner);

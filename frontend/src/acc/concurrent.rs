@@ -14,14 +14,14 @@ impl Analysis<'_> {
         rewrite(block, &mut |statement| {
             let span = statement.span;
             let is_concurrent =
-                |it: &&mut Construct| it.clauses.concurrent && it.clauses.order == Some(Order::Independent);
+                |it: &&mut Construct| it.plan.concurrent && it.plan.order == Some(Order::Independent);
             let Some(construct) = as_loop_mut(statement).filter(is_concurrent) else { return };
             for variable in self.work_arrays(construct) {
                 let object = self.implied(variable, span);
-                construct.clauses.firstprivate.push(object);
+                construct.plan.firstprivate.push(object);
             }
             // In `parallel`, a `loop` directive is the promise that nothing else is shared.
-            if !construct.clauses.unmarked && self.current.region != Some(Compute::Kernels) {
+            if !construct.plan.unmarked && self.current.region != Some(Compute::Kernels) {
                 return;
             }
             let accesses = self.survey().iteration_accesses(construct);
@@ -30,7 +30,7 @@ impl Analysis<'_> {
             else {
                 return;
             };
-            construct.clauses.order = Some(Order::Seq);
+            construct.plan.order = Some(Order::Seq);
             let name = &self.program[write.variable].name;
             let message = format!(
                 "loop stays sequential: several iterations may each set and use `{name}`, and its value may be needed afterwards"

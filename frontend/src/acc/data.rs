@@ -37,13 +37,13 @@ impl Analysis<'_> {
             data.map(|access| (access.variable, self.survey().path(access), access.changes())).collect();
         let read_first = self.read_first(&construct.body);
         let region = Region { kind, construct, span, accesses: &accesses, read_first, paths };
-        let mut clauses = construct.clauses.clone();
+        let mut plan = construct.plan.clone();
         // A called procedure finds static variables by itself, but those of its host through the region.
         let is_static =
             |it: VarId| matches!(self.program[it].storage, Storage::Static { .. } | Storage::Block { .. });
         let direct = |&it: &VarId| !is_static(it) || accesses.of(it).any(|access| !access.called);
         let used = accesses.firsts().map(|access| access.variable).filter(direct);
-        let listed = construct.clauses.privatised().filter_map(|object| self.base(object));
+        let listed = construct.plan.privatised().filter_map(|object| self.base(object));
         let mut seen = HashSet::new();
         let variables: Vec<_> = used.chain(listed).filter(|&it| seen.insert(it)).collect();
         for variable in variables {
@@ -51,12 +51,12 @@ impl Analysis<'_> {
                 continue;
             }
             if self.hoisted.contains(&variable) {
-                clauses.hoisted.push((variable, Object { expr: self.selectors[&variable], implicit: true }));
+                plan.hoisted.push((variable, Object { expr: self.selectors[&variable], implicit: true }));
             }
             let facts = self.facts(variable, &region);
-            clauses.facts.push(facts);
+            plan.facts.push(facts);
             if let Some((treatment, reason)) = self.treatment(facts, &region) {
-                self.add_clause(variable, treatment, reason, &region, &mut clauses);
+                self.add_clause(variable, treatment, reason, &region, &mut plan);
             }
         }
         let depth = |mapping: &Mapping| match self.program.designator(mapping.object.expr) {
@@ -64,8 +64,8 @@ impl Analysis<'_> {
             designator => designator
                 .map_or(0, |it| it.steps.iter().filter(|it| matches!(it, Step::Component { .. })).count()),
         };
-        clauses.data.sort_by_key(depth);
-        construct.clauses = clauses;
+        plan.data.sort_by_key(depth);
+        construct.plan = plan;
     }
 
     /// Whether the region's callees, or later ones, use a static descriptor that the region or its callees change.
@@ -108,7 +108,7 @@ impl Analysis<'_> {
         let is_written_unnamed = is_shared_scalar && own().any(|it| meets(&it.1, true));
         let accesses = || region.accesses.of(variable);
         let reassociated = accesses().any(|it| it.reassociates(self.program));
-        let reduced = region.construct.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
+        let reduced = region.construct.plan.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
         let holds_pointers =
             self.program[variable].ty.derived().is_some() && own().any(|it| it.1.through_pointer);
         let elsewhere = accesses().any(|it| it.called || it.descriptor && it.mode != Mode::Inquire)
@@ -124,11 +124,17 @@ impl Analysis<'_> {
                 _ => {}
             });
         }
-        let is_private = region.construct.clauses.privatised().any(|it| self.base(it) == Some(variable));
-        let in_place = !is_private && self.shares_descriptor(variable, region);
+        let is_private = region.construct.plan.privatised().any(|it| self.base(it) == Some(variable));
+        let reduces = |it: &&Construct| {
+            it.plan.levels.gang && it.plan.reductions.iter().any(|it| self.base(&it.1) == Some(variable))
+        };
+        let is_held = self.program[variable].is_descriptor() || self.hoisted.contains(&variable);
+        let is_fixed = reduced || is_held && constructs(&region.construct.body).iter().any(reduces);
+        let in_place = !is_private && (reassociated || !is_fixed) && self.shares_descriptor(variable, region);
         Facts {
             allocated,
             in_place,
+            reduced: is_fixed,
             variable,
             written: reduced || is_written_unnamed || accesses().any(Access::changes),
             reassociated,
@@ -155,7 +161,7 @@ impl Analysis<'_> {
         let Facts { variable: id, written, distinct, .. } = facts;
         let (variable, clauses) = (&self.program[id], &region.construct.clauses);
         let hoisted = self.hoisted.contains(&id);
-        let private = clauses.private.iter().map(|it| &it.object).chain(&clauses.firstprivate);
+        let private = clauses.private.iter().chain(&clauses.firstprivate);
         let reduced = self.is_reduced(id, region);
         if private.into_iter().any(|it| self.base(it) == Some(id))
             || (self.naming(id, clauses).is_some() && !hoisted)
@@ -244,13 +250,12 @@ impl Analysis<'_> {
 
     /// Whether a reduction's result must reach the variable outside the region.
     fn is_reduced(&self, variable: VarId, region: &Region) -> bool {
-        let reduces =
-            |it: &Construct| it.clauses.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
+        let reduces = |it: &Construct| it.plan.reductions.iter().any(|it| self.base(&it.1) == Some(variable));
         let loops = constructs(&region.construct.body);
         let one_gang =
-            region.construct.clauses.num_gangs.is_empty() && !loops.iter().any(|it| it.clauses.levels.gang);
+            region.construct.clauses.num_gangs.is_empty() && !loops.iter().any(|it| it.plan.levels.gang);
         let combined = matches!(&region.construct.body[..], [only] if only.span == region.span);
-        let escapes = |it: &Construct| it.clauses.levels.gang || one_gang || combined;
+        let escapes = |it: &Construct| it.plan.levels.gang || one_gang || combined;
         reduces(region.construct)
             || (region.accesses.of(variable).any(Access::changes)
                 && loops.iter().any(|it| reduces(it) && escapes(it)))
@@ -276,7 +281,7 @@ impl Analysis<'_> {
         treatment: Treatment,
         reason: &str,
         region: &Region,
-        clauses: &mut Clauses,
+        plan: &mut Plan,
     ) {
         let object = self.implied(variable, region.span);
         let clause = match treatment {
@@ -289,12 +294,12 @@ impl Analysis<'_> {
             Treatment::Firstprivate => "firstprivate",
         };
         match treatment {
-            Treatment::Map(action) => clauses.data.push(Mapping::new(action, object)),
+            Treatment::Map(action) => plan.data.push(Mapping::new(action, object)),
             Treatment::Value => {
-                clauses.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) })
+                plan.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) })
             }
-            Treatment::Private => clauses.private.push(Private { object, keeps_last: false }),
-            Treatment::Firstprivate => clauses.firstprivate.push(object),
+            Treatment::Private => plan.private.push(Private { object, keeps_last: false }),
+            Treatment::Firstprivate => plan.firstprivate.push(object),
         }
         let name = &self.program[variable].name;
         let message = match reason {

@@ -48,7 +48,7 @@ impl Analysis<'_> {
         let mut entered = Vec::new();
         walk_statements(body, &mut |statement| match &statement.kind {
             StmtKind::Acc(construct) if matches!(construct.kind, Kind::EnterData) => {
-                entered.extend(construct.clauses.data.iter().map(|it| it.object.expr));
+                entered.extend(construct.plan.data.iter().map(|it| it.object.expr));
             }
             StmtKind::Call(call) if enters_data(program.interface(call)) => {
                 entered.extend(call.arguments.first().copied().flatten());

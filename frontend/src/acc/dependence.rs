@@ -16,12 +16,12 @@ impl Analysis<'_> {
     pub(super) fn prove(&mut self, block: &mut Block) {
         rewrite(block, &mut |statement| {
             let span = statement.span;
-            let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.order == Some(Order::Auto))
+            let Some(construct) = as_loop_mut(statement).filter(|it| it.plan.order == Some(Order::Auto))
             else {
                 return;
             };
             let obstacle = self.obstacle(construct, span);
-            construct.clauses.order = Some(if obstacle.is_some() { Order::Seq } else { Order::Independent });
+            construct.plan.order = Some(if obstacle.is_some() { Order::Seq } else { Order::Independent });
             self.diagnostics.extend(obstacle);
         });
     }

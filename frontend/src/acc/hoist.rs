@@ -14,8 +14,8 @@ use crate::tree::*;
 impl Analysis<'_> {
     pub(super) fn hoist(&mut self, region: &mut Construct) {
         let accesses = self.survey().accesses(&region.body);
-        let inner = constructs(&region.body).into_iter().flat_map(|it| it.clauses.privatised());
-        let privatised: Vec<_> = region.clauses.privatised().chain(inner).map(|object| object.expr).collect();
+        let inner = constructs(&region.body).into_iter().flat_map(|it| it.plan.privatised());
+        let privatised: Vec<_> = region.plan.privatised().chain(inner).map(|object| object.expr).collect();
         let mut varying = accesses.varying();
         varying.extend(
             privatised
@@ -69,6 +69,21 @@ impl Analysis<'_> {
                     worthwhile.filter(|&it| Some(it) > chosen).map(|length| (expr, length, key(length))),
                 );
             }
+        }
+        // Where a descriptor itself is meant, the way to it is needed all the same.
+        for expr in accesses.list.iter().filter(|it| it.descriptor).filter_map(|it| it.expr) {
+            let Some(designator) =
+                self.program.designator(expr).filter(|it| !private_roots.contains(&it.base))
+            else {
+                continue;
+            };
+            let lengths =
+                (1..=self.fixed_steps(designator, &varying)).filter(|&it| it < designator.steps.len());
+            let held = lengths
+                .filter(|&it| self.descriptor_at(designator, it).is_some_and(|it| !it.ty.is_polymorphic()));
+            in_place.extend(
+                held.map(|it| (expr, it, path_key(self.program, designator.base, &designator.steps[..it]))),
+            );
         }
         self.map_in_place(region, in_place);
         let reallocates = changes.iter().any(|it| it.reallocates && !it.is_whole(self.program));
@@ -154,7 +169,7 @@ impl Analysis<'_> {
 
     /// Components that cannot have a variable are reached through their parents, so they are attached to those.
     fn map_in_place(&mut self, region: &mut Construct, components: Vec<(ExprId, usize, String)>) {
-        let named = region.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+        let named = region.plan.data.iter().filter_map(|it| self.program.designator(it.object.expr));
         let unsubscripted = |it: &Designator| {
             let subscripted = matches!(it.steps.last(), Some(Step::Element(_) | Step::Section(_)));
             path_key(self.program, it.base, &it.steps[..it.steps.len() - usize::from(subscripted)])
@@ -169,7 +184,7 @@ impl Analysis<'_> {
                 continue;
             };
             let expr = self.program.add_expr(ExprKind::Designator(prefix), ty, rank, span);
-            region.clauses.data.push(Mapping::new(Action::Copy, Object { expr, implicit: true }));
+            region.plan.data.push(Mapping::new(Action::Copy, Object { expr, implicit: true }));
         }
     }
 

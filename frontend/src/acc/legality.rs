@@ -31,16 +31,16 @@ impl Analysis<'_> {
             let (mut inside, mut taker) = (free, taker);
             if let StmtKind::Acc(construct) = &statement.kind {
                 self.check_loop(construct, statement.span, free, taker);
-                inside = free.inside(&construct.clauses);
-                taker = if construct.clauses.levels.is_empty() { taker } else { Some(statement.span) };
+                inside = free.inside(construct);
+                taker = if construct.plan.levels.is_empty() { taker } else { Some(statement.span) };
             }
             statement.kind.blocks().into_iter().for_each(|inner| self.check_nesting(inner, inside, taker));
         }
     }
 
     fn check_loop(&mut self, construct: &Construct, span: Span, free: Free, taker: Option<Span>) {
-        let clauses = &construct.clauses;
-        if let Some(level) = clauses.levels.iter().next() {
+        let Construct { clauses, plan, .. } = construct;
+        if let Some(level) = plan.levels.iter().next() {
             self.check_level(
                 &format!("a `{}` loop", level.name()),
                 (level, clauses.gang.dim),
@@ -49,7 +49,7 @@ impl Analysis<'_> {
                 taker,
             );
         }
-        if clauses.levels.gang && self.current.region.is_none() && !clauses.reductions.is_empty() {
+        if plan.levels.gang && self.current.region.is_none() && !plan.reductions.is_empty() {
             let message = "a `gang` loop outside a compute construct cannot have a `reduction`";
             self.diagnostics.push(Diagnostic::error(Code::Clause, span, message));
         }

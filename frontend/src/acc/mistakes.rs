@@ -13,13 +13,13 @@ use crate::tree::*;
 impl Analysis<'_> {
     /// A read of the element that another iteration writes, where every iteration does both.
     pub(super) fn warn_of_dependence(&mut self, construct: &Construct, directive: Span) {
-        if construct.clauses.automatic {
+        if construct.plan.automatic {
             return;
         }
         let mut certain = HashSet::new();
         self.gather_certain(construct.iteration(), &mut certain);
         let all = self.survey().iteration_accesses(construct);
-        let own: HashSet<_> = construct.clauses.privatised().filter_map(|it| self.base(it)).collect();
+        let own: HashSet<_> = construct.plan.privatised().filter_map(|it| self.base(it)).collect();
         let is_shared = |it| !own.contains(&it) && !all.local.contains(&it) && self.is_shared(construct, it);
         let is_certain = |it: &&Access| it.expr.is_some_and(|expr| certain.contains(&expr));
         // Each pair is compared, which would take minutes for a generated loop of 50,000 lines.
@@ -68,7 +68,7 @@ impl Analysis<'_> {
 
     /// Whether the threads that run the loop have one copy of a variable that is not the loop's own.
     fn is_shared(&self, construct: &Construct, variable: VarId) -> bool {
-        let Levels { worker, vector, .. } = construct.clauses.levels;
+        let Levels { worker, vector, .. } = construct.plan.levels;
         let of_each_gang = match self.current.region {
             Some(_) => self.current.of_each_gang.contains(&variable),
             None => self.program[variable].storage == Storage::Local,
@@ -119,7 +119,7 @@ impl Analysis<'_> {
                 own |= program.any_part(subscript, |it| matches!(program[it].kind, ExprKind::Call(_)));
             });
             own |= !self.is_shared(construct, designator.base)
-                || construct.clauses.privatised().any(|it| self.base(it) == Some(designator.base));
+                || construct.plan.privatised().any(|it| self.base(it) == Some(designator.base));
             let reads = !own && program.any_part(value, |part| same(program, part, target));
             reads.then_some(target)
         })?;

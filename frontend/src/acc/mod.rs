@@ -1,7 +1,8 @@
 //! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
 //!
 //! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `concurrent`, `dependence`, `adopt`,
-//! `schedule` and `privatise`; a region then through `hoist`, `data` and `reallocation`. What they decide is also told in remarks.
+//! `schedule` and `privatise`; a region then through `hoist`, `data` and `reallocation`. What they decide goes in each construct's
+//! [`Plan`], and is told in remarks.
 
 mod adopt;
 mod concurrent;
@@ -140,7 +141,7 @@ impl Analysis<'_> {
             }
             StmtKind::Acc(construct) => {
                 let named =
-                    construct.clauses.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+                    construct.plan.data.iter().filter_map(|it| self.program.designator(it.object.expr));
                 self.current.mapped.extend(named.map(|designator| designator.base));
             }
             _ => {}
@@ -198,7 +199,7 @@ impl Analysis<'_> {
 
     fn region(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
         self.current.region = Some(kind);
-        let copied = construct.clauses.privatised().chain(&construct.clauses.firstprivate);
+        let copied = construct.plan.privatised().chain(&construct.plan.firstprivate);
         self.current.of_each_gang = copied.filter_map(|object| self.base(object)).collect();
         self.check_jumps(construct, span);
         self.check_device_code(&construct.body);

@@ -18,7 +18,7 @@ pub(super) fn choose_by_device(statement: &mut Stmt) {
         let mut choose = |statement: &mut Stmt| {
             let StmtKind::Acc(construct) = &mut statement.kind else { return };
             if let Some((_, clauses)) = construct.by_device.iter().find(|it| chosen && it.0 == device) {
-                construct.clauses = clauses.clone();
+                construct.set_clauses(clauses.clone());
             }
             construct.by_device.retain(|it| !chosen && it.0 != device);
         };
@@ -28,23 +28,23 @@ pub(super) fn choose_by_device(statement: &mut Stmt) {
     specialise(&mut specific, true);
     specialise(&mut general, false);
     let kind = Kind::OnDevice { device, otherwise: vec![general] };
-    *statement = Construct::new(kind, Clauses::default(), vec![specific]).at(statement.span);
+    *statement = Construct::added(kind, Plan::default(), vec![specific]).at(statement.span);
 }
 
 /// Outside compute regions and routines there is only one thread.
 pub(super) fn ignore_levels(statement: &mut Stmt) {
     rewrite(std::slice::from_mut(statement), &mut |statement| {
         if let Some(construct) = as_loop_mut(statement) {
-            (construct.clauses.levels, construct.clauses.order) = (Levels::default(), Some(Order::Seq));
+            (construct.plan.levels, construct.plan.order) = (Levels::default(), Some(Order::Seq));
         }
     });
 }
 
 /// Puts a statement inside a construct that the compiler adds.
-pub(super) fn wrap(statement: &mut Stmt, kind: Kind, clauses: Clauses) {
+pub(super) fn wrap(statement: &mut Stmt, kind: Kind, plan: Plan) {
     let inner = std::mem::replace(&mut statement.kind, StmtKind::Return);
     *statement =
-        Construct::new(kind, clauses, vec![Stmt { kind: inner, span: statement.span }]).at(statement.span);
+        Construct::added(kind, plan, vec![Stmt { kind: inner, span: statement.span }]).at(statement.span);
 }
 
 impl Analysis<'_> {
@@ -55,7 +55,7 @@ impl Analysis<'_> {
                 StmtKind::DoConcurrent(_) => {
                     match device_code::check(self.program, std::slice::from_ref(statement)).into_iter().next()
                     {
-                        None => wrap(statement, Kind::Compute(Compute::Kernels), Clauses::default()),
+                        None => wrap(statement, Kind::Compute(Compute::Kernels), Plan::default()),
                         Some(error) => {
                             let message = format!("`do concurrent` stays on the host: {}", error.message);
                             let warning = Diagnostic::warning(Code::DeviceCode, statement.span, message);
@@ -76,7 +76,7 @@ impl Analysis<'_> {
     pub(super) fn prepare(&mut self, block: &mut Block, indices: &mut Vec<VarId>) {
         for statement in block {
             if matches!(statement.kind, StmtKind::Do(_) | StmtKind::DoConcurrent(_)) {
-                wrap(statement, Kind::Loop, Clauses { depth: 1, unmarked: true, ..Clauses::default() });
+                wrap(statement, Kind::Loop, Plan { depth: 1, unmarked: true, ..Plan::default() });
             }
             let span = statement.span;
             let Some(construct) = as_loop_mut(statement) else {
@@ -94,39 +94,34 @@ impl Analysis<'_> {
 
     fn prepare_loop(&mut self, construct: &mut Construct, span: Span) {
         self.expand_concurrent(construct, span);
-        let wanted = construct.clauses.depth;
-        construct.clauses.depth = construct.nest().len();
+        let wanted = construct.plan.depth;
+        construct.plan.depth = construct.nest().len();
         let default = match self.current.region {
             Some(Compute::Kernels) => Order::Auto,
-            _ if construct.clauses.unmarked => Order::Seq,
+            _ if construct.plan.unmarked => Order::Seq,
             _ => Order::Independent,
         };
         let serial = self.current.region == Some(Compute::Serial);
-        let order = if serial || construct.clauses.depth == 0 {
+        let order = if serial || construct.plan.depth == 0 {
             Order::Seq
         } else {
-            construct.clauses.order.unwrap_or(default)
+            construct.plan.order.unwrap_or(default)
         };
-        (construct.clauses.order, construct.clauses.automatic) = (Some(order), order == Order::Auto);
+        (construct.plan.order, construct.plan.automatic) = (Some(order), order == Order::Auto);
         // Under `force`, the code between two loops runs just once if the inner loop is partitioned on its own.
-        let missing = wanted - construct.clauses.depth;
-        if missing > 0 && construct.clauses.depth > 0 {
-            construct.clauses.tile.clear();
+        let missing = wanted - construct.plan.depth;
+        if missing > 0 && construct.plan.depth > 0 {
+            construct.plan.tile.clear();
             let is_loop = |it: &&mut Stmt| matches!(it.kind, StmtKind::Do(_) | StmtKind::DoConcurrent(_));
             if let Some(inner) = construct.iteration_mut().iter_mut().find(is_loop) {
-                wrap(
-                    inner,
-                    Kind::Loop,
-                    Clauses { depth: missing, force: true, order: Some(order), ..Clauses::default() },
-                );
+                wrap(inner, Kind::Loop, Plan { depth: missing, order: Some(order), ..Plan::default() });
             }
         }
         let observed =
-            |it: VarId| self.is_read_after(construct, it) || (construct.clauses.unmarked && self.escapes(it));
-        let may_keep = construct.clauses.unmarked || order == Order::Seq;
+            |it: VarId| self.is_read_after(construct, it) || (construct.plan.unmarked && self.escapes(it));
+        let may_keep = construct.plan.unmarked || order == Order::Seq;
         let real = |it: &VarId| self.program[*it].storage != Storage::Index;
-        construct.clauses.keeps_index =
-            may_keep && construct.indices().into_iter().filter(real).any(observed);
+        construct.plan.keeps_index = may_keep && construct.indices().into_iter().filter(real).any(observed);
         let nest = construct.nest();
         if order == Order::Independent
             && let Some(jump) = nest.last().and_then(|it| jump_out(&it.body, Some(it.id)))
@@ -141,7 +136,7 @@ impl Analysis<'_> {
     /// `do concurrent` becomes counted loops that are known to be independent.
     fn expand_concurrent(&mut self, construct: &mut Construct, span: Span) {
         let mut level = 0;
-        while level < construct.clauses.depth {
+        while level < construct.plan.depth {
             let block = super::structure::nested(&mut construct.body, level);
             level += 1;
             let [Stmt { kind: StmtKind::DoConcurrent(concurrent), span: at }] = block.as_slice() else {
@@ -157,17 +152,17 @@ impl Analysis<'_> {
             let accesses = self.survey().accesses(&body);
             controls.reverse();
             controls.sort_by_key(|control| self.unit_strides(&accesses, control.variable));
-            construct.clauses.depth = construct.clauses.depth.max(level - 1 + controls.len());
+            construct.plan.depth = construct.plan.depth.max(level - 1 + controls.len());
             let nest = |body, control| vec![Stmt { kind: StmtKind::Do(Do { id, control, body }), span: at }];
             *block = controls.into_iter().rev().fold(body, nest);
-            if level == 1 && construct.clauses.order.is_none() {
-                construct.clauses.order = Some(Order::Independent);
-                construct.clauses.concurrent = true;
+            if level == 1 && construct.plan.order.is_none() {
+                construct.plan.order = Some(Order::Independent);
+                construct.plan.concurrent = true;
             }
             for (operator, variable) in reductions {
-                if !construct.clauses.privatised().any(|it| self.base(it) == Some(variable)) {
+                if !construct.plan.privatised().any(|it| self.base(it) == Some(variable)) {
                     let object = self.implied(variable, span);
-                    construct.clauses.reductions.push((operator, object));
+                    construct.plan.reductions.push((operator, object));
                 }
             }
         }
@@ -175,7 +170,7 @@ impl Analysis<'_> {
 
     fn drop_private_indices(&mut self, construct: &mut Construct, enclosing: &[VarId]) {
         let own = construct.indices();
-        construct.clauses.private.retain(|private| {
+        construct.plan.private.retain(|private| {
             let Some(variable) = self.program.whole_variable(private.object.expr) else { return true };
             if enclosing.contains(&variable) {
                 let message = format!("`{}` is the index of an enclosing loop", self.program[variable].name);

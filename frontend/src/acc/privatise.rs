@@ -93,11 +93,11 @@ impl Analysis<'_> {
                 continue;
             };
             let shadowed =
-                |object: &Object| construct.clauses.privatised().any(|it| self.base(it) == self.base(object));
+                |object: &Object| construct.plan.privatised().any(|it| self.base(it) == self.base(object));
             let inherited: Vec<_> =
                 inherited.iter().filter(|(_, object)| !shadowed(object)).cloned().collect();
-            self.privatise(&mut construct.body, &[&inherited[..], &construct.clauses.reductions].concat());
-            if !construct.clauses.levels.is_empty() {
+            self.privatise(&mut construct.body, &[&inherited[..], &construct.plan.reductions].concat());
+            if !construct.plan.levels.is_empty() {
                 self.share_reductions(construct, &inherited);
                 self.privatise_scalars(construct, span);
                 self.warn_of_dependence(construct, span);
@@ -116,9 +116,9 @@ impl Analysis<'_> {
             let mut fixed = true;
             designator
                 .for_each_expr(&mut |it| fixed &= !mentions(self.program, it, &|it| varying.contains(&it)));
-            let reducing = inner.iter().filter(|it| {
-                it.clauses.reductions.iter().any(|it| same(self.program, it.1.expr, object.expr))
-            });
+            let reducing = inner
+                .iter()
+                .filter(|it| it.plan.reductions.iter().any(|it| same(self.program, it.1.expr, object.expr)));
             let spans: Vec<Span> = reducing
                 .flat_map(|it| self.survey().accesses(&[(*it).clone().at(Span::default())]).list)
                 .map(|it| it.span)
@@ -137,19 +137,19 @@ impl Analysis<'_> {
         };
         let from_outside = inherited.iter().filter(|(_, object)| written(object));
         let from_inside =
-            inner.iter().flat_map(|it| &it.clauses.reductions).filter(|(_, object)| is_shared(object));
+            inner.iter().flat_map(|it| &it.plan.reductions).filter(|(_, object)| is_shared(object));
         let added: Vec<_> = from_outside.chain(from_inside).cloned().collect();
         for (operator, object) in added {
-            if !construct.clauses.privatised().any(|it| same(self.program, it.expr, object.expr)) {
-                construct.clauses.reductions.push((operator, Object { implicit: true, ..object }));
+            if !construct.plan.privatised().any(|it| same(self.program, it.expr, object.expr)) {
+                construct.plan.reductions.push((operator, Object { implicit: true, ..object }));
             }
         }
     }
 
     fn privatise_scalars(&mut self, construct: &mut Construct, span: Span) {
         let accesses = self.survey().iteration_accesses(construct);
-        let proved = construct.clauses.automatic;
-        let Levels { worker, vector, .. } = construct.clauses.levels;
+        let proved = construct.plan.automatic;
+        let Levels { worker, vector, .. } = construct.plan.levels;
         for (variable, role) in self.roles(construct, &accesses) {
             let first = accesses.of(variable).find(|it| it.changes()).map_or(span, |it| it.span);
             let object = self.implied(variable, first);
@@ -157,23 +157,23 @@ impl Analysis<'_> {
             let wanted = self.is_mapped(variable) || self.is_read_after(construct, variable);
             let is_read = accesses.of(variable).any(|it| it.mode == Mode::Read);
             let stays_in_gang = !worker && !vector && !is_index && self.belongs_to_gang(variable);
-            let clauses = &mut construct.clauses;
+            let plan = &mut construct.plan;
             match role {
-                Role::Temporary => clauses.private.push(Private { object, keeps_last: false }),
+                Role::Temporary => plan.private.push(Private { object, keeps_last: false }),
                 // A gang runs its iterations one after another, and later code may look at what they leave.
                 Role::Kept | Role::SometimesKept | Role::Carried if stays_in_gang => {}
                 Role::Kept => {
-                    clauses.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
+                    plan.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
                 }
                 Role::SometimesKept if is_index || (is_read && !self.is_mapped(variable)) => {
-                    clauses.private.push(Private { object, keeps_last: false });
+                    plan.private.push(Private { object, keeps_last: false });
                 }
                 Role::Reduced(operator) => {
-                    clauses.reductions.push((operator, object));
+                    plan.reductions.push((operator, object));
                     let inner = constructs(&construct.body);
                     let listed = inner
                         .iter()
-                        .flat_map(|it| &it.clauses.reductions)
+                        .flat_map(|it| &it.plan.reductions)
                         .any(|it| self.base(&it.1) == Some(variable));
                     if !proved && !listed && self.current.region != Some(Compute::Kernels) {
                         self.warn_of_reduction(operator, variable, first, span);
@@ -181,10 +181,10 @@ impl Analysis<'_> {
                 }
                 // The user says that no value is carried, so each iteration may start from the one before the loop.
                 Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => {
-                    clauses.firstprivate.push(object)
+                    plan.firstprivate.push(object)
                 }
                 Role::Carried if self.program[variable].is_descriptor() => {
-                    clauses.private.push(Private { object, keeps_last: false })
+                    plan.private.push(Private { object, keeps_last: false })
                 }
                 Role::SometimesKept | Role::Carried => {}
             }
@@ -213,21 +213,21 @@ impl Analysis<'_> {
     }
 
     fn report_schedule(&mut self, construct: &Construct, span: Span) {
-        let clauses = &construct.clauses;
-        let mut words: Vec<String> = clauses.levels.iter().map(|level| level.name().into()).collect();
-        if clauses.depth > 1 {
+        let plan = &construct.plan;
+        let mut words: Vec<String> = plan.levels.iter().map(|level| level.name().into()).collect();
+        if plan.depth > 1 {
             words.push(format!(
                 "{}({})",
-                if clauses.tile.is_empty() { "collapse" } else { "tiled" },
-                clauses.depth
+                if plan.tile.is_empty() { "collapse" } else { "tiled" },
+                plan.depth
             ));
         }
-        let private: Vec<_> = clauses.private.iter().map(|it| self.text(it.object.expr)).collect();
-        let firstprivate: Vec<_> = clauses.firstprivate.iter().map(|it| self.text(it.expr)).collect();
+        let private: Vec<_> = plan.private.iter().map(|it| self.text(it.object.expr)).collect();
+        let firstprivate: Vec<_> = plan.firstprivate.iter().map(|it| self.text(it.expr)).collect();
         for (clause, names) in [("private", private), ("firstprivate", firstprivate)] {
             words.extend((!names.is_empty()).then(|| format!("{clause}({})", names.join(", "))));
         }
-        for (operator, object) in &clauses.reductions {
+        for (operator, object) in &plan.reductions {
             words.push(format!("reduction({}:{})", operator.spelling(), self.text(object.expr)));
         }
         let indices: Vec<_> =

@@ -15,7 +15,7 @@ impl Analysis<'_> {
     /// For a region whose variables have their clauses.
     pub(super) fn plan_reallocation(&self, region: &mut Construct) {
         self.plan_loop_copies(&mut region.body);
-        region.clauses.reassociated = self.reassociated_copies(region);
+        region.plan.reassociated = self.reassociated_copies(region);
         let accesses = self.survey().accesses(&region.body);
         let mut finder = Finder {
             program: self.program,
@@ -27,21 +27,21 @@ impl Analysis<'_> {
         finder.note_moves(region);
         finder.block(&region.body, &[region]);
         let guards = finder.guards();
-        (region.clauses.assignments, region.clauses.guards) = (finder.found, guards);
-        region.clauses.watch = self.watch(region, &accesses);
+        (region.plan.assignments, region.plan.guards) = (finder.found, guards);
+        region.plan.watch = self.watch(region, &accesses);
     }
 
     pub(super) fn plan_loop_copies(&self, block: &mut Block) {
         rewrite(block, &mut |statement| {
             if let Some(construct) = as_loop_mut(statement) {
-                construct.clauses.reassociated = self.reassociated_copies(construct);
+                construct.plan.reassociated = self.reassociated_copies(construct);
             }
         });
     }
 
     fn reassociated_copies(&self, construct: &Construct) -> Vec<Reassociated> {
-        let (program, clauses) = (&*self.program, &construct.clauses);
-        let copied = clauses.private.iter().map(|it| &it.object).chain(&clauses.firstprivate);
+        let (program, plan) = (&*self.program, &construct.plan);
+        let copied = plan.private.iter().map(|it| &it.object).chain(&plan.firstprivate);
         let held: Vec<_> = copied
             .filter_map(|it| program.whole_variable(it.expr))
             .filter(|&it| program[it].is_descriptor())
@@ -67,7 +67,7 @@ impl Analysis<'_> {
 
     fn watch(&self, region: &Construct, accesses: &Accesses) -> Watch {
         let program = &*self.program;
-        let is_copied = |id| region.clauses.privatised().any(|it| self.base(it) == Some(id));
+        let is_copied = |id| region.plan.privatised().any(|it| self.base(it) == Some(id));
         let is_inside = |it: &Access| {
             it.mode == Mode::Associate
                 && holds_descriptors(program, program[it.variable].ty)
@@ -78,7 +78,7 @@ impl Analysis<'_> {
         };
         let is_pointed = |it: &Reach| matches!(it, Reach::Pointed(_));
         if accesses.list.iter().any(is_inside)
-            || region.clauses.facts.iter().any(is_moved)
+            || region.plan.facts.iter().any(is_moved)
             || accesses.beyond.iter().any(|it| it.mode == Mode::Associate && is_pointed(&it.reach))
         {
             Watch::All
@@ -103,20 +103,17 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn facts(&self, variable: VarId) -> Option<&Facts> {
-        self.region.clauses.facts.iter().find(|it| it.variable == variable)
+        self.region.plan.facts.iter().find(|it| it.variable == variable)
     }
 
     fn note_moves(&mut self, region: &Construct) {
         let program = self.program;
-        let facts = region.clauses.facts.iter().filter(|it| it.reassociated || it.in_place);
+        let facts = region.plan.facts.iter().filter(|it| it.reassociated || it.in_place);
         self.moved.extend(facts.map(|it| it.variable));
-        for Construct { clauses, .. } in
-            super::structure::constructs(&region.body).into_iter().chain([region])
-        {
-            self.moved.extend(
-                clauses.reassociated.iter().filter(|it| !it.only_by_assignment).map(|it| it.variable),
-            );
-            let parts = clauses.privatised().filter_map(|it| program.designator(it.expr));
+        for Construct { plan, .. } in super::structure::constructs(&region.body).into_iter().chain([region]) {
+            self.moved
+                .extend(plan.reassociated.iter().filter(|it| !it.only_by_assignment).map(|it| it.variable));
+            let parts = plan.privatised().filter_map(|it| program.designator(it.expr));
             self.moved.extend(parts.filter(|it| !it.steps.is_empty()).map(|it| it.base));
         }
     }
@@ -145,18 +142,16 @@ impl Finder<'_> {
             return is_outer.then_some(Assignment { target, is_private: false, shape: None });
         };
         let copies = |it: &&&Construct| {
-            it.clauses
-                .privatised()
-                .any(|it| program.designator(it.expr).is_some_and(|it| it.base == variable))
+            it.plan.privatised().any(|it| program.designator(it.expr).is_some_and(|it| it.base == variable))
         };
         let owner = around.iter().rev().find(copies);
         let facts = self.facts(variable)?;
         let is_open = match owner {
             Some(owner) => {
-                owner.clauses.reassociated.iter().any(|it| it.variable == variable && it.only_by_assignment)
+                owner.plan.reassociated.iter().any(|it| it.variable == variable && it.only_by_assignment)
             }
             // Several gangs would each reallocate it.
-            None => !facts.reassociated && !facts.in_place && !self.asks_for_gangs(),
+            None => !facts.reassociated && !facts.in_place && !facts.reduced && !self.asks_for_gangs(),
         };
         let ty = program[variable].ty;
         let is_plain = !ty.is_polymorphic()

@@ -37,7 +37,7 @@ impl Analysis<'_> {
                     extremum(program, variable, &branches[0])
                 }
                 StmtKind::Acc(construct) => {
-                    let mut listed = construct.clauses.reductions.iter();
+                    let mut listed = construct.plan.reductions.iter();
                     listed.find(|it| program.whole_variable(it.1.expr) == Some(variable)).map(|it| it.0)
                 }
                 _ => None,

@@ -44,11 +44,11 @@ impl Analysis<'_> {
     /// Of a loop that was never a candidate; the dependence analysis speaks for the others.
     pub(super) fn remark_on_sequential(&mut self, construct: &Construct, span: Span) {
         let reason = match self.current.region {
-            _ if construct.clauses.automatic => return,
+            _ if construct.plan.automatic => return,
             Some(Compute::Serial) => "it is in a `serial` region",
-            _ if construct.clauses.unmarked => "it has no `loop` directive",
+            _ if construct.plan.unmarked => "it has no `loop` directive",
             None if self.current.procedure.is_some_and(|it| self.program[it].routine.is_none()) => return,
-            _ if construct.clauses.depth == 0 => "it has no trip count",
+            _ if construct.plan.depth == 0 => "it has no trip count",
             _ => "it is marked `seq`",
         };
         self.diagnostics.push(Diagnostic::remark(span, format!("loop runs sequentially: {reason}")));

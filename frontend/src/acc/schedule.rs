@@ -33,8 +33,8 @@ impl Free {
         }
     }
 
-    pub fn inside(self, clauses: &Clauses) -> Free {
-        match (clauses.levels.iter().next_back(), clauses.gang.dim) {
+    pub fn inside(self, Construct { clauses, plan, .. }: &Construct) -> Free {
+        match (plan.levels.iter().next_back(), clauses.gang.dim) {
             (None, _) => self,
             (Some(Level::Gang), Some(dim @ 2..)) => Free { level: Level::Gang, gang_dim: dim - 1 },
             (Some(innermost), _) => Free { level: innermost.below(), ..self },
@@ -62,7 +62,7 @@ impl Analysis<'_> {
                 let gang = free.level == Level::Gang && self.current.region == Some(Compute::Kernels);
                 let levels = Levels { gang, worker: false, vector: true };
                 if free.level < Level::Seq {
-                    wrap(statement, Kind::ArraySyntax, Clauses { levels, ..Clauses::default() });
+                    wrap(statement, Kind::ArraySyntax, Plan { levels, ..Plan::default() });
                     let levels: Vec<_> = levels.iter().map(Level::name).collect();
                     self.diagnostics.push(Diagnostic::remark(
                         span,
@@ -88,18 +88,18 @@ impl Analysis<'_> {
         whole_region: bool,
     ) {
         let in_kernels = self.current.region == Some(Compute::Kernels);
-        if construct.clauses.order == Some(Order::Seq) {
-            construct.clauses.levels = Levels::default();
+        if construct.plan.order == Some(Order::Seq) {
+            construct.plan.levels = Levels::default();
             self.remark_on_sequential(construct, span);
             // Gangs do not wait for each other, so they would run this loop's iterations out of order.
-            if (construct.clauses.automatic || construct.clauses.concurrent) && !in_kernels {
+            if (construct.plan.automatic || construct.plan.concurrent) && !in_kernels {
                 free.level = free.level.max(Level::Worker);
             }
         } else if construct.is_open() {
             while free.level < Level::Seq && self.collapse(construct) {}
-            construct.clauses.levels = self.choose(construct, free, region);
-            if construct.clauses.levels.is_empty() {
-                construct.clauses.order = Some(Order::Seq);
+            construct.plan.levels = self.choose(construct, free, region);
+            if construct.plan.levels.is_empty() {
+                construct.plan.order = Some(Order::Seq);
                 let message = "loop runs sequentially: the levels of parallelism go to the loops around it or inside it";
                 self.diagnostics.push(Diagnostic::remark(span, message));
             }
@@ -107,9 +107,9 @@ impl Analysis<'_> {
             && (in_kernels || whole_region)
             && !self.shares_gang_private(construct, region)
         {
-            construct.clauses.levels.gang = true;
+            construct.plan.levels.gang = true;
         }
-        let inside = free.inside(&construct.clauses);
+        let inside = free.inside(construct);
         self.schedule_block(construct.iteration_mut(), inside, region, false);
     }
 
@@ -129,15 +129,15 @@ impl Analysis<'_> {
     /// Whether the loop writes an array of which each gang has one copy: lanes would share that copy.
     fn shares_gang_private(&self, construct: &Construct, region: &Clauses) -> bool {
         let accesses = self.survey().iteration_accesses(construct);
-        let private = region.private.iter().map(|it| &it.object).chain(&region.firstprivate);
+        let private = region.private.iter().chain(&region.firstprivate);
         let mut arrays = private.filter_map(|it| self.base(it)).filter(|&it| !is_scalar(&self.program[it]));
         arrays.any(|array| accesses.of(array).any(|it| it.changes()))
     }
 
     /// The outermost level that a loop or a called routine in the block asks for.
     pub(super) fn outermost_needed(&self, block: &Block) -> Level {
-        let parallel = constructs(block).into_iter().filter(|it| it.clauses.order != Some(Order::Seq));
-        let loops = parallel.flat_map(|it| it.clauses.levels.iter());
+        let parallel = constructs(block).into_iter().filter(|it| it.plan.order != Some(Order::Seq));
+        let loops = parallel.flat_map(|it| it.plan.levels.iter());
         let calls = self
             .program
             .block_calls(block)
@@ -244,33 +244,26 @@ impl Analysis<'_> {
         }
         let whole = |object: &Object| self.program.whole_variable(object.expr).is_some();
         let clash = |object: &Object| {
-            let reduced = |it: &Clauses| it.reductions.iter().any(|it| self.base(&it.1) == self.base(object));
-            outer.clauses.privatised().any(|it| self.base(it) == self.base(object))
-                && reduced(&outer.clauses) != reduced(&inner.clauses)
+            let reduced = |it: &Plan| it.reductions.iter().any(|it| self.base(&it.1) == self.base(object));
+            outer.plan.privatised().any(|it| self.base(it) == self.base(object))
+                && reduced(&outer.plan) != reduced(&inner.plan)
         };
-        let tiled = !outer.clauses.tile.is_empty() || !inner.clauses.tile.is_empty();
-        let loses_index = outer.clauses.keeps_index != inner.clauses.keeps_index
-            && !(outer.clauses.unmarked && inner.clauses.unmarked);
-        if !rectangular
-            || tiled
-            || loses_index
-            || !inner.clauses.privatised().all(|it| whole(it) && !clash(it))
+        let tiled = !outer.plan.tile.is_empty() || !inner.plan.tile.is_empty();
+        let loses_index =
+            outer.plan.keeps_index != inner.plan.keeps_index && !(outer.plan.unmarked && inner.plan.unmarked);
+        if !rectangular || tiled || loses_index || !inner.plan.privatised().all(|it| whole(it) && !clash(it))
         {
             return false;
         }
-        let Construct { clauses, body, .. } = inner.clone();
+        let Construct { plan, body, .. } = inner.clone();
         *outer.iteration_mut() = body;
-        let known: Vec<_> = outer.clauses.privatised().map(|it| self.base(it)).collect();
-        let merged = &mut outer.clauses;
-        merged
-            .private
-            .extend(clauses.private.into_iter().filter(|it| !known.contains(&self.base(&it.object))));
-        merged
-            .reductions
-            .extend(clauses.reductions.into_iter().filter(|it| !known.contains(&self.base(&it.1))));
-        merged.depth += clauses.depth;
-        merged.keeps_index |= clauses.keeps_index;
-        merged.automatic &= clauses.automatic;
+        let known: Vec<_> = outer.plan.privatised().map(|it| self.base(it)).collect();
+        let merged = &mut outer.plan;
+        merged.private.extend(plan.private.into_iter().filter(|it| !known.contains(&self.base(&it.object))));
+        merged.reductions.extend(plan.reductions.into_iter().filter(|it| !known.contains(&self.base(&it.1))));
+        merged.depth += plan.depth;
+        merged.keeps_index |= plan.keeps_index;
+        merged.automatic &= plan.automatic;
         self.put_unit_stride_innermost(outer);
         true
     }
@@ -299,7 +292,7 @@ impl Analysis<'_> {
     fn put_unit_stride_innermost(&self, construct: &mut Construct) {
         let accesses = self.survey().iteration_accesses(construct);
         let mut controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
-        if construct.clauses.keeps_index {
+        if construct.plan.keeps_index {
             return;
         }
         controls.sort_by_key(|control| self.unit_strides(&accesses, control.variable) > 0);
@@ -315,12 +308,12 @@ impl Analysis<'_> {
     /// A sequential loop needs a construct only for its private variables, or to hand its index to inner loops.
     fn simplify_sequential(&mut self, statement: &mut Stmt) {
         let span = statement.span;
-        let Some(construct) = as_loop_mut(statement).filter(|it| it.clauses.levels.is_empty()) else {
+        let Some(construct) = as_loop_mut(statement).filter(|it| it.plan.levels.is_empty()) else {
             return;
         };
-        construct.clauses.tile.clear();
+        construct.plan.tile.clear();
         let ends_early = construct.nest().last().is_none_or(|it| jump_out(&it.body, Some(it.id)).is_some());
-        let holds_parallel = constructs(&construct.body).iter().any(|it| !it.clauses.levels.is_empty());
+        let holds_parallel = constructs(&construct.body).iter().any(|it| !it.plan.levels.is_empty());
         let concurrent = construct.indices().iter().any(|&it| self.program[it].storage == Storage::Index);
         // The index of a `Loop` is a value, which calls and other names would not find.
         let is_sought = |index: VarId| {
@@ -329,14 +322,12 @@ impl Analysis<'_> {
                 && self.survey().other_use(index, &self.survey().iteration_accesses(construct)).is_some()
         };
         let needs_memory = ends_early || construct.indices().into_iter().any(is_sought);
-        if !needs_memory && (holds_parallel || concurrent || !construct.clauses.unmarked) {
+        if !needs_memory && (holds_parallel || concurrent || !construct.plan.unmarked) {
             return;
         }
-        construct.clauses.depth = 0;
+        construct.plan.depth = 0;
         let escape = jump_out(&construct.body, None).map(|it| it.span);
-        if construct.clauses.private.is_empty()
-            && (escape.is_some() || construct.clauses.reductions.is_empty())
-        {
+        if construct.plan.private.is_empty() && (escape.is_some() || construct.plan.reductions.is_empty()) {
             *statement = construct.body.remove(0);
         } else if let Some(escape) = escape {
             let error = Diagnostic::unsupported(escape, "a jump out of a loop that has a `private` clause");

@@ -73,12 +73,12 @@ pub(super) fn rewrite(block: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
 
 impl Construct {
     pub(super) fn iteration_mut(&mut self) -> &mut Block {
-        nested(&mut self.body, self.clauses.depth)
+        nested(&mut self.body, self.plan.depth)
     }
 
     /// A `Loop` that may run in parallel, and whose levels are the compiler's to choose.
     pub(super) fn is_open(&self) -> bool {
-        self.clauses.order == Some(Order::Independent) && self.clauses.levels.is_empty()
+        self.plan.order == Some(Order::Independent) && self.plan.levels.is_empty()
     }
 }
 

@@ -24,7 +24,7 @@ impl Analysis<'_> {
             residents.lasting |= procedure.link_name.starts_with("acc_");
             for construct in procedure.body.iter().flat_map(|scope| constructs(&scope.statements)) {
                 residents.lasting |= matches!(construct.kind, Kind::EnterData);
-                let objects = construct.clauses.data.iter().map(|mapping| &mapping.object);
+                let objects = construct.plan.data.iter().map(|mapping| &mapping.object);
                 let written = objects.filter(|_| !matches!(construct.kind, Kind::Compute(_)));
                 residents.named.extend(written.filter_map(|object| self.base(object)));
             }
@@ -80,7 +80,7 @@ impl Analysis<'_> {
         for (region, span) in regions {
             let copied =
                 |it: &&Mapping| it.object.implicit && matches!(it.action, Action::Copy | Action::Copyin);
-            for array in region.clauses.data.iter().filter(copied).filter_map(|it| self.base(&it.object)) {
+            for array in region.plan.data.iter().filter(copied).filter_map(|it| self.base(&it.object)) {
                 let variable = &self.program[array];
                 let stays = residents.named.contains(&array) || variable.declare.is_some();
                 let own = variable.owner == Some(id)
@@ -118,9 +118,9 @@ impl Analysis<'_> {
     fn strides(&self, block: &Block, indices: &mut Vec<(VarId, Span)>, found: &mut Vec<Diagnostic>) {
         for statement in block {
             let outer = indices.len();
-            if let Some(construct) = as_loop(statement).filter(|it| !it.clauses.levels.is_empty()) {
+            if let Some(construct) = as_loop(statement).filter(|it| !it.plan.levels.is_empty()) {
                 indices.extend(construct.indices().into_iter().map(|index| (index, statement.span)));
-                if construct.clauses.levels.vector && construct.clauses.tile.is_empty() {
+                if construct.plan.levels.vector && construct.plan.tile.is_empty() {
                     found.extend(self.stride(construct, statement.span, indices));
                 }
             }
@@ -132,9 +132,7 @@ impl Analysis<'_> {
     fn stride(&self, construct: &Construct, span: Span, indices: &[(VarId, Span)]) -> Option<Diagnostic> {
         let (&(lanes, _), outer) = indices.split_last()?;
         // The lanes of a reduction have no other loop to move to.
-        if construct.clauses.automatic
-            || (construct.clauses.depth == 1 && !construct.clauses.reductions.is_empty())
-        {
+        if construct.plan.automatic || (construct.plan.depth == 1 && !construct.plan.reductions.is_empty()) {
             return None;
         }
         let mut accesses = self.survey().iteration_accesses(construct);

@@ -163,7 +163,7 @@ impl Survey<'_> {
     pub fn iteration_accesses(self, construct: &Construct) -> Accesses {
         self.collect(|collector| {
             let private =
-                construct.clauses.privatised().filter_map(|object| plain_base(self.program, object.expr));
+                construct.plan.privatised().filter_map(|object| plain_base(self.program, object.expr));
             collector.hiding(private.chain(construct.indices()), |it| it.block(construct.iteration()));
         })
     }
@@ -507,12 +507,12 @@ impl Collector<'_> {
     }
 
     fn clauses(&mut self, construct: &Construct) {
-        let clauses = &construct.clauses;
+        let Construct { clauses, plan, .. } = construct;
         if matches!(construct.kind, Kind::Cache) {
-            return clauses.objects().for_each(|object| _ = self.touch(object.expr, Mode::Inquire));
+            return plan.objects().for_each(|object| _ = self.touch(object.expr, Mode::Inquire));
         }
         clauses.values().for_each(|value| self.read(value));
-        for private in &clauses.private {
+        for private in &plan.private {
             let whole = self.program.whole_variable(private.object.expr);
             if private.keeps_last {
                 self.touch(private.object.expr, Mode::Write);
@@ -520,13 +520,12 @@ impl Collector<'_> {
                 self.touch(private.object.expr, Mode::Inquire);
             }
         }
-        let written =
-            clauses.data.iter().map(|it| &it.object).chain(clauses.reductions.iter().map(|it| &it.1));
+        let written = plan.data.iter().map(|it| &it.object).chain(plan.reductions.iter().map(|it| &it.1));
         for object in written {
             self.read(object.expr);
             self.touch(object.expr, Mode::Write);
         }
-        clauses.firstprivate.iter().for_each(|object| self.read(object.expr));
+        plan.firstprivate.iter().for_each(|object| self.read(object.expr));
     }
 
     fn block(&mut self, block: &[Stmt]) {
@@ -562,11 +561,11 @@ impl Collector<'_> {
                 self.names.extend(arms.iter().map(|arm| (arm.name, *selector)))
             }
             StmtKind::Acc(construct) => {
-                let clauses = &construct.clauses;
+                let plan = &construct.plan;
                 self.atomic |= matches!(construct.kind, Kind::Atomic(_));
-                let objects = clauses.private.iter().map(|it| &it.object).chain(&clauses.firstprivate);
+                let objects = plan.private.iter().map(|it| &it.object).chain(&plan.firstprivate);
                 private.extend(objects.filter_map(|object| plain_base(self.program, object.expr)));
-                if matches!(construct.kind, Kind::Loop) && !clauses.keeps_index {
+                if matches!(construct.kind, Kind::Loop) && !plan.keeps_index {
                     let indices = construct.indices();
                     let controls = construct.nest().into_iter().map(|it| it.control);
                     // The bounds are evaluated outside, where the private variables are still the shared ones.

@@ -218,17 +218,17 @@ impl<'a> Flow<'a> {
     }
 
     fn construct(&mut self, construct: &Construct, span: Span, after: Set) -> Set {
-        let (program, clauses) = (self.survey.program, &construct.clauses);
+        let (program, plan) = (self.survey.program, &construct.plan);
         let whole = |object: &acc::Object| program.whole_variable(object.expr);
         let private: Set =
-            clauses.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
+            plan.private.iter().filter(|it| !it.keeps_last).filter_map(|it| whole(&it.object)).collect();
         let mut at_end = &after - &private;
         if let Kind::Compute(kind) = construct.kind {
             if let Some(live) = &mut self.facts {
                 live.regions.entry(span).or_default().include(&after);
             }
             if kind != Compute::Kernels {
-                at_end = clauses.reductions.iter().filter_map(|(_, object)| whole(object)).collect();
+                at_end = plan.reductions.iter().filter_map(|(_, object)| whole(object)).collect();
             }
         }
         let inside = self.any_of(construct.blocks(), &at_end);

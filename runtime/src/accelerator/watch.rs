@@ -40,7 +40,13 @@ impl Context {
     /// Finds the descriptors in the objects, and in all that is attached to them.
     pub(crate) fn watch(&mut self, mut pending: Vec<Objects>) -> Result<Watch> {
         let (mut slots, mut seen) = (Vec::new(), HashSet::new());
-        while let Some(Objects { section, holders, first }) = pending.pop() {
+        while let Some(Objects { mut section, holders, first }) = pending.pop() {
+            // An assumed size goes as far as its mapping.
+            if let Some(last) = section.dimensions.last_mut().filter(|last| last.count == -1) {
+                let end = self.table.overlapping(&(section.base..usize::MAX)).map(|it| it.host.end).min();
+                last.count =
+                    end.map_or(0, |end| (end - section.base).div_ceil(last.stride.max(1) as usize) as i64);
+            }
             let name = section.name;
             let runs = section.planes().into_iter().flat_map(Plane::runs);
             let present = runs.filter(|run| self.table.overlapping(run).next().is_some());

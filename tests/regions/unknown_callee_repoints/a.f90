@@ -6,6 +6,7 @@ module held
   integer, target :: values(4) = [1, 2, 3, 4]
   integer, pointer :: window(:)
   type(view) :: v
+  integer, allocatable :: counts(:)
   !$acc declare copyin(values) create(window, v)
 end module
 

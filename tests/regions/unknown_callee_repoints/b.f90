@@ -20,9 +20,14 @@ program p
   r(4) = sum(v%p)
   !$acc end kernels
   if (any(r /= [20, 3, 4, 6]) .or. size(window) /= 2) error stop 1
-  !$acc serial
+  counts = [0, 0]
+  !$acc kernels
   call narrow(4)
-  !$acc end serial
-  if (.not. associated(window, values(4:)) .or. size(v%p) /= 4) error stop 2
+  !$acc loop independent reduction(+:counts)
+  do i = 1, 50
+    counts(2) = counts(2) + 1
+  end do
+  !$acc end kernels
+  if (.not. associated(window, values(4:)) .or. size(v%p) /= 4 .or. counts(2) /= 50) error stop 2
   print '(a)', 'ok'
 end

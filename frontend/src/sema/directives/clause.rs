@@ -141,8 +141,8 @@ fn add_clause(
         }
         ClauseKind::Private => {
             for object in private_objects(cx, clause)? {
-                if !to.private.iter().any(|it| same(&cx.tree.program, it.object.expr, object.expr)) {
-                    to.private.push(Private { object, keeps_last: false });
+                if !to.private.iter().any(|it| same(&cx.tree.program, it.expr, object.expr)) {
+                    to.private.push(object);
                 }
             }
         }

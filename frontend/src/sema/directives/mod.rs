@@ -18,7 +18,7 @@ use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::source::Span;
 use crate::syntax::ast::{self, ClauseKind, DirectiveKind};
-use crate::tree::acc::{Action, Clauses, Compute, Construct, DeviceType, Kind};
+use crate::tree::acc::{Action, Clauses, Compute, Construct, DeviceType, Kind, Plan};
 use crate::tree::{Block, Scope, StmtKind};
 
 /// The constructs that an executable directive stands for, outermost first and without their body.
@@ -111,6 +111,7 @@ fn construct_of(cx: &mut Context, directive: &ast::Directive, part: DirectiveKin
     if matches!(construct.kind, Kind::Set) && construct.clauses.device_types.len() > 1 {
         return Err(clause_error(&mut cx.tree, directive.span, "`set` takes one device type"));
     }
+    construct.plan = Plan::of(&construct.clauses);
     Ok(construct)
 }
 

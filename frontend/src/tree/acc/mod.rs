@@ -1,27 +1,30 @@
-//! OpenACC directives in the typed tree.
-//!
-//! Analysis leaves nothing implicit: a combined construct is a compute construct around a `Loop`, every variable
-//! that a region uses is in one of its clauses, and every loop has its schedule.
+//! OpenACC directives in the typed tree. A combined construct is a compute construct around a `Loop`.
 
-use super::{Block, Do, ExprId, LoopControl, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
+mod plan;
+
+pub use plan::*;
+
+use super::{Block, Do, ExprId, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
 use crate::source::Span;
 
 /// An executable directive, with the statements that it governs.
 #[derive(Clone, Debug)]
 pub struct Construct {
     pub kind: Kind,
+    /// As the user wrote them.
     pub clauses: Clauses,
     /// All the clauses as they apply to the devices of a `device_type` clause. Analysis empties it.
     pub by_device: Vec<(DeviceType, Clauses)>,
+    pub plan: Plan,
     pub body: Block,
 }
 
 #[derive(Clone, Debug)]
 pub enum Kind {
     Compute(Compute),
-    /// Its body is one `Do`, which holds the rest of [`Clauses::depth`] tightly nested ones.
+    /// Its body is one `Do`, which holds the rest of [`Plan::depth`] tightly nested ones.
     Loop,
-    /// Its body is one array statement, whose loops take [`Clauses::levels`].
+    /// Its body is one array statement, whose loops take [`Plan::levels`].
     ArraySyntax,
     Data,
     HostData,
@@ -66,21 +69,9 @@ pub struct Clauses {
     pub default: Option<DefaultData>,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,
-    pub private: Vec<Private>,
+    pub private: Vec<Object>,
     pub firstprivate: Vec<Object>,
     pub reductions: Vec<(ReduceOp, Object)>,
-    /// Components that a compute region reaches through a variable of their own, which it binds on entry.
-    pub hoisted: Vec<(VarId, Object)>,
-    /// If each of these loops runs, the region follows every pointer on the way to those. Otherwise one may be undefined.
-    pub guards: Option<Vec<LoopControl>>,
-    /// The region's assignments that may reallocate, unless their target's descriptor is always at hand.
-    pub assignments: Vec<Assignment>,
-    /// The private pointers and allocatables that the construct may give other memory.
-    pub reassociated: Vec<Reassociated>,
-    pub watch: Watch,
-    /// What a compute region may assume of the variables that it takes from outside.
-    pub facts: Vec<Facts>,
-
     pub order: Option<Order>,
     pub levels: Levels,
     pub gang: Gang,
@@ -88,19 +79,10 @@ pub struct Clauses {
     pub lanes: Option<ExprId>,
     /// Innermost first.
     pub tile: Vec<Size>,
-    /// How many loops a `Loop` governs.
+    /// How many loops `collapse` or `tile` joins.
     pub depth: usize,
     /// `collapse(force:)`: other statements may stand between the loops.
     pub force: bool,
-    /// The loop has no directive of its own.
-    pub unmarked: bool,
-    /// It was left to the compiler to find out whether the iterations are independent.
-    pub automatic: bool,
-    /// It is a `do concurrent` without `independent`, whose iterations may share their work space.
-    pub concurrent: bool,
-    /// The loop's variable is looked at afterwards, so it gets its final value.
-    pub keeps_index: bool,
-
     pub finalize: bool,
     pub if_present: bool,
     pub device_types: Vec<DeviceType>,
@@ -156,55 +138,6 @@ pub enum Action {
     DeviceResident,
     Link,
     Cache,
-}
-
-#[derive(Clone, Debug)]
-pub struct Private {
-    pub object: Object,
-    /// The last iteration's value is looked at afterwards, so it is copied out.
-    pub keeps_last: bool,
-}
-
-/// An assignment to all of an allocatable.
-#[derive(Clone, Copy, Debug)]
-pub struct Assignment {
-    pub target: ExprId,
-    pub is_private: bool,
-    /// An operand with the shape of the value, which the host knows beforehand. Then the target is a whole variable.
-    pub shape: Option<ExprId>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Reassociated {
-    pub variable: VarId,
-    pub only_by_assignment: bool,
-    /// It is not allocated even if the original is, since the first thing done to it is to allocate it.
-    pub starts_empty: bool,
-}
-
-/// Which descriptors in mapped data a region may change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Watch {
-    #[default]
-    None,
-    /// The static variables that device routines change, if the program has any.
-    Statics,
-    /// Those, and the region's own variables.
-    All,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Facts {
-    pub variable: VarId,
-    pub written: bool,
-    /// It is allocated, deallocated or pointed elsewhere.
-    pub reassociated: bool,
-    /// That may give it memory that only the device has.
-    pub allocated: bool,
-    /// Others use its descriptor, or will find it on the device, so the region cannot work on a copy of that.
-    pub in_place: bool,
-    /// Nothing else in the region reaches its memory, unless neither writes.
-    pub distinct: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -308,7 +241,17 @@ pub struct Declared {
 
 impl Construct {
     pub(crate) fn new(kind: Kind, clauses: Clauses, body: Block) -> Construct {
-        Construct { kind, clauses, by_device: Vec::new(), body }
+        Construct { kind, plan: Plan::of(&clauses), clauses, by_device: Vec::new(), body }
+    }
+
+    /// One that no directive stands for.
+    pub(crate) fn added(kind: Kind, plan: Plan, body: Block) -> Construct {
+        Construct { plan, ..Construct::new(kind, Clauses::default(), body) }
+    }
+
+    /// Takes these clauses, and starts the plan from them.
+    pub(crate) fn set_clauses(&mut self, clauses: Clauses) {
+        (self.plan, self.clauses) = (Plan::of(&clauses), clauses);
     }
 
     pub(crate) fn at(self, span: Span) -> Stmt {
@@ -324,7 +267,7 @@ impl Construct {
             }
         }
         let loops = std::iter::successors(only_loop(&self.body), |outer| only_loop(&outer.body));
-        loops.take(self.clauses.depth).collect()
+        loops.take(self.plan.depth).collect()
     }
 
     /// What one iteration of a `Loop` runs.
@@ -352,9 +295,10 @@ impl Construct {
 
     /// Visits the expressions in the clauses.
     pub fn for_each_expr(&self, visit: &mut dyn FnMut(ExprId)) {
-        for clauses in self.by_device.iter().map(|(_, clauses)| clauses).chain([&self.clauses]) {
+        for (_, clauses) in &self.by_device {
             clauses.values().chain(clauses.objects().map(|object| object.expr)).for_each(&mut *visit);
         }
+        self.clauses.values().chain(self.plan.objects().map(|object| object.expr)).for_each(visit);
     }
 }
 
@@ -387,8 +331,7 @@ impl Clauses {
 
     /// The objects of `private`, `firstprivate` and `reduction`.
     pub fn privatised(&self) -> impl Iterator<Item = &Object> {
-        let private = self.private.iter().map(|private| &private.object);
-        private.chain(&self.firstprivate).chain(self.reductions.iter().map(|(_, object)| object))
+        self.private.iter().chain(&self.firstprivate).chain(self.reductions.iter().map(|(_, object)| object))
     }
 }
 
