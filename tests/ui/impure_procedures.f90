@@ -4,6 +4,10 @@ module state
   type link
     real, pointer :: to
   end type
+  type handle
+  contains
+    final :: closes
+  end type
   type base
   contains
     procedure, nopass :: step => harmless
@@ -63,6 +67,16 @@ contains
     end subroutine
   end function
 
+  subroutine closes(it)
+    type(handle), intent(inout) :: it
+  end subroutine
+
+  pure subroutine finalises(anything)
+    class(*), allocatable, intent(inout) :: anything
+    type(handle) :: own ! <- `closes` is not pure
+    deallocate (anything) ! <- something polymorphic
+  end subroutine
+
   subroutine substitutes(take)
     interface
       subroutine take(callback)
@@ -75,5 +89,8 @@ contains
     hook => null()
     hook => noisy ! <- pure procedure is needed
     call take(noisy) ! <- pure procedure is needed
+    do concurrent (integer :: i = 1:2)
+      call noisy(total) ! <- `do concurrent` cannot call
+    end do
   end subroutine
 end module

@@ -9,7 +9,10 @@ use crate::tree::*;
 
 pub(super) fn check(program: &Program, id: ProcId, body: &Scope) -> Vec<Diagnostic> {
     let mut checker = Checker { program, id, selectors: HashMap::new(), found: Vec::new() };
-    walk_statements(&body.statements, &mut |statement| checker.substitutes(statement));
+    walk_statements(&body.statements, &mut |statement| {
+        checker.substitutes(statement);
+        checker.concurrent_calls(statement);
+    });
     if program[id].pure {
         checker.heading();
         checker.declarations(body);
@@ -29,6 +32,12 @@ impl<'a> Checker<'a> {
     fn refuse(&mut self, span: Span, what: impl std::fmt::Display) {
         let message = format!("`{}` is pure, so it cannot {what}", self.program[self.id].name);
         self.found.push(Diagnostic::error(Code::Impure, span, message));
+    }
+
+    /// Working programs break these rules, since gfortran lets them.
+    fn discourage(&mut self, span: Span, what: impl std::fmt::Display) {
+        let message = format!("`{}` is pure, so it should not {what}", self.program[self.id].name);
+        self.found.push(Diagnostic::warning(Code::Impure, span, message));
     }
 
     /// Procedures that are passed or pointed at.
@@ -52,6 +61,24 @@ impl<'a> Checker<'a> {
                     program[found].name
                 );
                 self.found.push(Diagnostic::error(Code::Impure, program.span(given), message));
+            }
+        }
+    }
+
+    /// Iterations that may run in any order call only pure procedures (Fortran 2018, 10.2.4.1 and 11.1.7.5).
+    fn concurrent_calls(&mut self, statement: &'a Stmt) {
+        let (construct, mask, body) = match &statement.kind {
+            StmtKind::DoConcurrent(it) => ("do concurrent", it.header.mask, &it.body),
+            StmtKind::Forall { header, body } => ("forall", header.mask, body),
+            _ => return,
+        };
+        let mut calls = self.program.block_calls(body);
+        mask.into_iter().for_each(|mask| self.program.calls_in(mask, &mut calls));
+        for (callee, span) in calls.into_iter().map(|(call, span)| (self.program.interface(call), span)) {
+            if !is_harmless(callee) {
+                let message =
+                    format!("`{construct}` cannot call `{}`, which is not known to be pure", callee.name);
+                self.found.push(Diagnostic::error(Code::Impure, span, message));
             }
         }
     }
@@ -81,6 +108,11 @@ impl<'a> Checker<'a> {
         let (program, mut calls) = (self.program, Vec::new());
         for variable in scope.variables.iter().map(|&it| &program[it]) {
             variable.for_each_expr(&mut |bound| program.calls_in(bound, &mut calls));
+            if !variable.pointer
+                && (variable.storage == Storage::Local || variable.intent == Some(Intent::Out))
+            {
+                self.ends(variable.ty, variable.span);
+            }
             if matches!(variable.storage, Storage::Static { .. }) {
                 self.refuse(variable.span, format!("save or initialise `{}`", variable.name));
             }
@@ -110,7 +142,16 @@ impl<'a> Checker<'a> {
                 self.status(allocate.status);
             }
             StmtKind::Deallocate { objects, status } => {
-                objects.iter().for_each(|&object| self.changes(object));
+                for &object in objects {
+                    self.changes(object);
+                    self.ends(program.ty(object), program.span(object));
+                    if program.ty(object).is_polymorphic() {
+                        self.discourage(
+                            program.span(object),
+                            "deallocate something polymorphic, whose final subroutine is unknown",
+                        );
+                    }
+                }
                 self.status(*status);
             }
             StmtKind::Intrinsic(intrinsic, arguments) => {
@@ -129,8 +170,7 @@ impl<'a> Checker<'a> {
 
     fn call(&mut self, call: &Call, span: Span) {
         let callee = self.program.interface(call);
-        let is_harmless = callee.link_name.starts_with("_AMieee_") || callee.link_name == "acc_on_device";
-        if !callee.pure && !is_harmless {
+        if !is_harmless(callee) {
             return self.refuse(span, format!("call `{}`, which is not known to be pure", callee.name));
         }
         for (dummy, actual) in arguments(self.program, call) {
@@ -173,6 +213,15 @@ impl<'a> Checker<'a> {
                     self.items(items, action, span);
                 }
             }
+        }
+    }
+
+    fn ends(&mut self, ty: Type, span: Span) {
+        if let Some(finalizer) = impure_finalizer(self.program, ty, &mut Vec::new()) {
+            self.discourage(
+                span,
+                format!("end an object whose final subroutine `{}` is not pure", finalizer.name),
+            );
         }
     }
 
@@ -228,6 +277,24 @@ impl<'a> Checker<'a> {
         };
         is_foreign.then_some(&variable.name)
     }
+}
+
+fn is_harmless(callee: &Procedure) -> bool {
+    callee.pure || callee.link_name.starts_with("_AMieee_") || callee.link_name == "acc_on_device"
+}
+
+/// One that the end of an object of this type calls.
+fn impure_finalizer<'p>(program: &'p Program, ty: Type, seen: &mut Vec<TypeId>) -> Option<&'p Procedure> {
+    let id = ty.derived().filter(|id| !seen.contains(id))?;
+    seen.push(id);
+    let own = program[id].finalizers.iter().map(|&it| &program[it]).find(|it| !it.pure);
+    own.or_else(|| {
+        program[id]
+            .components
+            .iter()
+            .filter(|it| !it.pointer)
+            .find_map(|it| impure_finalizer(program, it.ty, seen))
+    })
 }
 
 fn arguments<'p>(program: &'p Program, call: &'p Call) -> impl Iterator<Item = (&'p Variable, ExprId)> {

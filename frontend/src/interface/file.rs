@@ -22,13 +22,16 @@ pub struct ModuleFile {
 }
 
 impl ModuleFile {
-    pub(crate) fn new(module: &str, interface: &Interface) -> ModuleFile {
+    pub(crate) fn new(interface: &Interface) -> ModuleFile {
         let mut rest = format!("{}\n", encode(&interface.heading)).into_bytes();
         rest.extend(
             zstd::bulk::compress(encode(interface).get().as_bytes(), 1).expect("it needs only memory"),
         );
         let first = format!("{MAGIC}{FORMAT},{}\n", checksum(&rest));
-        ModuleFile { file_name: file_name(module), contents: [first.into_bytes(), rest].concat() }
+        ModuleFile {
+            file_name: file_name(&interface.heading.module),
+            contents: [first.into_bytes(), rest].concat(),
+        }
     }
 
     /// Writes the file all at once; or not at all if it is up to date, so that nothing is rebuilt for it.

@@ -32,6 +32,7 @@ pub struct Interface {
 /// Enough to tell whether a module is out of date.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Heading {
+    pub module: String,
     pub version: Version,
     /// The modules that it names, as they were when it was compiled.
     pub uses: BTreeMap<String, Version>,

@@ -1,12 +1,13 @@
 //! The interfaces of procedures.
 
-use super::collect::{collect, declare};
+use super::collect::declare;
 use super::collect_unit;
 use super::entity::binding_label;
 use super::entry::{declare_other_entries, internal_prefix, share_result};
+use super::modules::user_module;
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
-use crate::sema::checked::{Checked, each};
+use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::context::Context;
 use crate::sema::context::procedures::{Definition, WAY_OUT, blank_procedure, entries, heading};
 use crate::sema::context::scopes::ScopeKind;
@@ -14,6 +15,7 @@ use crate::sema::context::symbol::{Declared, Meaning, Role, ScopeId, SymbolId};
 use crate::sema::directives::declarative::declarative_directive;
 use crate::sema::expressions::procedure_name::interface_named;
 use crate::sema::outline::is_own_routine;
+use crate::source::Span;
 use crate::syntax::ast::{self, Prefix, UnitKind};
 use crate::tree::{Entity, ProcId, Procedure, Shape, Storage, Type};
 
@@ -78,10 +80,15 @@ pub fn declare_procedure<'a>(
     let first_name = entries(unit).map_or(name, |entries| &entries.all[0].0.text);
     let scope = cx.scopes.new_scope(kind, &format!("P{first_name}"));
     cx.procedures.definitions.insert(id, Definition { unit, scope, broken: false });
+    let elsewhere =
+        separate.filter(|_| !std::ptr::eq(unit, model)).map(|it| interface_host(cx, it, span)).transpose()?;
     let broken = cx.within(scope, |cx| {
         cx.scopes.here_mut().procedure = Some(id);
         cx.scopes.here_mut().imports = (!defined && !is_separate(unit)).then(Vec::new);
-        procedure_heading(cx, id, unit, model).is_err()
+        match elsewhere {
+            Some(host) => borrowed_heading(cx, id, unit, model, host).is_err(),
+            None => procedure_heading(cx, id, unit).is_err(),
+        }
     });
     cx.procedures.definitions.insert(id, Definition { unit, scope, broken });
     // The others wait for the body. What a directive names needs no `import`.
@@ -93,14 +100,40 @@ pub fn declare_procedure<'a>(
     Ok(id)
 }
 
-/// `model` has the heading: it is the unit itself, or the interface of a `module procedure`.
-fn procedure_heading<'a>(
+/// The module or submodule that has the interface of a separate module procedure.
+fn interface_host(cx: &mut Context, interface: ProcId, span: Span) -> Checked<ScopeId> {
+    let scope = cx.scopes.at(cx.procedures.definitions[&interface].scope);
+    match (&scope.module, scope.parent) {
+        (Some(module), _) => user_module(cx, &ast::Name { text: module.clone(), span }),
+        (None, parent) => parent.ok_or(Reported),
+    }
+}
+
+/// A `module procedure` has the dummies and result of its interface, `model`, as they are understood in `host`.
+fn borrowed_heading<'a>(
     cx: &mut Context<'a>,
     id: ProcId,
     unit: &'a ast::Unit,
     model: &'a ast::Unit,
+    host: ScopeId,
 ) -> Checked<()> {
-    let (Some(heading), Some(name)) = (heading(model), &model.name) else {
+    let (inner, kinds) = (cx.within(host, |cx| cx.scopes.new_scope(ScopeKind::Interface, "")), cx.tree.kinds);
+    let scope = cx.scopes.at_mut(inner);
+    (scope.procedure, scope.kinds) = (Some(id), kinds);
+    let outcome = cx.within(inner, |cx| procedure_heading(cx, id, model));
+    let (scope, procedure) = (cx.scopes.at(inner), &cx.tree[id]);
+    let names = procedure.dummies.iter().chain(&procedure.result).map(|&it| &cx.tree[it].name);
+    let names: Vec<_> = names.filter_map(|name| Some((name.clone(), *scope.names.get(name)?))).collect();
+    let (variables, routines) = (scope.variables.clone(), scope.directives.clone());
+    let here = cx.scopes.here_mut();
+    here.names.extend(names);
+    (here.variables, here.directives, here.incomplete) = (variables, routines, outcome.is_err());
+    collect_unit(cx, unit);
+    outcome
+}
+
+fn procedure_heading<'a>(cx: &mut Context<'a>, id: ProcId, unit: &'a ast::Unit) -> Checked<()> {
+    let (Some(heading), Some(name)) = (heading(unit), &unit.name) else {
         collect_unit(cx, unit);
         return Ok(());
     };
@@ -111,15 +144,13 @@ fn procedure_heading<'a>(
         .collect();
     let dummies =
         each(cx, &names, |cx, name| declare(cx, name, Declared { role: Role::Dummy, ..Declared::default() }));
-    let result = matches!(model.kind, UnitKind::Function(_)).then(|| {
+    let result = matches!(unit.kind, UnitKind::Function(_)).then(|| {
         let declared =
             Declared { role: Role::Result, type_spec: heading.result_type.as_ref(), ..Declared::default() };
         declare(cx, heading.result.as_ref().unwrap_or(name), declared)
     });
     let other_results = declare_other_entries(cx, unit);
-    if !std::ptr::eq(unit, model) {
-        collect(cx, &model.declarations);
-    }
+
     collect_unit(cx, unit);
     if !cx.scopes.here().names.contains_key(&name.text) && cx.scopes.here().parent == Some(ScopeId::FILE) {
         cx.scopes.bind(name, Meaning::Procedure(id));

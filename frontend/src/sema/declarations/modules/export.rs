@@ -168,10 +168,10 @@ pub fn files(
         interface.versions = carried.into_iter().filter_map(version_of).collect();
         interface.heading.uses = uses.iter().filter_map(|it| version_of(it)).collect();
         let version = interface.version();
-        interface.heading.version = version;
+        (interface.heading.module, interface.heading.version) = (name.clone(), version);
         match versions.insert(name.clone(), version) {
-            Some(expected) if !expected.agrees_with(version) => Err(Box::new(out_of_date(&name, span))),
-            _ => Ok(ModuleFile::new(&name, &interface)),
+            Some(expected) if !expected.agrees_with(version) => Err(Box::new(out_of_date(&name, None, span))),
+            _ => Ok(ModuleFile::new(&interface)),
         }
     };
     drafts.into_iter().map(file).collect()

@@ -28,9 +28,9 @@ pub fn fetch(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
         library.records.entry(key.clone()).or_insert_with(|| record.clone());
     }
     library.versions.entry(name.text.clone()).or_insert(interface.heading.version);
-    let others =
-        interface.heading.uses.iter().chain(&interface.versions).map(|(name, &it)| (name.clone(), it));
-    expect(cx, others.chain([(name.text.clone(), interface.heading.version)]).collect())?;
+    let own = (name.text.clone(), interface.heading.version);
+    let versions = interface.heading.uses.clone().into_iter().chain(interface.versions.clone()).chain([own]);
+    expect(cx, expected_by(&name.text, versions).collect())?;
     Ok(interface)
 }
 
@@ -56,6 +56,9 @@ fn read(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
     };
     cx.modules.library.read.push(opened.path.clone());
     match opened.contents().map_err(|obstacle| refuse(&mut cx.tree, obstacle))? {
+        Contents::Interface(interface) if interface.heading.module != name.text => {
+            Err(damaged(&mut cx.tree, &name.text))
+        }
         Contents::Interface(interface) => Ok(interface.into()),
         Contents::Declarations(lines) => read_format_1(cx, &name.text, &lines),
     }
@@ -70,7 +73,7 @@ fn read_format_1(cx: &mut Context, name: &str, lines: &str) -> Checked<Rc<Interf
     let interface = migrate(cx, name, own.into())?;
     for (module, text) in format_1::entries(lines).filter(|it| it.0 != name) {
         let version = migrate(cx, module, text.into())?.heading.version;
-        expect(cx, vec![(module.into(), version)])?;
+        expect(cx, expected_by(name, [(module.into(), version)]).collect())?;
     }
     Ok(interface)
 }
@@ -98,27 +101,38 @@ fn resolve(cx: &mut Context, entry: &Entry) -> Checked<Rc<Interface>> {
     reports.last().map_or(interface.map(Rc::new), Err)
 }
 
+/// A module as it was when `user` was compiled.
+struct Expected {
+    module: String,
+    version: Version,
+    user: String,
+}
+
+fn expected_by(
+    user: &str,
+    versions: impl IntoIterator<Item = (String, Version)>,
+) -> impl Iterator<Item = Expected> {
+    versions.into_iter().map(|(module, version)| Expected { module, version, user: user.into() })
+}
+
 /// Compares modules, as others were compiled against them, with each other and with their files. Then it does the same
 /// for those that they use.
-fn expect(cx: &mut Context, mut pending: Vec<(String, Version)>) -> Checked<()> {
-    while let Some((module, expected)) = pending.pop() {
+fn expect(cx: &mut Context, mut pending: Vec<Expected>) -> Checked<()> {
+    while let Some(Expected { module, version: expected, user }) = pending.pop() {
         let known = match cx.modules.library.versions.get(&module) {
             Some(&known) => known,
             None => on_the_path(cx, &module, &mut pending)?.unwrap_or(expected),
         };
         if !known.agrees_with(expected) {
-            return Err(cx.tree.report(out_of_date(&module, Span::default())));
+            let user = Some(&*user).filter(|&user| user != module);
+            return Err(cx.tree.report(out_of_date(&module, user, Span::default())));
         }
         cx.modules.library.versions.insert(module, known);
     }
     Ok(())
 }
 
-fn on_the_path(
-    cx: &mut Context,
-    module: &str,
-    uses: &mut Vec<(String, Version)>,
-) -> Checked<Option<Version>> {
+fn on_the_path(cx: &mut Context, module: &str, uses: &mut Vec<Expected>) -> Checked<Option<Version>> {
     let heading = match file::search(module, &cx.options.module_paths) {
         Search::Found(opened) => opened.heading(),
         Search::Unusable(obstacle) => Err(obstacle),
@@ -129,13 +143,15 @@ fn on_the_path(
             fetch(cx, &ast::Name { text: module.into(), span: Span::default() })?.heading.version,
         ));
     };
-    uses.extend(heading.uses);
+    uses.extend(expected_by(module, heading.uses));
     Ok(Some(heading.version))
 }
 
-pub fn out_of_date(module: &str, span: Span) -> Diagnostic {
+pub fn out_of_date(module: &str, user: Option<&str>, span: Span) -> Diagnostic {
     let message = format!("the modules used here were compiled with different versions of `{module}`");
-    Diagnostic::error(Code::Module, span, message).with_help(format!("compile again what uses `{module}`"))
+    let example = user.map_or(String::new(), |user| format!(", such as `{user}`"));
+    Diagnostic::error(Code::Module, span, message)
+        .with_help(format!("compile again what uses `{module}`{example}"))
 }
 
 fn refuse(tree: &mut Builder, Obstacle { path, why }: Obstacle) -> Reported {
