@@ -66,11 +66,35 @@ pub fn define_procedure(this: &mut Lowering, id: ProcId) -> Lowered<()> {
             procedure_body(this, id, scope, arguments)
         })?;
     mark_convention(this, function, procedure, &[], signature.0.len());
+    mark_distinct_arrays(this, function, procedure, scope);
     if procedure.uses_ieee_state {
         // The caller's arithmetic would be free to move in among the changes of mode.
         function.set_attribute("no_inline", Attribute::unit());
     }
     Ok(())
+}
+
+/// Nothing else reaches a plain array dummy while it is changed (Fortran 2018, 15.5.2.13). Old programs break that rule
+/// through their callees and common blocks, so only a procedure that calls nothing impure is trusted.
+fn mark_distinct_arrays(this: &Lowering, function: accc_ir::Op, procedure: &Procedure, scope: &Scope) {
+    let program = this.program;
+    if !program.block_calls(&scope.statements).iter().all(|(call, _)| program.interface(call).pure) {
+        return;
+    }
+    let arguments = function.body().arguments();
+    let (received, _) = receive(this, procedure, &arguments);
+    let position = |id: &VarId| {
+        let dummy = &program[*id];
+        let is_plain = dummy.rank() > 0
+            && !dummy.target
+            && !dummy.volatile
+            && passing(this, procedure, dummy) == Passing::Address;
+        arguments.iter().position(|argument| is_plain && received[id].values.first() == Some(argument))
+    };
+    let positions: Vec<i64> = procedure.dummies.iter().filter_map(position).map(|it| it as i64).collect();
+    if !positions.is_empty() {
+        function.set_attribute("accc.distinct", Attribute::dense_i64(&positions));
+    }
 }
 
 /// Hands out the arguments to the dummies and the result, and gives those that are left.
