@@ -13,6 +13,7 @@ mod machine;
 mod order;
 mod output;
 mod plan;
+mod remarks;
 
 use std::process::ExitCode;
 

@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use accc_backend::{Module, Output};
+use accc_backend::{Compiled, Module, Output};
 use accc_frontend::diagnostic::{self, Diagnostic};
 use accc_frontend::sema;
 use accc_frontend::source::{self, SourceMap};
@@ -172,21 +172,28 @@ impl Plan<'_> {
     /// A module cannot leave its thread, so it is made and compiled in one step.
     fn compile(&self, path: &Path, checked: Checked) -> Result<Vec<u8>> {
         now_compiling(path);
-        let module = self.lower(path, checked)?;
-        match self.settings.goal {
-            Goal::AccIr => Ok(module.to_text(true).into_bytes()),
-            Goal::Compile(stage) => Ok(accc_backend::compile(module, &self.settings.backend, stage)?),
-            _ => Ok(accc_backend::compile(module, &self.settings.backend, Output::Object)?),
+        let module = self.lower(path, &checked)?;
+        let stage = match self.settings.goal {
+            Goal::AccIr => return Ok(module.to_text(true).into_bytes()),
+            Goal::Compile(stage) => stage,
+            _ => Output::Object,
+        };
+        // A large program's tree is worth freeing before LLVM runs.
+        let checked = self.settings.remarks.then_some(checked);
+        let Compiled { bytes, remarks } = accc_backend::compile(module, &self.settings.backend, stage)?;
+        if let Some(Checked::Fortran(program, sources)) = &checked {
+            self.report(&crate::remarks::located(&remarks, program, sources), sources)?;
         }
+        Ok(bytes)
     }
 
-    fn lower(&self, path: &Path, checked: Checked) -> Result<Module> {
+    fn lower(&self, path: &Path, checked: &Checked) -> Result<Module> {
         let Checked::Fortran(program, sources) = checked else {
             let text = fs::read(path).map_err(Failure::cannot("read", path))?;
             return Ok(accc_backend::read_acc_ir(&text, &path.to_string_lossy())?);
         };
-        let module = accc_lowering::lower(&program, &sources, &self.settings.lowering)
-            .or_else(|errors| self.report(&errors, &sources).and(Err(Failure::Reported)))?;
+        let module = accc_lowering::lower(program, sources, &self.settings.lowering)
+            .or_else(|errors| self.report(&errors, sources).and(Err(Failure::Reported)))?;
         // `--emit=acc` shows the IR even if it is faulty.
         if self.settings.goal != Goal::AccIr
             && let Err(fault) = module.verify()

@@ -68,6 +68,15 @@ fn accumulates(sum: Op) -> bool {
 /// Joins each sum with a product that [`relax`] chose, once no pass looks for sums any more. Given just the flags, LLVM
 /// would copy them to other products as it moves signs about. They stay only on sums that it may reorder anyway.
 pub(crate) fn fuse(module: &Module) {
+    settle_fusing(module, true);
+}
+
+/// Takes back what [`relax`] chose.
+pub(crate) fn forbid_fusing(module: &Module) {
+    settle_fusing(module, false);
+}
+
+fn settle_fusing(module: &Module, fuses: bool) {
     let only_contracts = Attribute::parse("#arith.fastmath<contract>");
     let is_chosen = |op: &Op| op.attribute("fastmath") == Some(only_contracts);
     let clear = |op: Op| op.set_attribute("fastmath", Attribute::parse("#arith.fastmath<none>"));
@@ -78,7 +87,8 @@ pub(crate) fn fuse(module: &Module) {
             let product = if is_negated { term.operand(0).definition().filter(is_chosen)? } else { term };
             product.is(Kind::MULF).then_some((position, product, is_negated))
         };
-        let Some((position, product, is_negated)) = product_at(0).or_else(|| product_at(1)) else {
+        let Some((position, product, is_negated)) = product_at(0).or_else(|| product_at(1)).filter(|_| fuses)
+        else {
             clear(sum);
             continue;
         };

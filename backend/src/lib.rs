@@ -8,6 +8,7 @@ mod multicore;
 mod names;
 mod options;
 mod pipeline;
+mod remark;
 mod rewrite;
 mod sanitize;
 mod target;
@@ -16,6 +17,7 @@ mod wide_constants;
 
 pub use accc_ir::{Error, Module, on_crash};
 pub use options::{Gpu, Options, Output, Targets};
+pub use remark::Remark;
 
 use crate::names::mark;
 use accc_abi::entry;
@@ -45,8 +47,23 @@ pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
     }
 }
 
+pub struct Compiled {
+    pub bytes: Vec<u8>,
+    pub remarks: Vec<Remark>,
+}
+
 /// Compiles one verified module, on the thread that made it. An object is position-independent and carries its device IR.
-pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<u8>, Error> {
+pub fn compile(module: Module, options: &Options, output: Output) -> Result<Compiled, Error> {
+    let mut remarks = Vec::new();
+    Ok(Compiled { bytes: generate(module, options, output, &mut remarks)?, remarks })
+}
+
+fn generate(
+    module: Module,
+    options: &Options,
+    output: Output,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<u8>, Error> {
     let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
     let has_device_code = shows_device_code || options.targets.need_device_code();
     pipeline::make_kernels(&module, options, has_device_code)?;
@@ -59,7 +76,7 @@ pub fn compile(module: Module, options: &Options, output: Output) -> Result<Vec<
         return device_text(device_ir.as_deref(), options, output);
     }
 
-    multicore::lower(&module, options.optimisation >= 2 && !options.sanitize);
+    *remarks = multicore::lower(&module, options);
     if options.sanitize {
         sanitize::host::instrument(&module);
     }

@@ -1,4 +1,4 @@
-//! How much last-level cache the program's threads have, which decides whether kernels write past it.
+//! How much last-level cache the program's threads have, which decides whether kernels write past it, and how deep chains get.
 
 use std::sync::LazyLock;
 
@@ -15,8 +15,12 @@ fn measure() -> Option<i64> {
 }
 
 /// Where Linux does not say, no array counts as too large for the cache.
-#[unsafe(no_mangle)]
-extern "C" fn accc_cache_bytes() -> i64 {
+pub(crate) fn bytes() -> i64 {
     static BYTES: LazyLock<i64> = LazyLock::new(|| measure().unwrap_or(i64::MAX));
     *BYTES
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_cache_bytes() -> i64 {
+    bytes()
 }

@@ -1,9 +1,11 @@
 //! What generated code calls. `accc_abi` describes each function.
 
+use accc_abi::chain::Link;
 use accc_abi::clause_flags::STRUCTURED;
 use accc_abi::{Action, DataClause, Image, Kernel, Launch, Site, UNSPECIFIED};
 
 use crate::accelerator::{Accelerator, Clause, Entered, Pointer, Use};
+use crate::cpu::chain;
 use crate::descriptor::Descriptor;
 use crate::error::{Result, error, or_exit};
 use crate::profile::{self, Activity, Span};
@@ -125,6 +127,38 @@ extern "C" fn accc_launch(kernel: &Kernel, launch: &Launch) {
         _ => offload(kernel, launch),
     };
     or_exit(Place::of(kernel.site), || launched);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_chain_append(
+    kernel: &'static Kernel,
+    launch: &Launch,
+    link: &'static Link,
+    waits: i64,
+) -> i64 {
+    // A profile times each launch by itself.
+    let may_wait =
+        launch.offload == 0 && launch.gangs <= 0 && launch.on_calling_thread == 0 && !profile::is_on();
+    if may_wait && (waits != 0 || !chain::is_small(launch)) {
+        let team = (current().kind == Kind::Multicore).then(cpu::team);
+        if or_exit(Place::of(kernel.site), || chain::append(team, kernel, launch, link)) {
+            return 1;
+        }
+    } else if waits != 0 {
+        accc_chain_run();
+    }
+    accc_launch(kernel, launch);
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_chain_avoid(address: *const u8, bytes: i64, writes: i64) -> i64 {
+    chain::avoid(address as i64, bytes, writes != 0).unwrap_or_else(|error| error.exit()).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_chain_run() {
+    chain::run().unwrap_or_else(|error| error.exit());
 }
 
 #[inline(always)]

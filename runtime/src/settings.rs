@@ -11,6 +11,9 @@ pub(crate) struct Settings {
     pub(crate) device_type: Option<Wanted>,
     pub(crate) device_number: Option<usize>,
     pub(crate) cores: Option<usize>,
+    /// A launch on the CPU that touches less starts no chain.
+    pub(crate) fusion_bytes: i64,
+    pub(crate) vector_bits: i64,
     pub(crate) log_bytes: usize,
     pub(crate) profile: bool,
     pub(crate) trace: Option<String>,
@@ -75,6 +78,8 @@ impl Settings {
             device_type: text("ACC_DEVICE_TYPE").map_or(Ok(None), |name| device_type(&name))?,
             device_number: number("ACC_DEVICE_NUM", 0..=1023)?,
             cores: number("ACC_NUM_CORES", 1..=4096)?,
+            fusion_bytes: (number("ACCC_FUSION_KB", 0..=1 << 40)?.unwrap_or(1024) << 10) as i64,
+            vector_bits: number("ACCC_VECTOR_BITS", 128..=512)?.unwrap_or(512) as i64,
             log_bytes: number("ACCC_OUTPUT_MB", 1..=4096)?.unwrap_or(16) * MIB,
             profile: number("ACCC_PROFILE", 0..=1)? == Some(1),
             trace: text("ACCC_TRACE"),

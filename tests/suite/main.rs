@@ -26,6 +26,7 @@ mod gpu;
 mod launches;
 mod long_procedures;
 mod modules;
+mod multicore;
 mod programs;
 mod robustness;
 mod runtime;
@@ -67,6 +68,7 @@ fn main() -> ExitCode {
     }
     let trials = [
         programs::trials(),
+        multicore::trials(),
         snapshots::trials(),
         command_line::trials(),
         modules::trials(),

@@ -38,6 +38,8 @@ impl Device {
             ("LD_LIBRARY_PATH", "."),
             ("ACCC_EMU_SEED", seed),
             ("ACCC_SIM_SEED", seed),
+            // Fuses even the small loops of tests. `host` runs them apart, and in the version for any processor.
+            if self.name == "host" { ("ACCC_VECTOR_BITS", "128") } else { ("ACCC_FUSION_KB", "0") },
         ];
         chosen.into_iter().chain(self.warps).map(|(name, value)| format!("{name}={value}")).collect()
     }

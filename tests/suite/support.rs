@@ -166,6 +166,8 @@ impl Folder {
             "ACCC_EMU_SEED",
             "ACCC_SIM_RACES",
             "ACCC_SIM_COUNTS",
+            "ACCC_FUSION_KB",
+            "ACCC_VECTOR_BITS",
             "ACCC_PROFILE",
             "ACCC_TRACE",
         ] {

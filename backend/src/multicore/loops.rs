@@ -1,7 +1,7 @@
 //! A nest as one gang's sequential loops, arranged for speed.
 
-use super::streaming::Streaming;
-use super::{share, strips, width};
+use super::streaming::{LEAST_BYTES, Streaming};
+use super::{extremes, share, strips, width};
 use crate::kernel::{Gangs, Nest, product};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect, root};
@@ -23,7 +23,7 @@ pub(super) struct Tuning<'a> {
     pub(super) distinct: &'a [Value],
 }
 
-pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
+pub(super) fn lower(function: Op, gangs: Gangs, rows: Option<share::Rows>, tuning: Option<&Tuning>) {
     let gang_loops: Vec<Nest> =
         Nest::inside(function).into_iter().filter(|nest| nest.levels().gang.is_some()).collect();
     // Programs count on the loops of one region to give each gang the same iterations.
@@ -37,12 +37,14 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
         let in_turns = || b.max(b.div(product(b, &counts), b.mul(gangs.sizes[0], b.i64(TURNS))), b.i64(1));
         let chunk = nest.take_clause("static").or_else(|| (Some(nest) == uneven).then(in_turns));
         let tuning = tuning.filter(|_| nest.levels().divides_gang());
+        let is_gang_loop = nest.levels().gang.is_some();
         let is_movable = tuning.is_some_and(|tuning| keeps_to_itself(nest, tuning.shared));
         lower_reductions(nest);
         let iterations =
             Nest::around(nest.0).flat_map(Nest::counts).chain(counts.clone()).collect::<Vec<_>>();
         let (iterations, start) = (product(b, &iterations), b.i64(0));
-        let (inside, indices) = share::open(b, &counts, gangs.share(b, nest.levels()), chunk);
+        let (inside, indices) =
+            share::open(b, &counts, gangs.share(b, nest.levels()), chunk, rows.filter(|_| is_gang_loop));
         splice(nest.0.body(), &indices, inside);
         nest.0.erase();
         if let Some((tuning, innermost)) = tuning.zip(inside.block().parent()) {
@@ -50,6 +52,13 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
             innermost.mark(mark::INDEPENDENT);
             width::narrow_for_stencil(function, innermost);
             if !unroll_inner_loops(innermost) && is_movable {
+                // What a chain's kernel writes is wanted in the cache.
+                let iterations = match rows
+                    .filter(|_| iterations.as_int().is_none_or(|count| count >= LEAST_BYTES / 16))
+                {
+                    Some(rows) => start.select(rows.are_given(start), start.i64(0), iterations),
+                    None => iterations,
+                };
                 tune(tuning, innermost, iterations, start, after);
             }
         }
@@ -58,7 +67,7 @@ pub(super) fn lower(function: Op, gangs: Gangs, tuning: Option<&Tuning>) {
 }
 
 /// Whether some iterations may have far more to do than others, as in a triangle or a search.
-fn is_uneven(nest: Nest) -> bool {
+pub(super) fn is_uneven(nest: Nest) -> bool {
     let varies = |op: Op| match op.kind() {
         Kind::FOR | Kind::ACC_LOOP => !op.operands().into_iter().all(|bound| is_invariant(bound, nest.0)),
         kind => kind == Kind::WHILE || op.regions().iter().any(|region| region.blocks().len() > 1),
@@ -142,6 +151,7 @@ fn lower_reductions(nest: Nest) {
         let mut private = reduction.target();
         if reduction.is_scalar() {
             reduction.allow_reordering();
+            extremes::keep_out_nans(reduction);
             private = before.alloca(reduction.element);
             before.store(reduction.identity(before), private);
             reduction.operator.accumulate(after, reduction.target(), after.load(reduction.element, private));

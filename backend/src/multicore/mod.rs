@@ -1,6 +1,9 @@
 //! Kernels and device routines for CPU cores: a gang is a call on one thread, and its vector loops are SIMD.
 
+mod chain;
 mod columns;
+mod cost;
+mod extremes;
 mod independence;
 mod loops;
 mod share;
@@ -8,29 +11,41 @@ mod streaming;
 mod strips;
 mod subscripts;
 mod tallies;
+pub(crate) mod versions;
 mod width;
 
 pub(crate) use independence::annotate_independent_loops;
 
 use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, routines};
+use crate::names::mark;
 use crate::rewrite::forward::forward_stores;
 use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, prologue, remove_dead_code};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
+use crate::{Options, Remark};
 use accc_abi::Owner;
 use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
+use std::collections::HashSet;
+use versions::Versions;
 
 /// Private arrays above this many bytes come from the runtime, not from a thread's stack.
 const LARGEST_ON_STACK: i64 = 64 << 10;
 /// Operations, in one loop.
 const MOST_INLINED: usize = 8000;
 
-/// With `tune`, loops are rearranged for speed.
-pub(crate) fn lower(module: &Module, tune: bool) {
+fn is_tuned(options: &Options) -> bool {
+    options.optimisation >= 2 && !options.sanitize
+}
+
+pub(crate) fn lower(module: &Module, options: &Options) -> Vec<Remark> {
+    let (tune, mut remarks) = (is_tuned(options), Vec::new());
+    let hosts = if tune { symbols::functions(module) } else { Vec::new() };
+    let neighbours: HashSet<&str> = hosts.iter().copied().flat_map(chain::neighbours).collect();
     for kernel in Kernel::all(module) {
-        lower_kernel(module, kernel, tune);
+        lower_kernel(module, kernel, options, neighbours.contains(kernel.name()), &mut remarks);
     }
+    hosts.into_iter().for_each(|function| chain::Host::delay_launches(module, function));
     for function in symbols::functions(module) {
         let nests = Nest::inside(function);
         if !nests.is_empty() {
@@ -40,14 +55,31 @@ pub(crate) fn lower(module: &Module, tune: bool) {
                 function,
                 if shares_with_caller { current_gang(module, b) } else { only_gang(b) },
                 None,
+                None,
             );
         }
         if tune {
             width::widen_if_costly(function);
             subscripts::widen(function);
+            promise_distinct_arguments(function);
         }
         hoist_allocas(function);
     }
+    remarks
+}
+
+/// Only here: on a GPU the promise would also cover the other threads.
+fn promise_distinct_arguments(function: Op) {
+    let Some(positions) = function.attribute(mark::DISTINCT).map(Attribute::numbers) else { return };
+    let mut promises = function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
+    let none = Attribute::dictionary(&[]);
+    promises.resize(function.body().arguments().len(), none);
+    for (_, promise) in
+        (0..).zip(&mut promises).filter(|(at, promise)| positions.contains(at) && **promise == none)
+    {
+        *promise = Attribute::parse("{llvm.noalias}");
+    }
+    function.set_attribute("arg_attrs", Attribute::array(&promises));
 }
 
 fn only_gang(b: Builder) -> Gangs {
@@ -72,8 +104,14 @@ fn current_gang(module: &Module, b: Builder) -> Gangs {
     Gangs { index: word(0), sizes: [1, 2, 3].map(|index| b.add(word(index), b.i64(1))) }
 }
 
-fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
-    let function = kernel.0;
+fn lower_kernel(
+    module: &Module,
+    kernel: Kernel,
+    options: &Options,
+    has_neighbours: bool,
+    remarks: &mut Vec<Remark>,
+) {
+    let (function, tune) = (kernel.0, is_tuned(options));
     let calls_gang_routine = routines::calls_gang_routine(module, function);
     let mut levels: Vec<Levels> = Nest::inside(function).into_iter().map(Nest::levels).collect();
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
@@ -82,12 +120,25 @@ fn lower_kernel(module: &Module, kernel: Kernel, tune: bool) {
         width::widen(function);
         inline_into_vector_loops(module, function);
     }
+    let link = has_neighbours.then(|| chain::Link::of(module, kernel));
+    remarks.extend(link.as_ref().and_then(|link| chain::remark(kernel, link)));
+    let link = link.and_then(Result::ok);
     let mut storage = kernel.partials();
-    let finish =
-        kernel.finish(module).map(|finish| gang_function(module, finish, &mut storage, false, false));
-    let run = gang_function(module, function, &mut storage, calls_gang_routine, tune);
+    let finish = kernel
+        .finish(module)
+        .map(|finish| gang_function(module, finish, &mut storage, options, Extras::default()));
+    let run = gang_function(
+        module,
+        function,
+        &mut storage,
+        options,
+        Extras { announce_gang: calls_gang_routine, tune, takes_rows: link.is_some() },
+    );
 
     let b = accc_ir::Block::detached(&[]).builder(function.location());
+    if let Some(link) = link {
+        link.record(module, b, kernel, &rows_name(function));
+    }
     static_record(module, b, &kernel.record_name(), |b| {
         let words = [
             site(module, b),
@@ -124,18 +175,35 @@ fn inline_into_vector_loops(module: &Module, kernel: Op) {
     remove_dead_code(kernel);
 }
 
+#[derive(Clone, Copy, Default)]
+struct Extras {
+    announce_gang: bool,
+    tune: bool,
+    /// It gets a `RowsFunction` too.
+    takes_rows: bool,
+}
+
+fn rows_name(function: Op) -> String {
+    format!("{}.rows", symbols::name(function))
+}
+
 /// Lowers `function`, and returns the name of the runtime's `GangFunction` that calls it. The two stay apart so
 /// that what the arguments promise about aliasing reaches LLVM.
 fn gang_function(
     module: &Module,
     function: Op,
     storage: &mut Vec<Storage>,
-    announce_gang: bool,
-    tune: bool,
+    options: &Options,
+    Extras { announce_gang, tune, takes_rows }: Extras,
 ) -> String {
     let (entry, arguments) = (function.body(), function.body().arguments());
     let b = prologue(function);
     let (gang, gangs) = (entry.add_argument(Type::i64()), entry.add_argument(Type::i64()));
+    let rows = takes_rows.then(|| share::Rows {
+        first: entry.add_argument(Type::i64()),
+        end: entry.add_argument(Type::i64()),
+    });
+    let numbers = entry.arguments().len();
     let mut memory: Vec<Value> = storage.iter().map(|_| entry.add_argument(Type::ptr())).collect();
     let position = bind_gangs(function, b, gang, gangs, &memory);
     if announce_gang {
@@ -167,6 +235,7 @@ fn gang_function(
     loops::lower(
         function,
         position,
+        rows,
         tune.then_some(&loops::Tuning { module, shared: &shared, distinct: &distinct }),
     );
     let mut private_arrays = Vec::new();
@@ -177,7 +246,7 @@ fn gang_function(
     }
     private_arrays.into_iter().for_each(|(alloca, address)| alloca.replace_with(&[address]));
 
-    promises.resize(arguments.len() + 2, Attribute::dictionary(&[]));
+    promises.resize(numbers, Attribute::dictionary(&[]));
     promises.resize(entry.arguments().len(), Attribute::parse("{llvm.noalias}"));
     let types: Vec<Type> = entry.arguments().into_iter().map(Value::ty).collect();
     function.set_attribute("arg_attrs", Attribute::array(&promises));
@@ -186,24 +255,33 @@ fn gang_function(
     // Inlined into its caller, it would be optimised twice.
     function.mark("no_inline");
 
-    let name = format!("{}.gang", symbols::name(function));
-    let parameters = [Type::ptr(), Type::ptr(), Type::i64(), Type::i64()];
-    let (wrapper, caller) = module.define(function.location(), &name, &parameters, None, Linkage::Internal);
-    width::copy(function, wrapper);
-    let b = caller.builder(function.location());
-    let load_all = |values: &[Value], record: Value| -> Vec<Value> {
-        values
-            .iter()
-            .enumerate()
-            .map(|(index, value)| b.load(value.ty(), word_address(b, record, index)))
-            .collect()
+    let has_versions = tune && versions::are_made(options);
+    let versions =
+        if has_versions { Versions::of(module, function, options) } else { Versions::only(function) };
+    let wrap = |name: &str, count: usize, numbers: &dyn Fn(Builder, &[Value]) -> Vec<Value>| {
+        let parameters = [vec![Type::ptr(); 2], vec![Type::i64(); count]].concat();
+        let (_, caller) = module.define(function.location(), name, &parameters, None, Linkage::Internal);
+
+        let b = caller.builder(function.location());
+        let load_all = |values: &[Value], record: Value| -> Vec<Value> {
+            values
+                .iter()
+                .enumerate()
+                .map(|(index, value)| b.load(value.ty(), word_address(b, record, index)))
+                .collect()
+        };
+        let passed = [
+            load_all(&arguments, caller.argument(0)),
+            numbers(b, &caller.arguments()[2..]),
+            load_all(&memory, caller.argument(1)),
+        ];
+        versions.call(module, b, &passed.concat());
+        b.ret(None);
     };
-    let passed = [
-        load_all(&arguments, caller.argument(0)),
-        caller.arguments()[2..].to_vec(),
-        load_all(&memory, caller.argument(1)),
-    ];
-    b.call(symbols::name(function), &passed.concat(), None);
-    b.ret(None);
+    let name = format!("{}.gang", symbols::name(function));
+    wrap(&name, 2, &|b, given| [given.to_vec(), vec![b.i64(-1); if takes_rows { 2 } else { 0 }]].concat());
+    if takes_rows {
+        wrap(&rows_name(function), 3, &|b, given| vec![given[0], b.i64(1), given[1], given[2]]);
+    }
     name
 }

@@ -6,12 +6,26 @@ use accc_ir::{Attribute, Builder, IntTest, Value};
 /// Rows up to this length are not cut between gangs, so that their loop keeps its constant bounds.
 const LONGEST_WHOLE_ROW: i64 = 64;
 
+/// The iterations of the outermost index that a chain asks for in place of a gang's share, unless `end` is negative.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    pub(super) first: Value,
+    pub(super) end: Value,
+}
+
+impl Rows {
+    pub(super) fn are_given(self, b: Builder) -> Value {
+        b.compare(IntTest::Ge, self.end, b.i64(0))
+    }
+}
+
 /// The share is contiguous, unless gangs take turns at each `chunk`. Returns the builder inside, and the indices.
 pub(super) fn open(
     b: Builder,
     counts: &[Value],
     share: Share,
     chunk: Option<Value>,
+    given: Option<Rows>,
 ) -> (Builder, Vec<Value>) {
     if share.count.as_int() == Some(1) {
         return for_each_index(b, counts);
@@ -29,6 +43,13 @@ pub(super) fn open(
             (b, start, b.add(b.add(start, each), b.to_i64(b.compare(IntTest::Lt, share.index, spare))))
         }
     };
+    let (start, end) = given.map_or((start, end), |given| {
+        let (are_given, each) = (given.are_given(b), product(b, &shared[1..]));
+        (
+            b.select(are_given, b.mul(given.first, each), start),
+            b.select(are_given, b.mul(given.end, each), end),
+        )
+    });
     let (b, mut indices) = for_each_in_range(b, shared, start, end);
     let (b, inner) = for_each_index(b, rows);
     indices.extend(inner);

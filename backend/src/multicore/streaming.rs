@@ -15,7 +15,7 @@ const BUFFER_BYTES: i64 = 2048;
 /// Shorter rows are mostly parts of lines, which cannot be streamed.
 const SHORTEST_ROW_BYTES: i64 = 4096;
 /// No last-level cache is small enough for less to matter, so smaller launches need not ask.
-const LEAST_BYTES: i64 = 2 << 20;
+pub(super) const LEAST_BYTES: i64 = 2 << 20;
 
 pub(super) struct Streaming<'a> {
     pub(super) module: &'a Module,

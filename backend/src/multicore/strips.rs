@@ -3,10 +3,11 @@
 //! is kept in an array with an element for each iteration of the strip.
 
 use super::columns::Column;
+use super::cost::strips_pay;
 use super::independence::array_by_iteration;
-use crate::rewrite::effects::{Effect, effect, is_pure, is_terminator, root};
+use crate::rewrite::effects::{is_pure, is_terminator};
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
-use crate::rewrite::shape::{Access, is_computed_from, is_invariant, steps_with};
+use crate::rewrite::shape::is_computed_from;
 use accc_ir::{Attribute, Block, Builder, Kind, Module, Op, Type, Value};
 use std::collections::HashSet;
 
@@ -25,7 +26,8 @@ pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
             None => columns.push(Column::of(module, alloca, outer)?),
         }
     }
-    if !pays(outer, &shared_loops, &columns) {
+    let private: Vec<Op> = columns.iter().flat_map(|column| column.accesses.clone()).collect();
+    if !strips_pay(outer, &shared_loops, &|value| is_shared(value, outer, &shared_loops), &private) {
         return None;
     }
     let (b, index) = (Builder::before(outer), outer.body().argument(0));
@@ -87,37 +89,6 @@ fn find_shared_loops(outer: Op, block: Block, found: &mut Vec<Op>) {
             find_shared_loops(outer, inner.body(), found);
         }
     }
-}
-
-/// Whether, inside the shared loops, as many accesses walk through memory with the outer index as with an inner one.
-fn pays(outer: Op, shared_loops: &[Op], columns: &[Column]) -> bool {
-    let private: HashSet<&Op> = columns.iter().flat_map(|column| &column.accesses).collect();
-    let in_a_shared_loop =
-        |op: &Op| !private.contains(op) && shared_loops.iter().any(|inner| inner.contains(*op));
-    let fastest: Vec<Value> = outer
-        .walk()
-        .into_iter()
-        .filter(in_a_shared_loop)
-        .filter_map(|op| Access::of(op)?.fastest())
-        .collect();
-    let count = |walker: Op, is_fixed: &dyn Fn(Value) -> bool| {
-        fastest.iter().filter(|&&index| steps_with(index, walker.body().argument(0), is_fixed)).count()
-    };
-    let with_inner: usize =
-        shared_loops.iter().map(|&inner| count(inner, &|value| is_invariant(value, inner))).sum();
-    let with_outer = count(outer, &|value| is_shared(value, outer, shared_loops));
-    // An operand that the whole strip shares costs one load for the strip.
-    let shared = fastest.iter().filter(|&&index| is_shared(index, outer, shared_loops)).count();
-    // Without a view, all that is known of an access is whether it stays in one place.
-    let wanders = |op: &Op| match effect(*op) {
-        Effect::Reads(address) | Effect::Writes(address) if address.ty().is_ptr() => {
-            let stays = |inner: &Op| !inner.contains(*op) || is_invariant(address, *inner);
-            root(address).defined_by(Kind::ALLOCA).is_none() && !shared_loops.iter().all(stays)
-        }
-        _ => false,
-    };
-    let unknown = outer.walk().into_iter().filter(wanders).count();
-    !shared_loops.is_empty() && with_outer >= unknown + with_inner.saturating_sub(shared)
 }
 
 struct Distributor {

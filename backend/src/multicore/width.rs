@@ -7,7 +7,30 @@ use accc_ir::{Attribute, Kind, Op};
 const ATTRIBUTES: &str = "passthrough";
 
 fn set(function: Op, bits: u32) {
-    function.set_attribute(ATTRIBUTES, Attribute::parse(&format!(r#"[["prefer-vector-width", "{bits}"]]"#)));
+    function.set_attribute(
+        ATTRIBUTES,
+        Attribute::array(&[attribute(&["prefer-vector-width", &bits.to_string()])]),
+    );
+}
+
+pub(super) fn is_widest(function: Op) -> bool {
+    function
+        .attribute(ATTRIBUTES)
+        .is_some_and(|all| all.elements().contains(&attribute(&["prefer-vector-width", "512"])))
+}
+
+/// One of LLVM's, with its value if it has one.
+fn attribute(words: &[&str]) -> Attribute {
+    match words {
+        [key] => Attribute::string(key),
+        pair => Attribute::array(&pair.iter().map(Attribute::string).collect::<Vec<_>>()),
+    }
+}
+
+pub(super) fn add_attribute(function: Op, words: &[&str]) {
+    let mut all = function.attribute(ATTRIBUTES).map(Attribute::elements).unwrap_or_default();
+    all.push(attribute(words));
+    function.set_attribute(ATTRIBUTES, Attribute::array(&all));
 }
 
 fn is_costly(op: &Op) -> bool {
@@ -24,11 +47,6 @@ pub(super) fn widen_if_costly(function: Op) {
     if !function.has(ATTRIBUTES) && function.walk().iter().any(is_costly) {
         widen(function);
     }
-}
-
-/// For a function that the kernel is inlined into.
-pub(super) fn copy(kernel: Op, caller: Op) {
-    kernel.attribute(ATTRIBUTES).into_iter().for_each(|width| caller.set_attribute(ATTRIBUTES, width));
 }
 
 /// `row` is the vector loop of `function`.

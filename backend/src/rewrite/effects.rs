@@ -1,7 +1,7 @@
 //! What operations do to memory.
 
 use crate::names::marker;
-use accc_ir::{Dialect, Kind, Module, Op, Value};
+use accc_ir::{Attribute, Dialect, Kind, Module, Op, Value};
 
 /// Whether it computes its results from its operands alone.
 pub(crate) fn is_pure(op: Op) -> bool {
@@ -41,6 +41,14 @@ pub(crate) fn is_load(op: Op) -> bool {
 
 pub(crate) fn is_store(op: Op) -> bool {
     matches!(op.kind(), Kind::STORE | Kind::MEMREF_STORE) && is_plain(op)
+}
+
+/// Whether a load or store is of a descriptor's field, which shares no memory with data.
+pub(crate) fn is_of_descriptor(op: Op) -> bool {
+    let ty = r#"#llvm.tbaa_type_desc<id = "descriptor", members = {<#llvm.tbaa_root<id = "accc">, 0>}>"#;
+    let class =
+        || Attribute::parse(&format!("[#llvm.tbaa_tag<base_type = {ty}, access_type = {ty}, offset = 0>]"));
+    op.attribute("tbaa").is_some_and(|tag| tag == class())
 }
 
 pub(crate) fn is_terminator(op: Op) -> bool {

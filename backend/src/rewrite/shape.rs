@@ -24,13 +24,21 @@ pub(crate) fn is_invariant(value: Value, scope: Op) -> bool {
 
 /// Whether `value` is `index` plus something that `is_fixed` accepts.
 pub(crate) fn steps_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) -> bool) -> bool {
-    let Some(op) = value.definition() else { return value == index };
-    let follows = |moving: usize| steps_with(op.operand(moving), index, is_fixed);
+    stride_with(value, index, is_fixed) == Some(1)
+}
+
+/// The constant, if `value` is `index` times one, plus something that `is_fixed` accepts.
+pub(crate) fn stride_with(value: Value, index: Value, is_fixed: &dyn Fn(Value) -> bool) -> Option<i64> {
+    let Some(op) = value.definition() else { return (value == index).then_some(1) };
+    let of = |moving: usize| stride_with(op.operand(moving), index, is_fixed);
+    let beside_fixed = |moving: usize| is_fixed(op.operand(1 - moving)).then(|| of(moving))?;
+    let scaled = |moving: usize| op.operand(1 - moving).as_int()?.checked_mul(of(moving)?);
     match op.kind() {
-        Kind::INDEX_CAST | Kind::EXTSI | Kind::TRUNCI => follows(0),
-        Kind::SUBI => is_fixed(op.operand(1)) && follows(0),
-        Kind::ADDI => (is_fixed(op.operand(1)) && follows(0)) || (is_fixed(op.operand(0)) && follows(1)),
-        _ => false,
+        Kind::INDEX_CAST | Kind::EXTSI | Kind::TRUNCI => of(0),
+        Kind::SUBI => beside_fixed(0),
+        Kind::ADDI => beside_fixed(0).or_else(|| beside_fixed(1)),
+        Kind::MULI => scaled(0).or_else(|| scaled(1)),
+        _ => None,
     }
 }
 

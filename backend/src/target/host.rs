@@ -2,7 +2,7 @@
 
 use super::long_functions;
 use super::vector_math::{self, FROM_LIBM};
-use crate::multicore::annotate_independent_loops;
+use crate::multicore::{annotate_independent_loops, versions};
 use crate::{Options, arithmetic};
 use accc_ir::{Builder, Error, LlvmModule, Machine, Module, Type};
 
@@ -31,7 +31,12 @@ pub(crate) fn optimised<'a>(
     if exact {
         arithmetic::hold_in_place(module);
     }
-    arithmetic::fuse(module);
+    // The baseline has no fused instruction, and the other versions of a kernel must give its results.
+    if versions::are_made(options) {
+        arithmetic::forbid_fusing(module)
+    } else {
+        arithmetic::fuse(module)
+    }
     call_libm(module);
     // A vector's unused lanes raise exceptions too.
     let vectorise = options.optimisation >= 2 && !exact;

@@ -1,5 +1,6 @@
 //! The runtime's entry points for directives, kernels and checks, all `extern "C"`.
 
+use crate::chain::Link;
 use crate::sanitizer::Memo;
 use crate::{DataClause, Holder, Image, Kernel, Launch, Site};
 use std::ffi::c_char;
@@ -68,6 +69,11 @@ functions! {
     /// From the constructor of every object: the `targets` bits it was compiled for.
     REGISTER_TARGETS = "accc_register_targets"(targets: i64);
     LAUNCH = "accc_launch"(kernel: *const Kernel, launch: *const Launch);
+    /// Like a launch, but it may wait in the thread's chain. `waits` and the result say whether a chain is waiting.
+    CHAIN_APPEND = "accc_chain_append"(kernel: *const Kernel, launch: *const Launch, link: *const Link, waits: i64) -> i64;
+    /// Runs the chain if it matters that the host uses these bytes first, and says whether it still waits.
+    CHAIN_AVOID = "accc_chain_avoid"(address: *const u8, bytes: i64, writes: i64) -> i64;
+    CHAIN_RUN = "accc_chain_run"();
     /// `queue` waits for `queues` (for all when `count` is 0); the host does when `queue` is SYNC.
     WAIT = "accc_wait"(site: *const Site, device_number: i64, queues: *const i64, count: i64, queue: i64);
     /// `device_type` is an `acc_device_t`, or UNSPECIFIED, as the numbers may be.
@@ -93,6 +99,8 @@ functions! {
     WATCH_END = "accc_watch_end"(file: *const c_char, line: i32);
     /// The size of the processor's last-level cache.
     CACHE_BYTES = "accc_cache_bytes"() -> i64;
+    /// The widest of [`crate::vectors`] that kernels may use.
+    VECTORS = "accc_vectors"() -> i64;
 }
 
 // Kernels built for the emulated GPU call these.

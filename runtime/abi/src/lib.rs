@@ -3,6 +3,7 @@
 //! Every field is one 8-byte word, so the back end writes a record as a list of words.
 //! Texts end in a NUL. [`entry`] lists the runtime's entry points.
 
+pub mod chain;
 pub mod entry;
 pub mod io;
 pub mod sanitizer;
@@ -178,6 +179,13 @@ pub const SHARED_OFFSET_LIMIT: i64 = 1 << 20;
 /// Runs one gang on the CPU. `storage` holds the address of the first copy of each of the kernel's [`Storage`].
 pub type GangFunction =
     unsafe extern "C" fn(arguments: *const u64, storage: *const *mut u8, gang: i64, gangs: i64);
+
+/// The widths of x86-64's vectors, in bits.
+pub mod vectors {
+    pub const BASELINE: i64 = 128;
+    pub const AVX2: i64 = 256;
+    pub const AVX512: i64 = 512;
+}
 
 /// Bits of [`Kernel::levels`] and [`DeviceKernel::levels`].
 pub mod levels {

@@ -1,12 +1,15 @@
 //! Compute regions on the host's own cores. Memory is shared, so async work simply runs at once.
 
 mod arithmetic;
+pub(crate) mod chain;
+mod storage;
 mod team;
+mod vectors;
 
 use std::mem::MaybeUninit;
 
-use accc_abi::{Kernel, Launch, Owner, levels};
-use smallvec::SmallVec;
+use accc_abi::{Kernel, Launch, levels};
+use storage::{CacheLine, Layout};
 pub(crate) use team::{Team, team};
 
 use crate::error::{Result, error};
@@ -16,9 +19,6 @@ use crate::records::{copy_bytes, list};
 const SMALL_WORK: i64 = 8_000;
 /// The runtime chooses no more gangs than keep their private storage within this.
 const STORAGE_BUDGET: usize = 1 << 30;
-
-#[repr(align(64))]
-struct CacheLine(#[expect(dead_code, reason = "only generated code reads it")] [u8; 64]);
 
 /// Whether the region can gain from more than the calling thread.
 #[inline]
@@ -48,24 +48,17 @@ fn launch_with_storage(team: Option<&Team>, kernel: &Kernel, launch: &Launch) ->
         _ if launch.gangs > 0 => launch.gangs as usize,
         Some(team) => {
             let iterations = usize::try_from(launch.gang_iterations).unwrap_or(usize::MAX);
-            let affordable = STORAGE_BUDGET / sizes.clone().fold(1, usize::saturating_add);
+            let affordable = STORAGE_BUDGET / sizes.fold(1, usize::saturating_add);
             team.size().min(iterations).min(affordable.max(2)).max(1)
         }
         None => 1,
     };
     let threads = team.map_or(1, Team::size).min(gangs);
-    // Of each storage: the lines that all threads have in common, and those of each.
-    let lines = all.iter().zip(sizes).map(|(storage, bytes)| match storage.owner {
-        Owner::Thread => (0, bytes.div_ceil(size_of::<CacheLine>())),
-        _ => (bytes.saturating_mul(gangs).div_ceil(size_of::<CacheLine>()), 0),
-    });
-    let total = lines
-        .clone()
-        .map(|(common, own)| common + own.saturating_mul(threads))
-        .fold(0, usize::saturating_add);
+    let layout = Layout::new(kernel, arguments, gangs, threads);
+    let total = layout.lines();
     let mut on_stack = [const { MaybeUninit::<CacheLine>::uninit() }; 32];
     let mut on_heap = Vec::<CacheLine>::new();
-    let mut next: *mut CacheLine = if total <= on_stack.len() {
+    let memory: *mut CacheLine = if total <= on_stack.len() {
         on_stack.as_mut_ptr().cast()
     } else {
         on_heap.try_reserve_exact(total).map_err(|_| {
@@ -74,13 +67,7 @@ fn launch_with_storage(team: Option<&Team>, kernel: &Kernel, launch: &Launch) ->
         })?;
         on_heap.as_mut_ptr()
     };
-    let mut storage = SmallVec::<[*mut u8; 16]>::from_elem(std::ptr::null_mut(), all.len() * threads);
-    for (index, (common, own)) in lines.enumerate() {
-        (0..threads)
-            .for_each(|thread| storage[thread * all.len() + index] = next.wrapping_add(thread * own).cast());
-        next = next.wrapping_add(common + own * threads);
-    }
-    run(team, kernel, launch, &storage, gangs);
+    run(team, kernel, launch, &layout.addresses(memory), gangs);
     Ok(())
 }
 

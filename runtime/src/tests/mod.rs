@@ -1,5 +1,6 @@
 //! Tests that drive the runtime as generated code would, with kernels written in Rust.
 
+mod chains;
 mod cpu;
 mod data;
 mod drivers;

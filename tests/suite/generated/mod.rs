@@ -6,6 +6,7 @@ mod bench;
 mod program;
 mod sequential;
 mod statements;
+mod steps;
 
 use std::ops::Range;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::statements::Statements;
+use super::steps;
 
 /// Lines around children. Leaving out an optional node keeps the program valid and free of races.
 #[derive(Clone, Default)]
@@ -111,7 +112,9 @@ end program",
         ny + low - 1,
         nz + low - 1
     );
-    Node { open, children: (0..random.usize(2..4)).map(|_| phase(random)).collect(), close, optional: false }
+    let mut children: Vec<_> = (0..random.usize(2..4)).map(|_| phase(random)).collect();
+    children.push(steps::generate(random, false));
+    Node { open, children, close, optional: false }
 }
 
 /// A few constructs, under one way of moving the data.

@@ -1,0 +1,97 @@
+//! Each optimisation for CPU cores: that it happens, and that it holds back.
+
+use libtest_mimic::Trial;
+
+use crate::support::{Folder, trials};
+
+pub fn trials() -> Vec<Trial> {
+    trials!["multicore":
+        remarks_say_what_is_fused,
+        fused_rows_are_interleaved,
+        kernels_have_versions_that_agree,
+        strips_are_made_where_they_pay,
+        dummy_arrays_are_distinct_unless_they_may_overlap,
+    ]
+}
+
+fn output(source: &str, flags: &str) -> String {
+    let ran = Folder::with(&[("p.f90", source)]).run(&format!("accc -acc=multicore {flags} p.f90"));
+    ran.stderr.clone() + &ran.expect_success()
+}
+
+fn remarks_say_what_is_fused() {
+    let second = |body: &str, between: &str| {
+        let source = format!(
+            "subroutine s(a, b, n)\nreal a(n, n), b(n, n)\n!$acc routine(f) seq\n\
+             !$acc parallel loop\ndo j = 1, n\nb(:, j) = a(:, j)\nend do\n{between}\n\
+             !$acc parallel loop\ndo j = 2, n\n{body}\nend do\nend"
+        );
+        let remarks = output(&source, "-O2 -c -Minfo");
+        remarks.lines().filter(|line| line.contains("neighbours")).next_back().unwrap_or("alone").to_owned()
+    };
+    let stencil = "a(:, j) = b(:, j - 1)";
+    for (body, between, words) in [
+        (stencil, "", "cores, fused with"),
+        (stencil, "a(1, 1) = 0", "cores, fused with"),
+        (stencil, "call other(a)", "alone"),
+        ("call f(a(1, j))", "", "not fused with its neighbours: it calls a procedure"),
+        ("do i = 1, j\na(i, j) = 0\nend do", "", "not fused with its neighbours: its iterations differ"),
+    ] {
+        let remark = second(body, between);
+        assert!(remark.contains(words), "{body} after {between:?}: {remark}");
+    }
+}
+
+/// No valid program can tell, so this one faults in the second loop, and looks at how far the first has come.
+fn fused_rows_are_interleaved() {
+    let source = "module m\nreal :: a(256, 4000) = 0, b(256, 4000) = 0\ncontains\nsubroutine report\n\
+        print '(l1)', a(1, 4000) == 0\ncall exit(0)\nend subroutine\nend module\n\
+        use m\ninteger :: zero(4000)\nzero = command_argument_count()\ncall signal(8, report)\n\
+        !$acc parallel loop\ndo j = 1, 4000\na(:, j) = 1\nend do\n\
+        !$acc parallel loop\ndo j = 1, 4000\nb(:, j) = a(:, j) + j/zero(j)\nend do\nprint *, sum(b)\nend";
+    let folder = Folder::with(&[("p.f90", source)]);
+    folder.run("accc -O2 -acc=host p.f90").expect_success();
+    assert_eq!(folder.run("./a.out").expect_success(), "T\n");
+    assert_eq!(folder.run("env ACCC_FUSION_KB=1000000 ./a.out").expect_success(), "F\n");
+}
+
+fn kernels_have_versions_that_agree() {
+    let source = "real :: a(9999), b(9999), total, most\n\
+        a = [(sin(1.0*i), i = 1, 9999)]; total = 0; most = 0\n\
+        !$acc parallel loop\ndo i = 1, 9999\nb(i) = a(i)*a(i) + a(i)/3\nend do\n\
+        !$acc parallel loop reduction(+:total)\ndo i = 1, 9999\ntotal = total + b(i)\nend do\n\
+        !$acc parallel loop reduction(max:most)\ndo i = 1, 9999\nmost = max(most, b(i))\nend do\n\
+        print '(z8)', total, most, iparity(transfer(b, [0]))\nend";
+    let versions = |flags: &str| output(source, &format!("-S -o - {flags}")).matches(".avx2:").count();
+    assert_eq!(["-O2", "-O2 -ffast-math", "-O2 -march=x86-64-v2", "-O1"].map(versions), [2, 3, 0, 0]);
+    let folder = Folder::with(&[("p.f90", source)]);
+    folder.run("accc -O2 -acc=multicore p.f90").expect_success();
+    let [narrow, middle, wide] = [128, 256, 512]
+        .map(|bits| folder.run(&format!("env ACCC_VECTOR_BITS={bits} ./a.out")).expect_success());
+    assert_eq!([&middle, &wide], [&narrow; 2]);
+}
+
+fn strips_are_made_where_they_pay() {
+    let is_vector = |element: &str| {
+        let source = format!(
+            "subroutine s(a, n, m)\nreal(8) a(n, n)\n!$acc parallel loop gang vector\ndo i = 1, n\n\
+             !$acc loop seq\ndo k = 2, m\n{} = {}*3\nend do\nend do\nend",
+            element.replace('#', "k"),
+            element.replace('#', "k - 1")
+        );
+        output(&source, "-O3 -march=x86-64-v3 -S -o -").contains("vmulpd")
+    };
+    assert!(is_vector("a(i, #)"));
+    assert!(!is_vector("a(#, i)"));
+}
+
+fn dummy_arrays_are_distinct_unless_they_may_overlap() {
+    let loads_again = |attribute: &str, call: &str| {
+        let source = format!(
+            "function f(a, b)\nreal{attribute} :: a(:), b(:)\na(1) = 2\nb(1) = 3\n{call}\nf = a(1)\nend"
+        );
+        output(&source.replace("(:)", "(*)"), "-O2 --emit=llvm -o -").contains("load float")
+    };
+    assert!(!loads_again("", ""));
+    assert!(loads_again(", target", "") && loads_again("", "call other"));
+}
