@@ -4,6 +4,7 @@
 use fastrand::Rng;
 
 use super::program::{Node, pick};
+use super::steps;
 
 /// In the order in which they are compiled.
 pub const LIBRARY: [&str; 3] = ["storage", "library", "externals"];
@@ -68,7 +69,10 @@ from_host = e(i) + x
 end function
 end subroutine"
     );
-    let regions = (0..random.usize(2..4)).map(|_| region(random)).collect();
+    let mut regions: Vec<_> = (0..random.usize(2..4)).map(|_| region(random)).collect();
+    if random.bool() {
+        regions.push(steps::generate(random, true));
+    }
     Node { open, children: regions, close, optional: false }
 }
 
