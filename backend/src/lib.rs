@@ -21,7 +21,7 @@ pub use remark::Remark;
 
 use crate::names::mark;
 use accc_abi::entry;
-use accc_ir::Attribute;
+use accc_ir::{Attribute, Linkage, Type};
 use gpu::carry;
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
@@ -68,6 +68,9 @@ fn generate(
     let has_device_code = shows_device_code || options.targets.need_device_code();
     pipeline::make_kernels(&module, options, has_device_code)?;
     if output == Output::Kernel {
+        for kernel in kernel::Kernel::all(&module) {
+            module.global(kernel.0.location(), &kernel.record_name(), Type::i8(), Linkage::External, 8);
+        }
         return Ok(module.to_text(false).into_bytes());
     }
     module.free_erased();
@@ -104,11 +107,11 @@ fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> R
     };
     let default = if output == Output::Amdgcn { Gpu::Amd("gfx942".to_owned()) } else { Gpu::Nvidia(90) };
     let gpu = options.targets.gpus.iter().find(fits).unwrap_or(&default);
-    let program = pipeline::make_device_program(&Target::Gpu(gpu.clone()), device_ir.into_iter())?;
+    let mut program = pipeline::make_device_program(&Target::Gpu(gpu.clone()), device_ir.into_iter())?;
     if output == Output::Gpu {
         Ok(program.container.to_text(false).into_bytes())
     } else {
-        target::assembly(gpu, &program)
+        target::assembly(gpu, &mut program)
     }
 }
 

@@ -1,14 +1,14 @@
 //! The passes from the acc IR to kernels, and from a program's kernels to the gpu dialect, in their order.
 
 use crate::data::{self, Construct};
-use crate::gpu::{self, DeviceProgram, Hardware, carry, services};
+use crate::gpu::{self, DeviceProgram, Hardware, carry, services, unchanged};
 use crate::kernel::verify::{Form, verify};
 use crate::kernel::{
     Kernel, Launch, atomics, compute, estimate, launch, loops, neighbours, order, outline, partials,
     privates, routines, scalars, split, tally,
 };
 use crate::names::Callee;
-use crate::rewrite::{records, symbols};
+use crate::rewrite::{common, records, symbols};
 use crate::target::Target;
 use crate::{Options, arithmetic, sanitize};
 use accc_abi::entry;
@@ -44,7 +44,7 @@ const TO_KERNELS: &[(&str, Form, Scope)] = &[
     ("split-kernels", Form::Launches, Scope::Unit(split_kernels)),
     ("take-sizes-from-loops", Form::Launches, Scope::Launch(launch::take_sizes_from_loops)),
     ("follow-memory", Form::Launches, Scope::Launch(order::follow_memory)),
-    ("estimate", Form::Launches, Scope::Launch(estimate::estimate)),
+    ("estimate", Form::Launches, Scope::Unit(estimate)),
     ("lift-reductions", Form::Launches, Scope::Unit(lift_reductions)),
     ("expand-partials", Form::Launches, Scope::Launch(partials::expand)),
     ("join-finishes", Form::Launches, Scope::Unit(join_finishes)),
@@ -59,8 +59,11 @@ type DevicePass = fn(&Module, &[Op], Hardware) -> Result<(), Error>;
 
 const FOR_GPUS: &[(&str, DevicePass)] = &[
     ("resolve-calls", services::resolve_calls),
-    ("inline-parallel-routines", gpu::inline_parallel_routines),
+    ("inline-parallel-routines", gpu::routines::inline_parallel),
     ("take-in-finishes", gpu::last_gang::take_in_finishes),
+    ("expose-arrays", gpu::routines::expose_arrays),
+    ("mark-unchanged-loads", unchanged::mark_loads),
+    ("stage-tiles", gpu::tiles::stage),
 ];
 
 /// Leaves no directive: only calls to the runtime, kernels, and the nests of device routines.
@@ -120,6 +123,7 @@ fn prepare_module(unit: &mut Unit) -> Result<(), Error> {
     }
     routines::record(module);
     unit.functions.iter().copied().for_each(loops::drop_cache_hints);
+    unit.functions.iter().copied().for_each(common::share_specifications);
     data::lower_module_data(module, unit.has_device_code)
 }
 
@@ -150,6 +154,13 @@ fn open_constructs(unit: &mut Unit) -> Result<(), Error> {
 
 fn split_kernels(unit: &mut Unit) -> Result<(), Error> {
     unit.launches = unit.launches.drain(..).flat_map(|launch| split::split(unit.module, launch)).collect();
+    Ok(())
+}
+
+fn estimate(unit: &mut Unit) -> Result<(), Error> {
+    // The sanitizer would take a guess for the program's own read of stale data.
+    let may_guess = !unit.options.sanitize;
+    unit.launches.iter_mut().for_each(|launch| estimate::estimate(unit.module, launch, may_guess));
     Ok(())
 }
 

@@ -109,6 +109,7 @@ impl Builder {
         match b.as_int() {
             _ if a.ty().is_float() => self.apply(Kind::DIVF, &[a, b]),
             Some(1) => a,
+            Some(-1) => self.sub(self.int(a.ty(), 0), a),
             _ => self.integer(Kind::DIVSI, a, b, i64::checked_div),
         }
     }

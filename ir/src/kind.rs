@@ -111,6 +111,7 @@ kinds! {
     REMUI = "arith.remui",
     SELECT = "arith.select",
     SHLI = "arith.shli",
+    SHRSI = "arith.shrsi",
     SHRUI = "arith.shrui",
     SITOFP = "arith.sitofp",
     SUBF = "arith.subf",

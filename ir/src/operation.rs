@@ -284,6 +284,10 @@ impl Value {
         Type(unsafe { mlirValueGetType(self.0) })
     }
 
+    pub fn set_type(self, ty: Type) {
+        unsafe { mlirValueSetType(self.0, ty.0) }
+    }
+
     /// `None` for a block's argument.
     pub fn definition(self) -> Option<Op> {
         unsafe { mlirValueIsAOpResult(self.0).then(|| Op(mlirOpResultGetOwner(self.0))) }
@@ -375,6 +379,12 @@ impl Block {
             argument.replace_uses(value);
             unsafe { mlirBlockEraseArgument(self.0, index as u32) };
         }
+    }
+
+    /// Nothing may use them.
+    pub fn remove_first_arguments(self, count: usize) {
+        assert!(self.arguments()[..count].iter().all(|argument| argument.is_unused()));
+        (0..count).rev().for_each(|index| unsafe { mlirBlockEraseArgument(self.0, index as u32) });
     }
 
     pub fn first(self) -> Option<Op> {

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::fmt;
 
-use accc_abi::{Site, Storage};
+use accc_abi::{Derivation, Site, Storage};
+use smallvec::SmallVec;
 
 /// A record in the program's constant data, which any thread may read.
 pub(crate) struct Static<T: 'static>(pub(crate) &'static T);
@@ -92,4 +93,14 @@ pub(crate) fn list<'a, T>(first: *const T, count: i64) -> &'a [T] {
 pub(crate) fn copy_bytes(storage: &Storage, arguments: &[u64]) -> usize {
     let bytes = usize::try_from(storage.size_argument).map_or(storage.bytes, |index| arguments[index] as i64);
     (bytes.max(0) as usize).next_multiple_of(accc_abi::COPY_ALIGNMENT as usize)
+}
+
+/// What `derivation` computes from the parts of `given`, if there is one.
+pub(crate) fn derive(derivation: Derivation, given: &[&[u64]]) -> Option<SmallVec<[u64; 64]>> {
+    let function = derivation.function?;
+    let mut words = SmallVec::<[u64; 64]>::new();
+    given.iter().for_each(|part| words.extend_from_slice(part));
+    let mut derived = SmallVec::from_elem(0, derivation.count as usize);
+    unsafe { function(words.as_ptr(), derived.as_mut_ptr()) };
+    Some(derived)
 }

@@ -147,11 +147,11 @@ fn a_plain_loop_is_a_plain_kernel() {
 }
 
 fn a_kernel_takes_hundreds_of_arrays() {
-    let each = |text: &str| (0..150).map(|n| text.replace('N', &n.to_string())).collect::<String>();
+    let each = |text: &str| (0..260).map(|n| text.replace('N', &n.to_string())).collect::<String>();
     let [arrays, sums] = [each("real, allocatable :: aN(:, :)\n"), each("x(i) = x(i) + aN(i, i)\n")];
     let source = format!("{arrays}real :: x(9)\n!$acc parallel loop\ndo i = 1, 9\n{sums}end do\nend");
     let folder = Folder::with(&[("k.ptx", &emitted(&source, "--emit=ptx -gpu=sm_80"))]);
-    assert!(folder.read("k.ptx").contains("_param_600"));
+    assert!(folder.read("k.ptx").contains("_param_520"));
     outcome(folder.command(ptxas()).args(["-arch=sm_80", "k.ptx"])).expect_success();
 }
 

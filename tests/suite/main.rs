@@ -34,6 +34,7 @@ mod sanitizer;
 mod snapshots;
 mod support;
 mod table;
+mod tuning;
 
 use std::process::ExitCode;
 
@@ -85,6 +86,7 @@ fn main() -> ExitCode {
         amd::trials(),
         card::trials(),
         launches::trials(),
+        tuning::trials(),
         generated::trials(),
     ]
     .into_iter()

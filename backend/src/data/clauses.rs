@@ -2,6 +2,7 @@
 
 use super::Directive;
 use crate::names::{Callee, mark};
+use crate::rewrite::effects::accesses_by;
 use crate::rewrite::motion::dependents_before;
 use crate::rewrite::records::{site, stack_words, store_words, word_address};
 use accc_abi::entry::{self, Function};
@@ -153,6 +154,15 @@ pub(crate) struct Mapped {
 }
 
 impl Mapped {
+    /// `copyin(readonly:)` promises that the construct writes it under no name. It is believed unless the code shows otherwise.
+    fn is_read_only(self, module: &Module, construct: Op) -> bool {
+        let is_inside = |&(user, _): &(Op, usize)| user != construct && construct.contains(user);
+        let found = || accesses_by(module, self.address.uses().into_iter().filter(is_inside).collect());
+        kind(self.entry) == "acc_copyin_readonly"
+            && !is_true(self.entry, "implicit")
+            && found().is_some_and(|found| found.writers.is_empty())
+    }
+
     /// Lets the runtime keep the device's copy in the host's memory.
     pub(crate) fn promise_seldom_touched(self) {
         let Some((records, index)) = self.record else { return };
@@ -161,6 +171,16 @@ impl Mapped {
             let flags = word_address(b, records, CLAUSE_WORDS * index + offset_of!(DataClause, flags) / 8);
             b.store(b.or(b.load(Type::i64(), flags), b.i64(clause_flags::SELDOM_TOUCHED)), flags);
         }
+    }
+
+    /// What the host's copy holds `offset` bytes in, if it is a scalar that long; 0 if it is absent. It may be stale.
+    pub(crate) fn host_value(self, b: Builder, offset: i64, ty: Type) -> Option<Value> {
+        let is_inside = u64::try_from(offset).is_ok_and(|offset| offset + ty.size() <= self.element.size());
+        let host = self.entry.operand(0);
+        (is_inside && self.entry.group("bounds").is_empty()).then(|| {
+            let read = |b: Builder| vec![opaque(b, b.load(ty, b.offset_by(host, offset)))];
+            b.choose(b.is_zero(host), |b| vec![b.zero(ty)], read)[0]
+        })
     }
 
     /// The offset and size in bytes of what the clause names; the size is 0 if that has gaps or runs backwards.
@@ -271,7 +291,7 @@ impl Clauses {
             .zip(addresses)
             .enumerate()
             .map(mapped)
-            .filter(|it| it.entry.has(mark::DISTINCT))
+            .filter(|it| it.entry.has(mark::DISTINCT) || it.is_read_only(module, directive.op))
             .collect()
     }
 
@@ -288,6 +308,6 @@ impl Clauses {
     }
 }
 
-fn opaque(b: Builder, address: Value) -> Value {
-    b.apply(Kind::FREEZE, &[address])
+fn opaque(b: Builder, value: Value) -> Value {
+    b.apply(Kind::FREEZE, &[value])
 }

@@ -38,6 +38,7 @@ struct Traffic {
 impl Traffic {
     fn of(op: Op) -> Traffic {
         if op.has(mark::EXCHANGE)
+            || op.has(mark::UNCHANGED)
             || synchronises(op) && op.regions().is_empty()
             || marker::CLAUSE.is_called_by(op)
         {

@@ -1,23 +1,28 @@
 //! A nest as a loop in which neighbouring threads take neighbouring iterations, right for any number of them.
 
+use super::division::Divider;
 use super::teams::Block;
-use crate::kernel::{Gangs, Nest, Share, product};
+use crate::kernel::{Gangs, Nest, product};
 use crate::names::{Callee, marker};
 use crate::rewrite::motion::splice;
+use crate::rewrite::uniform::Uniform;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Builder, IntTest, Kind, Op, Type, Value};
+use accc_ir::{Builder, Kind, Module, Op, Type, Value};
 use std::ops::RangeInclusive;
 
-pub(super) fn lower(block: &Block, gangs: Gangs) {
+pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
     // A nest's teams are read off the nests around and inside it, so before any is lowered.
     let nests: Vec<_> = Nest::inside(block.function)
         .into_iter()
         .map(|nest| (nest, block.team_of(nest.0), block.team_inside(nest)))
         .collect();
+    let uniform = Uniform::of(block.function);
     for (nest, outer, inner) in nests {
         let b = Builder::before(nest.0);
         let counts = nest.counts();
         let total = product(b, &counts);
+        let likely = std::iter::from_fn(|| nest.take_clause(Nest::LIKELY_COUNT)).collect();
+        let divider = Divider::new(b, &counts, total, likely, &uniform);
         let (gang, threads) = (gangs.share(b, nest.levels()), block.share(b, outer, inner));
         let (b, start, end, step) = match nest.take_clause("static") {
             Some(size) => {
@@ -31,7 +36,7 @@ pub(super) fn lower(block: &Block, gangs: Gangs) {
         };
         let body = |b: Builder, flat: Value| {
             let flat = b.cast(Kind::EXTUI, flat, Type::i64());
-            splice(nest.0.body(), &indices(b, flat, total, &counts), b)
+            splice(nest.0.body(), &divider.indices(b, flat), b)
         };
         // Within a block the last step passes the end by little, so an unsigned counter of 32 bits cannot wrap.
         if nest.levels().gang.is_none()
@@ -39,6 +44,10 @@ pub(super) fn lower(block: &Block, gangs: Gangs) {
         {
             let [start, end, step] = [start, end, step].map(|bound| b.convert(bound, Type::i32()));
             b.for_each(start, end, step, body).mark("unsignedCmp");
+        } else if nest.levels().gang.is_some() {
+            // A thread takes few turns, so the counters that LLVM would add for each address cost more than they save.
+            let hidden = |b: Builder, number| marker::OPAQUE.call(module, b, &[number]).result();
+            b.for_each(hidden(b, start), end, step, |b, flat| body(b, hidden(b, flat)));
         } else {
             b.for_each(start, end, step, body);
         }
@@ -68,20 +77,4 @@ fn range(value: Value, depth: u32) -> RangeInclusive<i128> {
         (-half <= least && most < half).then_some(least..=most)
     };
     computed().unwrap_or(-half..=half - 1)
-}
-
-/// GPUs have no instruction for division, and emulate 64 bits several times slower than 32.
-fn indices(b: Builder, flat: Value, total: Value, counts: &[Value]) -> Vec<Value> {
-    if counts.len() == 1 {
-        return vec![flat];
-    }
-    let narrow = |b: Builder| {
-        let indices = Share::unflatten(b, b.convert(flat, Type::i32()), counts);
-        indices.into_iter().map(|index| b.cast(Kind::EXTUI, index, Type::i64())).collect()
-    };
-    let fits = b.compare(IntTest::Le, total, b.i64(i32::MAX.into()));
-    match fits.as_int() {
-        Some(1) => narrow(b),
-        _ => b.choose(fits, narrow, |b| Share::unflatten(b, flat, counts)),
-    }
 }

@@ -5,6 +5,8 @@ use crate::kernel::privates::move_to_heap;
 use crate::kernel::{Share, Size, Storage, copy_address};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{accesses, is_load, is_store};
+use crate::rewrite::elements::Elements;
+use crate::rewrite::polynomial::Expander;
 use accc_abi::{COPY_ALIGNMENT, MAX_BLOCK_THREADS, Owner, SHARED_OFFSET_LIMIT};
 use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 
@@ -15,6 +17,7 @@ const SHARED_BUDGET: i64 = 16 << 10;
 
 pub(super) struct Memory {
     block: Block,
+    /// The launch's arguments, then the sizes that the host derives from them.
     pub(super) arguments: Vec<Value>,
     shared: Value,
     pub(super) shared_bytes: i64,
@@ -128,6 +131,35 @@ impl Memory {
         Copies { first, bytes }
     }
 
+    /// `bytes` is known at the block's start, and the same for all threads.
+    pub(super) fn note_size(&mut self, bytes: Value) -> Size {
+        Size::of(bytes, &self.arguments).unwrap_or_else(|| {
+            self.arguments.push(bytes);
+            Size::Argument(self.arguments.len() - 1)
+        })
+    }
+
+    pub(super) fn can_interleave(&self, elements: &Elements) -> bool {
+        self.block.is_divided && COPY_ALIGNMENT % elements.bytes == 0
+    }
+
+    /// Where this lane's array starts. Given its `elements`, the lanes of a warp pool their copies and keep each element
+    /// side by side, so that they touch few sectors when they run in step.
+    pub(super) fn of_lane(&mut self, module: &Module, size: Size, elements: Option<&Elements>) -> Value {
+        let (b, copies) = (self.block.start, self.copies(Team::Lane, size));
+        let (thread, lane) = (self.block.threads.index, self.block.lanes.index);
+        let address = match elements {
+            Some(elements) => {
+                b.offset(copies.address(b, b.sub(thread, lane)), b.mul(lane, b.i64(elements.bytes)))
+            }
+            None => copies.address(b, thread),
+        };
+        // LLVM would keep the parts of this sum apart, in a register each.
+        let mut expander = Expander::default();
+        let (storage, offset) = expander.address(address);
+        b.offset(storage, marker::OPAQUE.call(module, b, &[expander.compute(b, &offset)]).result())
+    }
+
     pub(super) fn in_gang(&self, b: Builder, team: Team) -> Share {
         self.block.share(b, Team::Gang, team)
     }
@@ -155,10 +187,20 @@ impl Memory {
                 continue;
             };
             let stays = match team {
-                Team::Lane => matches!(size, Size::Fixed(..=LARGEST_IN_THREAD)),
+                Team::Lane => is_fit_for_a_thread(alloca),
                 _ => self.can_be_replicated(module, alloca, team),
             };
-            if !stays {
+            if !stays && team == Team::Lane {
+                let (array, warp_size) = (alloca.result(), self.block.warp_size);
+                let elements =
+                    Elements::of(module, array, array.uses(), None).filter(|it| self.can_interleave(it));
+                let first = self.of_lane(module, size, elements.as_ref());
+                if let Some(elements) = elements {
+                    let stride = self.block.start.i64(warp_size * elements.bytes);
+                    elements.move_to(first, stride);
+                }
+                alloca.replace_with(&[first]);
+            } else if !stays {
                 let b = self.block.start;
                 let address = self.copies(team, size).address(b, self.in_gang(b, team).index);
                 alloca.replace_with(&[address]);
@@ -180,6 +222,10 @@ impl Memory {
                     && found.writers.iter().all(|&writer| self.block.team_of(writer) <= team)
             })
     }
+}
+
+pub(super) fn is_fit_for_a_thread(alloca: Op) -> bool {
+    matches!(Size::of_alloca(alloca, &[]), Some(Size::Fixed(..=LARGEST_IN_THREAD)))
 }
 
 /// The type of an `llvm.alloca` that holds one small value.

@@ -1,31 +1,40 @@
 //! Kernels in the gpu dialect, the same for NVIDIA, AMD and the emulator: a gang is a block, a worker is a row of
 //! threads along y, and a vector lane is a thread along x.
 
+mod addresses;
 mod array_reductions;
 mod barriers;
 pub(crate) mod carry;
 mod contention;
+mod derive;
+mod division;
 mod globals;
 mod heap;
 pub(crate) mod last_gang;
 mod loops;
 mod memory;
+mod recurrences;
 mod reductions;
+pub(crate) mod routines;
+mod sections;
 pub(crate) mod services;
 mod single_lane;
 mod teams;
+mod temporaries;
+pub(crate) mod tiles;
+pub(crate) mod unchanged;
 
 pub(crate) use barriers::synchronises;
+pub(crate) use derive::Derivation;
 pub(crate) use globals::Global;
 pub(crate) use single_lane::lower_warp_regions;
 
 use crate::kernel::{Kernel, Levels, Nest, Storage, atomics, bind_gangs};
 use crate::rewrite::effects::accesses;
 use crate::rewrite::forward::forward_stores;
-use crate::rewrite::inline::inline_calls;
 use crate::rewrite::motion::{hoist_allocas, remove_dead_code};
 use crate::rewrite::symbols;
-use accc_abi::kernel_flags;
+use accc_abi::{Owner, kernel_flags};
 use accc_ir::{Attribute, Builder, Error, Kind, Location, Module, Op, Type, Value};
 use memory::Memory;
 use teams::Block;
@@ -36,12 +45,16 @@ pub(crate) struct Hardware {
     pub(crate) warp_size: i64,
     /// Its `acc_device_t`.
     pub(crate) device_type: i64,
+    /// Memory must then be used just as the program says.
+    pub(crate) is_sanitizer: bool,
 }
 
 /// A `gpu.module`, and what the runtime must know of its kernels.
 pub(crate) struct DeviceProgram {
     pub(crate) container: Module,
     pub(crate) code: Module,
+    /// The functions of its kernels' derivations.
+    pub(crate) host: Module,
     pub(crate) kernels: Vec<DeviceKernel>,
 }
 
@@ -52,6 +65,22 @@ pub(crate) struct DeviceKernel {
     pub(crate) shared_bytes: i64,
     pub(crate) storage: Vec<Storage>,
     pub(crate) globals: Vec<Global>,
+    pub(crate) sizes: Derivation,
+    pub(crate) parameters: Derivation,
+    /// Each lane works through an array of its own, or along a stride.
+    pub(crate) walks_columns: bool,
+}
+
+impl DeviceProgram {
+    /// Leaves threads little of the arithmetic of addresses. Views are gone afterwards, so a target calls it late.
+    pub(crate) fn spare_threads_arithmetic(&mut self) {
+        for kernel in &mut self.kernels {
+            let function = self.code.symbol(&kernel.name).expect("a kernel is defined");
+            derive::take_block_shape(function);
+            kernel.walks_columns |= addresses::regroup(&self.code, function);
+            kernel.parameters = derive::parameters(&self.host, function);
+        }
+    }
 }
 
 /// A function on its way to become an entry point, with the parameters that it has gained.
@@ -62,17 +91,21 @@ struct Entry {
     memory: Memory,
     levels: i64,
     are_gangs_dear: bool,
+    sizes: Derivation,
 }
 
 /// Lowers the linked device IR of a program, whose kernels hold all their nests themselves.
 pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram, Error> {
     let kernels = Kernel::all(module);
     let roots = Kernel::entry_points(module);
+    let host = Module::new(Location::unknown());
     let mut lowered = Vec::new();
     for kernel in kernels {
-        let finish =
-            kernel.finish(module).map(|finish| spread(module, kernel, finish, hardware)).transpose()?;
-        lowered.push((spread(module, kernel, kernel.0, hardware)?, finish));
+        let finish = kernel
+            .finish(module)
+            .map(|finish| spread(module, &host, kernel, finish, hardware))
+            .transpose()?;
+        lowered.push((spread(module, &host, kernel, kernel.0, hardware)?, finish));
     }
     let needs = globals::pass_as_parameters(module, &roots)?;
 
@@ -96,25 +129,17 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     }
     let kernels =
         lowered.into_iter().map(|(main, finish)| define_kernel(&code, main, finish, &needs)).collect();
-    Ok(DeviceProgram { container, code, kernels })
-}
-
-/// How their loops meet the threads depends on the caller.
-pub(crate) fn inline_parallel_routines(module: &Module, kernels: &[Op], _: Hardware) -> Result<(), Error> {
-    let is_parallel = |function: Op| {
-        symbols::reachable(module, &[function]).into_iter().any(|other| !Nest::inside(other).is_empty())
-    };
-    kernels
-        .iter()
-        .flat_map(|&kernel| inline_calls(module, kernel, is_parallel))
-        .next()
-        .map_or(Ok(()), |call| {
-            Err(Error::at(call.location(), "on a GPU, a routine with parallel loops cannot be recursive"))
-        })
+    Ok(DeviceProgram { container, code, host, kernels })
 }
 
 /// Spreads `function`, a kernel or its finish, over the threads of a grid.
-fn spread(module: &Module, kernel: Kernel, function: Op, hardware: Hardware) -> Result<Entry, Error> {
+fn spread(
+    module: &Module,
+    host: &Module,
+    kernel: Kernel,
+    function: Op,
+    hardware: Hardware,
+) -> Result<Entry, Error> {
     forward_stores(module, function);
     remove_dead_code(function);
     let arguments = function.body().arguments();
@@ -127,13 +152,19 @@ fn spread(module: &Module, kernel: Kernel, function: Op, hardware: Hardware) -> 
     memory.bind_counter();
     let are_gangs_dear = contention::combine(module, &block, &mut memory);
     reductions::lower(module, &block, &mut memory)?;
+    if !hardware.is_sanitizer && function == kernel.0 {
+        temporaries::take_off_the_heap(module, &block, &mut memory);
+    }
     memory.place_private_data(module)?;
+    let derived = &memory.arguments[arguments.len()..];
+    let sizes =
+        if derived.is_empty() { Derivation::default() } else { Derivation::define(host, function, derived) };
     single_lane::confine_side_effects(module, &block, &mut memory);
     barriers::remove_needless(&block, &memory);
-    loops::lower(&block, position);
+    loops::lower(module, &block, position);
     hoist_allocas(function);
     remove_dead_code(function);
-    Ok(Entry { function, arguments, gangs, memory, levels, are_gangs_dear })
+    Ok(Entry { function, arguments, gangs, memory, levels, are_gangs_dear, sizes })
 }
 
 fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &globals::Needs) -> DeviceKernel {
@@ -157,6 +188,9 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
             .max(finish.as_ref().map_or(0, |finish| finish.memory.shared_bytes)),
         storage: main.memory.storage.clone(),
         globals: globals.iter().map(|(global, _)| global.clone()).collect(),
+        sizes: main.sizes.clone(),
+        parameters: Derivation::default(),
+        walks_columns: main.memory.storage.iter().any(|storage| storage.owner == Owner::Lane),
     };
     let addresses: Vec<Value> = globals.into_iter().map(|(_, address)| address).collect();
     if let Some(finish) = finish {
@@ -177,6 +211,10 @@ fn threads_communicate(code: &Module, function: Op) -> bool {
     ops.any(|op| synchronises(op) || atomics::is_ordered(op))
 }
 
+pub(crate) fn kernel_type(parameters: &[Type]) -> Type {
+    Type::parse(&format!("({}) -> ()", parameters.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")))
+}
+
 /// A `gpu.func` with the entry's body, and its parameters in the runtime's order.
 fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Value>) {
     let old =
@@ -184,6 +222,11 @@ fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Val
     let types: Vec<Type> = old.iter().map(|parameter| parameter.ty()).collect();
     let mut promises = entry.function.attribute("arg_attrs").map(Attribute::elements).unwrap_or_default();
     promises.resize(types.len(), Attribute::dictionary(&[]));
+    for (promise, storage) in promises[entry.arguments.len()..].iter_mut().zip(&entry.memory.storage) {
+        if storage.owner == Owner::Lane {
+            *promise = Attribute::parse("{llvm.noalias}");
+        }
+    }
     // `noalias` also says that no other thread writes the data, so LLVM would carry it across barriers in registers.
     if threads_communicate(code, entry.function) {
         let is_only_read =
@@ -193,12 +236,11 @@ fn define_entry(code: &Module, entry: &Entry, globals: &[Value], log: Option<Val
             *promise = Attribute::dictionary(&[]);
         }
     }
-    let signature = types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
     let function = code
         .builder(entry.function.location())
         .op(Kind::GPU_FUNC)
         .attribute("sym_name", Attribute::string(symbols::name(entry.function)))
-        .attribute("function_type", Attribute::of_type(Type::parse(&format!("({signature}) -> ()"))))
+        .attribute("function_type", Attribute::of_type(kernel_type(&types)))
         .attribute("arg_attrs", Attribute::array(&promises))
         .attribute("gpu.kernel", Attribute::unit())
         .regions(1)

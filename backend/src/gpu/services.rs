@@ -16,6 +16,17 @@ use std::collections::HashSet;
 /// The log, as a variable that kernels receive.
 pub(super) const LOG: &str = "accc.log";
 
+// What [`supply`] makes of the C library's functions. The first never gives null.
+accc_abi::functions! {
+    DEVICE_MALLOC = "device.malloc"(bytes: i64) -> *mut u8;
+    DEVICE_FREE = "device.free"(memory: *mut u8);
+}
+
+/// Whether [`supply`] has defined it.
+pub(super) fn is_service(function: Op) -> bool {
+    ["device.", "_Fortran"].iter().any(|prefix| symbols::name(function).starts_with(prefix))
+}
+
 /// Those with an `f` appended are for single precision.
 const LIBM: [&str; 44] = [
     "acos",

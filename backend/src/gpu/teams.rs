@@ -29,7 +29,8 @@ pub(super) struct Block {
     pub(super) warps: Share,
     /// This thread among its warp's.
     pub(super) lanes: Share,
-    is_divided: bool,
+    /// Otherwise a block is one thread.
+    pub(super) is_divided: bool,
 }
 
 pub(super) fn index(b: Builder, kind: Kind, dimension: &str) -> Value {

@@ -2,37 +2,76 @@
 
 use super::launch::{Hints, Launch};
 use super::{Nest, product, routines};
+use crate::data::Mapped;
 use crate::names::marker;
+use crate::rewrite::effects::is_load;
 use crate::rewrite::motion::Recomputer;
+use crate::rewrite::polynomial::Expander;
+use crate::rewrite::shape::is_invariant;
 use crate::rewrite::symbols;
-use accc_ir::{Builder, Dialect, Kind, Module, Op, Value};
+use accc_ir::{Builder, Dialect, Kind, Module, Op, Type, Value};
+use std::collections::HashMap;
 
-pub(crate) fn estimate(module: &Module, launch: &mut Launch) {
-    let (region, nests) = (launch.region, Nest::inside(launch.region));
-    let mut estimator = Estimator { module, host: launch.host(), b: Builder::before(region) };
-    let gang_iterations =
-        estimator.most_iterations(nests.iter().copied().filter(|nest| nest.levels().gang == Some(1)));
-    launch.hints = Hints {
+/// However stale a guess is, a launch gets this many gangs, or lanes where its gang loop has them too.
+const LEAST_GANGS: i64 = 128;
+const LEAST_LANES: i64 = 128 * LEAST_GANGS;
+
+/// With `may_guess`, the host's copy of a scalar stands in for the one that the region reads.
+pub(crate) fn estimate(module: &Module, launch: &mut Launch, may_guess: bool) {
+    let (region, nests, b) = (launch.region, Nest::inside(launch.region), Builder::before(launch.region));
+    let data = if may_guess { &launch.request.distinct[..] } else { &[] };
+    let mut estimator = Estimator { module, host: launch.host(), b, data, guesses: HashMap::new() };
+    let is_guessed = |&count: &Value| !is_invariant(count, region);
+    let gang_loops = || nests.iter().copied().filter(|nest| nest.levels().gang == Some(1));
+    let mut gang_iterations = estimator.most_iterations(gang_loops());
+    if gang_loops().any(|nest| nest.counts().iter().any(is_guessed)) {
+        let least = b.i64(if gang_loops().all(|nest| nest.levels().divides_gang()) {
+            LEAST_LANES
+        } else {
+            LEAST_GANGS
+        });
+        gang_iterations =
+            gang_iterations.map(|it| b.select(launch.request.placement.offload, b.max(it, least), it));
+    }
+    let hints = Hints {
         gang_iterations: gang_iterations.filter(|_| !routines::calls_gang_routine(module, region)),
         vector_iterations: estimator
             .most_iterations(nests.iter().copied().filter(|nest| nest.levels().vector)),
         work: estimator.work(region),
     };
+    for nest in nests.iter().filter(|nest| nest.counts()[1..].iter().any(is_guessed)) {
+        let guesses: Option<Vec<Value>> =
+            nest.counts()[1..].iter().map(|&count| estimator.hint(count)).collect();
+        guesses.into_iter().flatten().for_each(|guess| nest.add_clause(module, Nest::LIKELY_COUNT, guess));
+    }
+    launch.hints = hints;
 }
 
 struct Estimator<'a> {
     module: &'a Module,
     host: Recomputer,
     b: Builder,
+    data: &'a [Mapped],
+    guesses: HashMap<(Value, i64, Type), Option<Value>>,
 }
 
 /// The weight of a division, an atomic or a mathematical function, against 1 for a plain operation.
 const SLOW: i64 = 20;
 
 impl Estimator<'_> {
+    fn hint(&mut self, value: Value) -> Option<Value> {
+        self.host.hint(value, &mut |loaded| {
+            let load = loaded.defined_by(Kind::LOAD).filter(|&load| is_load(load) && loaded.ty().is_int())?;
+            let (base, offset) = Expander::default().address(load.operand(0));
+            let mapped = self.data.iter().find(|mapped| mapped.address == base)?;
+            let (offset, ty) = (offset.as_constant()?, loaded.ty());
+            *self.guesses.entry((base, offset, ty)).or_insert_with(|| mapped.host_value(self.b, offset, ty))
+        })
+    }
+
     fn iterations(&mut self, nest: Nest) -> Option<Value> {
         let counts: Vec<Value> =
-            nest.counts().into_iter().map(|count| self.host.hint(count)).collect::<Option<_>>()?;
+            nest.counts().into_iter().map(|count| self.hint(count)).collect::<Option<_>>()?;
         Some(product(self.b, &counts))
     }
 
@@ -58,7 +97,7 @@ impl Estimator<'_> {
                 Kind::ACC_LOOP => self.iterations(Nest(inner))?,
                 Kind::FOR => {
                     let [start, end] =
-                        [0, 1].map(|bound| self.host.hint(inner.operand(bound)).map(|value| b.to_i64(value)));
+                        [0, 1].map(|bound| self.hint(inner.operand(bound)).map(|value| b.to_i64(value)));
                     b.max(b.sub(end?, start?), b.i64(0))
                 }
                 Kind::WHILE => return None,

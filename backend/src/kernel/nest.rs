@@ -46,6 +46,9 @@ impl Levels {
 pub(crate) struct Nest(pub(crate) Op);
 
 impl Nest {
+    /// A clause, once for each count after the first: what the host expects it to be.
+    pub(crate) const LIKELY_COUNT: &str = "likely_count";
+
     pub(crate) fn build(b: Builder, counts: &[Value], levels: Levels) -> Nest {
         let op = b
             .op(Kind::ACC_LOOP)
@@ -92,9 +95,20 @@ impl Nest {
         self.0.group("upper")
     }
 
-    pub(super) fn set_counts(self, counts: &[Value]) {
+    pub(crate) fn set_counts(self, counts: &[Value]) {
         // They follow as many lower bounds.
         (counts.len()..).zip(counts).for_each(|(position, &count)| self.0.set_operand(position, count));
+    }
+
+    /// Lets two of its dimensions change places.
+    pub(crate) fn swap(self, first: usize, second: usize) {
+        let (indices, mut counts) = (self.0.body().arguments(), self.counts());
+        let spare = Builder::before(self.0).undefined(Type::i64());
+        indices[first].replace_uses(spare);
+        indices[second].replace_uses(indices[first]);
+        spare.replace_uses(indices[second]);
+        counts.swap(first, second);
+        self.set_counts(&counts);
     }
 
     /// A builder at the end of an iteration.

@@ -3,7 +3,7 @@
 use super::{Launch, Nest};
 use crate::names::{Callee, marker};
 use crate::rewrite::shape::{Access, steps_with};
-use accc_ir::{Builder, Module};
+use accc_ir::Module;
 
 pub(crate) fn follow_memory(_: &Module, launch: &mut Launch) {
     // Programs count on loops of one region, if they are alike, to give each gang the same iterations.
@@ -16,18 +16,13 @@ pub(crate) fn follow_memory(_: &Module, launch: &mut Launch) {
 }
 
 fn reorder(nest: Nest) {
-    let (indices, mut counts) = (nest.0.body().arguments(), nest.counts());
+    let indices = nest.0.body().arguments();
     let subscripts: Vec<_> = nest.0.walk().into_iter().filter_map(|op| Access::of(op)?.fastest()).collect();
     let walks = |&dimension: &usize| {
         subscripts.iter().filter(|&&subscript| steps_with(subscript, indices[dimension], &|_| true)).count()
     };
-    let last = counts.len() - 1;
-    let Some(best) = (0..=last).max_by_key(walks).filter(|&best| best != last) else { return };
-
-    let spare = Builder::before(nest.0).undefined(indices[best].ty());
-    indices[best].replace_uses(spare);
-    indices[last].replace_uses(indices[best]);
-    spare.replace_uses(indices[last]);
-    counts.swap(best, last);
-    nest.set_counts(&counts);
+    let last = indices.len() - 1;
+    if let Some(best) = (0..=last).max_by_key(walks).filter(|&best| best != last) {
+        nest.swap(best, last);
+    }
 }

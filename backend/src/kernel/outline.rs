@@ -6,7 +6,7 @@ use crate::names::mark;
 use crate::rewrite::effects::is_pure;
 use crate::rewrite::motion::{function_of, sink, splice, substitute};
 use crate::rewrite::{symbols, words};
-use accc_ir::{Attribute, Builder, Linkage, Module, Op, Type, Value};
+use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
 use std::collections::HashMap;
 
 pub(crate) fn outline(module: &Module, launch: &Launch) {
@@ -20,7 +20,7 @@ pub(crate) fn outline(module: &Module, launch: &Launch) {
         // An address computed outside would reach the kernel as one more argument, aliasing the first.
         sink(region, |op| {
             is_pure(op)
-                && (op.operands().is_empty() || !is_number(op.result().ty()))
+                && (op.operands().is_empty() || !is_number(op.result().ty()) || is_stride(op))
                 && !is_host_global(module, op, region)
         });
         captured.extend(region.captures());
@@ -50,6 +50,11 @@ pub(crate) fn outline(module: &Module, launch: &Launch) {
     }
     launch::emit(module, b, kernel, &arguments, launch);
     regions.into_iter().for_each(Op::erase);
+}
+
+/// Its factors say more about the kernel's arrays than its value would. The size of a private array has to be an argument.
+fn is_stride(op: Op) -> bool {
+    op.is(Kind::MULI) && !op.result().users().iter().any(|user| user.is(Kind::ALLOCA))
 }
 
 fn is_number(ty: Type) -> bool {

@@ -21,8 +21,18 @@ pub(crate) fn leave_on_device(function: Op) {
         for launch in launches {
             sink(launch, |op| on_host.contains(&op));
             let (users, b) = (launch.walk(), Builder::at_start(launch.body(), launch.location()));
-            let current =
-                b.choose(b.is_not_zero(device), |b| vec![b.load(scalar.ty(), device)], |_| vec![scalar]);
+            let current = b.choose(
+                b.is_not_zero(device),
+                |b| {
+                    b.op(Kind::LOAD)
+                        .operands(&[device])
+                        .flag(mark::UNCHANGED, true)
+                        .results(&[scalar.ty()])
+                        .build()
+                        .results()
+                },
+                |_| vec![scalar],
+            );
             substitute(&users, &HashMap::from([(scalar, current[0])]));
         }
         let fetch = read.body().ops();

@@ -3,8 +3,9 @@
 use super::independence::heap_by_iteration;
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
-use crate::rewrite::shape::is_invariant;
-use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
+use crate::rewrite::polynomial::element_bytes;
+use crate::rewrite::shape::{accessed_type, is_invariant, place, redirect};
+use accc_ir::{Builder, Kind, Module, Op, Value};
 
 /// What a strip's private arrays may take together, so that they stay in the second-level cache.
 const BUDGET: i64 = 256 << 10;
@@ -15,19 +16,6 @@ pub(super) struct Column {
     alloca: Op,
     pub(super) accesses: Vec<Op>,
     access_bytes: u64,
-}
-
-fn accessed_type(access: Op) -> Type {
-    if is_load(access) { access.result().ty() } else { access.operand(0).ty() }
-}
-
-/// The view or pointer, and the indices.
-fn place(access: Op) -> Vec<Value> {
-    access.operands().split_off(usize::from(is_store(access)))
-}
-
-fn element_bytes(op: Op) -> i64 {
-    op.attribute("elem_type").and_then(Attribute::as_type).map_or(1, Type::size) as i64
 }
 
 impl Column {
@@ -72,12 +60,7 @@ impl Column {
             let address = b.element_address(place[0], &place[1..]).unwrap_or(place[0]);
             let row = b.offset(memory, b.mul(offset_from_root(b, address), length));
             let own = b.offset(row, b.mul(lane(b), b.i64(self.access_bytes as i64)));
-            if is_load(access) {
-                access.replace_with(&[b.load(access.result().ty(), own)]);
-            } else {
-                b.store(access.operand(0), own);
-                access.erase();
-            }
+            redirect(access, own);
         }
         self.alloca.replace_with(&[memory]);
     }

@@ -116,6 +116,9 @@ fn lower_kernel(
     let mut levels: Vec<Levels> = Nest::inside(function).into_iter().map(Nest::levels).collect();
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
 
+    for nest in Nest::inside(function) {
+        while nest.take_clause(Nest::LIKELY_COUNT).is_some() {}
+    }
     if tune {
         width::widen(function);
         inline_into_vector_loops(module, function);

@@ -1,7 +1,8 @@
 //! Computes subscripts in 64 bits from the start. LLVM cannot see that `int(i + 1, 8)` moves in step with a 64-bit
 //! loop counter that `i` was cut from, and would leave such loops scalar.
 
-use accc_ir::{Attribute, Builder, Kind, Op, Type, Value};
+use crate::rewrite::polynomial::cannot_overflow;
+use accc_ir::{Builder, Kind, Op, Type, Value};
 
 pub(super) fn widen(function: Op) {
     for extension in function.find_all(Kind::EXTSI).into_iter().filter(|op| op.result().ty() == Type::i64()) {
@@ -12,10 +13,6 @@ pub(super) fn widen(function: Op) {
 }
 
 const DEEPEST: u32 = 6;
-
-fn cannot_overflow(op: Op) -> bool {
-    op.attribute("overflowFlags") == Some(Attribute::parse("#arith.overflow<nsw>"))
-}
 
 fn wide(b: Builder, value: Value, depth: u32) -> Value {
     match value.definition().filter(|&op| depth > 0 && cannot_overflow(op)) {

@@ -78,6 +78,8 @@ pub(crate) const BY_ITERATION: Mark = Mark("accc.by_iteration");
 
 // For GPUs.
 
+/// On a load of memory that nothing writes during the launch.
+pub(crate) const UNCHANGED: Mark = Mark("accc.unchanged");
 /// On an `llvm.alloca` that belongs to a finer team than the code around it.
 pub(crate) const OWNER: Mark = Mark("accc.owner");
 /// On an `scf.execute_region` that all threads of a team run as it is.

@@ -25,6 +25,8 @@ accc_abi::functions! {
 accc_abi::functions! {
     /// The dialect has no barrier for one warp.
     WARP_BARRIER = "accc.warp_barrier"();
+    /// The same number, of which LLVM knows nothing.
+    OPAQUE = "accc.opaque"(number: i64) -> i64;
     EXIT = "accc.exit"();
     ALLOCATE = "accc.allocate"(bytes: i64) -> *mut u8;
     FREE = "accc.free"(memory: *mut u8);

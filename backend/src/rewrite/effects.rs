@@ -1,6 +1,6 @@
 //! What operations do to memory.
 
-use crate::names::marker;
+use crate::names::{Callee, marker};
 use accc_ir::{Attribute, Dialect, Kind, Module, Op, Value};
 
 /// Whether it computes its results from its operands alone.
@@ -9,6 +9,7 @@ pub(crate) fn is_pure(op: Op) -> bool {
     matches!(kind.dialect(), Dialect::Arith | Dialect::Math)
         || kind.is_llvm_constant()
         || derives_address(op)
+        || marker::OPAQUE.is_called_by(op)
         || matches!(kind, Kind::PTRTOINT | Kind::INTTOPTR | Kind::ICMP | Kind::LLVM_BITCAST)
         || matches!(kind, Kind::GPU_THREAD_ID | Kind::GPU_BLOCK_DIM | Kind::GPU_BLOCK_ID | Kind::GPU_GRID_DIM)
         || matches!(kind, Kind::GPU_DYNAMIC_SHARED_MEMORY | Kind::MEMREF_POINTER)
@@ -85,6 +86,16 @@ pub(crate) fn effect(op: Op) -> Effect {
 pub(crate) fn root(address: Value) -> Value {
     let offset = address.definition().filter(|op| matches!(op.kind(), Kind::GEP | Kind::ADDRSPACECAST));
     offset.map(|op| op.operand(0)).or_else(|| address.view_base()).map_or(address, root)
+}
+
+/// Whether it is an argument by which alone its function reaches any of that memory which is written.
+pub(crate) fn is_distinct(pointer: Value) -> bool {
+    let promise = || {
+        let function = pointer.block().filter(|_| pointer.definition().is_none())?.parent()?;
+        let position = function.region(0).entry()?.arguments().iter().position(|&it| it == pointer)?;
+        function.attribute("arg_attrs")?.elements().get(position).copied()
+    };
+    promise() == Some(Attribute::parse("{llvm.noalias}"))
 }
 
 /// Who may read and write through a pointer.

@@ -1,11 +1,16 @@
 //! Analyses and small transformations that know nothing of OpenACC.
 
+pub(crate) mod common;
 pub(crate) mod effects;
+pub(crate) mod elements;
 pub(crate) mod extract;
+pub(crate) mod fields;
 pub(crate) mod forward;
 pub(crate) mod inline;
 pub(crate) mod motion;
+pub(crate) mod polynomial;
 pub(crate) mod records;
 pub(crate) mod shape;
 pub(crate) mod symbols;
+pub(crate) mod uniform;
 pub(crate) mod words;

@@ -22,7 +22,11 @@ impl Recomputer {
     }
 
     /// For a value that can be done without. Real arithmetic stays under its condition, which may keep it from trapping.
-    pub(crate) fn hint(&mut self, value: Value) -> Option<Value> {
+    pub(crate) fn hint(
+        &mut self,
+        value: Value,
+        impure: &mut dyn FnMut(Value) -> Option<Value>,
+    ) -> Option<Value> {
         let (mut pending, mut seen) = (vec![value], HashSet::new());
         while let Some(op) = pending.pop().map(Value::definition) {
             let Some(op) = op.filter(|&op| is_pure(op) && self.scope.contains(op) && seen.insert(op)) else {
@@ -35,7 +39,7 @@ impl Recomputer {
             }
             pending.extend(op.operands());
         }
-        self.value(value)
+        self.value_or(value, impure)
     }
 
     /// Asks `impure` for the values inside the scope that cannot be computed again.

@@ -1,7 +1,7 @@
 //! How the values in a loop's body depend on its index.
 
 use super::effects::{is_load, is_pure, is_store};
-use accc_ir::{Kind, Op, Value};
+use accc_ir::{Builder, Kind, Op, Type, Value};
 
 const DEEPEST: u32 = 16;
 
@@ -53,6 +53,29 @@ pub(crate) fn are_equal(a: Value, b: Value) -> bool {
             && x.operands().into_iter().zip(y.operands()).all(|(a, b)| are_equal(a, b))
     };
     a == b || a.definition().zip(b.definition()).is_some_and(same)
+}
+
+/// What a load or a store moves.
+pub(crate) fn accessed_type(access: Op) -> Type {
+    if is_load(access) { access.result().ty() } else { access.operand(0).ty() }
+}
+
+/// The view or pointer of a load or a store, and the indices.
+pub(crate) fn place(access: Op) -> Vec<Value> {
+    access.operands().split_off(usize::from(is_store(access)))
+}
+
+/// Makes a load or a store go to `address`.
+pub(crate) fn redirect(access: Op, address: Value) {
+    let b = Builder::before(access);
+    match access.kind() {
+        Kind::MEMREF_LOAD => access.replace_with(&[b.load(access.result().ty(), address)]),
+        Kind::MEMREF_STORE => {
+            b.store(access.operand(0), address);
+            access.erase();
+        }
+        _ => access.set_operand(usize::from(is_store(access)), address),
+    }
 }
 
 /// A load from a view, or a store to one.

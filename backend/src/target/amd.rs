@@ -1,6 +1,6 @@
 //! AMD code objects, through ROCDL.
 
-use super::{card_atomics, card_stops, define_marker, rename_libm, serialise};
+use super::{card_atomics, card_stops, define_marker, define_opaque, rename_libm, serialise};
 use crate::gpu::services::libm_function;
 use crate::gpu::{DeviceProgram, lower_warp_regions};
 use crate::kernel::atomics::{self, Native, Ordering};
@@ -24,8 +24,8 @@ pub(super) fn warp_size(chip: &str) -> i64 {
 }
 
 /// `format` is `bin` for a code object, or `isa` for its assembly.
-pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Result<Vec<u8>, Error> {
-    let code = &program.code;
+pub(super) fn generate(program: &mut DeviceProgram, chip: &str, format: &str) -> Result<Vec<u8>, Error> {
+    let code = &program.code.clone();
     lower_warp_regions(code);
     card_stops::end_whole_launches(code);
     card_atomics::adapt(code, &ATOMICS);
@@ -37,6 +37,8 @@ pub(super) fn generate(program: &DeviceProgram, chip: &str, format: &str) -> Res
             .set_attribute("rocdl.flat_work_group_size", Attribute::string(format!("1,{MAX_BLOCK_THREADS}")));
         use_buffer_instructions(kernel, chip);
     }
+    program.spare_threads_arithmetic();
+    define_opaque(code);
     for op in code.op().walk() {
         match op.kind() {
             Kind::GPU_BARRIER if op.has(mark::ONLY_SHARED_MEMORY) => {

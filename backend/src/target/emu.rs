@@ -12,13 +12,19 @@ use crate::rewrite::symbols;
 use accc_abi::EmuIndex;
 use accc_abi::entry;
 use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
+use std::collections::HashSet;
 
 /// Kernels may read this section, whose ends the linker names.
 const CONSTANTS: &str = "accc_emu_constants";
 
 /// Moves the program into `module`, where each kernel is a `LaneFunction` of its own name.
-pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) -> Code {
+pub(super) fn lower(program: &mut DeviceProgram, module: &Module, sanitize: bool) -> Code {
     lower_warp_regions(&program.code);
+    // The sanitizer tells arrays apart by the pointers that their accesses start from.
+    if !sanitize {
+        program.spare_threads_arithmetic();
+    }
+    let on_host: HashSet<Op> = symbols::functions(module).into_iter().collect();
     let mut has_constants = false;
     for symbol in program.code.op().body().ops() {
         if symbol.is(Kind::GPU_FUNC) {
@@ -34,6 +40,7 @@ pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) ->
     define_marker(module, marker::WARP_BARRIER, |b, _| {
         entry::EMU_WARP_BARRIER.call(module, b, &[site(module, b)]).results().pop()
     });
+    define_marker(module, marker::OPAQUE, |_, number| Some(number[0]));
     define_marker(module, marker::EXIT, |b, _| entry::EMU_EXIT.call(module, b, &[]).results().pop());
     define_marker(module, marker::ALLOCATE, |b, bytes| {
         entry::EMU_ALLOCATE.call(module, b, bytes).results().pop()
@@ -42,7 +49,7 @@ pub(super) fn lower(program: &DeviceProgram, module: &Module, sanitize: bool) ->
     if sanitize {
         crate::sanitize::device::instrument(module, |op| op.has(mark::UNCHECKED));
     }
-    for function in symbols::functions(module) {
+    for function in symbols::functions(module).into_iter().filter(|function| !on_host.contains(function)) {
         for op in function.walk() {
             emulate(module, op);
             check_accesses(module, op);

@@ -1,6 +1,6 @@
 //! The tables by which the runtime finds device code.
 
-use crate::gpu::{DeviceKernel, Global};
+use crate::gpu::{Derivation, DeviceKernel, Global};
 use crate::kernel::Kernel;
 use crate::names::Callee;
 use crate::rewrite::records::{constructor, static_record, word_address};
@@ -65,6 +65,7 @@ fn kernel_words(
     kernel: &DeviceKernel,
 ) -> [Value; size_of::<accc_abi::DeviceKernel>() / 8] {
     let lane_function = |name: &str| module.symbol(name).map_or_else(|| b.null(), |_| b.address_of(name));
+    let function = |it: &Derivation| it.function.as_ref().map_or_else(|| b.null(), |name| b.address_of(name));
     [
         module.c_string(b, &kernel.name),
         b.i64(kernel.levels),
@@ -80,6 +81,10 @@ fn kernel_words(
         b.i64(kernel.globals.len() as i64),
         lane_function(&kernel.name),
         lane_function(&Kernel::finish_name(&kernel.name)),
+        function(&kernel.sizes),
+        b.i64(kernel.sizes.count as i64),
+        function(&kernel.parameters),
+        b.i64(kernel.parameters.count as i64),
     ]
 }
 

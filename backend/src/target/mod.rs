@@ -12,7 +12,7 @@ mod vector_math;
 mod wide_conversions;
 
 use crate::gpu::{self, DeviceProgram, Hardware};
-use crate::names::Callee;
+use crate::names::{Callee, marker};
 use crate::rewrite::motion::remove_dead_code;
 use crate::rewrite::symbols;
 use crate::{Gpu, Options};
@@ -42,33 +42,34 @@ impl Target {
     }
 
     pub(crate) fn hardware(&self) -> Hardware {
-        match self {
-            Target::Gpu(Gpu::Nvidia(_)) => Hardware { warp_size: 32, device_type: device_type::NVIDIA },
-            Target::Gpu(Gpu::Amd(chip)) => {
-                Hardware { warp_size: amd::warp_size(chip), device_type: device_type::RADEON }
-            }
-            &Target::Emu { warp_size } => Hardware { warp_size, device_type: device_type::EMU },
-            Target::Sanitizer => Target::Emu { warp_size: 32 }.hardware(),
-        }
+        let (warp_size, device_type) = match self {
+            Target::Gpu(Gpu::Nvidia(_)) => (32, device_type::NVIDIA),
+            Target::Gpu(Gpu::Amd(chip)) => (amd::warp_size(chip), device_type::RADEON),
+            &Target::Emu { warp_size } => (warp_size, device_type::EMU),
+            Target::Sanitizer => (32, device_type::EMU),
+        };
+        Hardware { warp_size, device_type, is_sanitizer: *self == Target::Sanitizer }
     }
 
     /// An object that registers the program's code with the runtime.
-    pub(crate) fn object(&self, program: DeviceProgram, optimisation: u8) -> Result<Vec<u8>, Error> {
+    pub(crate) fn object(&self, mut program: DeviceProgram, optimisation: u8) -> Result<Vec<u8>, Error> {
         let warp_size = self.hardware().warp_size;
-        let module = Module::new(Location::unknown());
+        let module = program.host.clone();
         let (kind, architecture, code) = match self {
-            Target::Emu { .. } | Target::Sanitizer => {
-                (ImageKind::Emu, "emu".to_owned(), emu::lower(&program, &module, *self == Target::Sanitizer))
-            }
+            Target::Emu { .. } | Target::Sanitizer => (
+                ImageKind::Emu,
+                "emu".to_owned(),
+                emu::lower(&mut program, &module, *self == Target::Sanitizer),
+            ),
             Target::Gpu(gpu @ Gpu::Nvidia(_)) => (
                 ImageKind::Ptx,
                 gpu.to_string(),
-                image::Code::Bytes([assembly(gpu, &program)?, vec![0]].concat()),
+                image::Code::Bytes([assembly(gpu, &mut program)?, vec![0]].concat()),
             ),
             Target::Gpu(Gpu::Amd(chip)) => (
                 ImageKind::AmdCodeObject,
                 chip.clone(),
-                image::Code::Bytes(amd::generate(&program, chip, "bin")?),
+                image::Code::Bytes(amd::generate(&mut program, chip, "bin")?),
             ),
         };
         image::register(&module, &image::Image { kind, architecture, warp_size, code }, &program.kernels);
@@ -81,7 +82,7 @@ impl Target {
     }
 }
 
-pub(crate) fn assembly(gpu: &Gpu, program: &DeviceProgram) -> Result<Vec<u8>, Error> {
+pub(crate) fn assembly(gpu: &Gpu, program: &mut DeviceProgram) -> Result<Vec<u8>, Error> {
     match gpu {
         &Gpu::Nvidia(capability) => nvidia::generate(program, capability),
         Gpu::Amd(chip) => amd::generate(program, chip, "isa"),
@@ -94,6 +95,15 @@ fn define_marker(code: &Module, marker: Function, mut body: impl FnMut(Builder, 
         call.replace_with(body(Builder::before(call), &call.operands()).as_slice());
     }
     code.symbol(marker.name).into_iter().for_each(Op::erase);
+}
+
+/// The fence is LLVM's one barrier to reasoning that costs nothing and, unlike inline assembly, leaves memory alone.
+fn define_opaque(code: &Module) {
+    define_marker(code, marker::OPAQUE, |b, number| {
+        let bits = b.cast(Kind::BITCAST, number[0], Type::f64());
+        let fenced = code.call(b, "llvm.arithmetic.fence.f64", &[bits], Some(Type::f64())).result();
+        Some(b.cast(Kind::BITCAST, fenced, Type::i64()))
+    });
 }
 
 /// Gives the functions of libm the names that a vendor's library has for them.
@@ -133,6 +143,7 @@ fn serialise(
     options: &str,
 ) -> Result<Vec<u8>, Error> {
     name_shared_memory(&program.code);
+
     crate::arithmetic::fuse(&program.code);
     program.code.op().set_attribute("targets", Attribute::array(&[target]));
     let passes = format!(

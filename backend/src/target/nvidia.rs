@@ -1,11 +1,16 @@
 //! PTX, through NVVM.
 
-use super::{card_atomics, card_stops, define_marker, quoted, rename_libm, serialise, wide_conversions};
-use crate::gpu::{DeviceProgram, lower_warp_regions};
+use super::{
+    card_atomics, card_stops, define_marker, define_opaque, quoted, rename_libm, serialise, wide_conversions,
+};
+use crate::gpu::{DeviceProgram, kernel_type, lower_warp_regions};
 use crate::names::{Callee, heap, marker};
+use crate::rewrite::effects::{accesses, is_load, is_store};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
 use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
+
+const LAYOUT: &str = "e-i64:64-i128:128-v16:16-v32:32-n16:32:64";
 
 const ATOMICS: card_atomics::Vendor =
     card_atomics::Vendor { scope: "device", is_private: "llvm.nvvm.isspacep.local", any_lane };
@@ -29,8 +34,24 @@ fn approximate_roots(code: &Module) {
     }
 }
 
-pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u8>, Error> {
-    let code = &program.code;
+/// LLVM takes a kernel's pointers to be global anyway, but would have every thread convert them.
+fn take_global_pointers(code: &Module, kernel: Op) {
+    const GLOBAL: u32 = 1;
+    let b = Builder::at_start(kernel.body(), kernel.location());
+    for pointer in kernel.body().arguments().into_iter().filter(|it| it.ty().is_ptr()) {
+        let found = accesses(code, pointer).map(|found| [found.readers, found.writers].concat());
+        if found.is_some_and(|ops| ops.into_iter().all(|op| is_load(op) || is_store(op))) {
+            let generic = b.op(Kind::ADDRSPACECAST).operands(&[pointer]).value(Type::ptr());
+            pointer.replace_uses_if(generic, |user| Some(user) != generic.definition());
+            pointer.set_type(Type::ptr_in(GLOBAL));
+        }
+    }
+    let types: Vec<Type> = kernel.body().arguments().into_iter().map(Value::ty).collect();
+    kernel.set_attribute("function_type", Attribute::of_type(kernel_type(&types)));
+}
+
+pub(super) fn generate(program: &mut DeviceProgram, capability: u32) -> Result<Vec<u8>, Error> {
+    let code = &program.code.clone();
     lower_warp_regions(code);
     card_stops::end_whole_launches(code);
     card_atomics::adapt(code, &ATOMICS);
@@ -47,9 +68,17 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
     define_marker(code, marker::ALLOCATE, |b, bytes| Some(heap::MALLOC.call(code, b, bytes).result()));
     define_marker(code, marker::FREE, |b, memory| heap::FREE.call(code, b, memory).results().pop());
     rename_libm(code, |name, is_single| format!("__nv_{name}{}", if is_single { "f" } else { "" }));
+    program.spare_threads_arithmetic();
+    define_opaque(code);
     for kernel in code.op().find_all(Kind::GPU_FUNC) {
+        take_global_pointers(code, kernel);
         // Only the product counts, whatever the block's shape.
         kernel.set_attribute("nvvm.maxntid", Attribute::dense_i32(&[MAX_BLOCK_THREADS as i32]));
+    }
+    // ptxas would spill in the loops along columns, to fit more blocks.
+    for kernel in program.kernels.iter().filter(|it| it.walks_columns) {
+        code.symbol(&kernel.name)
+            .inspect(|function| function.set_attribute("nvvm.minctasm", Attribute::i32(1)));
     }
     // PTX 8.1, which needs a later driver, lifts the limit of 4 kB on a kernel's parameters.
     let has_many = |kernel: &Op| kernel.body().arguments().len() > 512;
@@ -58,6 +87,8 @@ pub(super) fn generate(program: &DeviceProgram, capability: u32) -> Result<Vec<u
         _ if code.op().find_all(Kind::GPU_FUNC).iter().any(has_many) => 81,
         _ => 80,
     };
+    // Without a layout MLIR takes an `i64` to be aligned to 4 bytes, and has it moved as two halves.
+    code.op().set_attribute("llvm.data_layout", Attribute::string(LAYOUT));
     let libdevice = quoted(&toolkit::libdevice()?);
     let target = format!(
         r#"#nvvm.target<O = 3, chip = "sm_{capability}", features = "+ptx{version}", link = [{libdevice}]>"#

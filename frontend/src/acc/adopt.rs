@@ -1,5 +1,5 @@
 //! In `parallel`, people often mark only the outer loop. Where an inner one walks through memory, and running it on
-//! the lanes provably changes no result, it gets them.
+//! the lanes provably changes no result, it gets them. So do the loops in between, if they can be collapsed.
 
 use super::Analysis;
 use super::privatise::Role;
@@ -11,19 +11,25 @@ use crate::tree::*;
 impl Analysis<'_> {
     /// `reduced` are the variables of the reduction clauses around the block.
     pub(super) fn adopt_plain_loops(&self, block: &mut Block, reduced: &[VarId]) {
+        // Programs count on the loops of one region to give each gang the same iterations.
+        let is_whole_region = block.len() == 1;
+        self.adopt_inside(block, reduced, is_whole_region);
+    }
+
+    fn adopt_inside(&self, block: &mut Block, reduced: &[VarId], is_whole_region: bool) {
         for statement in block {
             let Some(outer) = as_loop_mut(statement) else {
                 statement
                     .kind
                     .blocks_mut()
                     .into_iter()
-                    .for_each(|inner| self.adopt_plain_loops(inner, reduced));
+                    .for_each(|inner| self.adopt_inside(inner, reduced, false));
                 continue;
             };
             let own = outer.plan.reductions.iter().filter_map(|(_, object)| self.base(object));
             let reduced: Vec<VarId> = own.chain(reduced.iter().copied()).collect();
             if !self.has_lanes_to_give(outer) {
-                self.adopt_plain_loops(outer.iteration_mut(), &reduced);
+                self.adopt_inside(outer.iteration_mut(), &reduced, false);
                 continue;
             }
             let roles = self.roles(outer, &self.survey().iteration_accesses(outer));
@@ -33,6 +39,9 @@ impl Analysis<'_> {
             let mut body = outer.iteration().clone();
             // A loop that could keep the lanes does so, unless all its work finds use for them.
             if adopter.adopt(&mut body) || !outer.is_open() {
+                if is_whole_region && outer.is_open() {
+                    adopter.adopt_between(&mut body);
+                }
                 *outer.iteration_mut() = body;
             }
         }
@@ -86,7 +95,26 @@ impl Adopter<'_, '_> {
         is_covered
     }
 
+    /// Takes the loop that is the whole block, and the one that is all of its body, for as long as they hold adopted ones.
+    fn adopt_between(&self, block: &mut Block) {
+        let [statement] = block.as_mut_slice() else { return };
+        let span = statement.span;
+        let holds_adopted = |it: &Construct| constructs(it.iteration()).iter().any(|inner| inner.is_open());
+        if let Some(between) = as_loop_mut(statement).filter(|it| holds_adopted(it) && self.is_free(it, span))
+        {
+            (between.plan.order, between.plan.automatic) = (Some(Order::Independent), true);
+            self.adopt_between(between.iteration_mut());
+        }
+    }
+
     fn suits(&self, inner: &Construct, span: Span) -> bool {
+        let accesses = self.analysis.survey().iteration_accesses(inner);
+        inner.indices().into_iter().any(|index| self.analysis.unit_strides(&accesses, index) > 0)
+            && self.is_free(inner, span)
+    }
+
+    /// Whether it is long, has no directive, and gives the same results in parallel.
+    fn is_free(&self, inner: &Construct, span: Span) -> bool {
         let analysis = self.analysis;
         if !inner.plan.unmarked || analysis.is_short(inner) {
             return false;
@@ -101,8 +129,7 @@ impl Adopter<'_, '_> {
             }
             _ => true,
         };
-        inner.indices().into_iter().any(|index| analysis.unit_strides(&accesses, index) > 0)
-            && !accesses.list.iter().any(|access| access.atomic)
+        !accesses.list.iter().any(|access| access.atomic)
             && analysis.obstacle(inner, span).is_none()
             && analysis.roles(inner, &accesses).into_iter().all(keeps_result)
     }

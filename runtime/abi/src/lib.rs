@@ -301,6 +301,19 @@ pub struct DeviceKernel {
     /// For emu.
     pub lane: Option<LaneFunction>,
     pub finish_lane: Option<LaneFunction>,
+    /// From the launch's arguments: further words, which follow them where `storage` looks for its sizes.
+    pub sizes: Derivation,
+    /// From the parameters listed above, then the lanes and the workers: those that the kernel, but not its finish,
+    /// takes in their place.
+    pub parameters: Derivation,
+}
+
+/// Host code that computes `count` words from others, once for a launch. It is absent where there is nothing to compute.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Derivation {
+    pub function: Option<unsafe extern "C" fn(given: *const u64, derived: *mut u64)>,
+    pub count: i64,
 }
 
 /// A module or saved variable that a device routine uses. It must be present at the launch, unless `copy_if_absent`.

@@ -7,10 +7,13 @@ use smallvec::SmallVec;
 
 use crate::device::{Grid, Limits};
 use crate::error::{Result, error};
-use crate::records::{copy_bytes, list};
+use crate::records::{copy_bytes, derive, list};
 
 const DEFAULT_THREADS: usize = 128;
 const MAX_THREADS: usize = MAX_BLOCK_THREADS as usize;
+/// A thread takes up to this many light iterations, once the card is full.
+const TURNS: usize = 4;
+const LIGHT_WORK: i64 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Placement {
@@ -27,6 +30,11 @@ pub(crate) struct Plan {
 
 fn positive(number: i64) -> Option<usize> {
     usize::try_from(number).ok().filter(|&number| number > 0)
+}
+
+/// Whether finding its place is much of what a thread does in an iteration.
+fn is_light(launch: &Launch) -> bool {
+    (0..=launch.gang_iterations.saturating_mul(LIGHT_WORK)).contains(&launch.work)
 }
 
 /// Workers and lanes.
@@ -51,9 +59,19 @@ fn block_shape(levels: i64, launch: &Launch, warp: usize) -> (usize, usize) {
 }
 
 pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Result<Plan> {
-    let (workers, lanes) = block_shape(kernel.levels, launch, limits.warp_size);
     let arguments = list(launch.arguments, launch.argument_count);
+    let with_sizes = derive(kernel.sizes, &[arguments]).map(|sizes| [arguments, &sizes].concat());
+    let arguments = with_sizes.as_deref().unwrap_or(arguments);
     let storage = list(kernel.storage, kernel.storage_count);
+
+    let (mut workers, mut lanes) = block_shape(kernel.levels, launch, limits.warp_size);
+    let of_lanes = storage.iter().filter(|storage| storage.owner == Owner::Lane);
+    let for_each_lane =
+        of_lanes.fold(0usize, |sum, storage| sum.saturating_add(copy_bytes(storage, arguments)));
+    if for_each_lane.saturating_mul(workers * lanes) > limits.memory_bytes / 16 {
+        (workers, lanes) =
+            if lanes == 1 { (workers.min(limits.warp_size), 1) } else { (1, limits.warp_size) };
+    }
 
     let mut shared_bytes = (kernel.shared_bytes as usize).next_multiple_of(COPY_ALIGNMENT as usize);
     if shared_bytes > limits.shared_bytes {
@@ -98,6 +116,11 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
             let most = if are_dear { resident } else { resident * limits.waves };
             let needed =
                 usize::try_from(launch.gang_iterations).map_or(resident * 2, |it| it.div_ceil(per_gang));
+            let needed = if is_light(launch) && needed > resident {
+                needed.div_ceil(TURNS).next_multiple_of(resident)
+            } else {
+                needed
+            };
             let affordable = (limits.memory_bytes / 16).min(1 << 30) / global_per_gang.max(1);
             needed.min(most).min(affordable).max(1)
         }

@@ -15,7 +15,7 @@ use crate::error::{Result, error};
 use crate::log::Output;
 use crate::profile::Activity;
 use crate::program::{self, Declaration};
-use crate::records::{Place, Static, Text, list};
+use crate::records::{Place, Static, Text, derive, list};
 use crate::sanitizer;
 use crate::section::Section;
 
@@ -129,12 +129,15 @@ impl Context {
             (description.flags & USES_LOG != 0).then(|| self.log_for(queue, description.0)).transpose()?;
         parameters.extend(log.map(|log| log.0 as u64));
 
+        let shape = [plan.grid.lanes as u64, plan.grid.workers as u64];
+        let derived = derive(description.parameters, &[&parameters, &shape]);
+
         let stream = self.issue(queue)?;
         self.queues.note_kernel(queue, self.place);
         self.timed(queue, Activity::Kernel, |context| {
             let Self { device, place, .. } = &*context;
             context.tell_sanitizer(|it| it.begin_gangs(queue));
-            device.launch(stream, *place, loaded.main, plan.grid, &parameters)?;
+            device.launch(stream, *place, loaded.main, plan.grid, derived.as_ref().unwrap_or(&parameters))?;
             context.tell_sanitizer(|it| it.end_gangs());
             let Some(finish) = loaded.finish else { return Ok(()) };
             let shared_bytes = description.shared_bytes as usize;

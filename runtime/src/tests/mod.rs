@@ -182,6 +182,8 @@ fn device_kernel(name: &'static CStr, levels: i64) -> DeviceKernel {
         global_count: 0,
         lane: None,
         finish_lane: None,
+        sizes: Default::default(),
+        parameters: Default::default(),
     }
 }
 

@@ -140,6 +140,7 @@ fn function(tokens: &mut Tokens, module: &mut Module, symbols: &mut Symbols, is_
     loop {
         match tokens.next()? {
             ".noreturn" => {}
+            ".minnctapersm" => _ = tokens.number()?,
             ".maxntid" => {
                 let mut threads = tokens.number()?;
                 while tokens.take(",") {
