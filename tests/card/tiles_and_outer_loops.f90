@@ -62,6 +62,26 @@ contains
       end do
     end do
   end subroutine
+
+  ! Each gang reads whole columns of its own again.
+  subroutine two_loops(m, n, a, b)
+    integer :: m, n, i, j
+    real(8) :: a(m, n), b(m, n)
+    !$acc parallel
+    !$acc loop
+    do j = 1, n
+      do i = 1, m
+        b(i, j) = i + m*j
+      end do
+    end do
+    !$acc loop
+    do j = 1, n
+      do i = 1, m
+        a(i, j) = b(m + 1 - i, j)
+      end do
+    end do
+    !$acc end parallel
+  end subroutine
 end module
 
 program tiles_and_outer_loops
@@ -86,5 +106,7 @@ program tiles_and_outer_loops
   do concurrent (i = 1:side, j = 1:side, k = 1:side)
     if (cube(i, j, k) /= i*j + k*j*(j + 1)/2) error stop 4
   end do
+  call two_loops(m, n, a, b)
+  if (any(reshape(a, [m, n]) /= b(m:1:-1, :))) error stop 5
   print '(a)', 'ok'
 end program

@@ -96,7 +96,7 @@ impl Analysis<'_> {
                 free.level = free.level.max(Level::Worker);
             }
         } else if construct.is_open() {
-            while free.level < Level::Seq && self.collapse(construct) {}
+            while free.level < Level::Seq && self.collapse(construct, whole_region) {}
             construct.plan.levels = self.choose(construct, free, region);
             if construct.plan.levels.is_empty() {
                 construct.plan.order = Some(Order::Seq);
@@ -232,11 +232,15 @@ impl Analysis<'_> {
     }
 
     /// Joins the loop with the one that is its whole body, if both are open and the nest is rectangular.
-    fn collapse(&mut self, outer: &mut Construct) -> bool {
+    fn collapse(&mut self, outer: &mut Construct, whole_region: bool) -> bool {
         let [statement] = outer.iteration().as_slice() else { return false };
         let Some(inner) = as_loop(statement).filter(|it| it.is_open() && !self.is_short(it)) else {
             return false;
         };
+        // A later loop may count on its gang having run all of the same iteration, as the directives say.
+        if inner.plan.unmarked && self.current.region == Some(Compute::Parallel) && !whole_region {
+            return false;
+        }
         let varying = self.survey().iteration_accesses(outer).varying();
         let mut rectangular = true;
         for counted in inner.nest() {
