@@ -119,7 +119,7 @@ fn describe_routine(this: &mut Lowering, procedure: &Procedure, routine: &Routin
         .flag("nohost", routine.nohost);
     for (key, value) in bound.into_iter().chain(dimension) {
         op = op.attribute(key, Attribute::array(&[value]));
-        op = op.optional_attribute(&format!("{key}DeviceType"), any_device(true));
+        op = op.optional_attribute(format!("{key}DeviceType"), any_device(true));
     }
     op.build();
     Ok(())

@@ -140,8 +140,8 @@ fn for_any_device<'o>(op: OpBuilder<'o>, group: &str, stem: &str, values: &[Valu
     let segmented = !values.is_empty() && matches!(group, "num_gangs" | "wait" | "gang" | "tile");
     let lengths = segmented.then(|| Attribute::dense_i32(&[values.len() as i32]));
     op.group(group, values.iter().copied())
-        .optional_attribute(&format!("{stem}DeviceType"), any_device(!values.is_empty()))
-        .optional_attribute(&format!("{stem}Segments"), lengths)
+        .optional_attribute(format!("{stem}DeviceType"), any_device(!values.is_empty()))
+        .optional_attribute(format!("{stem}Segments"), lengths)
 }
 
 fn integers(this: &mut Lowering, exprs: impl IntoIterator<Item = ExprId>) -> Lowered<Vec<Value>> {

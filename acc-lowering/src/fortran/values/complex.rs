@@ -40,7 +40,7 @@ impl RealNumber for Real<'_> {
 
     fn apply(self, function: Intrinsic) -> Self {
         let name = if function == Intrinsic::Abs { "absf" } else { function.name() };
-        Real(self.0, self.0.b.apply(&format!("math.{name}"), &[self.1]))
+        Real(self.0, self.0.b.apply(format!("math.{name}"), &[self.1]))
     }
 
     fn with(self, function: Intrinsic, other: Self) -> Self {

@@ -256,7 +256,7 @@ pub fn numeric_intrinsic<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> L
         Sign if this.options.unsigned_zero => b.apply("math.copysign", &[first, b.add(second, zero)]),
         Sign => b.apply("math.copysign", &values),
         Acos | Acosh | Asin | Asinh | Atan | Atan2 | Atanh | Cos | Cosh | Erf | Erfc | Exp | Log | Log10
-        | Sin | Sinh | Sqrt | Tan | Tanh => b.apply(&format!("math.{}", call.intrinsic.name()), &values),
+        | Sin | Sinh | Sqrt | Tan | Tanh => b.apply(format!("math.{}", call.intrinsic.name()), &values),
         other => return this.unsupported(format_args!("`{}` of these arguments", other.name())),
     })
 }
