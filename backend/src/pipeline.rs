@@ -4,7 +4,7 @@ use crate::data::{self, Construct};
 use crate::gpu::{self, DeviceProgram, Hardware, carry, services, unchanged};
 use crate::kernel::verify::{Form, verify};
 use crate::kernel::{
-    Kernel, Launch, atomics, compute, estimate, launch, loops, neighbours, order, outline, partials,
+    Kernel, Launch, atomics, compute, estimate, fusion, launch, loops, neighbours, order, outline, partials,
     privates, routines, scalars, split, tally,
 };
 use crate::names::Callee;
@@ -42,6 +42,7 @@ const TO_KERNELS: &[(&str, Form, Scope)] = &[
     ("lower-data", Form::Nests, Scope::Unit(lower_data)),
     ("open-constructs", Form::Launches, Scope::Unit(open_constructs)),
     ("split-kernels", Form::Launches, Scope::Unit(split_kernels)),
+    ("fuse", Form::Launches, Scope::Unit(fuse)),
     ("take-sizes-from-loops", Form::Launches, Scope::Launch(launch::take_sizes_from_loops)),
     ("follow-memory", Form::Launches, Scope::Launch(order::follow_memory)),
     ("estimate", Form::Launches, Scope::Unit(estimate)),
@@ -154,6 +155,14 @@ fn open_constructs(unit: &mut Unit) -> Result<(), Error> {
 
 fn split_kernels(unit: &mut Unit) -> Result<(), Error> {
     unit.launches = unit.launches.drain(..).flat_map(|launch| split::split(unit.module, launch)).collect();
+    Ok(())
+}
+
+/// CPU cores have their own way, which keeps each loop as it is.
+fn fuse(unit: &mut Unit) -> Result<(), Error> {
+    if unit.has_device_code && unit.options.optimisation >= 1 && !unit.options.sanitize {
+        fusion::fuse(&mut unit.launches);
+    }
     Ok(())
 }
 

@@ -97,6 +97,24 @@ contains
     end do
   end subroutine
 
+  subroutine by_given_gangs(m, n, gangs, q)
+    integer :: m, n, gangs, i
+    real(8) :: q(m)
+    !$acc parallel loop num_gangs(gangs) vector_length(32)
+    do i = 1, m
+      call padded(n, q(i))
+    end do
+  end subroutine
+
+  subroutine always(m, n, q)
+    integer :: m, n, i
+    real(8) :: q(m)
+    !$acc parallel loop
+    do i = 1, m
+      call padded(n, q(i))
+    end do
+  end subroutine
+
   subroutine recurrence(m, n, t, q)
     integer :: m, n, i, k
     real(8) :: t(m, n), q(m, n)
@@ -202,6 +220,10 @@ program columns_in_routines
   call sometimes(m, 16000, 80, q)
   want(80::80, 1) = 2*want(80::80, 1) + 2003
   call sometimes(m, huge(1), m + 1, q)
+  call always(0, huge(1), q)
+  call by_given_gangs(m, 80, 3, q)
+  call by_given_gangs(m, 80, 2100, q)
+  want(:, 1) = 4*want(:, 1) + 39
   call check(6)
   call uneven(m, q)
   want(:, 1) = 2*want(:, 1) + [(3 + (i + 2)/8, i = 1, m)]

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         addresses_cost_little,
         columns_need_no_heap,
         tiles_and_outer_loops_use_the_card,
+        loops_of_kernels_share_a_launch,
     ]
 }
 
@@ -96,6 +97,7 @@ fn columns_need_no_heap() {
         assert_eq!(run.count(name, "/mallocs"), 0, "{name}");
     }
     assert_eq!(run.each("sometimes", "/mallocs"), [0, 2, 0]);
+    assert_eq!(run.each("by_given_gangs", "/mallocs"), [0, 160]);
     assert_eq!(run.count("uneven", "/mallocs"), 160);
     assert_eq!(run.count("recurrence", "/global_loads/requests"), (2 + 19) * warps);
     for interleaved in ["automatic", "private_arrays"] {
@@ -112,4 +114,11 @@ fn tiles_and_outer_loops_use_the_card() {
     assert_eq!(run.count("not_copied", "/shared_requests"), 0);
     assert_eq!(run.count("outer_only", "/grid/0"), 8000_u64.div_ceil(128));
     assert_eq!(run.count("carried_between", "/grid/0"), 20);
+}
+
+fn loops_of_kernels_share_a_launch() {
+    let run = Run::of(include_str!("../card/fused_in_kernels.f90"));
+    let launches = ["array_syntax", "pointwise", "shifted", "broadcast", "summed_first", "aliased"]
+        .map(|name| run.each(name, "/grid/0").len());
+    assert_eq!(launches, [1, 1, 2, 2, 2, 2]);
 }

@@ -11,7 +11,7 @@ use accc_abi::{COPY_ALIGNMENT, MAX_BLOCK_THREADS, Owner, SHARED_OFFSET_LIMIT};
 use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 
 /// A GPU reserves local memory for every thread that it could run, so large arrays go elsewhere.
-const LARGEST_IN_THREAD: i64 = 4 << 10;
+pub(super) const LARGEST_IN_THREAD: i64 = 4 << 10;
 /// Of shared memory, what a kernel takes without asking the runtime.
 const SHARED_BUDGET: i64 = 16 << 10;
 

@@ -153,7 +153,7 @@ fn spread(
     let are_gangs_dear = contention::combine(module, &block, &mut memory);
     reductions::lower(module, &block, &mut memory)?;
     if !hardware.is_sanitizer && function == kernel.0 {
-        temporaries::take_off_the_heap(module, &block, &mut memory);
+        temporaries::take_off_the_heap(module, &block, &mut memory, gangs);
     }
     memory.place_private_data(module)?;
     let derived = &memory.arguments[arguments.len()..];

@@ -8,6 +8,7 @@
 pub(crate) mod atomics;
 pub(crate) mod compute;
 pub(crate) mod estimate;
+pub(crate) mod fusion;
 pub(crate) mod launch;
 pub(crate) mod loops;
 pub(crate) mod neighbours;

@@ -37,7 +37,7 @@ pub(crate) fn join_finishes(module: &Module, launches: &mut Vec<Launch>) {
 }
 
 /// What the host does between the two, if that is only to compute.
-fn between(first: Op, second: Op) -> Option<Vec<Op>> {
+pub(super) fn between(first: Op, second: Op) -> Option<Vec<Op>> {
     let ops: Vec<Op> =
         std::iter::successors(first.next(), |op| op.next()).take_while(|&op| is_pure(op)).collect();
     (ops.last().unwrap_or(&first).next() == Some(second)).then_some(ops)

@@ -43,6 +43,9 @@ pub(crate) fn outline(module: &Module, launch: &Launch) {
     let name = kernel_name(module, region);
     let function = define(module, &name, region, &captured, &arguments, request);
     let kernel = Kernel::new(function, &sizes, &gang_shape.iter().filter_map(position).collect::<Vec<_>>());
+    if request.gangs.iter().any(|gangs| gangs.as_int() != Some(1)) {
+        function.mark(mark::GANGS_GIVEN);
+    }
     let tallied = tallies.iter().flat_map(|tally| [tally.array, tally.offset, tally.bytes]);
     kernel.set_tallies(&tallied.filter_map(|value| position(&value)).collect::<Vec<_>>());
     if let Some(finish) = partials.finish {

@@ -64,6 +64,8 @@ pub(crate) const ARRAY: Mark = Mark("accc.array");
 pub(crate) const KERNEL: Mark = Mark("accc.kernel");
 /// On a kernel with gangs in several dimensions: the arguments that hold the first two sizes.
 pub(crate) const GANG_SHAPE: Mark = Mark("accc.gang_shape");
+/// On a kernel whose number of gangs the program gives.
+pub(crate) const GANGS_GIVEN: Mark = Mark("accc.gangs_given");
 /// On a kernel: the arguments of each tally.
 pub(crate) const TALLIES: Mark = Mark("accc.tallies");
 

@@ -110,6 +110,12 @@ impl Expander {
         self.values[atom.0]
     }
 
+    /// Before `value` is met.
+    pub(crate) fn identify(&mut self, value: Value, with: Value) {
+        let same = self.expand(with);
+        self.known.insert(value, same);
+    }
+
     /// `value` has at most 64 bits.
     pub(crate) fn expand(&mut self, value: Value) -> Polynomial {
         self.descend(value, DEEPEST)

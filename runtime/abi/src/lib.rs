@@ -301,7 +301,7 @@ pub struct DeviceKernel {
     /// For emu.
     pub lane: Option<LaneFunction>,
     pub finish_lane: Option<LaneFunction>,
-    /// From the launch's arguments: further words, which follow them where `storage` looks for its sizes.
+    /// From the launch's arguments, then its `gangs`: words that follow the arguments where `storage` looks for its sizes.
     pub sizes: Derivation,
     /// From the parameters listed above, then the lanes and the workers: those that the kernel, but not its finish,
     /// takes in their place.

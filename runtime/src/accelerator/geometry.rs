@@ -60,7 +60,8 @@ fn block_shape(levels: i64, launch: &Launch, warp: usize) -> (usize, usize) {
 
 pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Result<Plan> {
     let arguments = list(launch.arguments, launch.argument_count);
-    let with_sizes = derive(kernel.sizes, &[arguments]).map(|sizes| [arguments, &sizes].concat());
+    let with_sizes = derive(kernel.sizes, &[arguments, &[launch.gangs.max(0) as u64]])
+        .map(|sizes| [arguments, &sizes].concat());
     let arguments = with_sizes.as_deref().unwrap_or(arguments);
     let storage = list(kernel.storage, kernel.storage_count);
 
@@ -116,7 +117,7 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
             let most = if are_dear { resident } else { resident * limits.waves };
             let needed =
                 usize::try_from(launch.gang_iterations).map_or(resident * 2, |it| it.div_ceil(per_gang));
-            let needed = if is_light(launch) && needed > resident {
+            let needed = if per_gang > 1 && is_light(launch) && needed > resident {
                 needed.div_ceil(TURNS).next_multiple_of(resident)
             } else {
                 needed
