@@ -65,6 +65,8 @@ const FOR_GPUS: &[(&str, DevicePass)] = &[
     ("expose-arrays", gpu::routines::expose_arrays),
     ("mark-unchanged-loads", unchanged::mark_loads),
     ("stage-tiles", gpu::tiles::stage),
+    ("add-flat-forms", gpu::dense::add_flat_forms),
+    ("add-kernels-by-lanes", gpu::by_lanes::add_kernels),
 ];
 
 /// Leaves no directive: only calls to the runtime, kernels, and the nests of device routines.

@@ -80,8 +80,6 @@ kinds! {
     ACC_YIELD = "acc.yield",
     AMD_LDS_BARRIER = "amdgpu.lds_barrier",
     AMD_BUFFER_ATOMIC_FADD = "amdgpu.raw_buffer_atomic_fadd",
-    AMD_BUFFER_LOAD = "amdgpu.raw_buffer_load",
-    AMD_BUFFER_STORE = "amdgpu.raw_buffer_store",
     ADDF = "arith.addf",
     ADDI = "arith.addi",
     ANDI = "arith.andi",

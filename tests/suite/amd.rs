@@ -6,7 +6,12 @@ use crate::programs::build;
 use crate::support::{Folder, Program, project, trials};
 
 pub fn trials() -> Vec<Trial> {
-    trials!["amd": the_lock_is_fenced_and_given_back_within_its_loop, singles_are_exact_unless_math_is_fast,]
+    trials!["amd":
+        the_lock_is_fenced_and_given_back_within_its_loop,
+        singles_are_exact_unless_math_is_fast,
+        buffers_serve_arrays_that_are_known_to_fit,
+        long_private_arrays_leave_registers_free,
+    ]
 }
 
 const CHIPS: [&str; 3] = ["gfx90a", "gfx942", "gfx1100"];
@@ -57,4 +62,38 @@ fn singles_are_exact_unless_math_is_fast() {
         }
         assert!(exact.contains(".amdhsa_float_denorm_mode_32 3"), "{exact}");
     }
+}
+
+fn buffers_serve_arrays_that_are_known_to_fit() {
+    let stores = |shape: &str| {
+        let source = format!(
+            "subroutine s(a, n)\nreal :: a({shape})\n!$acc parallel loop present(a(:n))\ndo i = 1, n\na(i) = i\nend do\nend"
+        );
+        let code = assembly(&source, "-gpu=gfx942");
+        ["buffer_store", "global_store"].map(|instruction| code.contains(instruction))
+    };
+    assert_eq!([stores("1000"), stores("n")], [[true, false], [true; 2]]);
+    assert_eq!(["2**29", "1", "*"].map(stores), [[false, true]; 3]);
+}
+
+fn long_private_arrays_leave_registers_free() {
+    let usage = |levels: usize| {
+        let source = format!(
+            "subroutine s(a, n)
+            real(8) :: a(n, {levels}), u({levels}), v({levels})
+            !$acc parallel loop gang vector private(u, v)
+            do i = 1, n
+              do k = 1, {levels}; u(k) = a(i, k); v(k) = 1/u(k); end do
+              do k = 2, {levels}; u(k) = u(k)*u(k - 1); end do
+              do k = {levels}, 1, -1; a(i, k) = u(k) + v(k)*u({levels}); end do
+            end do
+            end"
+        );
+        let code = assembly(&source, "-gpu=gfx942");
+        [".vgpr_count:", ".private_segment_fixed_size:"].map(|key| {
+            code.split_once(key).unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap()
+        })
+    };
+    let ([registers, _], [_, scratch]) = (usage(64), usage(8));
+    assert!(registers <= 128 && scratch == 0, "{registers} registers; {scratch} bytes");
 }

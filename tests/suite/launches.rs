@@ -9,6 +9,8 @@ pub fn trials() -> Vec<Trial> {
     trials!["launches":
         a_reduction_is_one_launch_and_one_wait,
         updates_are_combined_in_the_block,
+        lanes_share_what_all_of_them_read,
+        stencils_march_and_whole_arrays_are_flat,
         present_scalars_stay_on_the_device,
         async_regions_print_and_stop_without_blocking,
     ]
@@ -93,6 +95,55 @@ fn updates_are_combined_in_the_block() {
     assert!(count(&reals["global_stores"]["sectors"]) < 4096 / 16, "{reals}");
     // A copy for each of the 4,096 threads would be 500 sectors.
     assert!(count(&integers["global_stores"]["sectors"]) < 4096 * 16, "{integers}");
+}
+
+fn lanes_share_what_all_of_them_read() {
+    let pairs = |clauses: &str, outer: &str, term: &str| {
+        format!(
+            "!$acc parallel loop {clauses}\ndo i = 1, {outer}\ns = 0\n!$acc loop reduction(+:s)\ndo j = 1, 256
+            s = s + {term}\nend do\nb(i) = s\nend do"
+        )
+    };
+    let cases = [
+        pairs("", "1280", "a(j)*a(i)"),
+        // Too few lanes; the program's own number of gangs; and each gang's own data.
+        pairs("", "64", "a(j)*a(i)"),
+        pairs("num_gangs(16)", "1280", "a(j)*a(i)"),
+        pairs("", "1280", "a(j)*a(i + j)"),
+    ];
+    let cases = Cases::build(&format!("real(8) :: b(1280){DATA}"), &cases.each_ref().map(String::as_str), "");
+    let launches = [0, 1, 2, 3].map(|case| cases.first_launch(case));
+    let are_by_lanes = launches.each_ref().map(|it| it["kernel"].as_str().unwrap().ends_with("_by_lanes"));
+    assert_eq!(are_by_lanes, [true, false, false, false]);
+    // Each of ten blocks reads its own elements and the tile once.
+    assert_eq!(launches[0]["global_loads"]["sectors"], 10 * (128 + 256) * 8 / 32);
+}
+
+fn stencils_march_and_whole_arrays_are_flat() {
+    let start = "real, allocatable :: u(:, :), v(:, :)\nn = 384 + command_argument_count()/9\nallocate (u(n, n), v(n, n))\nu = 1";
+    let stencil = |rows: &str, shift: &str| {
+        format!(
+            "!$acc parallel loop collapse(2)\ndo j = 2, {rows}\ndo i = 1, n\nv(i, j) = u(i, j - 1) + u({shift})\nend do\nend do"
+        )
+    };
+    let sum = |array: &str| format!("!$acc kernels\ns = sum({array})\n!$acc end kernels");
+    // After the first: too little work for it, and neighbours that the next row does not share.
+    let cases = [
+        stencil("n", "i, j"),
+        stencil("33", "i, j"),
+        stencil("n", "n + 1 - i, j"),
+        sum("u"),
+        sum("u(2:, :)"),
+    ];
+    let cases = Cases::build(start, &cases.each_ref().map(String::as_str), "print *, s");
+    let [long, short, apart, whole, part] = [0, 1, 2, 3, 4].map(|case| cases.first_launch(case));
+    let loads = |launch: &Value, rows: f64| {
+        launch["global_loads"]["requests"].as_f64().unwrap() / (rows * 384.0 / 32.0)
+    };
+    assert!(loads(&long, 383.0) < 1.2, "{long}");
+    assert_eq!([loads(&short, 32.0), loads(&apart, 383.0)], [2.0; 2]);
+    let instructions = |launch: &Value| launch["warp_instructions"].as_u64().unwrap();
+    assert!(instructions(&whole) + 3 * 384 * 384 / 32 < instructions(&part), "{whole}\n{part}");
 }
 
 fn present_scalars_stay_on_the_device() {

@@ -48,7 +48,10 @@ pub(super) fn combine(module: &Module, block: &Block, memory: &mut Memory) -> bo
             combined.filter(|_| atomic.has(mark::MAY_FLUSH)).inspect(|op| op.mark(mark::MAY_FLUSH));
         });
         atomic.erase();
-        spans_gangs |= nest.levels().gang.is_some();
+        if nest.levels().gang.is_some() {
+            nest.0.mark(mark::MANY_TURNS);
+            spans_gangs = true;
+        }
     }
     spans_gangs
 }

@@ -1,9 +1,10 @@
 //! A nest as a loop in which neighbouring threads take neighbouring iterations, right for any number of them.
 
 use super::division::Divider;
-use super::teams::Block;
+use super::teams::{Block, Team};
 use crate::kernel::{Gangs, Nest, product};
-use crate::names::{Callee, marker};
+use crate::names::{Callee, mark, marker};
+use crate::rewrite::effects::{Effect, effect};
 use crate::rewrite::motion::splice;
 use crate::rewrite::uniform::Uniform;
 use accc_abi::MAX_BLOCK_THREADS;
@@ -47,6 +48,15 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
         } else if nest.levels().gang.is_some() {
             // A thread takes few turns, so the counters that LLVM would add for each address cost more than they save.
             let hidden = |b: Builder, number| marker::OPAQUE.call(module, b, &[number]).result();
+            let start = if is_worth_grouping(nest, inner) {
+                in_groups(b, [start, end, step], hidden, |b, flat| {
+                    let copy = b.insert(nest.0.duplicate());
+                    splice(copy.body(), &divider.indices(b, flat), b);
+                    copy.erase();
+                })
+            } else {
+                start
+            };
             b.for_each(hidden(b, start), end, step, |b, flat| body(b, hidden(b, flat)));
         } else {
             b.for_each(start, end, step, body);
@@ -54,6 +64,33 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
         nest.0.erase();
     }
     marker::CLAUSE.calls_in(block.function).into_iter().for_each(Op::erase);
+}
+
+/// A short body has too few loads in flight to fill the memory's bandwidth, and no other blocks wait to make up for it.
+fn is_worth_grouping(nest: Nest, team: Team) -> bool {
+    const MOST_OPERATIONS: usize = 100;
+    let ops = nest.0.walk();
+    let is_straight = |op: &Op| effect(*op) != Effect::Any && op.regions().is_empty();
+    nest.0.has(mark::MANY_TURNS)
+        && team == Team::Lane
+        && ops.len() <= MOST_OPERATIONS
+        && ops[1..].iter().all(is_straight)
+}
+
+/// Takes four turns at a time for as long as there are, in their order. Returns where it has stopped.
+fn in_groups(
+    b: Builder,
+    [start, end, step]: [Value; 3],
+    hidden: impl Fn(Builder, Value) -> Value,
+    turn: impl Fn(Builder, Value),
+) -> Value {
+    const TURNS: i64 = 4;
+    let (stride, last_start) = (b.mul(step, b.i64(TURNS)), b.sub(end, b.mul(step, b.i64(TURNS - 1))));
+    b.fold([hidden(b, start), last_start, stride], start, |b, first, _| {
+        let base = hidden(b, first);
+        (0..TURNS).for_each(|ahead| turn(b, b.add(base, b.mul(step, b.i64(ahead)))));
+        b.add(first, stride)
+    })
 }
 
 const DEEPEST: u32 = 8;

@@ -4,14 +4,17 @@
 mod addresses;
 mod array_reductions;
 mod barriers;
+pub(crate) mod by_lanes;
 pub(crate) mod carry;
 mod contention;
+pub(crate) mod dense;
 mod derive;
 mod division;
 mod globals;
 mod heap;
 pub(crate) mod last_gang;
 mod loops;
+mod marching;
 mod memory;
 mod recurrences;
 mod reductions;
@@ -19,6 +22,7 @@ pub(crate) mod routines;
 mod sections;
 pub(crate) mod services;
 mod single_lane;
+mod staging;
 mod teams;
 mod temporaries;
 pub(crate) mod tiles;
@@ -90,7 +94,8 @@ struct Entry {
     gangs: Value,
     memory: Memory,
     levels: i64,
-    are_gangs_dear: bool,
+    /// Those of the runtime's flags that say what geometry suits it.
+    wishes: i64,
     sizes: Derivation,
 }
 
@@ -161,10 +166,18 @@ fn spread(
         if derived.is_empty() { Derivation::default() } else { Derivation::define(host, function, derived) };
     single_lane::confine_side_effects(module, &block, &mut memory);
     barriers::remove_needless(&block, &memory);
+    let stages = staging::stage(&block, &mut memory);
+    let marches = marching::march(&block, position);
     loops::lower(module, &block, position);
     hoist_allocas(function);
     remove_dead_code(function);
-    Ok(Entry { function, arguments, gangs, memory, levels, are_gangs_dear, sizes })
+    let wishes = [
+        (kernel_flags::GANGS_ARE_DEAR, are_gangs_dear),
+        (kernel_flags::SHARES_LOADS, stages),
+        (kernel_flags::MARCHES, marches),
+    ];
+    let wishes = wishes.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).sum();
+    Ok(Entry { function, arguments, gangs, memory, levels, wishes, sizes })
 }
 
 fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &globals::Needs) -> DeviceKernel {
@@ -175,7 +188,7 @@ fn define_kernel(code: &Module, main: Entry, finish: Option<Entry>, needs: &glob
         (kernel_flags::HAS_FINISH, finish.is_some()),
         (kernel_flags::USES_LOG, log.is_some()),
         (kernel_flags::PRINTS, log.is_some() && services::can_print(code, main.function)),
-        (kernel_flags::GANGS_ARE_DEAR, main.are_gangs_dear),
+        (main.wishes, true),
         (kernel_flags::RECURSES, symbols::reaches_recursion(code, main.function)),
     ];
     let kernel = DeviceKernel {

@@ -53,6 +53,13 @@ fn keep_one(counted: Op) -> Option<()> {
         let is_fixed =
             slope.atoms().chain(start.atoms()).all(|atom| !expander.value(atom).is_defined_inside(counted));
         let next = load.offset.plus(&slope);
+        // Of a chain of loads the hindmost goes first, while its source is still a load of the array.
+        let is_behind = |other: &&Access| {
+            other.array == load.array && is_load(other.op) && other.offset.plus(&slope) == load.offset
+        };
+        if stores.iter().all(|it| it.array != load.array) && each_turn.iter().any(is_behind) {
+            return None;
+        }
         let is_source = |other: &&&Access| {
             other.array == load.array
                 && other.offset == next

@@ -11,6 +11,9 @@ use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 
 pub(super) fn lower(module: &Module, block: &Block, memory: &mut Memory) -> Result<(), Error> {
     let nests = Nest::inside(block.function);
+    for nest in nests.iter().filter(|nest| nest.levels().gang.is_some() && !nest.reductions().is_empty()) {
+        nest.0.mark(mark::MANY_TURNS);
+    }
     // Inner loops first, since their targets are the copies of outer ones.
     for &nest in nests.iter().rev() {
         for reduction in nest.reductions() {
@@ -130,6 +133,8 @@ impl<'a> Accumulator<'a> {
         let total = b.fold([b.i64(1), warps.count, b.i64(1)], b.load(element, slots), |b, warp, total| {
             self.operator.combine(b, total, b.load(element, b.element(element, slots, warp)))
         });
+        let once = Attribute::parse("#llvm.loop_annotation<unroll = <disable = true>>");
+        total.definition().inspect(|few_warps| few_warps.set_attribute("loop_annotation", once));
         shared_memory_barrier(b);
         b.scf_yield(&[total]);
         exchange.result()

@@ -88,6 +88,8 @@ pub(crate) const OWNER: Mark = Mark("accc.owner");
 pub(crate) const COLLECTIVE: Mark = Mark("accc.collective");
 /// On the accesses to shared memory that order themselves.
 pub(crate) const EXCHANGE: Mark = Mark("accc.exchange");
+/// On a nest whose gangs each end by combining results, so that there are few, and a thread takes many turns.
+pub(crate) const MANY_TURNS: Mark = Mark("accc.many_turns");
 /// On the atomic by which a gang says that it has finished.
 pub(crate) const COUNTS_GANGS: Mark = Mark("accc.counts_gangs");
 /// On a `gpu.barrier` that need not order global memory.

@@ -1,11 +1,13 @@
 //! AMD code objects, through ROCDL.
 
-use super::{card_atomics, card_stops, define_marker, define_opaque, rename_libm, serialise};
+use super::{
+    amd_buffers, amd_registers, card_atomics, card_stops, define_marker, define_opaque, rename_libm,
+    serialise,
+};
 use crate::gpu::services::libm_function;
 use crate::gpu::{DeviceProgram, lower_warp_regions};
-use crate::kernel::atomics::{self, Native, Ordering};
+use crate::kernel::atomics::{self, Ordering};
 use crate::names::{mark, marker};
-use crate::rewrite::effects::{is_load, is_store, root};
 use crate::toolkit;
 use accc_abi::MAX_BLOCK_THREADS;
 use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
@@ -35,8 +37,9 @@ pub(super) fn generate(program: &mut DeviceProgram, chip: &str, format: &str) ->
     for kernel in code.op().find_all(Kind::GPU_FUNC) {
         kernel
             .set_attribute("rocdl.flat_work_group_size", Attribute::string(format!("1,{MAX_BLOCK_THREADS}")));
-        use_buffer_instructions(kernel, chip);
+        amd_buffers::use_buffers(code, kernel, chip);
     }
+    amd_registers::keep_long_arrays_in_memory(code);
     program.spare_threads_arithmetic();
     define_opaque(code);
     for op in code.op().walk() {
@@ -130,60 +133,4 @@ fn use_private_address_space(alloca: Op) {
         .fold(b.op(Kind::ALLOCA), |op, (name, value)| op.attribute(name, value));
     let private = private.operands(&alloca.operands()).value(Type::ptr_in(PRIVATE));
     alloca.replace_with(&[b.cast(Kind::ADDRSPACECAST, private, Type::ptr())]);
-}
-
-/// The elements of a view of global memory whose every offset fits 32 bits, and which all threads share.
-fn buffer_length(view: Type, base: Value) -> Option<i64> {
-    let (element, sizes, strides) = view.as_memref()?;
-    let span = sizes
-        .iter()
-        .zip(strides)
-        .try_fold(1, |span, (size, stride)| Some(span + ((*size)? - 1) * stride?))?;
-    // Old code declares a dummy array of any length as `a(1)`, and the hardware would cut accesses off there.
-    let is_believable = sizes.first()?.is_some_and(|outermost| outermost > 1) && !sizes.contains(&Some(0));
-    let is_parameter = base.definition().is_none() && base.block()?.parent()?.is(Kind::GPU_FUNC);
-    let fits = matches!(element.size(), 4 | 8) && span.checked_mul(element.size() as i64)? <= i32::MAX.into();
-    (is_believable && is_parameter && fits).then_some(span)
-}
-
-/// Buffer instructions take a 32-bit offset for each lane, in place of a 64-bit address.
-fn use_buffer_instructions(kernel: Op, chip: &str) {
-    let views = kernel.find_all(Kind::MEMREF_VIEW).into_iter().map(Op::result);
-    for view in
-        views.filter(|view| view.view_base().and_then(|base| buffer_length(view.ty(), base)).is_some())
-    {
-        for access in view.users().into_iter().filter(|&op| is_load(op) || is_store(op)) {
-            let b = Builder::before(access);
-            let operands = access.operands();
-            let (value, indices) =
-                if is_load(access) { (None, &operands[1..]) } else { (Some(operands[0]), &operands[2..]) };
-            let op = match value {
-                Some(value) => b.op(Kind::AMD_BUFFER_STORE).group("value", [value]),
-                None => b.op(Kind::AMD_BUFFER_LOAD).results(&[access.result().ty()]),
-            };
-            let indices: Vec<Value> = indices.iter().map(|&index| b.convert(index, Type::i32())).collect();
-            access.replace_with(&op.group("memref", [view]).group("indices", indices).build().results());
-        }
-    }
-    if matches!(chip, "gfx906" | "gfx1030") {
-        return;
-    }
-    for atomic in kernel.find_all(Kind::ATOMICRMW) {
-        let (address, value) = (atomic.operand(0), atomic.operand(1));
-        let is_plain_sum = Native::of(atomic) == Some(Native::FloatAdd) && atomic.result().is_unused();
-        let length =
-            atomic.attribute(mark::ARRAY).and_then(|array| buffer_length(array.as_type()?, root(address)));
-        if let Some(length) = length.filter(|_| is_plain_sum && value.ty() == Type::f32()) {
-            let (b, base) = (Builder::before(atomic), root(address));
-            let offset = b.convert(b.sub(b.address_to_int(address), b.address_to_int(base)), Type::i32());
-            let flat = b.view(Type::f32(), base, &[b.i64(length)], &[b.i64(1)]);
-            let index = b.apply(Kind::SHRUI, &[offset, b.i32(2)]);
-            b.op(Kind::AMD_BUFFER_ATOMIC_FADD)
-                .group("value", [value])
-                .group("memref", [flat])
-                .group("indices", [index])
-                .build();
-            atomic.erase();
-        }
-    }
 }

@@ -1,6 +1,8 @@
 //! Machine code for each kind of processor.
 
 mod amd;
+mod amd_buffers;
+mod amd_registers;
 mod card_atomics;
 mod card_stops;
 mod emu;

@@ -20,17 +20,27 @@ fn any_lane(code: &Module, b: Builder, yes: Value) -> Value {
     code.call(b, "llvm.nvvm.vote.any.sync", &[lanes, yes], Some(Type::i1())).result()
 }
 
-/// Only under `-ffast-math`: libdevice is set to round its roots correctly.
+/// Only under `-ffast-math`: libdevice is set to round its roots correctly. A quotient by the root of a subnormal
+/// single is then one by zero.
 fn approximate_roots(code: &Module) {
     let may_approximate =
         |op: &Op| op.attribute("fastmath").is_some_and(|flags| flags.to_string().contains("afn"));
     for root in code.op().find_all(Kind::MATH_SQRT).into_iter().filter(may_approximate) {
-        if root.result().ty() == Type::f32() {
-            let b = Builder::before(root);
-            root.replace_with(
-                &code.call(b, "llvm.nvvm.sqrt.approx.f", &root.operands(), Some(Type::f32())).results(),
-            );
+        let (b, ty) = (Builder::before(root), root.result().ty());
+        if ty != Type::f32() {
+            continue;
         }
+        let call = |name: &str| code.call(b, name, &root.operands(), Some(ty)).result();
+        let divides_by_it =
+            |user: &Op| user.is(Kind::DIVF) && may_approximate(user) && user.operand(0) != root.result();
+        let quotients: Vec<Op> = root.result().users().into_iter().filter(divides_by_it).collect();
+        if !quotients.is_empty() {
+            let reciprocal = call("llvm.nvvm.rsqrt.approx.ftz.f");
+            for quotient in quotients {
+                quotient.replace_with(&[Builder::before(quotient).mul(quotient.operand(0), reciprocal)]);
+            }
+        }
+        root.replace_with(&[call("llvm.nvvm.sqrt.approx.f")]);
     }
 }
 

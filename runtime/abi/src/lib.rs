@@ -276,7 +276,14 @@ pub mod kernel_flags {
     pub const PRINTS: i64 = 16;
     /// Each gang ends with work of its own, so more of them than the card holds at once are a waste.
     pub const GANGS_ARE_DEAR: i64 = 32;
+    /// A block loads data once for all its threads, so a wide one loads less.
+    pub const SHARES_LOADS: i64 = 64;
+    /// A thread that takes several iterations reuses what it has loaded.
+    pub const MARCHES: i64 = 128;
 }
+
+/// A kernel of this name with this ending does the same with a lane, not a gang, for each iteration of its gang loop.
+pub const BY_LANES_SUFFIX: &str = "_by_lanes";
 
 pub const FINISH_LANES: i64 = 256;
 /// No block has more threads; kernels are compiled for that bound.

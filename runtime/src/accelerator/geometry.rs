@@ -1,6 +1,6 @@
 //! How many gangs, workers and lanes a launch gets, and where its private storage goes.
 
-use accc_abi::kernel_flags::GANGS_ARE_DEAR;
+use accc_abi::kernel_flags::{GANGS_ARE_DEAR, MARCHES, SHARES_LOADS};
 use accc_abi::levels::{GANG, GANG_LOOP_HAS_LANES, GANG_LOOP_HAS_WORKERS, VECTOR, WORKER};
 use accc_abi::{COPY_ALIGNMENT, DeviceKernel, Launch, MAX_BLOCK_THREADS, Owner};
 use smallvec::SmallVec;
@@ -37,8 +37,21 @@ fn is_light(launch: &Launch) -> bool {
     (0..=launch.gang_iterations.saturating_mul(LIGHT_WORK)).contains(&launch.work)
 }
 
+/// Whether a thread for each iteration of the gang loop gives every processor a block of so many.
+fn fills_each_processor(limits: Limits, launch: &Launch, threads: usize) -> bool {
+    const THREADS_OF_A_PROCESSOR: usize = 2048;
+    positive(launch.gang_iterations)
+        .is_some_and(|it| it >= limits.resident_threads * threads / THREADS_OF_A_PROCESSOR)
+}
+
+/// Whether to take a kernel's form by lanes. With `num_gangs` a program may count on what each gang does.
+pub(super) fn keeps_lanes_busy(limits: Limits, launch: &Launch) -> bool {
+    launch.gangs <= 0 && fills_each_processor(limits, launch, DEFAULT_THREADS)
+}
+
 /// Workers and lanes.
-fn block_shape(levels: i64, launch: &Launch, warp: usize) -> (usize, usize) {
+fn block_shape(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> (usize, usize) {
+    let (levels, warp) = (kernel.levels, limits.warp_size);
     let whole_warps = |threads: usize| threads.min(MAX_THREADS).next_multiple_of(warp);
     match (levels & WORKER != 0, levels & VECTOR != 0) {
         (false, false) => (1, 1),
@@ -48,7 +61,9 @@ fn block_shape(levels: i64, launch: &Launch, warp: usize) -> (usize, usize) {
         }
         (false, true) => {
             // With a single gang, the block is all the parallelism there is.
-            let most = if levels & GANG == 0 { MAX_THREADS } else { DEFAULT_THREADS };
+            let gains_from_width =
+                kernel.flags & SHARES_LOADS != 0 && fills_each_processor(limits, launch, MAX_THREADS);
+            let most = if levels & GANG == 0 || gains_from_width { MAX_THREADS } else { DEFAULT_THREADS };
             let useful = match positive(launch.vector_iterations) {
                 Some(iterations) if levels & GANG_LOOP_HAS_LANES == 0 => iterations.min(most),
                 _ => most,
@@ -65,7 +80,7 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
     let arguments = with_sizes.as_deref().unwrap_or(arguments);
     let storage = list(kernel.storage, kernel.storage_count);
 
-    let (mut workers, mut lanes) = block_shape(kernel.levels, launch, limits.warp_size);
+    let (mut workers, mut lanes) = block_shape(limits, kernel, launch);
     let of_lanes = storage.iter().filter(|storage| storage.owner == Owner::Lane);
     let for_each_lane =
         of_lanes.fold(0usize, |sum, storage| sum.saturating_add(copy_bytes(storage, arguments)));
@@ -117,7 +132,9 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
             let most = if are_dear { resident } else { resident * limits.waves };
             let needed =
                 usize::try_from(launch.gang_iterations).map_or(resident * 2, |it| it.div_ceil(per_gang));
-            let needed = if per_gang > 1 && is_light(launch) && needed > resident {
+            let needed = if kernel.flags & MARCHES != 0 && needed > resident {
+                needed.div_ceil(2 * TURNS).next_multiple_of(resident)
+            } else if per_gang > 1 && is_light(launch) && needed > resident {
                 needed.div_ceil(TURNS).next_multiple_of(resident)
             } else {
                 needed

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use accc_abi::kernel_flags::{HAS_FINISH, PRINTS, USES_LOG};
-use accc_abi::{DeviceKernel, FINISH_LANES, Global, Kernel, Launch};
+use accc_abi::{BY_LANES_SUFFIX, DeviceKernel, FINISH_LANES, Global, Kernel, Launch};
 use smallvec::SmallVec;
 
-use super::geometry::{Placement, plan};
+use super::geometry::{Placement, keeps_lanes_busy, plan};
 use super::logs::PinnedLog;
 use super::{Accelerator, Context, Queue, Use};
 use crate::device::{Architecture, Device, Function, Grid, Module, Stage};
@@ -30,8 +30,8 @@ struct Loaded {
 pub(super) struct Code {
     /// By the address of the `Image`.
     modules: BTreeMap<usize, Module>,
-    /// By the address of the `Kernel`.
-    kernels: BTreeMap<usize, Loaded>,
+    /// By the address of the `Kernel`. The second is the one by lanes.
+    kernels: BTreeMap<usize, (Loaded, Option<Loaded>)>,
     /// By the address of the `DeviceKernel`.
     stop_logs: BTreeMap<usize, PinnedLog>,
     /// Where the gangs of each queue's kernels count themselves off.
@@ -39,11 +39,29 @@ pub(super) struct Code {
 }
 
 impl Code {
-    fn find(&mut self, device: &dyn Device, architecture: &Architecture, kernel: &Kernel) -> Result<Loaded> {
+    fn find(
+        &mut self,
+        device: &dyn Device,
+        architecture: &Architecture,
+        kernel: &Kernel,
+        launch: &Launch,
+    ) -> Result<Loaded> {
         let key = std::ptr::from_ref(kernel) as usize;
-        if let Some(&loaded) = self.kernels.get(&key) {
-            return Ok(loaded);
-        }
+        let (plain, by_lanes) = match self.kernels.get(&key) {
+            Some(&known) => known,
+            None => self
+                .load(device, architecture, kernel)
+                .inspect(|&found| _ = self.kernels.insert(key, found))?,
+        };
+        Ok(by_lanes.filter(|_| keeps_lanes_busy(device.limits(), launch)).unwrap_or(plain))
+    }
+
+    fn load(
+        &mut self,
+        device: &dyn Device,
+        architecture: &Architecture,
+        kernel: &Kernel,
+    ) -> Result<(Loaded, Option<Loaded>)> {
         let name = Text::new(kernel.name).as_c_str();
         let candidates = program::images().into_iter().filter_map(|image| {
             let suitability = architecture.suitability(&image)?;
@@ -59,10 +77,16 @@ impl Code {
             Some(&module) => module,
             None => *self.modules.entry(image_key).or_insert(device.load(image)?),
         };
-        let description = Static(description);
-        let function = |stage| device.function(module, description, stage);
-        let finish = (description.flags & HAS_FINISH != 0).then(|| function(Stage::Finish)).transpose()?;
-        Ok(*self.kernels.entry(key).or_insert(Loaded { description, main: function(Stage::Main)?, finish }))
+        let load = |description: &'static DeviceKernel| {
+            let function = |stage| device.function(module, Static(description), stage);
+            let finish =
+                (description.flags & HAS_FINISH != 0).then(|| function(Stage::Finish)).transpose()?;
+            Ok(Loaded { description: Static(description), main: function(Stage::Main)?, finish })
+        };
+        let other_name = [name.to_bytes(), BY_LANES_SUFFIX.as_bytes()].concat();
+        let is_by_lanes = |it: &&DeviceKernel| Text::new(it.name).as_c_str().to_bytes() == other_name;
+        let by_lanes = list(image.kernels, image.kernel_count).iter().find(is_by_lanes);
+        Ok((load(description)?, by_lanes.map(load).transpose()?))
     }
 
     pub(super) fn unload(&mut self, device: &dyn Device) -> Result {
@@ -155,7 +179,7 @@ impl Accelerator {
         // Under the sanitizer a kernel has run by the time it is queued.
         let (place, reads_at_once) = (Place::of(kernel.site), queue == Queue::Sync || sanitizer::is_on());
         let (log, waits) = self.with(place, |context| {
-            let loaded = context.code.find(&*context.device, &self.card.architecture, kernel)?;
+            let loaded = context.code.find(&*context.device, &self.card.architecture, kernel, launch)?;
             let can_print = loaded.description.flags & PRINTS != 0;
             Ok(match context.launch(queue, loaded, launch)? {
                 None => (None, queue == Queue::Sync),
