@@ -6,13 +6,13 @@ module boxes
     integer(8), allocatable :: a(:, :, :)
   end type
 contains
-  subroutine number(a)
+  subroutine number(a, up, down)
     integer(8), allocatable :: a(:, :, :, :)
-    integer :: i, j, k, l
+    integer :: up, down, i, j, k, l
     !$acc parallel loop collapse(4)
-    do l = lbound(a, 4), ubound(a, 4)
+    do l = ubound(a, 4), lbound(a, 4), down
       do k = ubound(a, 3), lbound(a, 3), -1
-        do j = lbound(a, 2), ubound(a, 2)
+        do j = lbound(a, 2), ubound(a, 2), up
           do i = lbound(a, 1), ubound(a, 1)
             a(i, j, k, l) = a(i, j, k, l) + i + 1000*j + 1000000_8*k + 1000000000_8*l
           end do
@@ -92,7 +92,7 @@ program addresses_and_indices
 
   do n = 1, size(extents, 2)
     allocate(a(-3:extents(1, n) - 4, 5:extents(2, n) + 4, 0:extents(3, n) - 1, -9:extents(4, n) - 10), source=0_8)
-    call number(a)
+    call number(a, 1, -1)
     do concurrent (i = -3:extents(1, n) - 4, j = 5:extents(2, n) + 4, k = 0:extents(3, n) - 1, l = -9:extents(4, n) - 10)
       if (a(i, j, k, l) /= i + 1000*j + 1000000_8*k + 1000000000_8*l) error stop 1
     end do

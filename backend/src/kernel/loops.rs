@@ -43,7 +43,15 @@ fn ranges(b: Builder, op: Op) -> Vec<Range> {
         if inclusive.get(position) != Some(&1) {
             last = b.sub(last, b.select(b.compare(IntTest::Lt, step, b.i64(0)), b.i64(-1), b.i64(1)));
         }
-        Range { first, step, count: b.max(b.div(b.add(b.sub(last, first), step), step), b.i64(0)) }
+        let span = b.add(b.sub(last, first), step);
+        // A divisor that is plainly positive lets the division move.
+        let forward = |value| b.select(b.compare(IntTest::Lt, step, b.i64(0)), b.sub(b.i64(0), value), value);
+        let quotient = if step.as_int().is_some() {
+            b.div(span, step)
+        } else {
+            b.div(forward(span), b.max(forward(step), b.i64(1)))
+        };
+        Range { first, step, count: b.max(quotient, b.i64(0)) }
     };
     op.group("lower")
         .into_iter()

@@ -18,7 +18,7 @@ pub(crate) mod heap {
 /// Calls to a function whose signature a table gives.
 pub(crate) trait Callee {
     fn call(self, module: &Module, b: Builder, arguments: &[Value]) -> Op;
-    fn is_called_by(self, op: Op) -> bool;
+    fn is_called_by(&self, op: Op) -> bool;
     fn calls_in(self, scope: Op) -> Vec<Op>;
 }
 
@@ -37,7 +37,7 @@ impl Callee for Function {
         module.call(b, self.name, arguments, self.result.map(ty))
     }
 
-    fn is_called_by(self, op: Op) -> bool {
+    fn is_called_by(&self, op: Op) -> bool {
         op.is(Kind::CALL) && op.text("callee") == Some(self.name)
     }
 
