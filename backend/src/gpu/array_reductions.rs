@@ -96,7 +96,7 @@ pub(super) fn use_copies(
     let (outer, inner, count) = (block.team_of(nest.0), block.team_inside(nest), reduction.count());
     let argument = call.attribute(mark::SIZE_ARGUMENT).and_then(Attribute::as_int);
     // An odd multiple of 16 bytes spreads the lanes over the banks.
-    let padded = |count: i64| Size::Fixed(((count * element.size() as i64 + 15) / 16 | 1) * 16);
+    let padded = |count: i64| Size::Fixed((((count * element.size() as i64 + 15) / 16) | 1) * 16);
     let size = count
         .as_int()
         .map(padded)
