@@ -63,7 +63,7 @@ pub fn trials() -> Vec<Trial> {
         ("clauses_size_the_launch", clauses_size_the_launch),
         ("recursion_asks_for_a_larger_stack", recursion_asks_for_a_larger_stack),
         ("absent_data_stops_the_program", absent_data_stops_the_program),
-        ("kernels_stops_where_it_would_reallocate", kernels_stops_where_it_would_reallocate),
+        ("kernels_reallocates_only_on_shared_memory", kernels_reallocates_only_on_shared_memory),
         ("device_code_prints_and_stops", device_code_prints_and_stops),
         ("emu_has_several_devices", emu_has_several_devices),
         ("the_profile_counts_by_line", the_profile_counts_by_line),
@@ -232,7 +232,7 @@ fn absent_data_stops_the_program() {
     }
 }
 
-fn kernels_stops_where_it_would_reallocate() {
+fn kernels_reallocates_only_on_shared_memory() {
     let source = "type box
           real, allocatable :: held(:)
         end type
@@ -256,7 +256,11 @@ fn kernels_stops_where_it_would_reallocate() {
         for (arguments, line, name) in [("x", 12, "a"), ("x x", 12, "a"), ("x x x", 13, "held")] {
             let ran = folder.run(&format!("{command} {arguments}"));
             let message = format!("p.f90:{line}: error: `{name}` is not allocated with the shape");
-            assert!(!ran.succeeded() && ran.stderr.contains(&message), "{ran}");
+            if device == "emu" {
+                ran.expect_failure(1, &message);
+            } else {
+                assert_eq!(ran.expect_success(), "3000\n");
+            }
         }
     }
 }

@@ -143,7 +143,7 @@ impl Maker<'_> {
         let [to, from] = [0; 2].map(|_| pick(self.random, &self.arrays));
         let range = pick(self.random, &["0:n - 1", "1:n", "n:1:-1"]);
         // gfortran 12 misses overlap through a pointer component or an associate name.
-        let is_hidden = to == "v%p" || [to, from].contains(&"same");
+        let is_hidden = [to, from].iter().any(|name| ["v%p", "same"].contains(name));
         let from = if is_hidden { to } else { from };
         Node::line(format!("{to}(1:n) = mod({from}({range}) + {}, 97)", pick(self.random, &self.scalars)))
     }

@@ -182,7 +182,7 @@ impl Order {
     fn seams(&self, launch: usize, rows: &Rows) -> Phase {
         let (mut gaps, mut next) = (Vec::new(), 0);
         let bands = (0..self.workers).map(|worker| rows.band(worker)).filter(|band| !band.is_empty());
-        for band in bands.chain([rows.count..rows.count]) {
+        for band in bands.chain(Some(rows.count..rows.count)) {
             gaps.push(next..band.start);
             next = band.end;
         }
