@@ -1,6 +1,7 @@
 //! Turns acc IR into runtime calls, kernels and objects.
 
 mod arithmetic;
+mod carry;
 mod data;
 mod gpu;
 mod kernel;
@@ -22,7 +23,7 @@ pub use remark::Remark;
 use crate::names::mark;
 use accc_abi::entry;
 use accc_ir::{Attribute, Linkage, Type};
-use gpu::carry;
+use multicore::across_files::{self, Carried};
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -79,18 +80,24 @@ fn generate(
         return device_text(device_ir.as_deref(), options, output);
     }
 
+    let is_tuned = multicore::is_tuned(options) && !arithmetic::is_exact_in_exceptions(&module, options);
+    let carried = if is_tuned && output != Output::Llvm { Carried::of(&module) } else { Carried::default() };
     *remarks = multicore::lower(&module, options);
+    carried.let_records_give_way(&module);
     if options.sanitize {
         sanitize::host::instrument(&module);
     }
     module.free_erased();
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;
-    if let Some(device_ir) = device_ir.filter(|_| output != Output::Llvm) {
-        llvm.embed(carry::SECTION, &carry::frame(&device_ir, options))?;
-    } else if options.sanitize {
-        llvm.embed(SANITIZED_SECTION, &[1])?;
-    }
+    let for_devices = device_ir.filter(|_| output != Output::Llvm).map(|bytecode| (carry::SECTION, bytecode));
+    let mark = (options.sanitize && for_devices.is_none()).then(|| (SANITIZED_SECTION, vec![1]));
+    let framed = carried
+        .sections
+        .into_iter()
+        .chain(for_devices)
+        .map(|(name, bytecode)| (name, carry::frame(&bytecode, options)));
+    llvm.embed(&framed.chain(mark).collect::<Vec<_>>())?;
     match output {
         Output::Llvm => Ok(llvm.to_text().into_bytes()),
         Output::Assembly => llvm.to_assembly(),
@@ -116,18 +123,18 @@ fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> R
 }
 
 /// Generates the device code for the IR that a linked executable or shared library carries, for the targets of
-/// `options` and of its objects. The results are more objects, with which to link again.
+/// `options` and of its objects, and the CPU's kernels that inline routines of other files.
+/// The results are more objects, with which to link again.
 pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, Error> {
     let unreadable =
         |error: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {error}", linked.display()));
     let bytes = std::fs::read(linked).map_err(|error| unreadable(&error))?;
     let file = object::File::parse(&*bytes).map_err(|error| unreadable(&error))?;
-    let section = file
-        .section_by_name(carry::SECTION)
-        .map(|section| section.data())
-        .transpose()
-        .map_err(|error| unreadable(&error))?;
-    let units = carry::units(section.unwrap_or_default())?;
+    let units_in = |name| {
+        let section = file.section_by_name(name).map(|section| section.data()).transpose();
+        carry::units(section.map_err(|error| unreadable(&error))?.unwrap_or_default())
+    };
+    let (units, routines) = (units_in(carry::SECTION)?, units_in(across_files::ROUTINES)?);
 
     // A program that only calls the API still needs an image for each of its devices.
     let uses_openacc = !units.is_empty() || file.symbol_by_name(entry::REGISTER_TARGETS.name).is_some();
@@ -141,10 +148,12 @@ pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, 
     }
     let optimisation = all_options().map(|options| options.optimisation).max().unwrap_or_default();
     let bytecode: Vec<&[u8]> = units.iter().map(|unit| unit.bytecode).collect();
-    targets
-        .into_par_iter()
-        .map(|target| {
-            target.object(pipeline::make_device_program(&target, bytecode.iter().copied())?, optimisation)
-        })
-        .collect()
+    let images = targets.into_par_iter().map(|target| {
+        target.object(pipeline::make_device_program(&target, bytecode.iter().copied())?, optimisation)
+    });
+    let for_cpus = units_in(across_files::KERNELS)?.into_par_iter().filter_map(|unit| {
+        let module = across_files::lower_again(&unit, &routines).transpose()?;
+        Some(module.and_then(|module| host::object(&module, &unit.options)))
+    });
+    images.chain(for_cpus).collect()
 }

@@ -2,21 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// 0 to 3.
     pub optimisation: u8,
     pub fast_math: bool,
     /// Every product is rounded before it is added.
-    #[serde(skip)]
+    #[serde(default)]
     pub unfused: bool,
     /// The host's arithmetic raises the exceptions of the operations that the program reaches, and no others.
-    #[serde(skip)]
+    #[serde(default)]
     pub exact_exceptions: bool,
     /// An LLVM processor name or `native`; the baseline of the architecture without one.
     pub cpu: Option<String>,
     /// Extensions of the instruction set beyond the processor's, by LLVM's names.
-    #[serde(skip)]
+    #[serde(default)]
     pub extensions: Vec<String>,
     pub line_tables: bool,
     /// Static data may exceed 2 GB.
@@ -27,7 +27,7 @@ pub struct Options {
 }
 
 /// What the program may run on. All of them off is a program without OpenACC.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Targets {
     pub host: bool,
     pub multicore: bool,

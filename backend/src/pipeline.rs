@@ -1,7 +1,7 @@
 //! The passes from the acc IR to kernels, and from a program's kernels to the gpu dialect, in their order.
 
 use crate::data::{self, Construct};
-use crate::gpu::{self, DeviceProgram, Hardware, carry, services, unchanged};
+use crate::gpu::{self, DeviceProgram, Hardware, services, unchanged};
 use crate::kernel::verify::{Form, verify};
 use crate::kernel::{
     Kernel, Launch, atomics, compute, estimate, fusion, launch, loops, neighbours, order, outline, partials,
@@ -10,7 +10,7 @@ use crate::kernel::{
 use crate::names::Callee;
 use crate::rewrite::{common, records, symbols};
 use crate::target::Target;
-use crate::{Options, arithmetic, sanitize};
+use crate::{Options, arithmetic, carry, sanitize};
 use accc_abi::entry;
 use accc_ir::{Dialect, Error, Kind, Module, Op};
 

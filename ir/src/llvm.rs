@@ -299,9 +299,9 @@ impl<'a> LlvmModule<'a> {
         Ok(())
     }
 
-    /// Adds `bytes` to a section that the linker keeps although nothing refers to it. Call it at most once.
-    pub fn embed(&self, section: &str, bytes: &[u8]) -> Result<(), Error> {
-        unsafe {
+    /// Adds bytes to sections that the linker keeps although nothing refers to them. Call it at most once.
+    pub fn embed(&self, sections: &[(&str, Vec<u8>)]) -> Result<(), Error> {
+        let add = |(section, bytes): &(&str, Vec<u8>)| unsafe {
             let contents = LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1);
             let global = LLVMAddGlobal(self.raw, LLVMTypeOf(contents), c"embedded".as_ptr());
             LLVMSetInitializer(global, contents);
@@ -309,8 +309,9 @@ impl<'a> LlvmModule<'a> {
             LLVMSetLinkage(global, llvm_sys::LLVMLinkage::LLVMInternalLinkage);
             LLVMSetAlignment(global, 1);
             LLVMSetSection(global, c_text(section)?.as_ptr());
-            self.retain(c"llvm.used", vec![global]);
-        }
+            Ok(global)
+        };
+        self.retain(c"llvm.used", sections.iter().map(add).collect::<Result<_, Error>>()?);
         Ok(())
     }
 

@@ -10,6 +10,8 @@ pub fn trials() -> Vec<Trial> {
         fused_rows_are_interleaved,
         kernels_have_versions_that_agree,
         strips_are_made_where_they_pay,
+        chosen_subscripts_are_vectorised,
+        routines_of_other_files_are_inlined,
         dummy_arrays_are_distinct_unless_they_may_overlap,
     ]
 }
@@ -22,19 +24,19 @@ fn output(source: &str, flags: &str) -> String {
 fn remarks_say_what_is_fused() {
     let second = |body: &str, between: &str| {
         let source = format!(
-            "subroutine s(a, b, n)\nreal a(n, n), b(n, n)\n!$acc routine(f) seq\n\
+            "subroutine s(a, b, n)\nreal a(n, n), b(n, n)\n\
              !$acc parallel loop\ndo j = 1, n\nb(:, j) = a(:, j)\nend do\n{between}\n\
              !$acc parallel loop\ndo j = 2, n\n{body}\nend do\nend"
         );
         let remarks = output(&source, "-O2 -c -Minfo");
-        remarks.lines().filter(|line| line.contains("neighbours")).next_back().unwrap_or("alone").to_owned()
+        remarks.lines().rfind(|line| line.contains("neighbours")).unwrap_or("alone").to_owned()
     };
     let stencil = "a(:, j) = b(:, j - 1)";
     for (body, between, words) in [
         (stencil, "", "cores, fused with"),
         (stencil, "a(1, 1) = 0", "cores, fused with"),
         (stencil, "call other(a)", "alone"),
-        ("call f(a(1, j))", "", "not fused with its neighbours: it calls a procedure"),
+        ("print *, b(1, j)", "", "not fused with its neighbours: it calls a procedure"),
         ("do i = 1, j\na(i, j) = 0\nend do", "", "not fused with its neighbours: its iterations differ"),
     ] {
         let remark = second(body, between);
@@ -71,18 +73,64 @@ fn kernels_have_versions_that_agree() {
     assert_eq!([&middle, &wide], [&narrow; 2]);
 }
 
+fn is_vectorised(source: &str) -> bool {
+    output(source, "-O3 -march=x86-64-v3 -S -o -")
+        .lines()
+        .any(|line| line.contains("vmulpd") && line.contains("ymm"))
+}
+
 fn strips_are_made_where_they_pay() {
-    let is_vector = |element: &str| {
-        let source = format!(
-            "subroutine s(a, n, m)\nreal(8) a(n, n)\n!$acc parallel loop gang vector\ndo i = 1, n\n\
+    for directive in ["parallel loop gang vector", "routine vector\n!$acc loop vector"] {
+        let source = |element: &str| {
+            format!(
+                "subroutine s(a, n, m)\nreal(8) a(n, n)\n!$acc {directive}\ndo i = 1, n\n\
              !$acc loop seq\ndo k = 2, m\n{} = {}*3\nend do\nend do\nend",
-            element.replace('#', "k"),
-            element.replace('#', "k - 1")
-        );
-        output(&source, "-O3 -march=x86-64-v3 -S -o -").contains("vmulpd")
+                element.replace('#', "k"),
+                element.replace('#', "k - 1")
+            )
+        };
+        assert_eq!(["a(i, #)", "a(#, i)"].map(|it| is_vectorised(&source(it))), [true, false], "{directive}");
+    }
+}
+
+fn chosen_subscripts_are_vectorised() {
+    let source = |donor: &str| {
+        format!(
+            "subroutine s(a, b, u, n)\nreal(8) a(n, n), b(0:n, 0:n), u(n, n)\n!$acc kernels\ndo j = 1, n\ndo i = 1, n\n\
+             k = j\nif (u(i, j) > 0) k = {donor}\na(i, j) = b(i, k)*3\nend do\nend do\n!$acc end kernels\nend"
+        )
     };
-    assert!(is_vector("a(i, #)"));
-    assert!(!is_vector("a(#, i)"));
+    let blends = |donor| {
+        output(&source(donor), "-O3 -march=x86-64-v3 -S -o -")
+            .lines()
+            .any(|line| line.contains("vblendvpd") && line.contains("ymm"))
+    };
+    assert_eq!(["j - 1", "i"].map(blends), [true, false]);
+}
+
+fn routines_of_other_files_are_inlined() {
+    let folder = Folder::with(&[
+        (
+            "m.f90",
+            "module m\ncontains\nelemental function f(x)\n!$acc routine seq\nvalue x\nf = 2*x\nend function\nend",
+        ),
+        (
+            "p.f90",
+            "use m\nreal :: a(999)\na = command_argument_count() + 1\n!$acc parallel loop\ndo i = 1, 999\na(i) = f(a(i))\nend do\nprint '(i0)', nint(sum(a))\nend",
+        ),
+    ]);
+
+    // The link adds a second copy of the kernel.
+    for (level, copies) in [("-O2", 2), ("-O1", 1), ("-O2 -ffast-math", 1)] {
+        folder.run(&format!("accc -c -acc=multicore {level} m.f90")).expect_success();
+        folder.run("accc -O2 -acc=multicore p.f90 m.o").expect_success();
+        assert_eq!(folder.run("./a.out").expect_success(), "1998\n");
+        assert_eq!(
+            folder.run("nm a.out").expect_success().matches("_line4_1.gang").count(),
+            copies,
+            "{level}"
+        );
+    }
 }
 
 fn dummy_arrays_are_distinct_unless_they_may_overlap() {

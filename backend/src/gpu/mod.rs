@@ -5,7 +5,6 @@ mod addresses;
 mod array_reductions;
 mod barriers;
 pub(crate) mod by_lanes;
-pub(crate) mod carry;
 mod contention;
 pub(crate) mod dense;
 mod derive;

@@ -29,7 +29,7 @@ pub(super) fn strips_pay(
         let is_vector = is_vectorisable(inner);
         let plain = if is_vector { IN_A_VECTOR } else { ALONE };
         for op in ops {
-            let [along_outer, along_inner] = match (effect(op), Access::of(op)) {
+            let [along_outer, along_inner] = match (effect(op), Access::of_any_array(op)) {
                 _ if private.contains(&op) => [IN_A_VECTOR, plain],
                 (_, Some(access)) => [
                     access_cost(&access, outer, is_shared),
@@ -61,7 +61,7 @@ fn access_cost(access: &Access, walker: Op, is_fixed: &dyn Fn(Value) -> bool) ->
     let stride =
         stride_with(last, walker.body().argument(0), is_fixed).filter(|_| access.fastest().is_some());
     match stride.map(i64::abs) {
-        _ if !others.iter().all(|&index| is_fixed(index)) => SCATTERED,
+        _ if !others.iter().chain([&access.view]).all(|&part| is_fixed(part)) => SCATTERED,
         _ if is_fixed(last) => 0,
         Some(1) => IN_A_VECTOR,
         Some(..=LONGEST_INTERLEAVE) => INTERLEAVED,

@@ -3,16 +3,37 @@
 //! LLVM believes it only while every access in the loop carries the mark. Accesses to private memory, which the next
 //! iteration uses again, go without, so the promise takes effect just when all such memory has become registers.
 
+use crate::kernel::Nest;
 use crate::names::{Callee, heap, mark};
-use crate::rewrite::effects::{accesses, is_load, is_store};
+use crate::rewrite::effects::{Effect, accesses, effect, is_load, is_store, root};
+use crate::rewrite::shape::{Access, steps_with};
 use crate::rewrite::symbols;
 use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 const LINE: i64 = 64;
 
 pub(super) fn note_shared_arguments(kernel: Op, count: usize) {
     kernel.set_attribute(mark::SHARED_ARGUMENTS, Attribute::i64(count as i64));
+}
+
+/// Finds a routine's own arrays in which `nests` write only the elements that their innermost indices name.
+pub(super) fn note_arrays_by_iteration(routine: Op, nests: &[Nest]) -> Vec<Value> {
+    let mut is_by_iteration = HashMap::new();
+    for nest in nests {
+        let index = *nest.0.body().arguments().last().expect("a nest has an index");
+        let steps = |&subscript: &Value| steps_with(subscript, index, &|_| true);
+        for op in nest.0.walk() {
+            if let Effect::Writes(address) = effect(op) {
+                *is_by_iteration.entry(root(address)).or_insert(true) &=
+                    Access::of_any_array(op).is_some_and(|it| it.indices.iter().any(steps));
+            }
+        }
+    }
+    let own = [routine.find_all(Kind::ALLOCA), heap::MALLOC.calls_in(routine)].concat().into_iter();
+    let own = own
+        .filter(|&op| Nest::around(op).next().is_none() && is_by_iteration.get(&op.result()) == Some(&true));
+    own.inspect(|op| op.mark(mark::BY_ITERATION)).map(Op::result).collect()
 }
 
 /// It has to wait until the accesses are in the llvm dialect.

@@ -1,7 +1,7 @@
 //! A nest as one gang's sequential loops, arranged for speed.
 
 use super::streaming::{LEAST_BYTES, Streaming};
-use super::{extremes, share, strips, width};
+use super::{choices, extremes, share, strips, width};
 use crate::kernel::{Gangs, Nest, product};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect, root};
@@ -102,7 +102,10 @@ fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Bui
         for strip in strips::move_inside(tuning.module, row).unwrap_or_default() {
             strip.mark(mark::INDEPENDENT);
         }
-    } else if cfg!(target_arch = "x86_64") {
+        return;
+    }
+    choices::load_both_neighbours(row);
+    if cfg!(target_arch = "x86_64") {
         Streaming { module: tuning.module, distinct: tuning.distinct }.apply(row, iterations, before, after);
     }
 }

@@ -1,11 +1,15 @@
 //! Kernels and device routines for CPU cores: a gang is a call on one thread, and its vector loops are SIMD.
 
+pub(crate) mod across_files;
 mod chain;
+mod choices;
 mod columns;
 mod cost;
 mod extremes;
 mod independence;
+mod invariants;
 mod loops;
+mod routines;
 mod share;
 mod streaming;
 mod strips;
@@ -16,11 +20,10 @@ mod width;
 
 pub(crate) use independence::annotate_independent_loops;
 
-use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs, routines};
+use crate::kernel::{Gangs, Kernel, Levels, Nest, Size, Storage, Tally, bind_gangs};
 use crate::names::mark;
-use crate::rewrite::forward::forward_stores;
-use crate::rewrite::inline::inline_calls;
-use crate::rewrite::motion::{hoist_allocas, prologue, remove_dead_code};
+
+use crate::rewrite::motion::{hoist_allocas, prologue};
 use crate::rewrite::records::{site, static_record, store_words, word_address};
 use crate::rewrite::symbols;
 use crate::{Options, Remark};
@@ -31,10 +34,8 @@ use versions::Versions;
 
 /// Private arrays above this many bytes come from the runtime, not from a thread's stack.
 const LARGEST_ON_STACK: i64 = 64 << 10;
-/// Operations, in one loop.
-const MOST_INLINED: usize = 8000;
 
-fn is_tuned(options: &Options) -> bool {
+pub(crate) fn is_tuned(options: &Options) -> bool {
     options.optimisation >= 2 && !options.sanitize
 }
 
@@ -47,21 +48,23 @@ pub(crate) fn lower(module: &Module, options: &Options) -> Vec<Remark> {
     }
     hosts.into_iter().for_each(|function| chain::Host::delay_launches(module, function));
     for function in symbols::functions(module) {
+        if tune {
+            promise_distinct_arguments(function);
+        }
         let nests = Nest::inside(function);
         if !nests.is_empty() {
             let b = prologue(function);
             let shares_with_caller = nests.iter().any(|nest| nest.levels().gang.is_some());
-            loops::lower(
-                function,
-                if shares_with_caller { current_gang(module, b) } else { only_gang(b) },
-                None,
-                None,
-            );
+            let gangs = if shares_with_caller { current_gang(module, b) } else { only_gang(b) };
+            if tune {
+                routines::lower_tuned(module, function, gangs)
+            } else {
+                loops::lower(function, gangs, None, None)
+            }
         }
         if tune {
             width::widen_if_costly(function);
             subscripts::widen(function);
-            promise_distinct_arguments(function);
         }
         hoist_allocas(function);
     }
@@ -112,7 +115,7 @@ fn lower_kernel(
     remarks: &mut Vec<Remark>,
 ) {
     let (function, tune) = (kernel.0, is_tuned(options));
-    let calls_gang_routine = routines::calls_gang_routine(module, function);
+    let calls_gang_routine = crate::kernel::routines::calls_gang_routine(module, function);
     let mut levels: Vec<Levels> = Nest::inside(function).into_iter().map(Nest::levels).collect();
     levels.extend(calls_gang_routine.then_some(Levels { gang: Some(1), ..Levels::default() }));
 
@@ -121,7 +124,11 @@ fn lower_kernel(
     }
     if tune {
         width::widen(function);
-        inline_into_vector_loops(module, function);
+        // The call of a library copies a row more slowly than its loop does.
+        ["no-builtin-memcpy", "no-builtin-memmove"]
+            .into_iter()
+            .for_each(|it| width::add_attribute(function, &[it]));
+        routines::expose_vector_loops(module, function);
     }
     let link = has_neighbours.then(|| chain::Link::of(module, kernel));
     remarks.extend(link.as_ref().and_then(|link| chain::remark(kernel, link)));
@@ -158,24 +165,6 @@ fn lower_kernel(
         debug_assert_eq!(8 * words.len(), size_of::<accc_abi::Kernel>());
         words.to_vec()
     });
-}
-
-/// A call would keep its loop scalar, and hide the routine's own loops.
-fn inline_into_vector_loops(module: &Module, kernel: Op) {
-    for nest in Nest::inside(kernel).into_iter().filter(|nest| nest.levels().vector) {
-        let mut room = MOST_INLINED;
-        inline_calls(module, nest.0, |routine| {
-            let ops = routine.walk();
-            let grows_stack = |op: &Op| op.is(Kind::ALLOCA) && op.operand(0).as_int().is_none();
-            let is_fit = symbols::is_defined(routine)
-                && !routine.has("no_inline")
-                && !ops.iter().any(|op| grows_stack(op) || op.is(Kind::ACC_LOOP));
-            let left = room.checked_sub(ops.len()).filter(|_| is_fit);
-            left.map(|left| room = left).is_some()
-        });
-    }
-    forward_stores(module, kernel);
-    remove_dead_code(kernel);
 }
 
 #[derive(Clone, Copy, Default)]

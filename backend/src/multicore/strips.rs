@@ -13,7 +13,11 @@ use std::collections::HashSet;
 
 /// Long enough for the prefetchers, short enough that a few rows of it stay in the cache.
 const STRIP: i64 = 512;
+/// So that the arrays do not all start in one set of the cache.
+const PADDING: i64 = 16;
 const LARGEST_PRIVATE: u64 = 16;
+/// Each becomes an array on the stack.
+const MOST_SCALARS: usize = 400;
 
 /// `outer` is an `scf.for` with step 1 and independent iterations. Returns the loops over the strip, if it pays.
 pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
@@ -25,6 +29,9 @@ pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
             Some(ty) => scalars.push((alloca, ty)),
             None => columns.push(Column::of(module, alloca, outer)?),
         }
+    }
+    if scalars.len() > MOST_SCALARS {
+        return None;
     }
     let private: Vec<Op> = columns.iter().flat_map(|column| column.accesses.clone()).collect();
     if !strips_pay(outer, &shared_loops, &|value| is_shared(value, outer, &shared_loops), &private) {
@@ -104,7 +111,7 @@ struct Distributor {
 
 impl Distributor {
     fn array(&self, ty: Type) -> Value {
-        array_by_iteration(self.storage, ty, STRIP)
+        array_by_iteration(self.storage, ty, STRIP + PADDING)
     }
 
     fn element(&self, b: Builder, array: Value, ty: Type) -> Value {

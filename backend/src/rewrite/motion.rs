@@ -16,6 +16,10 @@ impl Recomputer {
         Recomputer { scope, at, done: HashMap::new() }
     }
 
+    pub(crate) fn assume(&mut self, value: Value, known: Value) {
+        self.done.insert(value, Some(known));
+    }
+
     /// `None` if the value depends on memory or on a loop inside the scope.
     pub(crate) fn value(&mut self, value: Value) -> Option<Value> {
         self.value_or(value, &mut |_| None)

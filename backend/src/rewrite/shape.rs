@@ -78,6 +78,20 @@ pub(crate) fn redirect(access: Op, address: Value) {
     }
 }
 
+/// Of a view that has a base, slowest first. `number` makes an `i64` of each that is no constant.
+pub(crate) fn sizes_and_strides(
+    b: Builder,
+    view: Value,
+    number: &mut dyn FnMut(Value) -> Value,
+) -> [Vec<Value>; 2] {
+    let (_, sizes, strides) = view.ty().as_memref().expect("a view is a memref");
+    [(sizes, "sizes"), (strides, "strides")].map(|(known, group)| {
+        let mut dynamic = view.definition().into_iter().flat_map(|op| op.group(group));
+        let mut next = || number(dynamic.next().expect("a view has each operand"));
+        known.into_iter().map(|it| it.map_or_else(&mut next, |it| b.i64(it))).collect()
+    })
+}
+
 /// A load from a view, or a store to one.
 pub(crate) struct Access {
     pub(crate) op: Op,
@@ -97,9 +111,20 @@ impl Access {
         })
     }
 
+    /// Routines have no views. There an array is its first element's address, and has one index.
+    pub(crate) fn of_any_array(op: Op) -> Option<Access> {
+        let element = || {
+            let step = place(op)[0].defined_by(Kind::GEP)?;
+            let is_whole = step.attribute("elem_type")?.as_type()? == accessed_type(op);
+            is_whole.then(|| Access { op, view: step.operand(0), indices: step.operands().split_off(1) })
+        };
+        Access::of(op).or_else(|| (is_load(op) || is_store(op)).then(element)?)
+    }
+
     /// The index whose neighbouring values are neighbours in memory.
     pub(crate) fn fastest(&self) -> Option<Value> {
-        let (_, _, strides) = self.view.ty().as_memref()?;
-        self.indices.last().copied().filter(|_| strides.last() == Some(&Some(1)))
+        let is_dense =
+            self.view.ty().as_memref().is_none_or(|(_, _, strides)| strides.last() == Some(&Some(1)));
+        self.indices.last().copied().filter(|_| is_dense)
     }
 }

@@ -92,3 +92,9 @@ pub(crate) fn rename(module: &Module, symbol: Op, new: &str) -> Op {
     }
     module.add(symbol)
 }
+
+pub(crate) fn make_declaration(symbol: Op) {
+    symbol.remove_attribute("value");
+    symbol.blocks().into_iter().for_each(|block| block.erase());
+    symbol.set_attribute("linkage", Linkage::External.attribute());
+}

@@ -14,7 +14,7 @@ pub(crate) fn machine(options: &Options) -> Result<Machine, Error> {
     Machine::new(options.cpu.as_deref(), &options.extensions, options.optimisation, options.large_data)
 }
 
-pub(super) fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
+pub(crate) fn object(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
     optimised(module, options, &machine(options)?)?.to_object()
 }
 

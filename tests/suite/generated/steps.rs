@@ -87,6 +87,8 @@ impl Step<'_> {
             2 => format!("{name}(ii, side - jj)"),
             3 => format!("{name}(ii, 1 + mod(ii*jj, side))"),
             4..10 => format!("{}(ii, jj)", ARRAYS[target]),
+            10..13 => format!("{name}(merge(ii + ({across}), min(ii + 1, side), {name}(ii, jj) > 20), jj)"),
+            13..16 => format!("{name}(ii, merge(jj + ({down}), max(jj - 2, 1), {name}(ii, jj) > 20))"),
             _ => format!("{name}(ii + ({across}), jj + ({down}))"),
         }
     }

@@ -7,7 +7,7 @@ use crate::names::{Callee, marker};
 use crate::rewrite::effects::{Effect, effect, is_load, is_of_descriptor, root};
 use crate::rewrite::motion::{Recomputer, function_of};
 use crate::rewrite::records::{store_words, word_address};
-use crate::rewrite::shape::{Access, are_equal};
+use crate::rewrite::shape::{Access, are_equal, sizes_and_strides};
 use accc_ir::{Builder, IntTest, Kind, Linkage, Module, Op, Type, Value};
 use std::collections::HashMap;
 
@@ -21,9 +21,12 @@ struct Touch {
     writes: bool,
 }
 
+/// With the least constant, and then the greatest. None stands for a whole dimension.
+type Subscript = Option<(Sum, i64)>;
+
 enum Place {
-    /// For each dimension, slowest first: a subscript with the least constant, and the greatest; none for all of it.
-    Elements { view: Value, subscripts: Vec<Option<(Sum, i64)>> },
+    /// The slowest dimension comes first.
+    Elements { view: Value, subscripts: Vec<Subscript> },
     /// `count` values of so many bytes.
     Bytes { address: Value, count: Option<Value>, bytes: i64 },
 }
@@ -105,7 +108,7 @@ impl Footprint {
         let (_, entry) =
             module.define(location, name, &[Type::ptr(); 2], Some(Type::i64()), Linkage::Internal);
         let b = entry.builder(location);
-        let mut host = Describer { b, arguments: entry.argument(0), copies: HashMap::new() };
+        let mut host = Describer { b, footprint: self, arguments: entry.argument(0), copies: HashMap::new() };
         for (position, touch) in self.touches.iter().enumerate() {
             let [low, high, step] = host.extent(&touch.place);
             let words = [low, high, step, b.i64(touch.writes.into())];
@@ -125,8 +128,7 @@ impl Place {
                 Place::Elements { view, subscripts },
                 Place::Elements { view: its_view, subscripts: theirs },
             ) => {
-                let alike = |(ours, theirs): (&Option<(Sum, i64)>, &Option<(Sum, i64)>)| match (ours, theirs)
-                {
+                let alike = |(ours, theirs): (&Subscript, &Subscript)| match (ours, theirs) {
                     (Some(ours), Some(theirs)) => ours.0.is_shift_of(&theirs.0),
                     (ours, theirs) => ours.is_none() && theirs.is_none(),
                 };
@@ -148,14 +150,15 @@ impl Place {
 }
 
 /// Computes a kernel's fixed values from the words of its arguments.
-struct Describer {
+struct Describer<'a> {
     b: Builder,
+    footprint: &'a Footprint,
     arguments: Value,
     /// For the kernel, and for its finish.
     copies: HashMap<Op, Recomputer>,
 }
 
-impl Describer {
+impl Describer<'_> {
     fn value(&mut self, value: Value) -> Value {
         let (b, arguments) = (self.b, self.arguments);
         let function =
@@ -183,12 +186,8 @@ impl Describer {
                 return [low, b.add(low, b.mul(count, b.i64(bytes))), b.i64(0)];
             }
         };
-        let (element, sizes, strides) = view.ty().as_memref().expect("a view is a memref");
-        let [sizes, strides] = [(sizes, "sizes"), (strides, "strides")].map(|(known, group)| {
-            let mut dynamic = view.definition().into_iter().flat_map(|op| op.group(group));
-            let mut next = || self.number(dynamic.next().expect("a view has each operand"));
-            known.into_iter().map(|it| it.map_or_else(&mut next, |it| b.i64(it))).collect::<Vec<_>>()
-        });
+        let (element, ..) = view.ty().as_memref().expect("a view is a memref");
+        let [sizes, strides] = sizes_and_strides(b, view, &mut |it| self.number(it));
         let base = b.address_to_int(self.value(view.view_base().expect("it is a view")));
         let bytes = b.i64(element.size() as i64);
         let mut extent = [base, b.add(base, bytes), b.i64(0)];
@@ -207,6 +206,21 @@ impl Describer {
         extent
     }
 
+    fn range_of_choice(&mut self, op: Op) -> [Value; 3] {
+        let (b, footprint) = (self.b, self.footprint);
+        let [[low, high, step], [its_low, its_high, its_step]] =
+            footprint.reader.alternatives(op).map(|sum| self.range(sum, sum.constant));
+        // The second, as seen from the first while that moves.
+        let drift = b.mul(b.sub(its_step, step), b.sub(self.number(footprint.nest.counts()[0]), b.i64(1)));
+        let (its_low, its_high) =
+            (b.add(its_low, b.min(drift, b.i64(0))), b.add(its_high, b.max(drift, b.i64(0))));
+        [
+            if op.is(Kind::MAXSI) { low } else { b.min(low, its_low) },
+            if op.is(Kind::MINSI) { high } else { b.max(high, its_high) },
+            step,
+        ]
+    }
+
     /// The least and the greatest value in row 0, and the step of both.
     fn range(&mut self, sum: &Sum, most: i64) -> [Value; 3] {
         let b = self.b;
@@ -215,6 +229,7 @@ impl Describer {
             let mut parts = match term {
                 Term::Fixed(value) => [self.number(value), self.number(value), b.i64(0)],
                 Term::Row => [0, 0, 1].map(|it| b.i64(it)),
+                Term::OneOf(op) => self.range_of_choice(op),
                 Term::Index(first, end) => [
                     first.map_or(b.i64(0), |it| self.number(it)),
                     b.sub(self.number(end), b.i64(1)),

@@ -12,6 +12,8 @@ pub(super) enum Term {
     Row,
     /// An index that runs from the first value to just before the second; none stands for 0.
     Index(Option<Value>, Value),
+    /// A selection, minimum or maximum of two sums.
+    OneOf(Op),
 }
 
 /// Two indices of one range are different terms, so they are never gathered into one.
@@ -101,8 +103,24 @@ impl Reader {
                     [(0, 1), (1, 0)].into_iter().find_map(|(a, b)| Some((op.operand(a).as_int()?, b)))?;
                 Sum::default().plus(self.sum(op.operand(other))?, factor)
             }
+            Kind::SELECT | Kind::MINSI | Kind::MAXSI => {
+                let is_small = |sum: Sum| {
+                    sum.terms.iter().all(|(term, _)| !matches!(term, Term::OneOf(inner) if inner.is(Kind::SELECT) || !op.is(Kind::SELECT)))
+                };
+                let are_sums =
+                    op.operands().into_iter().rev().take(2).all(|it| self.sum(it).is_some_and(is_small));
+                are_sums.then(|| Sum::of(Term::OneOf(op)))
+            }
             _ => None,
         }
+    }
+
+    /// Of a [`Term::OneOf`], with the one that moves first.
+    pub(super) fn alternatives(&self, op: Op) -> [&Sum; 2] {
+        let mut sums = [2, 1]
+            .map(|back| self.sums[&op.operand(op.operands().len() - back)].as_ref().expect("it is a sum"));
+        sums.sort_by_key(|sum| sum.terms.iter().all(|(term, _)| matches!(term, Term::Fixed(_))));
+        sums
     }
 
     fn index(&mut self, value: Value) -> Option<Term> {

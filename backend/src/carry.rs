@@ -37,24 +37,28 @@ pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
             .filter_map(|function| module.symbol(routines::bound_name(function)?))
             .filter(|&op| symbols::is_defined(op) && !routines::is_routine(op)),
     );
+    let device = copy(module, &roots)?;
+    device.op().body().ops().into_iter().for_each(drop_host_conventions);
+    Some(device.to_bytecode())
+}
+
+/// `roots` with all that they use. Variables stay in `module`.
+pub(crate) fn copy(module: &Module, roots: &[Op]) -> Option<Module> {
     if roots.is_empty() {
         return None;
     }
     let device = Module::new(Location::unknown());
-    for symbol in symbols::reachable(module, &roots) {
+    for symbol in symbols::reachable(module, roots) {
         let copy = device.add(symbol.duplicate());
-        drop_host_conventions(copy);
         if symbols::is_variable(symbol) {
-            // The table of device code, in another object, names the host's copy.
+            // Code that is generated at the link names it.
             if symbols::is_internal(symbol) {
                 symbol.set_attribute("linkage", Linkage::External.attribute());
             }
-            copy.remove_attribute("value");
-            copy.blocks().into_iter().for_each(|block| block.erase());
-            copy.set_attribute("linkage", Linkage::External.attribute());
+            symbols::make_declaration(copy);
         }
     }
-    Some(device.to_bytecode())
+    Some(device)
 }
 
 /// On a device, what C passes on the stack is passed by its address. The callee works on a copy either way.
