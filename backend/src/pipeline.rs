@@ -5,7 +5,7 @@ use crate::gpu::{self, DeviceProgram, Hardware, services, unchanged};
 use crate::kernel::verify::{Form, verify};
 use crate::kernel::{
     Kernel, Launch, atomics, compute, estimate, fusion, launch, loops, neighbours, order, outline, partials,
-    privates, routines, scalars, split, tally,
+    privates, routines, scalars, split, tally, work_arrays,
 };
 use crate::names::Callee;
 use crate::rewrite::{common, records, symbols};
@@ -37,12 +37,14 @@ enum Scope {
 /// every pass is done with the whole module before the next begins.
 const TO_KERNELS: &[(&str, Form, Scope)] = &[
     ("prepare-module", Form::Directives, Scope::Unit(prepare_module)),
+    ("find-work-arrays", Form::Directives, Scope::Unit(find_work_arrays)),
     ("lower-atomics", Form::Directives, Scope::Function(atomics::lower)),
     ("normalise-loops", Form::Nests, Scope::Function(loops::normalise)),
     ("lower-data", Form::Nests, Scope::Unit(lower_data)),
     ("open-constructs", Form::Launches, Scope::Unit(open_constructs)),
     ("split-kernels", Form::Launches, Scope::Unit(split_kernels)),
     ("fuse", Form::Launches, Scope::Unit(fuse)),
+    ("shrink-work-arrays", Form::Launches, Scope::Launch(work_arrays::shrink)),
     ("take-sizes-from-loops", Form::Launches, Scope::Launch(launch::take_sizes_from_loops)),
     ("follow-memory", Form::Launches, Scope::Launch(order::follow_memory)),
     ("estimate", Form::Launches, Scope::Unit(estimate)),
@@ -160,10 +162,21 @@ fn split_kernels(unit: &mut Unit) -> Result<(), Error> {
     Ok(())
 }
 
-/// CPU cores have their own way, which keeps each loop as it is.
+impl Unit<'_> {
+    /// The sanitizer judges loops and data as the program has them.
+    fn may_fuse(&self) -> bool {
+        self.options.optimisation >= 1 && !self.options.sanitize
+    }
+}
+
+fn find_work_arrays(unit: &mut Unit) -> Result<(), Error> {
+    unit.functions.iter().filter(|_| unit.may_fuse()).copied().for_each(work_arrays::find);
+    Ok(())
+}
+
 fn fuse(unit: &mut Unit) -> Result<(), Error> {
-    if unit.has_device_code && unit.options.optimisation >= 1 && !unit.options.sanitize {
-        fusion::fuse(&mut unit.launches);
+    if unit.may_fuse() {
+        fusion::fuse(&mut unit.launches, unit.has_device_code);
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         kernels_have_versions_that_agree,
         strips_are_made_where_they_pay,
         chosen_subscripts_are_vectorised,
+        work_arrays_shrink_unless_they_are_read_again,
         routines_of_other_files_are_inlined,
         dummy_arrays_are_distinct_unless_they_may_overlap,
     ]
@@ -106,6 +107,20 @@ fn chosen_subscripts_are_vectorised() {
             .any(|line| line.contains("vblendvpd") && line.contains("ymm"))
     };
     assert_eq!(["j - 1", "i"].map(blends), [true, false]);
+}
+
+fn work_arrays_shrink_unless_they_are_read_again() {
+    let stores = |second: &str, after: &str| {
+        let source = format!(
+            "subroutine s(a, n)\nreal a(n), w(n)\n!$acc kernels\nw = 2*a\n{second}\n!$acc end kernels\n{after}\nend"
+        );
+        output(&source, "-O2 --emit=kernel -o -").matches("memref.store").count()
+    };
+    assert_eq!(stores("a = w*w", ""), 1);
+    assert_eq!(stores("a = w(n:1:-1)", ""), 2);
+    for after in ["a(1) = w(2)", "call other(w)", "!$acc kernels\na(1) = w(2)\n!$acc end kernels"] {
+        assert!(stores("a = w*w", after) >= 2, "{after}");
+    }
 }
 
 fn routines_of_other_files_are_inlined() {

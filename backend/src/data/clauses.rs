@@ -163,6 +163,10 @@ impl Mapped {
             && found().is_some_and(|found| found.writers.is_empty())
     }
 
+    pub(crate) fn is_work_array(self) -> bool {
+        self.entry.has(mark::WORK_ARRAY)
+    }
+
     /// Lets the runtime keep the device's copy in the host's memory.
     pub(crate) fn promise_seldom_touched(self) {
         let Some((records, index)) = self.record else { return };

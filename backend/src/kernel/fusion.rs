@@ -12,11 +12,12 @@ use accc_ir::{Builder, Kind, Op, Value};
 /// Operations. Longer loops gain little from a launch less, and would need more registers.
 const LARGEST: usize = 1000;
 
-pub(crate) fn fuse(launches: &mut Vec<Launch>) {
-    launches.dedup_by(|second, first| join(first, second).is_some());
+/// Unless `launches_are_dear`, as on a GPU, only loops that use the same array gain.
+pub(crate) fn fuse(launches: &mut Vec<Launch>, launches_are_dear: bool) {
+    launches.dedup_by(|second, first| join(first, second, launches_are_dear).is_some());
 }
 
-fn join(first: &Launch, second: &Launch) -> Option<()> {
+fn join(first: &Launch, second: &Launch, launches_are_dear: bool) -> Option<()> {
     let (early, late) = (only_nest(first.region)?, only_nest(second.region)?);
     let between = between(first.region, second.region)?;
     let are_alike = first.request.placement.offload == second.request.placement.offload
@@ -44,7 +45,11 @@ fn join(first: &Launch, second: &Launch) -> Option<()> {
     };
     let same_count =
         |(one, other): (Value, Value)| are_equal(one, other) || are_same_count(&mut expander, one, other);
-    if ours.iter().any(|one| theirs.iter().any(|other| conflicts(one, other)))
+    let any_pair = |test: &dyn Fn(&Touch, &Touch) -> bool| {
+        ours.iter().any(|one| theirs.iter().any(|other| test(one, other)))
+    };
+    if any_pair(&conflicts)
+        || !launches_are_dear && !any_pair(&|one, other| one.array == other.array && one.own.is_some())
         || !early.counts().into_iter().zip(late.counts()).all(same_count)
     {
         return None;

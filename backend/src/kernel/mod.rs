@@ -23,6 +23,7 @@ pub(crate) mod scalars;
 pub(crate) mod split;
 pub(crate) mod tally;
 pub(crate) mod verify;
+pub(crate) mod work_arrays;
 
 pub(crate) use launch::Launch;
 pub(crate) use nest::{Gangs, Levels, Nest, Share, divide_up, for_each_index, product};

@@ -103,3 +103,6 @@ pub(crate) const UNCHECKED: Mark = Mark("accc.unchecked");
 pub(crate) const ACCUMULATOR: Mark = Mark("accc.accumulator");
 /// On the accesses that fold such a copy into its variable.
 pub(crate) const FOLDS: Mark = Mark("accc.folds");
+
+/// On a data clause: no code reaches that local array but through it.
+pub(crate) const WORK_ARRAY: Mark = Mark("accc.work_array");

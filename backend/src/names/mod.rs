@@ -13,6 +13,11 @@ pub(crate) mod heap {
         MALLOC = "malloc"(bytes: i64) -> *mut u8;
         FREE = "free"(memory: *mut u8);
     }
+
+    /// Whether it is the front end's request for huge pages, which uses no data.
+    pub(crate) fn advises_pages(op: accc_ir::Op) -> bool {
+        op.text("callee") == Some("pages.advise")
+    }
 }
 
 /// Calls to a function whose signature a table gives.

@@ -20,7 +20,7 @@ pub fn generate(random: &mut Rng, is_sequential: bool) -> Node {
         "block
 integer(8), allocatable, target, dimension(:, :) :: w1, w2, w3, w4
 integer(8), pointer :: shifted(:, :)
-integer(8) :: edge(-3:{side} + 4), gathered, term
+integer(8) :: edge(-3:{side} + 4), scratch({side}, {side}), gathered, term
 integer :: side, ii, jj, turn
 side = {side}
 allocate (w1(-3:side + 4, -3:side + 4))
@@ -72,6 +72,9 @@ impl Step<'_> {
             Node::line(match self.random.usize(..8) {
                 0 => format!("where ({from} > 20) {to} = {other}"),
                 1 => format!("gathered = mod(sum({from}), 97_8)"),
+                2 => format!(
+                    "scratch = {from} + 1\nwhere (scratch > 30) scratch = 5\n{to} = mod(scratch + {other}, 97_8)"
+                ),
                 _ => format!("{to} = mod({from} + 2*{other} + gathered, 97_8)"),
             })
         };

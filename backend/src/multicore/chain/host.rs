@@ -80,7 +80,7 @@ fn is_structured(op: Op) -> bool {
 fn is_harmless(op: Op) -> bool {
     op.is(Kind::FREEZE)
         || [entry::OFFLOADING, heap::MALLOC].iter().any(|function| function.is_called_by(op))
-        || op.is(Kind::CALL) && op.text("callee") == Some("pages.advise")
+        || heap::advises_pages(op)
 }
 
 pub(in crate::multicore) struct Host<'a> {
