@@ -53,6 +53,9 @@ pub(crate) fn lower(module: &Module, options: &Options) -> Vec<Remark> {
         }
         let nests = Nest::inside(function);
         if !nests.is_empty() {
+            if tune {
+                routines::expose_vector_loops(module, function);
+            }
             let b = prologue(function);
             let shares_with_caller = nests.iter().any(|nest| nest.levels().gang.is_some());
             let gangs = if shares_with_caller { current_gang(module, b) } else { only_gang(b) };

@@ -45,8 +45,8 @@ pub(super) fn expose_vector_loops(module: &Module, function: Op) {
     vector_loops(function).into_iter().for_each(invariants::hoist_loads);
 }
 
+/// After [`expose_vector_loops`].
 pub(super) fn lower_tuned(module: &Module, routine: Op, gangs: Gangs) {
-    expose_vector_loops(module, routine);
     subscripts::widen(routine);
     let arguments = routine.body().arguments();
     note_shared_arguments(routine, arguments.len());
