@@ -324,6 +324,8 @@ pub fn dot_product<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered
     })
 }
 
+const COLUMNS_AT_ONCE: i64 = 8;
+
 pub fn matmul<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered<Array<'a>> {
     let mut operand = |position| -> Lowered<Array<'a>> {
         // Each element is used many times.
@@ -351,24 +353,31 @@ pub fn matmul<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered<Arra
         });
         return Ok(product.drawing_on(&left).drawing_on(&right));
     }
-    // Adding whole columns keeps the innermost loop consecutive.
+    // Adding whole columns keeps the innermost loop consecutive, and adding several at once spares loads and stores.
     let ((sum, product), result) = (product_operations(call.ty), this.temporary(call.ty, &extents)?);
     fill(this, &result, &Array::of(call.ty, Datum::Value(identity(this, sum, call.ty))))?;
-    this.ordered_loops(&[&[extents[0], length], &extents[1..]].concat(), &mut |this, indices| {
-        let at = [&indices[..1], &indices[2..]].concat();
-        let ((x, y), element) = (factors(this, &at, indices[1])?, result.element(this.b, &at));
-        element.store(
-            this.b,
-            combine(
-                this.site(),
-                sum,
-                call.ty,
-                element.load(this.b),
-                combine(this.site(), product, call.ty, x, y),
-            ),
-        );
-        Ok(())
-    })?;
+    let groups = this.b.div(length, this.b.i64(COLUMNS_AT_ONCE));
+    let rest = this.b.mul(groups, this.b.i64(COLUMNS_AT_ONCE));
+    for (start, count, width) in
+        [(this.b.i64(0), groups, COLUMNS_AT_ONCE), (rest, this.b.sub(length, rest), 1)]
+    {
+        if count.as_int() == Some(0) {
+            continue;
+        }
+        this.ordered_loops(&[&[extents[0], count], &extents[1..]].concat(), &mut |this, indices| {
+            let at = [&indices[..1], &indices[2..]].concat();
+            let (element, first) =
+                (result.element(this.b, &at), this.b.add(start, this.b.mul(indices[1], this.b.i64(width))));
+            let mut total = element.load(this.b);
+            for column in 0..width {
+                let (x, y) = factors(this, &at, this.b.add(first, this.b.i64(column)))?;
+                total =
+                    combine(this.site(), sum, call.ty, total, combine(this.site(), product, call.ty, x, y));
+            }
+            element.store(this.b, total);
+            Ok(())
+        })?;
+    }
     Ok(Array::stored(result))
 }
 
