@@ -116,7 +116,16 @@ pub(crate) fn link<'a>(units: impl Iterator<Item = &'a [u8]>) -> Result<Module, 
             program.add(kept);
         }
     }
+    drop_bindings(&program);
     Ok(program)
+}
+
+/// Device code never dispatches, so a type's record need not bring along its bindings and all that they use.
+fn drop_bindings(program: &Module) {
+    let records = program.op().body().ops().into_iter().filter(|symbol| symbol.is(Kind::GLOBAL));
+    for address in records.flat_map(Op::walk).filter(|op| op.has(mark::BINDING)) {
+        address.replace_with(&[Builder::before(address).null()]);
+    }
 }
 
 /// A definition says more than a declaration, and a larger declaration of a variable more than a smaller.

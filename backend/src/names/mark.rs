@@ -17,6 +17,7 @@ pub(crate) fn is_mark(name: &str) -> bool {
 // From the front end; docs/acc-ir.md defines them.
 
 pub(crate) const ARGUMENT_COPY: Mark = Mark("accc.argument_copy");
+pub(crate) const BINDING: Mark = Mark("accc.binding");
 pub(crate) const DISCARDED: Mark = Mark("accc.discarded");
 pub(crate) const DISTINCT: Mark = Mark("accc.distinct");
 pub(crate) const EMU: Mark = Mark("accc.emu");

@@ -272,6 +272,9 @@ fn record_symbol(this: &mut Lowering, ty: Type) -> Lowered<Option<String>> {
         .iter()
         .map(|symbol| symbol.as_ref().map_or_else(|| b.null(), |it| b.address_of(it)))
         .collect();
+    for address in values[Field::FirstBinding as usize..].iter().filter_map(|it| it.definition()) {
+        address.mark("accc.binding");
+    }
     let size = Attribute::i64(program.layout(ty).map_or(0, |layout| layout.size as i64));
     values[Field::Size as usize] = b.op("llvm.mlir.constant").attribute("value", size).value(IrType::i64());
     b.ret(Some(b.structure(&values)));
