@@ -23,6 +23,10 @@ impl Analysis<'_> {
                 .filter(|&&it| self.program.is_plain(it))
                 .filter_map(|&it| Some(self.program.designator(it)?.base)),
         );
+        let accesses = match self.resolve_associate_names(region, &accesses, &varying, &privatised) {
+            true => self.survey().accesses(&region.body),
+            false => accesses,
+        };
         let private_roots: HashSet<_> =
             privatised.iter().filter_map(|&it| self.program.whole_variable(it)).collect();
 
@@ -99,17 +103,8 @@ impl Analysis<'_> {
 
     /// How many steps at the start lead to the same place throughout the region.
     fn fixed_steps(&self, designator: &Designator, varying: &HashSet<VarId>) -> usize {
-        let is_fixed = |&index: &ExprId| match self.program.whole_variable(index) {
-            Some(it) => {
-                !varying.contains(&it)
-                    && !self.is_mapped(it)
-                    && !self.program[it].optional
-                    && !self.program[it].is_descriptor()
-            }
-            None => self.program.constant(index).is_some(),
-        };
         let fixed = designator.steps.iter().enumerate().take_while(|(position, step)| match step {
-            Step::Element(indices) => indices.iter().all(is_fixed),
+            Step::Element(indices) => indices.iter().all(|&it| self.is_fixed(it, varying)),
             Step::Component { .. } => {
                 *position > 0 && matches!(designator.steps[position - 1], Step::Element(_))
                     || self.rank_before(designator, *position) == 0
@@ -117,6 +112,77 @@ impl Analysis<'_> {
             _ => false,
         });
         fixed.count()
+    }
+
+    /// Whether a subscript has one value throughout the region, which the host can work out without a fault.
+    fn is_fixed(&self, index: ExprId, varying: &HashSet<VarId>) -> bool {
+        use Intrinsic::{Abs, Max, Min, Mod, Modulo};
+        let program = &*self.program;
+        if let Some(it) = program.whole_variable(index) {
+            return !varying.contains(&it)
+                && !self.is_mapped(it)
+                && !program[it].optional
+                && !program[it].is_descriptor();
+        }
+        let is_positive = |divisor: ExprId| program.integer(divisor).is_some_and(|it| it > 0);
+        let mut is_fixed = match &program[index].kind {
+            _ if program.constant(index).is_some() => return true,
+            ExprKind::Binary(BinaryOp::Divide, _, divisor) => is_positive(*divisor),
+            ExprKind::Intrinsic(Mod | Modulo, arguments) => arguments[1].is_some_and(is_positive),
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, ..)
+            | ExprKind::Intrinsic(Abs | Max | Min, _)
+            | ExprKind::Unary(..)
+            | ExprKind::Parentheses(_)
+            | ExprKind::Convert(_) => true,
+            _ => false,
+        };
+        program[index].kind.for_each_child(&mut |it| is_fixed &= self.is_fixed(it, varying));
+        is_fixed
+    }
+
+    /// Spells `x%v` as `w%v` where the region associates `x` with a `w` that stays in one place. False if it has none.
+    fn resolve_associate_names(
+        &mut self,
+        region: &Construct,
+        accesses: &Accesses,
+        varying: &HashSet<VarId>,
+        private: &[ExprId],
+    ) -> bool {
+        let program = &*self.program;
+        let changes: Vec<_> = accesses.list.iter().filter(|it| it.changes()).collect();
+        let is_private =
+            |id: VarId| private.iter().any(|&it| program.designator(it).is_some_and(|it| it.base == id));
+        let mut meanings: HashMap<VarId, Designator> = HashMap::new();
+        let resolved = |meanings: &HashMap<VarId, Designator>, it: &Designator| {
+            let Designator { base, steps } = meanings.get(&it.base)?;
+            Some(Designator { base: *base, steps: [&steps[..], &it.steps].concat() })
+        };
+        walk_statements(&region.body, &mut |statement| {
+            let StmtKind::Associate { names, .. } = &statement.kind else { return };
+            for &(name, selector) in names.iter().filter(|it| program[it.1].ty.derived().is_some()) {
+                let Some(written) = program.designator(selector) else { continue };
+                let meaning = resolved(&meanings, written).unwrap_or_else(|| written.clone());
+                let length = meaning.steps.len();
+                if self.fixed_steps(&meaning, varying) == length
+                    && !is_private(name)
+                    && !is_private(meaning.base)
+                    && !accesses.local.contains(&meaning.base)
+                    && !self.is_disturbed(&meaning, length, &changes, accesses)
+                {
+                    meanings.insert(name, meaning);
+                }
+            }
+        });
+        let mut respelt = Vec::new();
+        program.walk_block_exprs(&region.body, &mut |expr| {
+            let component = program.designator(expr).filter(|_| !program.is_plain(expr));
+            respelt.extend(component.and_then(|it| Some((expr, resolved(&meanings, it)?))));
+        });
+        let has_any = !respelt.is_empty();
+        for (expr, designator) in respelt {
+            self.program[expr].kind = ExprKind::Designator(designator);
+        }
+        has_any
     }
 
     fn rank_before(&self, designator: &Designator, position: usize) -> u8 {
