@@ -1,10 +1,11 @@
 //! Makes OpenACC explicit: which loops run in parallel and how, what is private, and what is copied.
 //!
 //! Each compute region, and each loop of a `routine`, goes through `legality`, `prepare`, `concurrent`, `dependence`, `adopt`,
-//! `schedule` and `privatise`; a region then through `hoist`, `data` and `reallocation`. What they decide goes in each construct's
+//! `schedule` and `privatise`; a region then through `hoist`, `aliased`, `data` and `reallocation`. What they decide goes in each construct's
 //! [`Plan`], and is told in remarks.
 
 mod adopt;
+mod aliased;
 mod concurrent;
 mod data;
 mod declare;
@@ -206,6 +207,9 @@ impl Analysis<'_> {
         let Construct { body, clauses, .. } = construct;
         if self.device_code(body, schedule::Free::ALL, clauses) {
             self.hoist(construct);
+            if kind == Compute::Parallel {
+                self.share_aliased_scalars(construct, span);
+            }
             self.implicit_data(kind, construct, span);
             self.plan_reallocation(construct);
         }

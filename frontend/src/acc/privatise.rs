@@ -154,7 +154,9 @@ impl Analysis<'_> {
             let first = accesses.of(variable).find(|it| it.changes()).map_or(span, |it| it.span);
             let object = self.implied(variable, first);
             let is_index = accesses.of(variable).any(|it| it.expr.is_none() && !it.called);
-            let wanted = self.is_mapped(variable) || self.is_read_after(construct, variable);
+            let wanted = self.is_mapped(variable)
+                || self.is_read_after(construct, variable)
+                || construct.plan.concurrent && self.escapes(variable);
             let is_read = accesses.of(variable).any(|it| it.mode == Mode::Read);
             let stays_in_gang = !worker && !vector && !is_index && self.belongs_to_gang(variable);
             let plan = &mut construct.plan;

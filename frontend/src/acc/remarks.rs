@@ -46,6 +46,7 @@ impl Analysis<'_> {
         let reason = match self.current.region {
             _ if construct.plan.automatic => return,
             Some(Compute::Serial) => "it is in a `serial` region",
+            _ if construct.plan.concurrent => return,
             _ if construct.plan.unmarked => "it has no `loop` directive",
             None if self.current.procedure.is_some_and(|it| self.program[it].routine.is_none()) => return,
             _ if construct.plan.depth == 0 => "it has no trip count",

@@ -265,6 +265,9 @@ impl Analysis<'_> {
         let merged = &mut outer.plan;
         merged.private.extend(plan.private.into_iter().filter(|it| !known.contains(&self.base(&it.object))));
         merged.reductions.extend(plan.reductions.into_iter().filter(|it| !known.contains(&self.base(&it.1))));
+        merged
+            .firstprivate
+            .extend(plan.firstprivate.into_iter().filter(|it| !known.contains(&self.base(it))));
         merged.depth += plan.depth;
         merged.keeps_index |= plan.keeps_index;
         merged.automatic &= plan.automatic;

@@ -27,6 +27,10 @@ pub(crate) struct Access {
     pub called: bool,
     /// It is an assignment to all of an allocatable, which may change its shape.
     pub reallocates: bool,
+    /// It is an argument, which the callee may read after it has written it.
+    pub passed: bool,
+    /// It is an argument whose value the callee is known not to read.
+    pub unread: bool,
 }
 
 impl Beyond {
@@ -59,6 +63,8 @@ pub(crate) struct Beyond {
     pub reach: Reach,
     pub mode: Mode,
     pub span: Span,
+    /// How many named accesses come before it.
+    pub position: usize,
 }
 
 #[derive(Default)]
@@ -203,6 +209,15 @@ impl Survey<'_> {
     }
 }
 
+/// Whether a dummy may get a copy of an array with gaps, all of which is read before the call and written after it.
+fn may_be_copied(program: &Program, argument: ExprId, dummy: &Entity) -> bool {
+    let is_dense = |it: &Entity| {
+        it.allocatable || it.contiguous || matches!(it.shape, Shape::Explicit(_) | Shape::AssumedSize { .. })
+    };
+    let whole = program.designator(argument).and_then(|it| program.whole_entity(it));
+    program[argument].rank > 0 && is_dense(dummy) && !whole.is_some_and(|it| it.rank() > 0 && is_dense(it))
+}
+
 fn plain_base(program: &Program, expr: ExprId) -> Option<VarId> {
     program.designator(expr).filter(|_| program.is_plain(expr)).map(|designator| designator.base)
 }
@@ -241,6 +256,8 @@ impl Collector<'_> {
             descriptor: false,
             called: false,
             reallocates: false,
+            passed: false,
+            unread: false,
         };
         let (position, entity) = (self.found.list.len(), &program[variable]);
         self.found.by_variable.entry(variable).or_default().push(position);
@@ -254,7 +271,7 @@ impl Collector<'_> {
     }
 
     fn beyond(&mut self, reach: Reach, mode: Mode, span: Span) {
-        self.found.beyond.push(Beyond { reach, mode, span });
+        self.found.beyond.push(Beyond { reach, mode, span, position: self.found.list.len() });
     }
 
     fn anything(&mut self, span: Span, what: &'static str) {
@@ -383,6 +400,8 @@ impl Collector<'_> {
                 (Mode::Write, (!fixed || dummy.is_some_and(|it| it.pointer)) && may(Mode::Write)),
                 (Mode::Associate, !fixed && (descriptor || holds) && may(Mode::Associate)),
             ];
+            let is_unread = dummy.is_some_and(|it| !it.value && !may_be_copied(program, argument, it))
+                && effects.dummies.as_ref().is_some_and(|it| !it.contains(&(position, Mode::Read)));
             let is_variable = program.designator(argument).is_some();
             let is_call = matches!(program[argument].kind, ExprKind::Call(_));
             let onwards = program[argument].rank == 0 && dummy.is_none_or(|it| it.rank() > 0);
@@ -391,6 +410,7 @@ impl Collector<'_> {
             }) {
                 if let Some(access) = self.touch(argument, mode) {
                     (access.onwards, access.descriptor) = (onwards, descriptor);
+                    (access.passed, access.unread) = (true, mode == Mode::Read && is_unread);
                 }
             }
         }

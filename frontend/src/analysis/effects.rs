@@ -117,7 +117,7 @@ fn of_body(program: &Program, id: ProcId) -> Effects {
         let (variable, path) = (&program[access.variable], survey.path(access));
         let modes = std::iter::once(access.mode).chain(access.reallocates.then_some(Mode::Associate));
         if let Some(position) = procedure.dummies.iter().position(|&dummy| dummy == access.variable) {
-            dummies.extend(modes.map(|mode| (position, mode)));
+            dummies.extend(modes.filter(|_| !access.unread).map(|mode| (position, mode)));
         } else if variable.owner != Some(id) || link_name(program, access.variable).is_some() {
             effects.variables.extend(modes.map(|mode| (access.variable, mode)));
         }

@@ -4,6 +4,7 @@
 
 mod access;
 mod descriptors;
+mod dominance;
 mod effects;
 mod liveness;
 mod polynomial;
@@ -15,6 +16,7 @@ mod subscripts;
 pub(crate) use access::{Access, Accesses, Survey};
 pub use descriptors::holds_descriptors;
 pub(crate) use descriptors::{may_reallocate, shaping_operands};
+pub(crate) use dominance::Dominance;
 pub use effects::may_reach;
 pub(crate) use effects::{exported, summarise};
 pub(crate) use liveness::{Flow, Live};
