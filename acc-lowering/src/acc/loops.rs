@@ -4,6 +4,7 @@ use super::private::{Sharing, clause, copies, listed, with_operands};
 use super::*;
 use crate::fortran::arrays::array::place;
 use crate::fortran::statements::loops::{iteration, trip_count};
+use crate::fortran::values::place::stored_type;
 
 /// The first value, last value and step of one induction variable.
 type Control = [Value; 3];
@@ -72,6 +73,41 @@ fn scheduled<'o>(this: &mut Lowering, controls: &[Control], construct: &Construc
     Ok(for_any_device(op, "tile", "tileOperands", &tile))
 }
 
+fn bound(this: &mut Lowering, expr: ExprId, around: &[Control]) -> Lowered<Value> {
+    if around.is_empty() || is_always_there(this.program, expr) {
+        return this.value(expr);
+    }
+    let (b, ty) = (this.b, stored_type(this.program[expr].ty));
+    let runs =
+        |all, &[first, last, step]: &Control| b.and(all, b.is_not_zero(trip_count(b, first, last, step)));
+    let is_reached = around.iter().fold(b.bool(true), runs);
+    Ok(this.choose(
+        is_reached,
+        &[ty],
+        |this| Ok(vec![this.value(expr)?]),
+        |this| Ok(vec![this.b.int(ty, 1)]),
+    )?[0])
+}
+
+/// Whether an inner loop's bound can be read even if the loops around it never run.
+fn is_always_there(program: &Program, bound: ExprId) -> bool {
+    let mut is_there = true;
+    match &program[bound].kind {
+        ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, arguments)
+            if arguments[0].is_some_and(|it| program.whole_variable(it).is_some()) =>
+        {
+            return true;
+        }
+        ExprKind::Designator(Designator { base, steps }) => {
+            let is_inside = |step: &Step| matches!(*step, Step::Component { of, index } if !program[of].components[index].entity.is_descriptor());
+            is_there = !program[*base].pointer && !program[*base].allocatable && steps.iter().all(is_inside);
+        }
+        _ => {}
+    }
+    program[bound].kind.for_each_child(&mut |child| is_there &= is_always_there(program, child));
+    is_there
+}
+
 pub(super) fn construct<'a>(
     layer: &OpenAcc,
     this: &mut Lowering<'a>,
@@ -80,7 +116,9 @@ pub(super) fn construct<'a>(
     let (plan, nest, span) = (&construct.plan, construct.nest(), this.span);
     let mut controls: Vec<Control> = Vec::new();
     for Do { control, .. } in &nest {
-        controls.push([this.value(control.start)?, this.value(control.end)?, this.value(control.step)?]);
+        let [first, last, step] =
+            [control.start, control.end, control.step].map(|it| bound(this, it, &controls));
+        controls.push([first?, last?, step?]);
     }
     // A loop that stays an ordinary one runs inside a single iteration, which holds its private data.
     if nest.is_empty() {

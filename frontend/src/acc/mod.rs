@@ -54,6 +54,10 @@ struct Current {
     live: Live,
     /// The variables that any of its data clauses names.
     mapped: HashSet<VarId>,
+    /// Those of them that a directive other than a compute construct names.
+    resident: HashSet<VarId>,
+    /// Those that the region, or a construct around it, names.
+    visible: HashSet<VarId>,
     /// The clauses of the data constructs around this place, outermost first.
     enclosing: Vec<Clauses>,
     /// What the region's own clauses make private.
@@ -143,7 +147,11 @@ impl Analysis<'_> {
             StmtKind::Acc(construct) => {
                 let named =
                     construct.plan.data.iter().filter_map(|it| self.program.designator(it.object.expr));
-                self.current.mapped.extend(named.map(|designator| designator.base));
+                let named: Vec<VarId> = named.map(|designator| designator.base).collect();
+                self.current
+                    .resident
+                    .extend(named.iter().filter(|_| !matches!(construct.kind, Kind::Compute(_))));
+                self.current.mapped.extend(named);
             }
             _ => {}
         });
@@ -202,6 +210,8 @@ impl Analysis<'_> {
         self.current.region = Some(kind);
         let copied = construct.plan.privatised().chain(&construct.plan.firstprivate);
         self.current.of_each_gang = copied.filter_map(|object| self.base(object)).collect();
+        let listed = self.current.enclosing.iter().chain([&construct.clauses]).flat_map(|it| &it.data);
+        self.current.visible = listed.filter_map(|it| self.base(&it.object)).collect();
         self.check_jumps(construct, span);
         self.check_device_code(&construct.body);
         let Construct { body, clauses, .. } = construct;

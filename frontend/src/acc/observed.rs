@@ -1,6 +1,6 @@
 //! Whether anything may look at the value that a loop or a region leaves in a variable.
 
-use super::Analysis;
+use super::{Analysis, Current};
 use crate::analysis::{Flow, Path, Set};
 use crate::source::Span;
 use crate::tree::acc::{Compute, Construct};
@@ -41,6 +41,17 @@ impl Analysis<'_> {
                 variable.storage != Storage::Local && variable.storage != Storage::Dummy
             } else {
                 is_exposed()
+            }
+    }
+
+    /// Whether a data clause makes the region's threads share this scalar.
+    pub(super) fn is_shared_by_clause(&self, variable: VarId) -> bool {
+        let Current { visible, resident, region, .. } = &self.current;
+        self.program[variable].declare.is_some()
+            || match region {
+                Some(Compute::Kernels) => visible.contains(&variable) || resident.contains(&variable),
+                Some(_) => visible.contains(&variable),
+                None => self.is_mapped(variable),
             }
     }
 

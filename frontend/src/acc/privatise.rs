@@ -167,7 +167,7 @@ impl Analysis<'_> {
                 Role::Kept => {
                     plan.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
                 }
-                Role::SometimesKept if is_index || (is_read && !self.is_mapped(variable)) => {
+                Role::SometimesKept if is_index || (is_read && !self.is_shared_by_clause(variable)) => {
                     plan.private.push(Private { object, keeps_last: false });
                 }
                 Role::Reduced(operator) => {
@@ -182,7 +182,9 @@ impl Analysis<'_> {
                     }
                 }
                 // The user says that no value is carried, so each iteration may start from the one before the loop.
-                Role::Carried if !self.is_mapped(variable) && is_scalar(&self.program[variable]) => {
+                Role::Carried
+                    if !self.is_shared_by_clause(variable) && is_scalar(&self.program[variable]) =>
+                {
                     plan.firstprivate.push(object)
                 }
                 Role::Carried if self.program[variable].is_descriptor() => {
@@ -199,7 +201,7 @@ impl Analysis<'_> {
             Some(kind) => kind != Compute::Kernels,
             None => self.program[id].storage == Storage::Local,
         };
-        is_copied && is_scalar(&self.program[id]) && !self.is_mapped(id)
+        is_copied && is_scalar(&self.program[id]) && !self.is_shared_by_clause(id)
     }
 
     fn warn_of_reduction(&mut self, operator: ReduceOp, variable: VarId, at: Span, directive: Span) {
