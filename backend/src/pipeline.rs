@@ -65,6 +65,7 @@ const FOR_GPUS: &[(&str, DevicePass)] = &[
     ("inline-parallel-routines", gpu::routines::inline_parallel),
     ("take-in-finishes", gpu::last_gang::take_in_finishes),
     ("expose-arrays", gpu::routines::expose_arrays),
+    ("contract-work-arrays", gpu::work_arrays::contract),
     ("mark-unchanged-loads", unchanged::mark_loads),
     ("stage-tiles", gpu::tiles::stage),
     ("add-flat-forms", gpu::dense::add_flat_forms),

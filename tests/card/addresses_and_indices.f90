@@ -48,6 +48,20 @@ contains
     end do
   end subroutine
 
+  subroutine guessed_for_gangs(s)
+    type(box) :: s
+    integer :: i, j, k
+    !$acc parallel loop gang collapse(2) present(s)
+    do k = 1, 3
+      do j = 1, s%m
+        !$acc loop vector
+        do i = 1, s%n
+          s%a(i, j, k) = s%a(i, j, k) + i + 100*j + 10000*k
+        end do
+      end do
+    end do
+  end subroutine
+
   ! The first iteration changes the bound that all threads have to read before.
   subroutine overwritten(s)
     type(box) :: s
@@ -113,9 +127,10 @@ program addresses_and_indices
   s%n = 67; s%m = 9
   !$acc end serial
   call guessed(s)
+  call guessed_for_gangs(s)
   !$acc update self(s%a)
   do concurrent (i = 1:70, j = 1:9, k = 1:3)
-    if (s%a(i, j, k) /= count([j <= 5, i <= 67])*(i + 100*j + 10000*k)) error stop 3
+    if (s%a(i, j, k) /= count([j <= 5, i <= 67, i <= 67])*(i + 100*j + 10000*k)) error stop 3
   end do
   call overwritten(s)
   !$acc exit data copyout(s%a)

@@ -39,6 +39,50 @@ contains
     end do
   end subroutine
 
+  subroutine even_rows(m, n, a, b)
+    integer :: m, n, i, j
+    real(8) :: a(n, m), b(m, n)
+    !$acc parallel loop tile(32, 16)
+    do j = 1, n
+      do i = 1, m
+        b(i, j) = b(i, j) + a(j, i)
+      end do
+    end do
+  end subroutine
+
+  subroutine odd_rows(m, n, a, b)
+    integer :: m, n, i, j
+    real(8) :: a(n, m), b(m, n)
+    !$acc parallel loop tile(24, 24)
+    do j = 1, n
+      do i = 1, m
+        b(i, j) = b(i, j) + a(j, i)
+      end do
+    end do
+  end subroutine
+
+  subroutine narrow_rows(m, n, a, b)
+    integer :: m, n, i, j
+    real(8) :: a(n, m), b(m, n)
+    !$acc parallel loop tile(4, 3) vector_length(96)
+    do j = 1, n
+      do i = 1, m
+        b(i, j) = b(i, j) + a(j, i)
+      end do
+    end do
+  end subroutine
+
+  subroutine rows_of_workers(m, n, a, b)
+    integer :: m, n, i, j
+    real(8) :: a(n, m), b(m, n)
+    !$acc parallel loop tile(8, 2) gang worker vector num_workers(3)
+    do j = 1, n
+      do i = 1, m
+        b(i, j) = b(i, j) + a(j, i)
+      end do
+    end do
+  end subroutine
+
   subroutine outer_only(n, a)
     integer :: n, a(n, n, n), i, j, k
     !$acc parallel loop
@@ -100,6 +144,11 @@ program tiles_and_outer_loops
   c = -a(:, :2) - 1
   call not_copied(m, n, a, b, c)
   if (any(b(3:, :) /= transpose(a(:, 3:))) .or. any(b(:2, :) /= -transpose(a(:, :2)))) error stop 3
+  call add_by_tiles(96, 96)
+  call add_by_tiles(33, 17)
+  call add_by_tiles(1, 5)
+  call add_by_tiles(31, 1)
+  call add_by_tiles(0, 3)
 
   call outer_only(side, cube)
   call carried_between(side, cube)
@@ -109,4 +158,16 @@ program tiles_and_outer_loops
   call two_loops(m, n, a, b)
   if (any(reshape(a, [m, n]) /= b(m:1:-1, :))) error stop 5
   print '(a)', 'ok'
+contains
+  subroutine add_by_tiles(m, n)
+    integer :: m, n
+    real(8) :: a(n, m), b(m, n)
+    a = reshape([(i, i = 1, m*n)], shape(a))
+    b = 0
+    call even_rows(m, n, a, b)
+    call odd_rows(m, n, a, b)
+    call narrow_rows(m, n, a, b)
+    call rows_of_workers(m, n, a, b)
+    if (any(b /= 4*transpose(a))) error stop 6
+  end subroutine
 end program

@@ -10,6 +10,7 @@ pub fn trials() -> Vec<Trial> {
     trials!["tuning":
         addresses_cost_little,
         columns_need_no_heap,
+        work_arrays_become_variables,
         tiles_and_outer_loops_use_the_card,
         loops_of_kernels_share_a_launch,
     ]
@@ -74,6 +75,11 @@ fn addresses_cost_little() {
     let [right, stale] = run.each("guessed", "/thread_instructions")[..] else { panic!() };
     assert!(right < stale && run.code("guessed").contains("div."));
     assert_eq!(run.each("guessed", "/grid/0"), [128, 128]);
+    // Only a nest of lanes has a second form for the guess.
+    assert_eq!(
+        ["guessed", "guessed_for_gangs"].map(|name| run.code(name).matches("st.global").count()),
+        [2, 1]
+    );
     assert_eq!([run.count("guessed", "/barriers"), run.count("overwritten", "/barriers")], [0, 1]);
 }
 
@@ -106,12 +112,33 @@ fn columns_need_no_heap() {
     assert!(run.sectors("private_in_one_piece", "stores") > 16);
 }
 
+fn work_arrays_become_variables() {
+    let run = Run::of(include_str!("../card/work_arrays.f90"));
+    assert_eq!(run.count("through_routine", "/local/requests"), 0);
+    assert_eq!(run.count("sized_late", "/global_stores/requests"), 3 * 40);
+    for kept in [
+        "looks_ahead",
+        "needs_total",
+        "shifts",
+        "stands_still",
+        "shorter",
+        "set_sometimes",
+        "patched",
+        "aliased",
+    ] {
+        assert!(run.count(kept, "/local/requests") > 0, "{kept}");
+    }
+}
+
 fn tiles_and_outer_loops_use_the_card() {
     let run = Run::of(include_str!("../card/tiles_and_outer_loops.f90"));
     for copied in ["reads_across", "writes_across"] {
         assert!(run.sectors(copied, "loads").max(run.sectors(copied, "stores")) <= 10, "{copied}");
     }
     assert_eq!(run.count("not_copied", "/shared_requests"), 0);
+    // Rows of 24 do not fit a warp, so their threads change columns.
+    let [by_rows, filled_out] = ["even_rows", "odd_rows"].map(|name| run.count(name, "/warp_instructions"));
+    assert!(5 * by_rows < 4 * filled_out, "{by_rows} {filled_out}");
     assert_eq!(run.count("outer_only", "/grid/0"), 8000_u64.div_ceil(128));
     assert_eq!(run.count("carried_between", "/grid/0"), 20);
 }

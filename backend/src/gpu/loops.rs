@@ -2,13 +2,14 @@
 
 use super::division::Divider;
 use super::teams::{Block, Team};
-use crate::kernel::{Gangs, Nest, product};
+use super::tiles;
+use crate::kernel::{Gangs, Nest, Share, product};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect};
 use crate::rewrite::motion::splice;
 use crate::rewrite::uniform::Uniform;
 use accc_abi::MAX_BLOCK_THREADS;
-use accc_ir::{Builder, Kind, Module, Op, Type, Value};
+use accc_ir::{Builder, IntTest, Kind, Module, Op, Type, Value};
 use std::ops::RangeInclusive;
 
 pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
@@ -20,6 +21,11 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
     let uniform = Uniform::of(block.function);
     for (nest, outer, inner) in nests {
         let b = Builder::before(nest.0);
+        let is_over_lanes = nest.levels().gang.is_none() && outer < inner && inner == Team::Lane;
+        if let Some(width) = tiles::row_width(nest, block.warp_size).filter(|_| is_over_lanes) {
+            by_rows(module, nest, block.share(b, outer, inner), width);
+            continue;
+        }
         let counts = nest.counts();
         let total = product(b, &counts);
         let likely = std::iter::from_fn(|| nest.take_clause(Nest::LIKELY_COUNT)).collect();
@@ -64,6 +70,20 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
         nest.0.erase();
     }
     marker::CLAUSE.calls_in(block.function).into_iter().for_each(Op::erase);
+}
+
+/// Each thread keeps to one column of a tile. `threads` are whole warps, so `width` divides their number.
+fn by_rows(module: &Module, nest: Nest, threads: Share, width: i64) {
+    let (b, counts) = (Builder::before(nest.0), nest.counts());
+    let by_width = |kind, number| b.apply(kind, &[number, b.i64(width)]);
+    let (first, step) = (by_width(Kind::DIVUI, threads.index), by_width(Kind::DIVUI, threads.count));
+    let column = by_width(Kind::REMUI, threads.index);
+    b.when(b.compare(IntTest::Lt, column, counts[1]), |b| {
+        b.for_each(first, counts[0], step, |b, row| {
+            splice(nest.0.body(), &[marker::OPAQUE.call(module, b, &[row]).result(), column], b)
+        });
+    });
+    nest.0.erase();
 }
 
 /// A short body has too few loads in flight to fill the memory's bandwidth, and no other blocks wait to make up for it.

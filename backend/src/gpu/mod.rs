@@ -10,6 +10,7 @@ pub(crate) mod dense;
 mod derive;
 mod division;
 mod globals;
+mod guesses;
 mod heap;
 pub(crate) mod last_gang;
 mod loops;
@@ -26,6 +27,7 @@ mod teams;
 mod temporaries;
 pub(crate) mod tiles;
 pub(crate) mod unchanged;
+pub(crate) mod work_arrays;
 
 pub(crate) use barriers::synchronises;
 pub(crate) use derive::Derivation;
@@ -167,6 +169,7 @@ fn spread(
     barriers::remove_needless(&block, &memory);
     let stages = staging::stage(&block, &mut memory);
     let marches = marching::march(&block, position);
+    guesses::add_likely_forms(&block);
     loops::lower(module, &block, position);
     hoist_allocas(function);
     remove_dead_code(function);

@@ -41,15 +41,7 @@ pub(crate) fn expose_arrays(module: &Module, kernels: &[Op], hardware: Hardware)
         }
         let mut room = MOST_INLINED;
         for scope in code_of_lanes(kernel) {
-            inline_calls(module, scope, |routine| {
-                let ops = routine.walk();
-                let is_fit = symbols::is_defined(routine)
-                    && !is_service(routine)
-                    && !routine.has("no_inline")
-                    && !ops.iter().any(|op| op.is(Kind::STACKSAVE))
-                    && !symbols::reaches_recursion(module, routine);
-                room.checked_sub(ops.len()).filter(|_| is_fit).map(|left| room = left).is_some()
-            });
+            inline_plain(module, scope, &mut room);
         }
         remove_dead_code(kernel);
         forward_stores(module, kernel);
@@ -61,6 +53,19 @@ pub(crate) fn expose_arrays(module: &Module, kernels: &[Op], hardware: Hardware)
         sections::use_in_place(module, kernel);
     }
     Ok(())
+}
+
+/// Inlines the routines that allow it, for as long as there is `room` for their operations.
+pub(super) fn inline_plain(module: &Module, scope: Op, room: &mut usize) {
+    inline_calls(module, scope, |routine| {
+        let ops = routine.walk();
+        let is_fit = symbols::is_defined(routine)
+            && !is_service(routine)
+            && !routine.has("no_inline")
+            && !ops.iter().any(|op| op.is(Kind::STACKSAVE))
+            && !symbols::reaches_recursion(module, routine);
+        room.checked_sub(ops.len()).filter(|_| is_fit).map(|left| *room = left).is_some()
+    });
 }
 
 /// What one thread runs by itself.

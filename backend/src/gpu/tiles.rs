@@ -18,20 +18,29 @@ const LARGEST: i64 = 4096;
 pub(crate) fn stage(_: &Module, kernels: &[Op], hardware: Hardware) -> Result<(), Error> {
     for &kernel in kernels.iter().filter(|_| !hardware.is_sanitizer) {
         for nest in Nest::inside(kernel).into_iter().filter(|&nest| sizes(nest).is_some()) {
-            stage_loads(nest);
-            fill_out(nest);
+            stage_loads(nest, hardware);
+            fill_out(nest, hardware);
             remove_dead_code(kernel);
         }
     }
     Ok(())
 }
 
+fn cut_off(count: Value) -> Option<i64> {
+    count.defined_by(Kind::MINSI)?.operands().into_iter().find_map(Value::as_int)
+}
+
+/// The most elements in a row, if `nest` has two dimensions and a warp holds a whole number of such rows.
+pub(super) fn row_width(nest: Nest, warp_size: i64) -> Option<i64> {
+    let [_, columns] = nest.counts()[..] else { return None };
+    cut_off(columns).filter(|&width| width > 0 && warp_size % width == 0)
+}
+
 /// The most that each count can be, for a vector nest of several dimensions whose counts are cut off at constants.
 fn sizes(nest: Nest) -> Option<Vec<i64>> {
-    let size = |count: Value| count.defined_by(Kind::MINSI)?.operands().into_iter().find_map(Value::as_int);
     let counts = nest.counts();
     let sizes: Vec<i64> =
-        counts.iter().map(|&count| size(count).or(count.as_int())).collect::<Option<_>>()?;
+        counts.iter().map(|&count| cut_off(count).or(count.as_int())).collect::<Option<_>>()?;
     let elements =
         sizes.iter().try_fold(1i64, |total, &size| total.checked_mul(size).filter(|_| size > 0))?;
     let is_cut = counts.len() > 1 && counts.iter().any(|count| count.as_int().is_none());
@@ -39,7 +48,11 @@ fn sizes(nest: Nest) -> Option<Vec<i64>> {
 }
 
 /// Makes every tile a whole one whose surplus elements are skipped, so that indices come from divisions by constants.
-fn fill_out(nest: Nest) {
+fn fill_out(nest: Nest, hardware: Hardware) {
+    // Such a one needs no division at all.
+    if row_width(nest, hardware.warp_size).is_some() {
+        return;
+    }
     let (b, sizes) = (Builder::before(nest.0), sizes(nest).expect("it is a tile"));
     let mut code = nest.0.body().ops();
     code.pop();
@@ -63,7 +76,7 @@ fn row_of(nest: Nest, access: Op) -> Option<usize> {
     slopes.iter().position(|slope| moving > 1 && slope.as_constant().map(i64::unsigned_abs) == Some(bytes))
 }
 
-fn stage_loads(nest: Nest) {
+fn stage_loads(nest: Nest, hardware: Hardware) {
     let ops = nest.0.walk();
     // A call may stop the program before a load that would go astray.
     let may_stop = |&op: &Op| op.is(Kind::CALL) && !op.text("callee").is_some_and(marker::is_marker);
@@ -98,13 +111,13 @@ fn stage_loads(nest: Nest) {
         let bytes = elements * accessed_type(load).size() as i64;
         if bytes <= room {
             room -= bytes;
-            copy_first(nest, load, &order, elements);
+            fill_out(copy_first(nest, load, &order, elements), hardware);
         }
     }
 }
 
-/// `order` has the dimensions of the copy, slowest first, each with its length.
-fn copy_first(nest: Nest, load: Op, order: &[(usize, i64)], elements: i64) {
+/// `order` has the dimensions of the copy, slowest first, each with its length. Returns the nest that fills it.
+fn copy_first(nest: Nest, load: Op, order: &[(usize, i64)], elements: i64) -> Nest {
     let (b, ty, counts) = (Builder::before(nest.0), accessed_type(load), nest.counts());
     let copy = b.alloca_many(ty, b.i64(elements), None);
     let place = |b: Builder, indices: Vec<Value>| {
@@ -127,7 +140,7 @@ fn copy_first(nest: Nest, load: Op, order: &[(usize, i64)], elements: i64) {
     let early = inside.insert(load.duplicate());
     early.set_operands(&operands);
     inside.store(early.result(), place(inside, new));
-    fill_out(filling);
     let b = Builder::before(load);
     load.replace_with(&[b.load(ty, place(b, old))]);
+    filling
 }

@@ -7,7 +7,7 @@ use crate::names::marker;
 use crate::rewrite::effects::is_load;
 use crate::rewrite::motion::Recomputer;
 use crate::rewrite::polynomial::Expander;
-use crate::rewrite::shape::is_invariant;
+use crate::rewrite::shape::{are_equal, is_invariant};
 use crate::rewrite::symbols;
 use accc_ir::{Builder, Dialect, Kind, Module, Op, Type, Value};
 use std::collections::HashMap;
@@ -42,7 +42,12 @@ pub(crate) fn estimate(module: &Module, launch: &mut Launch, may_guess: bool) {
     for nest in nests.iter().filter(|nest| nest.counts()[1..].iter().any(is_guessed)) {
         let guesses: Option<Vec<Value>> =
             nest.counts()[1..].iter().map(|&count| estimator.hint(count)).collect();
-        guesses.into_iter().flatten().for_each(|guess| nest.add_clause(module, Nest::LIKELY_COUNT, guess));
+        let guesses = guesses.unwrap_or_default();
+        for &guess in &guesses {
+            // Equal sides take one argument, and so one test.
+            let first = guesses.iter().copied().find(|&other| are_equal(other, guess)).unwrap_or(guess);
+            nest.add_clause(module, Nest::LIKELY_COUNT, first);
+        }
     }
     launch.hints = hints;
 }
