@@ -9,6 +9,7 @@ use crate::support::{Folder, trials};
 pub fn trials() -> Vec<Trial> {
     trials!["tuning":
         addresses_cost_little,
+        counters_are_narrow_where_they_cannot_wrap,
         columns_need_no_heap,
         work_arrays_become_variables,
         tiles_and_outer_loops_use_the_card,
@@ -81,6 +82,12 @@ fn addresses_cost_little() {
         [2, 1]
     );
     assert_eq!([run.count("guessed", "/barriers"), run.count("overwritten", "/barriers")], [0, 1]);
+}
+
+fn counters_are_narrow_where_they_cannot_wrap() {
+    let run = Run::of(include_str!("../card/narrow_counters.f90"));
+    let is_wide = |name: &str| ["setp.lt.s64", "setp.lt.u64"].iter().any(|it| run.code(name).contains(it));
+    assert_eq!(["from_1", "between", "long", "given_gangs"].map(is_wide), [false, true, true, true]);
 }
 
 fn columns_need_no_heap() {

@@ -8,7 +8,7 @@ use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect};
 use crate::rewrite::motion::splice;
 use crate::rewrite::uniform::Uniform;
-use accc_abi::MAX_BLOCK_THREADS;
+use accc_abi::{MAX_BLOCK_THREADS, MAX_CHOSEN_GANGS};
 use accc_ir::{Builder, IntTest, Kind, Module, Op, Type, Value};
 use std::ops::RangeInclusive;
 
@@ -31,7 +31,17 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
         let likely = std::iter::from_fn(|| nest.take_clause(Nest::LIKELY_COUNT)).collect();
         let divider = Divider::new(b, &counts, total, likely, &uniform);
         let (gang, threads) = (gangs.share(b, nest.levels()), block.share(b, outer, inner));
-        let (b, start, end, step) = match nest.take_clause("static") {
+        let chunk = nest.take_clause("static");
+        let is_narrow = match nest.levels().gang {
+            None => cannot_wrap(total, MAX_BLOCK_THREADS),
+            Some(_) => {
+                let is_plain = counts.len() == 1 && chunk.is_none() && !nest.0.has(mark::MANY_TURNS);
+                is_plain
+                    && block.function.has(mark::GANGS_CHOSEN)
+                    && cannot_wrap(total, MAX_CHOSEN_GANGS * MAX_BLOCK_THREADS)
+            }
+        };
+        let (b, start, end, step) = match chunk {
             Some(size) => {
                 let (b, start, end) = gang.for_each_chunk(b, total, size);
                 (b, b.add(start, threads.index), end, threads.count)
@@ -45,10 +55,7 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
             let flat = b.cast(Kind::EXTUI, flat, Type::i64());
             splice(nest.0.body(), &divider.indices(b, flat), b)
         };
-        // Within a block the last step passes the end by little, so an unsigned counter of 32 bits cannot wrap.
-        if nest.levels().gang.is_none()
-            && *range(total, DEEPEST).end() <= i128::from(u32::MAX) - i128::from(MAX_BLOCK_THREADS)
-        {
+        if is_narrow {
             let [start, end, step] = [start, end, step].map(|bound| b.convert(bound, Type::i32()));
             b.for_each(start, end, step, body).mark("unsignedCmp");
         } else if nest.levels().gang.is_some() {
@@ -111,6 +118,12 @@ fn in_groups(
         (0..TURNS).for_each(|ahead| turn(b, b.add(base, b.mul(step, b.i64(ahead)))));
         b.add(first, stride)
     })
+}
+
+/// Whether an unsigned counter of 32 bits holds the last step of a loop that so many threads share.
+fn cannot_wrap(total: Value, most_threads: i64) -> bool {
+    let (least, most) = range(total, DEEPEST).into_inner();
+    least >= 0 && most + i128::from(most_threads) <= i128::from(u32::MAX)
 }
 
 const DEEPEST: u32 = 8;

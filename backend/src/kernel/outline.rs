@@ -45,6 +45,8 @@ pub(crate) fn outline(module: &Module, launch: &Launch) {
     let kernel = Kernel::new(function, &sizes, &gang_shape.iter().filter_map(position).collect::<Vec<_>>());
     if request.gangs.iter().any(|gangs| gangs.as_int() != Some(1)) {
         function.mark(mark::GANGS_GIVEN);
+    } else {
+        function.mark(mark::GANGS_CHOSEN);
     }
     let tallied = tallies.iter().flat_map(|tally| [tally.array, tally.offset, tally.bytes]);
     kernel.set_tallies(&tallied.filter_map(|value| position(&value)).collect::<Vec<_>>());

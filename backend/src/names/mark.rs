@@ -67,6 +67,8 @@ pub(crate) const KERNEL: Mark = Mark("accc.kernel");
 pub(crate) const GANG_SHAPE: Mark = Mark("accc.gang_shape");
 /// On a kernel whose number of gangs the program gives.
 pub(crate) const GANGS_GIVEN: Mark = Mark("accc.gangs_given");
+/// On any other kernel. One from an older object has neither mark.
+pub(crate) const GANGS_CHOSEN: Mark = Mark("accc.gangs_chosen");
 /// On a kernel: the arguments of each tally.
 pub(crate) const TALLIES: Mark = Mark("accc.tallies");
 

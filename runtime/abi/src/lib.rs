@@ -288,6 +288,8 @@ pub const BY_LANES_SUFFIX: &str = "_by_lanes";
 pub const FINISH_LANES: i64 = 256;
 /// No block has more threads; kernels are compiled for that bound.
 pub const MAX_BLOCK_THREADS: i64 = 256;
+/// No launch has more, unless the program asks for them. Kernels count on it to number their threads in 32 bits.
+pub const MAX_CHOSEN_GANGS: i64 = (1 << 31) / MAX_BLOCK_THREADS;
 
 /// A kernel in an [`Image`]. Its parameters are 8 bytes each, in this order: the launch's arguments, one for each
 /// `storage`, the device address of each of `globals`, the number of gangs, and the [`Log`] if it uses one.

@@ -2,7 +2,7 @@
 
 use accc_abi::kernel_flags::{GANGS_ARE_DEAR, MARCHES, SHARES_LOADS};
 use accc_abi::levels::{GANG, GANG_LOOP_HAS_LANES, GANG_LOOP_HAS_WORKERS, VECTOR, WORKER};
-use accc_abi::{COPY_ALIGNMENT, DeviceKernel, Launch, MAX_BLOCK_THREADS, Owner};
+use accc_abi::{COPY_ALIGNMENT, DeviceKernel, Launch, MAX_BLOCK_THREADS, MAX_CHOSEN_GANGS, Owner};
 use smallvec::SmallVec;
 
 use crate::device::{Grid, Limits};
@@ -140,7 +140,7 @@ pub(crate) fn plan(limits: Limits, kernel: &DeviceKernel, launch: &Launch) -> Re
                 needed
             };
             let affordable = (limits.memory_bytes / 16).min(1 << 30) / global_per_gang.max(1);
-            needed.min(most).min(affordable).max(1)
+            needed.min(most).min(affordable).min(MAX_CHOSEN_GANGS as usize).max(1)
         }
     };
     for placement in &mut placements {
