@@ -74,7 +74,7 @@ fn scheduled<'o>(this: &mut Lowering, controls: &[Control], construct: &Construc
 }
 
 fn bound(this: &mut Lowering, expr: ExprId, around: &[Control]) -> Lowered<Value> {
-    if around.is_empty() || is_always_there(this.program, expr) {
+    if around.is_empty() || this.program.is_always_there(expr) {
         return this.value(expr);
     }
     let (b, ty) = (this.b, stored_type(this.program[expr].ty));
@@ -87,25 +87,6 @@ fn bound(this: &mut Lowering, expr: ExprId, around: &[Control]) -> Lowered<Value
         |this| Ok(vec![this.value(expr)?]),
         |this| Ok(vec![this.b.int(ty, 1)]),
     )?[0])
-}
-
-/// Whether an inner loop's bound can be read even if the loops around it never run.
-fn is_always_there(program: &Program, bound: ExprId) -> bool {
-    let mut is_there = true;
-    match &program[bound].kind {
-        ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, arguments)
-            if arguments[0].is_some_and(|it| program.whole_variable(it).is_some()) =>
-        {
-            return true;
-        }
-        ExprKind::Designator(Designator { base, steps }) => {
-            let is_inside = |step: &Step| matches!(*step, Step::Component { of, index } if !program[of].components[index].entity.is_descriptor());
-            is_there = !program[*base].pointer && !program[*base].allocatable && steps.iter().all(is_inside);
-        }
-        _ => {}
-    }
-    program[bound].kind.for_each_child(&mut |child| is_there &= is_always_there(program, child));
-    is_there
 }
 
 pub(super) fn construct<'a>(

@@ -54,7 +54,7 @@ struct Current {
     live: Live,
     /// The variables that any of its data clauses names.
     mapped: HashSet<VarId>,
-    /// Those of them that a directive other than a compute construct names.
+    /// Those of them that a directive names whose effect outlasts it.
     resident: HashSet<VarId>,
     /// Those that the region, or a construct around it, names.
     visible: HashSet<VarId>,
@@ -148,9 +148,9 @@ impl Analysis<'_> {
                 let named =
                     construct.plan.data.iter().filter_map(|it| self.program.designator(it.object.expr));
                 let named: Vec<VarId> = named.map(|designator| designator.base).collect();
-                self.current
-                    .resident
-                    .extend(named.iter().filter(|_| !matches!(construct.kind, Kind::Compute(_))));
+                self.current.resident.extend(
+                    named.iter().filter(|_| !matches!(construct.kind, Kind::Compute(_) | Kind::Data)),
+                );
                 self.current.mapped.extend(named);
             }
             _ => {}

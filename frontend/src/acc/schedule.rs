@@ -299,7 +299,11 @@ impl Analysis<'_> {
     fn put_unit_stride_innermost(&self, construct: &mut Construct) {
         let accesses = self.survey().iteration_accesses(construct);
         let mut controls: Vec<_> = construct.nest().iter().map(|it| it.control).collect();
-        if construct.plan.keeps_index {
+        // A bound that may not be there has to stay inside the loops that guard it.
+        let can_move = |it: &LoopControl| {
+            [it.start, it.end, it.step].into_iter().all(|it| self.program.is_always_there(it))
+        };
+        if construct.plan.keeps_index || !controls.iter().skip(1).all(can_move) {
             return;
         }
         controls.sort_by_key(|control| self.unit_strides(&accesses, control.variable) > 0);

@@ -186,4 +186,28 @@ impl Program {
     pub fn interface(&self, call: &Call) -> &Procedure {
         &self[call.callee.interface()]
     }
+
+    /// Whether an inner loop's bound can be read even if the loops around it never run.
+    pub fn is_always_there(&self, bound: ExprId) -> bool {
+        let mut is_there = true;
+        match &self[bound].kind {
+            ExprKind::Intrinsic(Intrinsic::Size | Intrinsic::Lbound | Intrinsic::Ubound, arguments)
+                if arguments[0].is_some_and(|it| self.whole_variable(it).is_some()) =>
+            {
+                return true;
+            }
+            ExprKind::Designator(Designator { base, steps }) => {
+                let is_inside = |step: &Step| matches!(*step, Step::Component { of, index } if !self[of].components[index].entity.is_descriptor());
+                // A pointer component that the region maps has become an associate name.
+                let base = &self[*base];
+                is_there = !base.pointer
+                    && !base.allocatable
+                    && base.storage != Storage::Associate
+                    && steps.iter().all(is_inside);
+            }
+            _ => {}
+        }
+        self[bound].kind.for_each_child(&mut |child| is_there &= self.is_always_there(child));
+        is_there
+    }
 }
