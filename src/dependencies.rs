@@ -1,4 +1,4 @@
-//! The rule for make that `-MD` writes.
+//! The rule for make that `-M` and `-MD` write.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use crate::failure::Result;
 use crate::output;
 
 /// `sources` starts with the compiled file, and goes on with its includes and the module files that it read.
-pub fn write(options: &Dependencies, object: &Path, sources: &[&Path]) -> Result<()> {
+pub fn write(options: &Dependencies, object: &Path, path: &Path, sources: &[&Path]) -> Result<()> {
     let target = options.target.clone().unwrap_or_else(|| escaped(object));
     let mut names = Vec::new();
     for name in sources.iter().filter(|source| source.is_file()).map(|source| escaped(source)) {
@@ -19,9 +19,9 @@ pub fn write(options: &Dependencies, object: &Path, sources: &[&Path]) -> Result
     if options.phony {
         rule.extend(names.iter().skip(1).map(|name| format!("{name}:\n")));
     }
-    let path = options.file.clone().unwrap_or_else(|| object.with_extension("d"));
-    output::refuse_overwriting(&path, sources.iter().copied())?;
-    output::write(&path, rule.as_bytes())
+
+    output::refuse_overwriting(path, sources.iter().copied())?;
+    output::write(path, rule.as_bytes())
 }
 
 fn escaped(path: &Path) -> String {

@@ -55,6 +55,16 @@ impl Failure {
     }
 }
 
+/// For what has no place in a source.
+pub fn warn(message: &str, format: Format) {
+    tell(&match format {
+        Format::Json => {
+            format!("{}\n", serde_json::json!({ "severity": "warning", "message": message, "span": null }))
+        }
+        _ => format!("accc: warning: {message}\n"),
+    });
+}
+
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn tell(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());

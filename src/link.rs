@@ -30,6 +30,11 @@ pub fn c_compiler() -> std::result::Result<PathBuf, Error> {
     which::which("cc").map_err(|_| Error::new("`cc` was not found: run `apt-get install gcc`"))
 }
 
+/// The words that make the C compiler link with LLVM's linker.
+pub fn linker_choice() -> Result<[OsString; 3]> {
+    Ok(["-fuse-ld=lld".into(), "-B".into(), toolkit::lld()?.with_file_name("").into()])
+}
+
 pub fn io_library() -> std::result::Result<PathBuf, Error> {
     let answer = Command::new(c_compiler()?).arg("-print-file-name=libgfortran.a").output();
     let path = answer.map(|answer| PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim_end()));
@@ -114,7 +119,7 @@ fn run_linker(
 ) -> Result<String> {
     let compiler = c_compiler()?;
     let mut command = Command::new(&compiler);
-    command.arg("-fuse-ld=lld").arg("-B").arg(toolkit::lld()?.with_file_name("")).arg("-Wl,--gc-sections");
+    command.args(linker_choice()?).arg("-Wl,--gc-sections");
     // Rust's library has routines for reals of kind 16 and some of libm's too, but they know nothing of rounding modes and flags.
     command
         .args(operands)

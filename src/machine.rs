@@ -32,10 +32,8 @@ fn nvidia() -> Vec<Gpu> {
     String::from_utf8_lossy(&report).lines().filter_map(nvidia_target).collect()
 }
 
-/// A card runs the PTX of any older capability.
 fn nvidia_target(capability: &str) -> Option<Gpu> {
-    let card: u32 = capability.trim().replace('.', "").parse().ok()?;
-    Gpu::all().filter(|gpu| matches!(gpu, Gpu::Nvidia(known) if *known <= card)).max()
+    Gpu::for_nvidia_card(capability.trim().replace('.', "").parse().ok()?)
 }
 
 fn amd() -> impl Iterator<Item = Gpu> {

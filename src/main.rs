@@ -13,6 +13,7 @@ mod machine;
 mod order;
 mod output;
 mod plan;
+mod probes;
 mod remarks;
 
 use std::process::ExitCode;
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
     internal_error::report_from_now_on();
     let result = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS),
+        Ok(Command::AskCCompiler(question)) => probes::ask_c_compiler(question),
         Ok(Command::Doctor) => doctor::run(),
         Ok(Command::Serve(mut settings)) => {
             settings.source.include_folders.extend(machine::mpi_folders());

@@ -15,7 +15,7 @@ use accc_frontend::tree;
 use rayon::prelude::*;
 
 use crate::arguments::{Goal, Input, Settings};
-use crate::failure::{Failure, Result, tell};
+use crate::failure::{Failure, Result, tell, warn};
 use crate::internal_error::{self, now_compiling};
 use crate::{dependencies, link, order, output};
 
@@ -26,6 +26,7 @@ enum Checked {
 }
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
+    settings.notices.iter().filter(|_| settings.warnings).for_each(|notice| warn(notice, settings.format));
     let scratch = output::scratch_folder()?;
     let plan = Plan { settings, scratch: scratch.path() };
     let sources: Vec<_> = settings.inputs.iter().filter_map(Input::source).collect();
@@ -37,7 +38,7 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
         return plan.preprocess(&sources).map(|()| ExitCode::SUCCESS);
     }
     let checked = plan.check(&sources)?;
-    if settings.goal == Goal::Check {
+    if matches!(settings.goal, Goal::Check | Goal::Dependencies) {
         return Ok(ExitCode::SUCCESS);
     }
     let compiled: Vec<_> =
@@ -98,10 +99,9 @@ impl Plan<'_> {
             let file = source::preprocess(&path.to_string_lossy(), &text, &self.settings.source);
             self.report(&file.diagnostics, &file.sources)?;
             self.note_inputs(path, &file.sources, &[])?;
-            output::write(
-                &self.destination(path),
-                &source::bytes_of(&file.text(self.settings.line_markers)),
-            )?;
+            let text =
+                if self.settings.lists_macros { file.macros } else { file.text(self.settings.line_markers) };
+            output::write(&self.destination(path), &source::bytes_of(&text))?;
         }
         Ok(())
     }
@@ -112,10 +112,15 @@ impl Plan<'_> {
         let inputs: Vec<_> = included.chain(modules.iter().map(PathBuf::as_path)).collect();
         let destination = self.destination(path);
         output::refuse_overwriting(&destination, inputs.iter().copied())?;
-        self.settings
-            .dependencies
-            .as_ref()
-            .map_or(Ok(()), |options| dependencies::write(options, &destination, &inputs))
+        let Some(options) = &self.settings.dependencies else { return Ok(()) };
+        // Where no object is made, the rule is for the one that `-c` would make.
+        let usual_object = Path::new(path.file_name().unwrap_or_default()).with_extension("o");
+        let (object, file) = match self.settings.goal {
+            Goal::Dependencies => (usual_object, destination),
+            _ if destination == Path::new("-") => (usual_object.clone(), usual_object.with_extension("d")),
+            _ => (destination.clone(), destination.with_extension("d")),
+        };
+        dependencies::write(options, &object, options.file.as_ref().unwrap_or(&file), &inputs)
     }
 
     /// Runs the front end, and writes module files. A file is not analysed if one that it needs has errors.

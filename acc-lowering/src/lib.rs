@@ -16,5 +16,8 @@ pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Resul
     progress::start(sources);
     let module = fortran::Lowering::new(program, sources, options, &acc::OpenAcc::default()).file();
     progress::reach(Span::default());
+    if let (Ok(module), true) = (&module, options.integers_wrap) {
+        module.allow_overflow();
+    }
     module
 }

@@ -12,6 +12,8 @@ pub struct Options {
     pub denormals_are_zero: bool,
     /// Assignment never allocates an array, as in Fortran 95.
     pub keeps_allocations: bool,
+    /// An integer that overflows wraps around.
+    pub integers_wrap: bool,
     /// Ask for huge pages for the large arrays that are about to be filled.
     pub huge_pages: bool,
     /// Of unformatted files whose `open` names none.

@@ -15,7 +15,7 @@ pub struct Options {
     pub exact_exceptions: bool,
     /// An LLVM processor name or `native`; the baseline of the architecture without one.
     pub cpu: Option<String>,
-    /// Extensions of the instruction set beyond the processor's, by LLVM's names.
+    /// Extensions of the instruction set beyond the processor's, by LLVM's names. One after `-` is taken away.
     #[serde(default)]
     pub extensions: Vec<String>,
     pub line_tables: bool,
@@ -69,6 +69,11 @@ impl Gpu {
             }
             None => AMD_CHIPS.contains(&name).then(|| Gpu::Amd(name.to_owned())),
         }
+    }
+
+    /// A card runs the PTX of any older capability.
+    pub fn for_nvidia_card(capability: u32) -> Option<Gpu> {
+        NVIDIA_CAPABILITIES.into_iter().rfind(|&known| known <= capability).map(Gpu::Nvidia)
     }
 
     pub fn all() -> impl Iterator<Item = Gpu> {

@@ -255,3 +255,17 @@ impl Builder {
             .fold(self.undefined(ty), |whole, (index, &field)| self.with_member(whole, &[index], field))
     }
 }
+
+impl crate::Module {
+    /// Takes back every promise of [`Builder::no_overflow`].
+    pub fn allow_overflow(&self) {
+        for op in self
+            .op()
+            .walk()
+            .into_iter()
+            .filter(|op| [Kind::ADDI, Kind::SUBI, Kind::MULI].contains(&op.kind()))
+        {
+            op.set_attribute("overflowFlags", Attribute::parse("#arith.overflow<none>"));
+        }
+    }
+}

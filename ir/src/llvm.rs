@@ -86,7 +86,8 @@ impl Machine {
                 None if cfg!(target_arch = "x86_64") => ("x86-64".to_owned(), String::new()),
                 None => ("generic".to_owned(), String::new()),
             };
-            features.extend(extensions.iter().map(|name| format!(",+{name}")));
+            let sign = |name: &str| if name.starts_with('-') { "" } else { "+" };
+            features.extend(extensions.iter().map(|name| format!(",{}{name}", sign(name))));
             if cfg!(target_arch = "x86_64") {
                 // Separate loads beat the gather instructions on AMD's cores, and on Intel's since their microcode updates.
                 features += ",+prefer-no-gather,+prefer-no-scatter";

@@ -44,8 +44,8 @@ impl Request {
             | "-fno-unsafe-math-optimizations"
             | "-fno-finite-math-only" => self.fast = false,
             "-Kieee" | "-Knoieee" => self.strict = flag == "-Kieee",
-            "-Mfma" => self.unfused = false,
-            "-Mnofma" | "-mno-fma" => self.unfused = true,
+            "-Mfma" | "-fma" => self.unfused = false,
+            "-Mnofma" | "-nofma" | "-mno-fma" => self.unfused = true,
             "-frounding-math" | "-fsignaling-nans" | "-ftrapping-math" => self.observes_state = true,
             "-Mflushz" | "-Mnoflushz" => self.flush_to_zero = flag == "-Mflushz",
             "-Mdaz" | "-Mnodaz" => self.denormals_are_zero = flag == "-Mdaz",
@@ -60,6 +60,8 @@ impl Request {
             ("-ffp-contract", _) => {
                 return Err(usage(format!("`{name}=` takes off, on or fast, not `{value}`")));
             }
+            // Only some operations may be relaxed, and accc relaxes all or none.
+            ("-Mfprelaxed", _) => {}
             ("-ffpe-trap" | "-Ktrap", _) => {
                 for word in value.split(',').filter(|word| !word.is_empty()) {
                     self.traps = match TRAPS.iter().find(|(known, _)| *known == word) {

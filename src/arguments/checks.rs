@@ -23,8 +23,8 @@ impl Request {
             "-fno-bounds-check" | "-Mnobounds" => self.checks.bounds = false,
             "-Mchkptr" | "-Mnochkptr" => self.checks.pointers = flag == "-Mchkptr",
             "-fcheck-array-temporaries" => self.checks.array_temporaries = true,
-            "-frecursive" | "-Mrecursive" => self.recursive = true,
-            "-fno-recursive" | "-Mnorecursive" => self.recursive = false,
+            "-frecursive" | "-Mrecursive" | "-Mreentrant" => self.recursive = true,
+            "-fno-recursive" | "-Mnorecursive" | "-Mnoreentrant" => self.recursive = false,
             "-finit-derived" => initial.derived = true,
             "-finit-local-zero" => {
                 (initial.integer, initial.real) = (Some(0), Some(InitialReal::Zero));

@@ -8,121 +8,19 @@ use accc_frontend::diagnostic::{Code, Format};
 use accc_frontend::source::{Form, MacroOption};
 use accc_lowering::ByteOrder;
 
+use super::ignored::{self, is_among};
 use super::{Goal, Input, Reader, usage};
 use crate::failure::Result;
 
 /// Flags with an operand, which may be joined to them. Each comes before any that it starts with.
-const WITH_OPERAND: &[&str] = &[
-    "-o",
-    "-I",
-    "-isystem",
-    "-J",
-    "-module-dir",
-    "-module",
-    "-D",
-    "-U",
-    "-L",
-    "-l",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-Xlinker",
-];
+const WITH_OPERAND: &str = "-o -I -isystem -iquote -idirafter -fintrinsic-modules-path -J -module-dir -module -D -U \
+    -L -l -MF -MT -MQ -Xlinker -Xpreprocessor -x -R --param";
 
-const FOR_THE_LINKER: &[&str] =
-    &["-shared", "-rdynamic", "-pie", "-no-pie", "-s", "-pthread", "-static-libgcc", "-Wl,*"];
+/// Flags whose operand is the next word.
+const BEFORE_OPERAND: &str = "-rpath -soname -z -u -T -tp -pc --diag_suppress";
 
-/// They tune, warn, or ask for what accc does anyway. A last `*` stands for any text.
-const WITHOUT_EFFECT: &[&str] = &[
-    "-W*",
-    "-pedantic*",
-    "-fdiagnostics-*",
-    "-fmax-errors=*",
-    "-fmessage-length=*",
-    "-Minform=*",
-    "-Mstandard",
-    "-Mlist",
-    "-fPIC",
-    "-fpic",
-    "-fPIE",
-    "-fpie",
-    "-m64",
-    "-pipe",
-    "-frecord-marker=4",
-    "-mtune=*",
-    "-msse*",
-    "-mavx*",
-    "-mfpmath=sse",
-    "-mprefer-vector-width=*",
-    "-static-libgfortran",
-    "-funroll-*",
-    "-fno-unroll-loops",
-    "-ftree-vectorize",
-    "-fno-tree-vectorize",
-    "-fpeel-loops",
-    "-fprefetch-loop-arrays",
-    "-finline-*",
-    "-fno-inline*",
-    "-flto*",
-    "-fno-lto",
-    "-fomit-frame-pointer",
-    "-fno-omit-frame-pointer",
-    "-ffunction-sections",
-    "-fdata-sections",
-    "-fstack-protector*",
-    "-fstack-clash-protection",
-    "-fcf-protection*",
-    "-fno-semantic-interposition",
-    "-ftree-parallelize-loops=*",
-    "-fopenacc-dim=*",
-    "-ffloat-store",
-    "-fmax-identifier-length=*",
-    "-fmax-array-constructor=*",
-    "-fstack-arrays",
-    "-fno-stack-arrays",
-    "-fopt-info*",
-    "-fbacktrace",
-    "-fno-backtrace",
-    "-traceback",
-    "-fno-math-errno",
-    "-fno-trapping-math",
-    "-fprotect-parens",
-    "-fno-protect-parens",
-    "-fsigned-zeros",
-    "-ffrontend-*",
-    "-fno-frontend-*",
-    "-faggressive-function-elimination",
-    "-fexternal-blas",
-    "-fblas-matmul-limit=*",
-    "-fwhole-file",
-    "-fno-strict-aliasing",
-    "-fstrict-aliasing",
-    "-ffree-line-length-*",
-    "-fallow-argument-mismatch",
-    "-fallow-invalid-boz",
-    "-fcray-pointer",
-    "-fdollar-ok",
-    "-funderscoring",
-    "-fno-second-underscore",
-    "-fno-openmp",
-    "-nomp",
-    "-Mchkstk",
-    "-Mchkfpstk",
-    "-Mneginfo*",
-    "-Mipa*",
-    "-Minline*",
-    "-Mvect*",
-    "-Munroll*",
-    "-Mcache_align",
-    "-Mlarge_arrays",
-    "-Mstack_arrays",
-];
-
-pub(super) fn is_among(flag: &str, patterns: &[&str]) -> bool {
-    patterns
-        .iter()
-        .any(|pattern| pattern.strip_suffix('*').map_or(flag == *pattern, |start| flag.starts_with(start)))
-}
+const FOR_THE_LINKER: &str = "-shared -static -static-pie -rdynamic -pie -no-pie -s -pthread -static-libgcc \
+    -nostartfiles -fuse-ld=* --sysroot=* -Wl,*";
 
 impl Reader {
     pub(super) fn flag(&mut self, word: &OsStr) -> Result<()> {
@@ -131,17 +29,21 @@ impl Reader {
             self.settings.inputs.push(Input::LinkerOption(word.to_owned()));
             return Ok(());
         }
-        if let Some(name) = WITH_OPERAND.iter().find(|name| flag.starts_with(*name)) {
+        if let Some(words) = flag.strip_prefix("-Wp,") {
+            self.read_next(for_preprocessor(words));
+            return Ok(());
+        }
+        let joined = WITH_OPERAND.split(' ').find(|name| flag.starts_with(name));
+        if let Some(name) = joined.or(BEFORE_OPERAND.split(' ').find(|name| flag == *name)) {
             let operand = match &word.as_bytes()[name.len()..] {
                 [] => self
                     .words
-                    .next()
+                    .pop_front()
                     .filter(|next| !next.is_empty())
                     .ok_or_else(|| usage(format!("`{name}` needs a value after it")))?,
                 joined => OsStr::from_bytes(joined).to_owned(),
             };
-            self.flag_with_operand(name, operand);
-            return Ok(());
+            return self.flag_with_operand(name, operand);
         }
         let known = match flag.split_once('=') {
             Some((name, value)) => {
@@ -156,30 +58,70 @@ impl Reader {
                     || self.checks.switch(&flag)
             }
         };
-        if known || (is_among(&flag, WITHOUT_EFFECT) && !flag.starts_with("-Wp,")) {
+        if known || ignored::has_no_effect(&flag) {
+            return Ok(());
+        }
+        if ignored::is_not_provided(&flag) {
+            self.settings.notices.push(format!("`{flag}` has no effect: accc does not add that to programs"));
             return Ok(());
         }
         Err(usage(match flag.as_ref() {
-            "-fopenmp" | "-mp" | "-qopenmp" => {
+            _ if is_among(&flag, "-fopenmp -mp -mp=* -qopenmp") => {
                 format!("`{flag}` is not supported: accc reads OpenMP directives as comments")
             }
             _ => format!("`{flag}` is not supported; `accc --help` lists the main options"),
         }))
     }
 
-    fn flag_with_operand(&mut self, name: &str, operand: OsString) {
+    fn flag_with_operand(&mut self, name: &str, operand: OsString) -> Result<()> {
         let settings = &mut self.settings;
         let text = operand.to_string_lossy().into_owned();
         match name {
             "-o" => settings.output = Some(operand.into()),
-            "-I" | "-isystem" => settings.source.include_folders.push(operand.into()),
+            "-I" | "-isystem" | "-iquote" | "-idirafter" => {
+                settings.source.include_folders.push(operand.into())
+            }
+            "-fintrinsic-modules-path" => {
+                settings.source.include_folders.push(text.trim_start_matches('=').into())
+            }
             "-J" | "-module" | "-module-dir" => settings.module_folder = Some(operand.into()),
             "-D" => settings.source.macros.push(MacroOption::Define(text)),
             "-U" => settings.source.macros.push(MacroOption::Undefine(text)),
             "-MF" => self.dependencies.file = Some(operand.into()),
             "-MT" | "-MQ" => self.dependencies.target = Some(text),
+            "-x" => self.language(&text)?,
+            "-Xpreprocessor" => self.read_next([operand]),
+            "-tp" | "-pc" => self.read_next([format!("{name}={text}").into()]),
+            "--param" | "--diag_suppress" => {}
+            "-R" | "-rpath" | "-soname" => {
+                let name = if name == "-R" { "-rpath" } else { name };
+                self.read_next(["-Xlinker".into(), name.into(), "-Xlinker".into(), operand])
+            }
+            "-L" | "-l" => {
+                settings.inputs.push(Input::LinkerOption([name.as_ref(), &*operand].join(OsStr::new(""))))
+            }
             _ => settings.inputs.extend([name.into(), operand].map(Input::LinkerOption)),
         }
+        Ok(())
+    }
+
+    /// `-x`, after which every file is a source.
+    fn language(&mut self, name: &str) -> Result<()> {
+        self.takes_any_name = name != "none";
+        let source = &mut self.settings.source;
+        match name {
+            "none" | "f95" => {}
+            "f95-cpp-input" => source.preprocess = Some(true),
+            "f77" => source.form = Some(Form::Fixed),
+            "f77-cpp-input" => (source.form, source.preprocess) = (Some(Form::Fixed), Some(true)),
+            _ if source.preprocess == Some(true) && name == "c" => {}
+            _ => {
+                return Err(usage(format!(
+                    "`-x` takes f95, f77, either with -cpp-input, or none, not `{name}`"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn flag_with_value(&mut self, name: &str, value: &str) -> Result<bool> {
@@ -187,11 +129,17 @@ impl Reader {
         match name {
             "-acc" => {
                 self.settings.source.openacc = true;
-                self.targets.devices(value)?;
+                for word in value.split(',') {
+                    match word {
+                        "verystrict" => self.settings.language.very_strict = true,
+                        _ => self.targets.devices(word)?,
+                    }
+                }
             }
+            "-target" => self.targets.devices(value)?,
             "-stdpar" => {
                 self.settings.language.stdpar = true;
-                self.targets.devices(value)?;
+                self.targets.devices(value.trim_end_matches(":acc"))?;
             }
             "-fconvert" => {
                 let order = ByteOrder::named(value)
@@ -203,11 +151,8 @@ impl Reader {
                 self.settings.source.openacc = true;
                 self.targets.accelerators(value)?;
             }
-            "-foffload" => self.targets.devices(match value {
-                "disable" => "multicore",
-                "nvptx-none" => "gpu,multicore",
-                _ => return Err(one_of("disable or nvptx-none")),
-            })?,
+            "-foffload" => self.targets.offload(value)?,
+            "-foffload-options" => self.targets.offload_options(value)?,
             "-mcmodel" => {
                 self.settings.backend.large_data = match value {
                     "small" => false,
@@ -268,14 +213,23 @@ impl Reader {
             "-c" => self.aim_at(Goal::Compile(Output::Object))?,
             "-O0" => self.optimisation = Some(0),
             "-O" | "-O1" | "-Og" => self.optimisation = Some(1),
-            "-O2" | "-Os" => self.optimisation = Some(2),
-            "-O3" | "-O4" | "-fast" | "-fastsse" => self.optimisation = Some(3),
+            "-O2" | "-Os" | "-Oz" => self.optimisation = Some(2),
+            "-O3" | "-O4" | "-O5" | "-fast" | "-fastsse" => self.optimisation = Some(3),
             "-Ofast" => (self.optimisation, self.arithmetic.fast) = (Some(3), true),
             _ if let Some(name) = flag.strip_prefix("-m").and_then(super::processors::extension) => {
                 settings.backend.extensions.push(name.to_owned())
             }
+            _ if let Some(name) = flag.strip_prefix("-mno-").and_then(super::processors::extension)
+                && name != "fma" =>
+            {
+                settings.backend.extensions.push(format!("-{name}"))
+            }
+            "-fwrapv" | "-fno-strict-overflow" => settings.lowering.integers_wrap = true,
+            "-fno-wrapv" | "-fstrict-overflow" => settings.lowering.integers_wrap = false,
+            "-c++libs" => self.read_next(["-lstdc++".into()]),
+            "-Bstatic" | "-Bdynamic" => self.read_next([format!("-Wl,{flag}").into()]),
             "-g0" => settings.backend.line_tables = false,
-            _ if is_among(flag, &["-g", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-gopt"]) => {
+            _ if is_among(flag, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gopt -gline-tables-only") => {
                 settings.backend.line_tables = true
             }
             "-byteswapio" | "-Mbyteswapio" => settings.lowering.byte_order = Some(ByteOrder::Swap),
@@ -287,9 +241,15 @@ impl Reader {
             _ if let Some(code) = flag.strip_prefix("-Wno-").and_then(Code::from_name) => {
                 settings.silenced.push(code)
             }
-            "-v" => settings.verbose = true,
+            "-v" | "--verbose" => settings.verbose = true,
             "-P" => settings.line_markers = false,
             "-MD" | "-MMD" => self.lists_dependencies = true,
+            "-M" | "-MM" => {
+                self.lists_dependencies = true;
+                self.aim_at(Goal::Dependencies)?
+            }
+            "-dM" => settings.lists_macros = true,
+
             "-MP" => self.dependencies.phony = true,
             _ => return Ok(false),
         }
@@ -305,10 +265,15 @@ impl Reader {
             "-stdpar" => language.stdpar = true,
             "-cpp" | "-Mpreprocess" => source.preprocess = Some(true),
             "-nocpp" | "-fpreprocessed" => source.preprocess = Some(false),
-            "-ffixed-form" | "-Mfixed" => source.form = Some(Form::Fixed),
-            "-ffree-form" | "-Mfree" => source.form = Some(Form::Free),
+            "-ffixed-form" | "-Mfixed" | "-Mnofree" | "-Mnofreeform" => source.form = Some(Form::Fixed),
+            "-ffree-form" | "-Mfree" | "-Mfreeform" | "-Mnofixed" => source.form = Some(Form::Free),
             "-fbackslash" | "-Mnobackslash" => source.escapes = true,
             "-fno-backslash" | "-Mbackslash" => source.escapes = false,
+            "-fd-lines-as-code" | "-Mdlines" => source.debug_lines = true,
+            "-fd-lines-as-comments" | "-Mnodlines" => source.debug_lines = false,
+            "-fno-default-real-8" | "-r4" | "-Mnor8" => language.kinds.real = 4,
+            "-fno-default-integer-8" | "-i4" | "-Mi4" => language.kinds.integer = 4,
+            "-fno-implicit-none" | "-Mnodclchk" => language.implicit_none = false,
             "-Mextend" => source.fixed_line_length = 132,
             "-fdefault-real-8" | "-r8" | "-Mr8" => language.kinds.real = 8,
             "-fdefault-real-10" => (language.kinds.real, language.kinds.double) = (10, Some(16)),
@@ -346,9 +311,19 @@ impl Reader {
         match &self.settings.goal {
             Goal::Run(_) => return Err(usage("`accc run` cannot stop before it has linked")),
             earlier if *earlier == Goal::Link || *earlier == object => self.settings.goal = goal,
+            Goal::Preprocess if goal == Goal::Dependencies => self.settings.goal = goal,
+            Goal::Dependencies if goal == Goal::Preprocess => {}
             earlier if *earlier == goal || goal == object => {}
             _ => return Err(usage("only one of `-E`, `-S`, `-fsyntax-only` and `--emit` may be given")),
         }
         Ok(())
     }
+}
+
+/// The words of `-Wp,`, where `-MD` names its file.
+fn for_preprocessor(list: &str) -> Vec<OsString> {
+    let words = list
+        .split(',')
+        .flat_map(|word| [word].into_iter().chain(is_among(word, "-MD -MMD").then_some("-MF")));
+    words.map(OsString::from).collect()
 }

@@ -3,11 +3,14 @@
 mod arithmetic;
 mod checks;
 mod flags;
+mod ignored;
 mod processors;
 mod targets;
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use accc_backend::Output;
@@ -16,11 +19,15 @@ use accc_frontend::sema;
 use accc_frontend::source;
 
 use crate::failure::{Failure, Result};
+use crate::probes;
 
 const FORTRAN_EXTENSIONS: &[&str] = &["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18"];
 
+const MOST_NESTED_RESPONSE_FILES: usize = 16;
+
 pub enum Command {
     Print(String),
+    AskCCompiler(OsString),
     Doctor,
     /// The language server, which checks files as these settings would.
     Serve(Box<Settings>),
@@ -30,6 +37,8 @@ pub enum Command {
 #[derive(Debug, PartialEq)]
 pub enum Goal {
     Preprocess,
+    /// The rule for make, and the module files.
+    Dependencies,
     Check,
     AccIr,
     Compile(Output),
@@ -70,7 +79,10 @@ pub struct Settings {
     pub warnings_are_errors: bool,
     pub remarks: bool,
     pub line_markers: bool,
+    pub lists_macros: bool,
     pub verbose: bool,
+    /// Warnings about the command line.
+    pub notices: Vec<String>,
 }
 
 impl Settings {
@@ -148,7 +160,9 @@ fn usage(message: impl Into<String>) -> Failure {
 
 /// What the flags have said so far. Some settings depend on several flags, and are decided last.
 struct Reader {
-    words: std::vec::IntoIter<OsString>,
+    words: VecDeque<OsString>,
+    /// After `-x`, or under `-E`: CMake gives that a C file, to learn which macros are defined.
+    takes_any_name: bool,
     settings: Settings,
     optimisation: Option<u8>,
     targets: targets::Request,
@@ -166,7 +180,7 @@ struct Reader {
 
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
     let mut words: Vec<_> = words.into_iter().collect();
-    let version = format!("accc {}\n", env!("CARGO_PKG_VERSION"));
+
     let (mut goal, mut serves) = (Goal::Link, false);
     match words.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>().as_slice() {
         [] => return Err(usage("no input files; `accc --help` shows how to use accc")),
@@ -179,7 +193,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
             words = words.into_iter().skip(1).filter(|word| word != "--stdio").collect();
             (goal, serves) = (Goal::Check, true);
         }
-        ["-v"] => return Ok(Command::Print(version)),
+        ["-v"] => return Ok(Command::Print(probes::version())),
         ["run", rest @ ..] => {
             let end = 1 + rest.iter().position(|word| *word == "--").unwrap_or(rest.len());
             goal = Goal::Run(words.drain(end..).skip(1).collect());
@@ -187,19 +201,21 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
         }
         _ => {}
     }
-    // `-E` takes any text: CMake gives it a C file, to learn which macros are defined.
+    let words = with_response_files(words, 0)?;
     let preprocesses = words.iter().any(|word| word == "-E");
     let mut reader = Reader::new(words, goal);
     reader.settings.source.preprocess = preprocesses.then_some(true);
-    while let Some(word) = reader.words.next() {
+    reader.takes_any_name = preprocesses;
+    while let Some(word) = reader.words.pop_front() {
         match word.to_str() {
             Some("--help" | "-help" | "-h") => {
                 return Ok(Command::Print(include_str!("help.txt").to_owned()));
             }
-            Some("--version" | "-V") => return Ok(Command::Print(version)),
-            Some("-dumpversion") => return Ok(Command::Print(format!("{}\n", env!("CARGO_PKG_VERSION")))),
+            Some(word) if let Some(answer) = probes::answer(word) => return Ok(Command::Print(answer)),
+            Some(question) if probes::is_for_c_compiler(question) => return Ok(Command::AskCCompiler(word)),
+            Some("-") => reader.settings.inputs.push(Input::Source("/dev/stdin".into())),
             _ if word.as_encoded_bytes().starts_with(b"-") => reader.flag(&word)?,
-            _ if preprocesses => reader.settings.inputs.push(Input::Source(word.into())),
+            _ if reader.takes_any_name => reader.settings.inputs.push(Input::Source(word.into())),
             _ => reader.settings.inputs.push(Input::named(word.into())?),
         }
     }
@@ -213,7 +229,30 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
     }
 }
 
+/// Each `@FILE` stands for the words in that file.
+fn with_response_files(words: Vec<OsString>, depth: usize) -> Result<Vec<OsString>> {
+    let mut all = Vec::new();
+    for word in words {
+        let Some(name) = word.as_bytes().strip_prefix(b"@") else {
+            all.push(word);
+            continue;
+        };
+        let path = Path::new(std::ffi::OsStr::from_bytes(name));
+        let text = std::fs::read(path).map_err(Failure::cannot("read", path))?;
+        let inner = shlex::bytes::split(&text).filter(|_| depth < MOST_NESTED_RESPONSE_FILES);
+        let inner =
+            inner.ok_or_else(|| usage(format!("`{}` has an open quote, or names itself", path.display())))?;
+        all.extend(with_response_files(inner.into_iter().map(OsString::from_vec).collect(), depth + 1)?);
+    }
+    Ok(all)
+}
+
 impl Reader {
+    /// For a flag that is another spelling of these.
+    fn read_next(&mut self, words: impl IntoIterator<Item = OsString, IntoIter: DoubleEndedIterator>) {
+        words.into_iter().rev().for_each(|word| self.words.push_front(word));
+    }
+
     fn new(words: Vec<OsString>, goal: Goal) -> Reader {
         let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let builtin_includes = vec![("openacc_lib.h", sema::OPENACC_LIB)];
@@ -233,10 +272,13 @@ impl Reader {
             warnings_are_errors: false,
             remarks: false,
             line_markers: true,
+            lists_macros: false,
             verbose: false,
+            notices: Vec::new(),
         };
         Reader {
-            words: words.into_iter(),
+            words: words.into(),
+            takes_any_name: false,
             settings,
             optimisation: None,
             targets: targets::Request::default(),
@@ -290,6 +332,10 @@ impl Reader {
         settings.lowering.huge_pages = settings.backend.optimisation >= 2 && !settings.backend.sanitize;
         self.checks.apply(&mut settings);
         self.arithmetic.apply(&mut settings);
+        let outdated = |card| {
+            format!("`{card}` is older than any card that accc compiles for, so it is read as `sm_70`")
+        };
+        settings.notices.extend(self.targets.outdated.iter().map(outdated));
         settings.backend.unfused |= self.targets.unfused;
         settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
         settings.backend.sanitize &= settings.source.openacc;

@@ -13,12 +13,13 @@ const KNOWN: &str = "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 \
 
 /// LLVM's name for what gfortran or nvfortran calls `name`.
 pub(super) fn named(name: &str) -> Result<String> {
-    let own = match name {
+    let own = match name.trim_end_matches("-64") {
+        "x86" => name.into(),
         "host" => "native".into(),
-        "px" | "generic" => "x86-64".into(),
+        "px" | "generic" | "x64" => "x86-64".into(),
         "icelake" => "icelake-server".into(),
         "zen" => "znver1".into(),
-        _ => name.replace("zen", "znver"),
+        name => name.replace("zen", "znver"),
     };
     match KNOWN.split(' ').any(|known| known == own) {
         true => Ok(own),

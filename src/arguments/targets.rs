@@ -2,28 +2,24 @@
 
 use accc_backend::{Gpu, Targets};
 
-use super::flags::is_among;
+use super::ignored::is_among;
 use super::usage;
 use crate::failure::Result;
 
 /// For `-acc=gpu` on a machine without one. Newer NVIDIA cards run its PTX too.
 const USUAL_GPU: Gpu = Gpu::Nvidia(80);
 
-/// nvfortran's options of `-gpu=` that only tune, report, or allow what accc need not do.
-const WITHOUT_EFFECT: &[&str] = &[
-    "cuda*",
-    "fastmath",
-    "lineinfo",
-    "loadcache:*",
-    "maxregcount:*",
-    "mem:separate*",
-    "nomanaged",
-    "nordc",
-    "pinned",
-    "ptxinfo",
-    "rdc",
-    "unroll",
-];
+/// For `-foffload=amdgcn-amdhsa` on a machine without such a card.
+const USUAL_AMD_CHIP: &str = "gfx90a";
+
+/// nvfortran's options of `-acc=` that only report, or allow what accc need not do.
+const ACC_WITHOUT_EFFECT: &str = "strict legacy autopar noautopar wait nowait routineseq noroutineseq routinepar \
+    noroutinepar required norequired";
+
+/// The same of `-gpu=`.
+const WITHOUT_EFFECT: &str = "cuda* debug nodebug lineinfo nolineinfo keep* ptxinfo fastmath math_uniform noflushz \
+    loadcache:* maxregcount:* stacklimit:* tripcount:* mem:separate* nomanaged nounified pinned rdc nordc lto nolto \
+    unroll nounroll autocollapse noautocollapse safecache noimplicitsections llvm nollvm nvvm* gvmode nogvmode time";
 
 #[derive(Default)]
 pub(super) struct Request {
@@ -31,19 +27,23 @@ pub(super) struct Request {
     any_device_named: bool,
     gpu_named: bool,
     native_gpu_named: bool,
+    amd_named: bool,
+    /// Cards that were named, and are too old.
+    pub(super) outdated: Vec<String>,
     /// `nofma`. Every device runs the same kernels, so it holds for all code.
     pub(super) unfused: bool,
 }
 
 impl Request {
     pub(super) fn devices(&mut self, list: &str) -> Result<()> {
-        self.any_device_named = true;
-        for name in list.split(',') {
+        for name in list.split(',').filter(|name| !name.is_empty() && !is_among(name, ACC_WITHOUT_EFFECT)) {
+            self.any_device_named = true;
             match name {
                 "host" => self.targets.host = true,
                 "multicore" => self.targets.multicore = true,
                 "emu" => self.targets.emu = true,
                 "gpu" => self.gpu_named = true,
+                "sync" => return Err(usage("`-acc=sync` is not supported: `async` clauses always hold")),
                 _ => {
                     return Err(usage(format!(
                         "`{name}` is not a device; `-acc=` takes host, multicore, gpu and emu"
@@ -55,10 +55,20 @@ impl Request {
     }
 
     pub(super) fn gpus(&mut self, list: &str) -> Result<()> {
-        for name in list.split(',') {
+        for name in list.split(',').filter(|name| !name.is_empty()) {
             match (name, Gpu::named(name)) {
                 (_, Some(gpu)) => self.targets.gpus.push(gpu),
                 ("native" | "ccnative", _) => self.native_gpu_named = true,
+                ("ccall" | "ccall-major", _) => self.targets.gpus.extend(Gpu::all().filter(
+                    |gpu| matches!(gpu, Gpu::Nvidia(capability) if name == "ccall" || capability % 10 == 0),
+                )),
+                _ if let Some(card @ 20..130) = capability(name) => match Gpu::for_nvidia_card(card) {
+                    Some(gpu) => self.targets.gpus.push(gpu),
+                    None => {
+                        self.outdated.push(name.to_owned());
+                        self.targets.gpus.extend(Gpu::all().next())
+                    }
+                },
                 ("fma" | "nofma", _) => self.unfused = name == "nofma",
                 _ if is_among(name, WITHOUT_EFFECT) => {}
                 _ => {
@@ -68,6 +78,44 @@ impl Request {
                         known.join(", ")
                     )));
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// As in `-foffload=nvptx-none,amdgcn-amdhsa` and `-foffload=amdgcn-amdhsa=-march=gfx90a`.
+    pub(super) fn offload(&mut self, value: &str) -> Result<()> {
+        let machines = if value.starts_with('-') { "" } else { value.split('=').next().unwrap_or_default() };
+        for machine in machines.split(',').filter(|machine| !machine.is_empty()) {
+            self.amd_named |= machine.starts_with("amdgcn");
+            match machine {
+                "default" => {}
+                "disable" => self.devices("multicore")?,
+                _ if is_among(machine, "nvptx nvptx-none amdgcn amdgcn-*") => {
+                    self.devices("gpu,multicore")?
+                }
+                _ => {
+                    let choices = "nvptx-none, amdgcn-amdhsa, default or disable";
+                    return Err(usage(format!("`-foffload=` takes {choices}, not `{machine}`")));
+                }
+            }
+        }
+        self.offload_options(&value[machines.len()..])
+    }
+
+    /// The flags for GCC's device compilers, perhaps after `MACHINES=`.
+    pub(super) fn offload_options(&mut self, value: &str) -> Result<()> {
+        let flags = if value.starts_with('-') { value } else { value.split_once('=').unwrap_or_default().1 };
+        for flag in flags.split_whitespace() {
+            match flag.split_once('=') {
+                Some(("-march" | "-misa" | "-march-map", card)) => self.gpus(card)?,
+                Some(("-ffp-contract", mode)) => self.unfused = mode == "off",
+                _ if is_among(
+                    flag,
+                    "-l* -O* -g* -ffast-math -mptx=* -mxnack* -msram-ecc* -mstack-size=*",
+                ) => {}
+                _ if super::ignored::has_no_effect(flag) => {}
+                _ => return Err(usage(format!("`{flag}` is not supported for device code"))),
             }
         }
         Ok(())
@@ -98,12 +146,18 @@ impl Request {
             if found.is_empty() && self.native_gpu_named {
                 return Err(usage("`-gpu=native` found no GPU in this machine"));
             }
-            targets.gpus.extend(if found.is_empty() && self.gpu_named { vec![USUAL_GPU] } else { found });
+            let usual = if self.amd_named { Gpu::Amd(USUAL_AMD_CHIP.to_owned()) } else { USUAL_GPU };
+            targets.gpus.extend(if found.is_empty() && self.gpu_named { vec![usual] } else { found });
         }
         targets.gpus.sort();
         targets.gpus.dedup();
         Ok(targets)
     }
+}
+
+/// 90 for `cc90`, `sm_90` and `sm_90a`.
+fn capability(name: &str) -> Option<u32> {
+    name.strip_prefix("sm_").or(name.strip_prefix("cc"))?.trim_end_matches(['a', 'f']).parse().ok()
 }
 
 #[cfg(test)]
@@ -133,6 +187,20 @@ mod tests {
         let targets = request.resolve(Vec::new).unwrap();
         assert_eq!((targets.multicore, targets.gpus), (true, vec![Gpu::Nvidia(90)]));
         assert!(Request::default().accelerators("tesla:managed").is_err());
+    }
+
+    #[test]
+    fn lists_of_cards_are_read_as_other_compilers_read_them() {
+        let nvidia = |capabilities: &[u32]| (true, capabilities.iter().copied().map(Gpu::Nvidia).collect());
+        assert_eq!(chosen(Some("strict"), Some("cc60,,cc90a,keep"), &[]), nvidia(&[70, 90]));
+        assert_eq!(chosen(None, Some("ccall-major,mem:separate"), &[]), nvidia(&[70, 80, 90, 100, 120]));
+        for (value, chip) in
+            [("amdgcn-amdhsa=-O3 -march=gfx942", "gfx942"), ("amdgcn-amdhsa", USUAL_AMD_CHIP)]
+        {
+            let mut request = Request::default();
+            request.offload(value).unwrap();
+            assert_eq!(request.resolve(Vec::new).unwrap().gpus, [Gpu::Amd(chip.to_owned())]);
+        }
     }
 
     #[test]

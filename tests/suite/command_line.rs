@@ -168,6 +168,24 @@ fn the_flags_of_other_compilers_are_accepted() {
     folder
         .run("accc run hello.f90 -fast -Minform=warn -tp=native -acc=multicore -gpu=cc80 -module . -g")
         .expect_ok();
+    let nvidia = "-acc=strict -acc=gpu,verystrict -Mcray=pointer -Mnoopenmp -Mnouniform -tp zen2 -Mstack_arrays \
+        -gpu=ccall-major,mem:separate,keep,,ptxinfo -Mvect=simd:256 -Kieee -r4";
+    let gnu = "-fno-f2c -fstrict-aliasing -foffload=amdgcn-amdhsa=-march=gfx90a -foffload-options=-lm \
+        -ffile-prefix-map=/a=. -fno-tree-loop-vectorize --param max-unroll-times=4 -fcoarray=single -Wp,-DA=1";
+    folder.write("flags", gnu);
+    for flags in [nvidia, "@flags"] {
+        let checked = folder.run(&format!("accc -fsyntax-only hello.f90 {flags}"));
+        assert!(checked.succeeded() && checked.stderr.is_empty(), "{checked}");
+    }
+    let warned = folder.run("accc -fsyntax-only hello.f90 -ftrapv -gpu=cc60");
+    assert!(warned.succeeded() && warned.stderr.matches("warning").count() == 2, "{warned}");
+    for flag in ["-ff2c", "-fno-underscoring", "-fpack-derived", "-Mupcase", "-acc=sync", "-gpu=zeroinit"] {
+        folder.run(&format!("accc hello.f90 {flag}")).expect_failure(2, "is not supported");
+    }
+    let wraps =
+        "      n = huge(n) - command_argument_count()\nD     if (n + 1 < n) print '(a)', 'ok'\n      end";
+    folder.write("wraps.f", wraps);
+    folder.run("accc run wraps.f -fwrapv -fd-lines-as-code -mno-avx").expect_ok();
 }
 
 fn flags_change_the_default_kinds() {
@@ -263,6 +281,7 @@ fn make_is_told_of_includes_and_modules() {
     folder.run("accc -c grid.f90").expect_success();
     folder.run("accc -c -MD user.F90").expect_success();
     assert_eq!(folder.read("user.d"), "user.o: user.F90 \\\n  a\\ b.h \\\n  ./grid.mod\n");
+    assert_eq!(folder.run("accc -M user.F90").expect_success(), folder.read("user.d"));
 }
 
 fn parallel_make_builds_and_then_rebuilds_only_what_changed() {
@@ -315,7 +334,7 @@ fn cmake_finds_openacc_and_orders_the_modules() {
     cmake.env("FC", ACCC).args(["-B", "build", "-DOpenACC_Fortran_FLAGS=-acc=emu"]);
     let configured = outcome(cmake.arg(format!("-DCMAKE_MODULE_PATH={}", project("cmake").display())));
     assert_eq!(configured.stderr, "");
-    assert!(configured.expect_success().contains("The Fortran compiler identification is unknown"));
+    assert!(configured.expect_success().contains("The Fortran compiler identification is GNU"));
     folder.run("cmake --build build --parallel 2").expect_success();
     folder.run("env ACC_DEVICE_TYPE=emu build/model").expect_ok();
 }
@@ -333,10 +352,8 @@ fn help_fits_a_screen() {
     let folder = Folder::with(&[]);
     let help = folder.run("accc --help").expect_success();
     assert!((10..=24).contains(&help.lines().count()) && help.lines().all(|line| line.len() < 80), "{help}");
-    assert_eq!(
-        folder.run("accc --version").expect_success(),
-        format!("accc {}\n", env!("CARGO_PKG_VERSION"))
-    );
+    let version = folder.run("accc --version").expect_success();
+    assert_eq!(version.lines().next(), Some(concat!("accc ", env!("CARGO_PKG_VERSION"))));
 }
 
 fn bash_completes_commands_options_and_values() {

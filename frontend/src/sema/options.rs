@@ -19,4 +19,6 @@ pub struct Options {
     pub standard: Option<u16>,
     /// Runs `do concurrent` on the device without a directive.
     pub stdpar: bool,
+    /// What OpenACC forbids is an error, even where its meaning is clear.
+    pub very_strict: bool,
 }

@@ -52,6 +52,17 @@ pub(super) fn word_end(text: &Text, at: usize) -> usize {
 }
 
 impl Macros {
+    pub(super) fn definitions(&self) -> String {
+        let line = |(name, it): (&String, &Macro)| {
+            let parameters =
+                it.parameters.as_ref().map_or_else(String::new, |list| format!("({})", list.join(",")));
+            format!("#define {name}{parameters} {}\n", it.body.as_str())
+        };
+        let mut lines: Vec<_> = self.defined.iter().map(line).collect();
+        lines.sort();
+        lines.concat()
+    }
+
     /// `definition` is what follows `#define`.
     pub(super) fn define(&mut self, definition: &Text) -> Result<(), Diagnostic> {
         let name_end = word_end(definition, 0);

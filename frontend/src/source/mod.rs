@@ -19,6 +19,7 @@ pub use encoding::{bytes_of, codes_of};
 pub(crate) use hollerith::hidden_length;
 pub(crate) use lines::Line;
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
+pub use predefined::GNU_VERSION;
 pub(crate) use text::{Text, is_name_byte};
 
 use crate::diagnostic::Diagnostic;
@@ -49,6 +50,8 @@ pub struct Options {
     pub fixed_line_length: usize,
     /// A string that is continued in fixed form has blanks up to that column.
     pub pads_lines: bool,
+    /// In fixed form, a line that starts with `D` is code.
+    pub debug_lines: bool,
     /// A backslash in a string starts an escape.
     pub escapes: bool,
     /// Whether `!$acc` lines are directives or comments.
@@ -65,6 +68,7 @@ impl Default for Options {
             builtin_includes: Vec::new(),
             fixed_line_length: 72,
             pads_lines: true,
+            debug_lines: false,
             escapes: false,
             openacc: true,
         }
@@ -98,6 +102,8 @@ pub fn read(path: &Path) -> std::io::Result<String> {
 /// A file after preprocessing and inclusion.
 pub struct Preprocessed {
     pub(crate) lines: Vec<Text>,
+    /// A `#define` line for each macro that is defined at the end.
+    pub macros: String,
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -2,12 +2,25 @@
 
 use chrono::{DateTime, Local, NaiveDateTime};
 
+/// The release of gfortran that accc answers as, to build systems and to `#if`.
+pub const GNU_VERSION: &str = "13.1.0";
+
 const FIXED: &[&str] = &[
     "__ACCC__=1",
     concat!("__ACCC_MAJOR__=", env!("CARGO_PKG_VERSION_MAJOR")),
     concat!("__ACCC_MINOR__=", env!("CARGO_PKG_VERSION_MINOR")),
     concat!("__ACCC_PATCH__=", env!("CARGO_PKG_VERSION_PATCH")),
     concat!("__VERSION__=\"", env!("CARGO_PKG_VERSION"), "\""),
+    "__GFORTRAN__=1",
+    "__GFC_INT_1__=1",
+    "__GFC_INT_2__=1",
+    "__GFC_INT_4__=1",
+    "__GFC_INT_8__=1",
+    "__GFC_INT_16__=1",
+    "__GFC_REAL_4__=1",
+    "__GFC_REAL_8__=1",
+    "__GFC_REAL_10__=1",
+    "__GFC_REAL_16__=1",
     "_LANGUAGE_FORTRAN=1",
     "__linux__=1",
     "_LP64=1",
@@ -41,5 +54,7 @@ pub(super) fn macros(openacc: bool) -> impl Iterator<Item = String> {
     let now = now();
     let times = [r#"__DATE__="%b %e %Y""#, r#"__TIME__="%T""#, r#"__TIMESTAMP__="%a %b %e %T %Y""#];
     let fixed = FIXED.iter().copied().chain(openacc.then_some("_OPENACC=202211"));
-    fixed.map(String::from).chain(times.map(|pattern| now.format(pattern).to_string()))
+    let parts = ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"].into_iter().zip(GNU_VERSION.split('.'));
+    let version = parts.map(|(name, number)| format!("{name}={number}"));
+    fixed.map(String::from).chain(version).chain(times.map(|pattern| now.format(pattern).to_string()))
 }

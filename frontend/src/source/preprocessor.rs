@@ -20,7 +20,12 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
         form: options.form_of(name),
         preprocess: options.preprocesses(name),
         macros: Macros::default(),
-        output: Preprocessed { lines: Vec::new(), sources: SourceMap::default(), diagnostics: Vec::new() },
+        output: Preprocessed {
+            lines: Vec::new(),
+            macros: String::new(),
+            sources: SourceMap::default(),
+            diagnostics: Vec::new(),
+        },
         bytes_read: 0,
         lines_read: 0,
         bytes_written: 0,
@@ -39,6 +44,7 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
     if let Err(error) = reader.file(name, text, Span::default(), 0) {
         reader.output.diagnostics.push(error);
     }
+    reader.output.macros = reader.macros.definitions();
     reader.output
 }
 
@@ -139,6 +145,9 @@ impl Reader<'_> {
         file: &str,
         depth: usize,
     ) -> Result<(), Diagnostic> {
+        if self.options.debug_lines && self.form == Form::Fixed && line.has(0, "d") {
+            line.replace(0..1, &Text::generated(" ", line.span(0..1)));
+        }
         if self.preprocess {
             line = self.expand_line(line, rest)?;
         }
