@@ -16,6 +16,9 @@ end program
 subroutine add_up(number)
   use mpi
   implicit none
-  integer :: number, error
+  integer :: number, error, request
+  request = mpi_request_null
+  ! Two scalars for arrays, which the module's interface does not allow.
+  call mpi_waitall(1, request, mpi_status_ignore(1), error)
   call mpi_allreduce(mpi_in_place, number, 1, mpi_integer, mpi_sum, mpi_comm_world, error)
 end subroutine

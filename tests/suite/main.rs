@@ -22,6 +22,7 @@ mod command_line;
 mod editor;
 mod files;
 mod generated;
+mod gfortran;
 mod gpu;
 mod launches;
 mod long_procedures;
@@ -73,6 +74,7 @@ fn main() -> ExitCode {
         snapshots::trials(),
         command_line::trials(),
         modules::trials(),
+        gfortran::trials(),
         checks::trials(),
         c_convention::trials(),
         c_descriptors::trials(),

@@ -142,6 +142,10 @@ impl Folder {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn keep(self) -> PathBuf {
+        self.0.keep()
+    }
+
     pub fn names(&self) -> Vec<String> {
         sorted_entries(self.0.path())
             .iter()

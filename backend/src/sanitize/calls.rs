@@ -43,6 +43,7 @@ fn library_arguments(name: &str) -> &'static [(usize, Given, i64)] {
 /// For the routines of MPI whose first argument is only read: the position of its count.
 fn count_of_send_buffer(name: &str) -> Option<usize> {
     let routine = name.strip_prefix("mpi_")?.strip_suffix('_')?;
+    let routine = routine.trim_end_matches("_f08");
     match routine.strip_prefix('i').unwrap_or(routine) {
         "send" | "bsend" | "rsend" | "ssend" | "sendrecv" | "gather" | "allgather" | "alltoall" => Some(1),
         "reduce" | "allreduce" | "scan" => Some(2),

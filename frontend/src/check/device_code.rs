@@ -45,6 +45,14 @@ pub(crate) fn check(program: &Program, block: &[Stmt]) -> Vec<Diagnostic> {
                 span,
                 "calls through a pointer, a dummy procedure or a polymorphic object in device code",
             ));
+        } else if callee.gfortran_name.is_some() && !callee.is_bound_to_another() {
+            let message = format!(
+                "`{}` is called on the device, but comes from a module that gfortran compiled",
+                callee.name
+            );
+            errors.push(
+                Diagnostic::error(Code::DeviceCode, span, message).with_help("compile that module with accc"),
+            );
         } else if callee.routine.is_none()
             && program.definition(call).is_none()
             && callee.link_name != "acc_on_device"

@@ -67,6 +67,8 @@ pub(crate) enum Search {
     Found(Opened),
     /// The first file that may be accc's. One further on could be out of date.
     Unusable(Obstacle),
+    /// There is none of accc's, and this is the first of gfortran's.
+    Gfortran(PathBuf),
     /// There are only other compilers' files, of which this is the first.
     Foreign(Obstacle),
     Missing,
@@ -87,34 +89,40 @@ pub(crate) enum Contents {
 }
 
 pub(crate) fn search(module: &str, folders: &[PathBuf]) -> Search {
-    let mut foreign = None;
+    let (mut gfortran, mut foreign) = (None, None);
     for path in folders.iter().map(|folder| folder.join(file_name(module))).filter(|path| path.is_file()) {
         match open(&path) {
-            Ok(Some(opened)) => return Search::Found(opened),
-            Ok(None) => _ = foreign.get_or_insert(Obstacle { path, why: "another compiler wrote it".into() }),
+            Ok(Writer::Accc(opened)) => return Search::Found(opened),
+            Ok(Writer::Gfortran) if !module.contains('@') => _ = gfortran.get_or_insert(path),
+            Ok(_) => _ = foreign.get_or_insert(Obstacle { path, why: "another compiler wrote it".into() }),
             Err(error) => return Search::Unusable(Obstacle { path, why: error.to_string() }),
         }
     }
-    foreign.map_or(Search::Missing, Search::Foreign)
+    gfortran.map(Search::Gfortran).or(foreign.map(Search::Foreign)).unwrap_or(Search::Missing)
 }
 
-fn damaged() -> io::Error {
+pub(super) fn damaged() -> io::Error {
     io::Error::other(DAMAGED)
 }
 
-/// None if it is another compiler's.
-fn open(path: &Path) -> io::Result<Option<Opened>> {
+enum Writer {
+    Accc(Opened),
+    Gfortran,
+    Other,
+}
+
+fn open(path: &Path) -> io::Result<Writer> {
     let (mut rest, mut line) = (BufReader::new(File::open(path)?), Vec::new());
     rest.read_until(b'\n', &mut line)?;
     if !MAGIC.bytes().zip(&line).all(|(ours, &its)| ours == its) {
-        return Ok(None);
+        return Ok(if super::gfortran::recognises(&line) { Writer::Gfortran } else { Writer::Other });
     }
     let line = String::from_utf8_lossy(&line);
     let words = line.strip_prefix(MAGIC).ok_or_else(damaged)?.trim_end();
     let (format, checksum) = words.split_once(',').unwrap_or((words, ""));
     match format.parse() {
         Ok(format @ 1..=FORMAT) => {
-            Ok(Some(Opened { path: path.into(), format, checksum: checksum.into(), rest }))
+            Ok(Writer::Accc(Opened { path: path.into(), format, checksum: checksum.into(), rest }))
         }
         Ok(0) | Err(_) => Err(damaged()),
         Ok(_) => Err(io::Error::other("a later version of accc wrote it")),

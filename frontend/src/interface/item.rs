@@ -12,6 +12,9 @@ use crate::syntax::ast;
 use crate::tree::BinaryOp;
 use crate::tree::acc::{Action, Level};
 
+/// The result of a subroutine with alternate returns. No program can write this name.
+pub const WAY_OUT: &str = "way out";
+
 #[derive(Serialize, Deserialize)]
 pub enum Item {
     Variable {
@@ -65,6 +68,8 @@ pub enum Attribute {
     Deferred,
     /// A binding that is deferred, or overrides one that was.
     OnceDeferred,
+    /// A component that only keeps the room for a pointer of gfortran's.
+    Opaque,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,22 +86,41 @@ pub enum Bound {
     Constant(i64),
     /// The procedure works it out on entry, and its callers never do.
     Computed,
-    /// These two make the bounds of a Cray pointee, which each user works out.
+    /// The rest make the bounds that each user works out: a Cray pointee's, and a result's under gfortran's conventions.
     Variable(Key),
     Binary(BinaryOp, Box<(Bound, Bound)>),
+    /// By its position.
+    Dummy(usize),
+    Element(Box<Bound>, Vec<Bound>),
+    Component(Box<Bound>, String),
+    Intrinsic(String, Vec<Bound>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Storage {
     Static(String),
-    Block { link_name: String, is_common: bool, size: u64, align: u64, offset: u64 },
+    Block {
+        link_name: String,
+        is_common: bool,
+        size: u64,
+        align: u64,
+        offset: u64,
+    },
     Pointee(Key),
+    /// In a common block that a library defines. The components of the type `layout` are its members.
+    Common {
+        link_name: String,
+        layout: Key,
+        index: usize,
+    },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Procedure {
     pub name: String,
     pub link_name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gfortran_name: Option<String>,
     pub dummies: Vec<Entity>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Entity>,
@@ -123,7 +147,7 @@ pub enum Bind {
     LinkName(String),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct DerivedType {
     pub name: String,
     pub link_name: String,

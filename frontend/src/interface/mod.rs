@@ -5,6 +5,7 @@
 
 pub mod file;
 pub mod format_1;
+pub mod gfortran;
 pub mod item;
 pub mod json;
 pub mod value;
@@ -72,6 +73,9 @@ pub struct Record {
     item: Box<RawValue>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     effects: Option<Box<RawValue>>,
+    /// Why a program cannot use this item of gfortran's. The item then only stands in for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
 }
 
 /// Checksums of an interface.
@@ -80,6 +84,8 @@ pub struct Version {
     declarations: u32,
     /// Format 1 does not know them.
     effects: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_gfortran: bool,
 }
 
 impl Version {
@@ -100,13 +106,25 @@ impl Interface {
             declarations.update(record.item.get().as_bytes());
             effects.update(record.effects.as_deref().map_or("-", RawValue::get).as_bytes());
         }
-        Version { declarations: declarations.finalize(), effects: Some(effects.finalize()) }
+        Version {
+            declarations: declarations.finalize(),
+            effects: Some(effects.finalize()),
+            is_gfortran: false,
+        }
     }
 }
 
 impl Record {
     pub fn new(item: &Item, needs: Vec<Key>) -> Record {
-        Record { needs, item: encode(item), effects: None }
+        Record { needs, item: encode(item), effects: None, refusal: None }
+    }
+
+    pub fn with_refusal(self, refusal: Option<String>) -> Record {
+        Record { refusal, ..self }
+    }
+
+    pub fn has_item_of(&self, other: &Record) -> bool {
+        self.item.get() == other.item.get()
     }
 
     pub fn with_effects(&self, effects: &Effects) -> Record {

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// Starts the name of an intrinsic module. Its items are in no file.
 pub const INTRINSIC: &str = "intrinsic:";
 
+/// Starts the name of a module that gfortran compiled, which a program's own module may share.
+pub const GFORTRAN: &str = "gfortran:";
+
 /// The module that declares an item, a blank, and its name there. One without a name is called after what leads to it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Key(Rc<str>);
@@ -26,6 +29,10 @@ impl Key {
 
     pub fn intrinsic_module(&self) -> Option<&str> {
         self.module().strip_prefix(INTRINSIC)
+    }
+
+    pub fn gfortran_module(&self) -> Option<&str> {
+        self.module().strip_prefix(GFORTRAN)
     }
 }
 

@@ -19,6 +19,11 @@ pub fn check_component_access(cx: &mut Context, of: TypeId, index: usize, span: 
         let message = format!("`{}` is a private component of type `{}`", ty.components[index].name, ty.name);
         return cx.tree.fail(Code::Undeclared, span, message);
     }
+    if cx.types[&of].components[index].is_opaque {
+        let name = &cx.tree[of].components[index].name;
+        let what = format!("`{name}`, a pointer component of a type that gfortran compiled");
+        return cx.tree.refuse(span, what);
+    }
     Ok(())
 }
 

@@ -170,6 +170,9 @@ pub struct Procedure {
     pub recursive: bool,
     /// C conventions: no hidden lengths.
     pub bind_c: bool,
+    /// If it has come from a module of gfortran's, its link name there. Where the conventions differ, `link_name` is that
+    /// of an adapter.
+    pub gfortran_name: Option<String>,
     /// Present if it is defined in this file.
     pub body: Option<Scope>,
     pub routine: Option<acc::Routine>,
@@ -178,6 +181,10 @@ pub struct Procedure {
 }
 
 impl Procedure {
+    pub fn needs_adapter(&self) -> bool {
+        self.gfortran_name.as_ref().is_some_and(|name| *name != self.link_name)
+    }
+
     /// Whether a device runs another procedure in its place.
     pub fn is_bound_to_another(&self) -> bool {
         self.routine.as_ref().is_some_and(|routine| routine.bind.is_some())

@@ -138,8 +138,14 @@ pub fn made_contiguous(this: &mut Lowering, place: Place, copy_back: bool) -> Lo
     if place.contiguous || place.dims.is_empty() {
         return Ok(place);
     }
+    let has_gaps = this.b.not(this.is_contiguous(&place));
+    packed_if(this, place, has_gaps, copy_back)
+}
+
+/// The data as if it had no gaps, at the address of a copy if `wanted` holds, and otherwise at its own.
+pub fn packed_if(this: &mut Lowering, place: Place, wanted: Value, copy_back: bool) -> Lowered<Place> {
     let b = this.b;
-    let needed = b.and(b.not(this.is_contiguous(&place)), b.is_not_zero(place.address));
+    let needed = b.and(wanted, b.is_not_zero(place.address));
     let buffer = this.value_if(needed, |this| this.heap(place.bytes(this.b)), b.null())?;
     this.defer(Cleanup::Free(buffer));
     let copy = place.moved_to(buffer).with_bounds(b, &place.bounds());

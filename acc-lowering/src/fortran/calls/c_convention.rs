@@ -69,31 +69,43 @@ fn mark_integers(this: &Lowering, ty: Type, offset: u64, floating: &mut [bool]) 
     }
 }
 
-/// A structure or a complex number is never divided between registers and the stack, and later arguments get the
-/// registers that were too few for it.
+#[derive(Default)]
+pub struct UsedRegisters {
+    integers: usize,
+    vectors: usize,
+}
+
+impl UsedRegisters {
+    /// Whether the next argument gets these registers. A structure or a complex number is never divided between registers and
+    /// the stack, and later arguments get the registers that were too few for it.
+    pub fn take(&mut self, registers: Option<Vec<IrType>>) -> bool {
+        let Some(registers) = registers.filter(|all| !all.iter().any(is_x87)) else { return false };
+        let words =
+            |ty: &IrType| ty.int_bits().map_or(usize::from(ty.is_ptr()), |bits| bits.div_ceil(64) as usize);
+        let integers = self.integers + registers.iter().map(words).sum::<usize>();
+        let vectors = self.vectors + registers.iter().filter(|ty| ty.is_float()).count();
+        let fits = integers <= INTEGER_REGISTERS && vectors <= VECTOR_REGISTERS;
+        if fits {
+            *self = UsedRegisters { integers, vectors };
+        }
+        fits
+    }
+}
+
 pub fn goes_on_c_stack(this: &Lowering, procedure: &Procedure, dummy: &Variable) -> bool {
     if !procedure.bind_c || !is_by_value(dummy) || !matches!(dummy.ty, Type::Complex(_) | Type::Derived(_)) {
         return false;
     }
-    let (mut integers, mut vectors) = (usize::from(returns_in_memory(this, procedure)), 0);
+    let mut used = UsedRegisters::default();
+    if returns_in_memory(this, procedure) {
+        used.take(Some(vec![IrType::ptr()]));
+    }
     let mut takes_registers = |argument: &Variable| {
-        let registers = if is_by_value(argument) {
+        used.take(if is_by_value(argument) {
             registers(this, procedure, argument.ty)
         } else {
             Some(vec![IrType::ptr()])
-        };
-        let Some(registers) = registers.filter(|all| !all.iter().any(is_x87)) else { return false };
-        let words =
-            |ty: &IrType| ty.int_bits().map_or(usize::from(ty.is_ptr()), |bits| bits.div_ceil(64) as usize);
-        let needed = (
-            integers + registers.iter().map(words).sum::<usize>(),
-            vectors + registers.iter().filter(|ty| ty.is_float()).count(),
-        );
-        let fits = needed.0 <= INTEGER_REGISTERS && needed.1 <= VECTOR_REGISTERS;
-        if fits {
-            (integers, vectors) = needed;
-        }
-        fits
+        })
     };
     let all = procedure.dummies.iter().map(|&id| &this.program[id]);
     all.take_while(|&earlier| !std::ptr::eq(earlier, dummy)).for_each(|earlier| _ = takes_registers(earlier));
@@ -102,6 +114,15 @@ pub fn goes_on_c_stack(this: &Lowering, procedure: &Procedure, dummy: &Variable)
 
 fn returns_in_memory(this: &Lowering, procedure: &Procedure) -> bool {
     procedure.result.is_some_and(|id| returning(this, procedure, &this.program[id]) != Returning::Registers)
+}
+
+/// The mark of a parameter that is the address of a value, as `llvm.byval` or `llvm.sret`.
+pub fn in_memory(this: &Lowering, how: &str, ty: Type) -> Attribute {
+    let Layout { size, align } = this.program.layout(ty).unwrap_or(Layout { size: 0, align: 1 });
+    let bytes = Attribute::of_type(IrType::array(IrType::i8(), size));
+    // An argument's alignment is that of its place on the stack.
+    let align = if how == "llvm.byval" { align.max(8) } else { align };
+    Attribute::dictionary(&[("llvm.align", Attribute::i64(align as i64)), (how, bytes)])
 }
 
 /// Tells LLVM which of the `count` parameters of a function or a call are not what their types say. A caller
@@ -114,20 +135,14 @@ pub fn mark_convention(
     count: usize,
 ) {
     let plain = Attribute::dictionary(&[]);
-    let in_memory = |how: &str, ty: Type| {
-        let Layout { size, align } = this.program.layout(ty).unwrap_or(Layout { size: 0, align: 1 });
-        let bytes = Attribute::of_type(IrType::array(IrType::i8(), size));
-        // An argument's alignment is that of its place on the stack.
-        let align = if how == "llvm.byval" { align.max(8) } else { align };
-        Attribute::dictionary(&[("llvm.align", Attribute::i64(align as i64)), (how, bytes)])
-    };
+
     let mut marks = leading.to_vec();
     if let Some(result) = procedure.result.map(|id| &this.program[id]) {
         match returning(this, procedure, result) {
             Returning::Registers => {}
             Returning::Buffer if matches!(result.ty, Type::Character(..)) => marks.extend([plain; 2]),
             Returning::Buffer if procedure.bind_c && leading.is_empty() => {
-                marks.push(in_memory("llvm.sret", result.ty))
+                marks.push(in_memory(this, "llvm.sret", result.ty))
             }
             _ => marks.push(plain),
         }
@@ -141,7 +156,7 @@ pub fn mark_convention(
             Passing::Registers => {
                 marks.extend(registers(this, procedure, dummy.ty).into_iter().flatten().map(widened))
             }
-            Passing::Stack => marks.push(in_memory("llvm.byval", dummy.ty)),
+            Passing::Stack => marks.push(in_memory(this, "llvm.byval", dummy.ty)),
             _ => marks.push(plain),
         }
     }

@@ -7,7 +7,10 @@ use crate::fortran::calls::argument::{Arguments, is_runtime_routine, pass, pass_
 use crate::fortran::calls::c_convention::mark_convention;
 use crate::fortran::calls::host::host_arguments;
 use crate::fortran::calls::ieee::{hidden_address, hides_callee};
-use crate::fortran::calls::signature::{Returning, returned_type, returning, store_registers};
+use crate::fortran::calls::procedure::procedure_symbol;
+use crate::fortran::calls::signature::{
+    Returning, returned_type, returning, split_returned, store_registers,
+};
 use crate::fortran::checks::association::{check_procedure, existing_place};
 use crate::fortran::values::derived::{Finalize, bound_procedure, destroy_later};
 use crate::fortran::values::descriptor::{described, empty_descriptor, held_by};
@@ -23,11 +26,7 @@ pub fn procedure_call<'a>(this: &mut Lowering<'a>, call: &'a Call) -> Lowered<Op
     Ok(Some(match returning(this, interface, result) {
         Returning::Registers => {
             let returned = this.scoped(|this| invoke(this, call, Vec::new()))?[0];
-            let values = match returned.ty().fields() {
-                Some(fields) => (0..fields.len()).map(|field| this.b.extract(returned, field)).collect(),
-                None => vec![returned],
-            };
-            store_registers(this, &values, result.ty)
+            store_registers(this, &split_returned(this.b, returned), result.ty)
         }
         Returning::Buffer => {
             if matches!(result.ty, Type::Character(_, Length::Assumed)) {
@@ -75,7 +74,10 @@ fn invoke<'a>(this: &mut Lowering<'a>, call: &'a Call, for_result: Vec<Value>) -
                 values.extend(host_arguments(this, interface)?);
                 hidden_address(this, id)?
             }
-            Callee::Direct(_) => {
+            Callee::Direct(id) => {
+                if interface.needs_adapter() {
+                    procedure_symbol(this, id)?;
+                }
                 values.extend(host_arguments(this, interface)?);
                 let op = this.module.call(this.b, &interface.link_name, &values, result);
                 mark_convention(this, op, interface, &[], values.len());

@@ -1,11 +1,12 @@
 //! Declaring and defining procedures.
 
 use crate::fortran::calls::c_convention::{mark_convention, registers};
+use crate::fortran::calls::gfortran::outward::define_adapter;
 use crate::fortran::calls::host::{begin_closures, bind_host_variables, host_parameters};
 use crate::fortran::calls::ieee::save_ieee_state;
 use crate::fortran::calls::signature::{
-    Passing, Returning, has_hidden_length, load_registers, parameters, passing, returned_type, returning,
-    store_registers,
+    Passing, Returning, has_hidden_length, join_returned, load_registers, parameters, passing, returned_type,
+    returning, store_registers,
 };
 use crate::fortran::checks::control::check_recursion;
 use crate::fortran::checks::shapes::check_dummy_length;
@@ -23,9 +24,9 @@ use crate::fortran::*;
 
 /// What a procedure is given for a dummy or for its result.
 #[derive(Default)]
-struct Received {
-    values: Vec<Value>,
-    length: Option<Value>,
+pub struct Received {
+    pub values: Vec<Value>,
+    pub length: Option<Value>,
 }
 
 fn needs_no_gaps(dummy: &Variable) -> bool {
@@ -39,7 +40,12 @@ fn parameter_types(this: &Lowering, procedure: &Procedure) -> Vec<IrType> {
 /// The name of a procedure, which the module then declares.
 pub fn procedure_symbol<'a>(this: &mut Lowering<'a>, id: ProcId) -> Lowered<&'a str> {
     let procedure = &this.program[id];
-    if this.module.symbol(&procedure.link_name).is_none() {
+    if this.module.symbol(&procedure.link_name).is_some() {
+        return Ok(&procedure.link_name);
+    }
+    if procedure.needs_adapter() {
+        define_adapter(this, procedure)?;
+    } else {
         this.module.declare(
             &procedure.link_name,
             &parameter_types(this, procedure),
@@ -98,7 +104,7 @@ fn mark_distinct_arrays(this: &Lowering, function: accc_ir::Op, procedure: &Proc
 }
 
 /// Hands out the arguments to the dummies and the result, and gives those that are left.
-fn receive<'v>(
+pub fn receive<'v>(
     this: &Lowering,
     procedure: &Procedure,
     arguments: &'v [Value],
@@ -160,12 +166,17 @@ fn procedure_body<'a>(
     } else {
         ending_at(this, Jump::Return, |this| this.statements(statements))?;
     }
+    returned_value(this, procedure)
+}
+
+/// What a function whose result is bound returns in registers.
+pub fn returned_value(this: &mut Lowering, procedure: &Procedure) -> Lowered<Option<Value>> {
     let Some(result) = procedure.result.filter(|_| returned_type(this, procedure).is_some()) else {
         return Ok(None);
     };
     let place = this.variable(result)?;
-    let values = load_registers(this, procedure, Datum::Place(place), program[result].ty);
-    Ok(Some(if let [only] = values[..] { only } else { this.b.structure(&values) }))
+    let values = load_registers(this, procedure, Datum::Place(place), this.program[result].ty);
+    Ok(Some(join_returned(this.b, &values)))
 }
 
 /// A dummy of another `entry` is all zeros, since bounds here may be computed from it.
@@ -184,7 +195,12 @@ fn begin_unpassed(this: &mut Lowering, procedure: &Procedure, id: VarId) -> Lowe
     Ok(())
 }
 
-fn begin_result(this: &mut Lowering, procedure: &Procedure, id: VarId, received: &Received) -> Lowered<()> {
+pub fn begin_result(
+    this: &mut Lowering,
+    procedure: &Procedure,
+    id: VarId,
+    received: &Received,
+) -> Lowered<()> {
     let result = &this.program[id];
     let binding = match returning(this, procedure, result) {
         Returning::Registers => return this.begin_local(id, false),
@@ -232,7 +248,12 @@ pub fn described_dummy(this: &mut Lowering, dummy: &Variable, descriptor: Value)
     Ok(place)
 }
 
-fn begin_dummy(this: &mut Lowering, procedure: &Procedure, id: VarId, received: &Received) -> Lowered<()> {
+pub fn begin_dummy(
+    this: &mut Lowering,
+    procedure: &Procedure,
+    id: VarId,
+    received: &Received,
+) -> Lowered<()> {
     let dummy = &this.program[id];
     this.locate(dummy.span);
     let (passing, first) = (passing(this, procedure, dummy), received.values[0]);

@@ -110,6 +110,18 @@ pub fn store_registers(this: &Lowering, values: &[Value], ty: Type) -> Datum {
     Datum::Place(this.place_at(ty, address))
 }
 
+/// The registers in what a function has returned.
+pub fn split_returned(b: Builder, returned: Value) -> Vec<Value> {
+    match returned.ty().fields() {
+        Some(fields) => (0..fields.len()).map(|field| b.extract(returned, field)).collect(),
+        None => vec![returned],
+    }
+}
+
+pub fn join_returned(b: Builder, registers: &[Value]) -> Value {
+    if let [only] = *registers { only } else { b.structure(registers) }
+}
+
 /// The type that a function returns in registers, if it does.
 pub fn returned_type(this: &Lowering, procedure: &Procedure) -> Option<IrType> {
     let result = &this.program[procedure.result?];

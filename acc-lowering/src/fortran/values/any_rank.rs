@@ -11,7 +11,7 @@ use crate::fortran::values::finalize::finalize_array;
 use crate::fortran::*;
 
 /// The data as an array of the largest rank, whose added dimensions have one element.
-fn at_largest_rank(this: &mut Lowering, descriptor: Value, ty: Type) -> Lowered<Place> {
+pub fn at_largest_rank(this: &mut Lowering, descriptor: Value, ty: Type) -> Lowered<Place> {
     let scalar = described(this, descriptor, ty, ASSUMED_RANK, false)?;
     let (b, rank) = (this.b, described_rank(this.b, descriptor));
     let dim = |index: u8| {

@@ -160,6 +160,11 @@ pub fn write_c_header(this: &Lowering, descriptor: Value, ty: Type, holder: Hold
     }
 }
 
+/// The low byte of C's code for the type, once the header is C's.
+pub fn described_c_category(b: Builder, descriptor: Value) -> Value {
+    b.to_i64(read_field(b, IrType::i8(), descriptor, CODES + 1))
+}
+
 pub fn copy_c_type(b: Builder, to: Value, from: Value) {
     write_field(b, read_field(b, IrType::int(16), from, CODES + 1), to, CODES + 1);
 }

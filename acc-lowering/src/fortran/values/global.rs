@@ -191,7 +191,8 @@ fn define_block(this: &mut Lowering, block: &StorageBlock) -> Vec<InitialTarget>
             add_initial_value(this, &mut image, offset, member);
         }
     }
-    let merged = block.common && members().all(|member| member.initial.is_none());
+    let merged =
+        block.common && block.linkage != Linkage::Import && members().all(|member| member.initial.is_none());
     let linkage = if merged { Visibility::Common } else { visibility(block.linkage) };
     if merged {
         image.bytes.clear();

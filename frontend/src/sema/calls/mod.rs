@@ -3,6 +3,7 @@
 pub mod actual;
 pub mod argument;
 pub mod extension;
+pub mod mpi;
 pub mod untyped;
 
 use self::actual::{Actual, Passed};
@@ -132,6 +133,7 @@ pub fn checked_call<'a>(
     if !is_sound(cx, id) {
         return Err(Reported);
     }
+    cx.require_callable(id, span)?;
     want(cx, id);
     if cx.tree[id].implicit_interface {
         let actuals = each(&mut cx.tree, actuals, untyped_actual)?;

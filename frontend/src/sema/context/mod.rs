@@ -14,13 +14,14 @@ use self::scopes::{Origin, ScopeKind, Scopes};
 use self::symbol::{Declared, Handle, Meaning, ScopeId, State, SymbolId};
 use self::types::{Pass, TypeFacts};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::interface::item::Key;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, Reported};
 use crate::sema::options::Options;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::{
-    BlockId, Entity, ExprId, Linkage, Shape, Storage, StorageBlock, Type, TypeId, VarId, Variable,
+    BlockId, Entity, ExprId, Linkage, ProcId, Shape, Storage, StorageBlock, Type, TypeId, VarId, Variable,
 };
 
 /// How many declarations may wait for one another before the stack is in danger.
@@ -128,6 +129,7 @@ impl<'a> Context<'a> {
                 && let Meaning::Type(id) = self.meaning(symbol, name.span)?
             {
                 self.require_import(&name.text, name.span);
+                self.require_supported(self.scopes.symbol(symbol).key.clone(), name.span)?;
                 return Ok(id);
             }
         }
@@ -153,11 +155,28 @@ impl<'a> Context<'a> {
     pub fn lookup(&mut self, name: &str, span: Span) -> Checked<Option<Meaning>> {
         let Some(symbol) = self.scopes.find(name) else { return Ok(None) };
         self.require_import(name, span);
+        self.require_supported(self.scopes.symbol(symbol).key.clone(), span)?;
         let meaning = self.meaning(symbol, span)?;
         if let Meaning::Variable(variable) = meaning {
             self.note_reference(variable);
         }
         Ok(Some(meaning))
+    }
+
+    /// Refuses an item of gfortran's that accc cannot lay out or call.
+    pub fn require_supported(&mut self, key: Option<Key>, span: Span) -> Checked<()> {
+        let Some((key, module)) = key.as_ref().and_then(|key| Some((key, key.gfortran_module()?))) else {
+            return Ok(());
+        };
+        let Some(why) = self.modules.library.records.get(key).and_then(|it| it.refusal.as_ref()) else {
+            return Ok(());
+        };
+        let error = Diagnostic::unsupported(span, format!("`{}` as gfortran compiled it: {why}", key.name()));
+        Err(self.tree.report(error.with_help(format!("compile module `{module}` with accc"))))
+    }
+
+    pub fn require_callable(&mut self, id: ProcId, span: Span) -> Checked<()> {
+        self.require_supported(self.modules.keys.get(&Handle::Procedure(id)).cloned(), span)
     }
 
     /// An interface body sees only those names of its host that it imports (Fortran 2018, 8.8).

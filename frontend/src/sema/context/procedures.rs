@@ -3,12 +3,10 @@
 use std::collections::HashMap;
 
 use super::symbol::ScopeId;
+pub use crate::interface::item::WAY_OUT;
 use crate::source::Span;
 use crate::syntax::ast::{self, UnitKind};
 use crate::tree::{Linkage, ProcId, Procedure};
-
-/// No program can write this name.
-pub const WAY_OUT: &str = "way out";
 
 /// The text of a procedure, and the scope that holds its names.
 #[derive(Clone, Copy)]
@@ -50,6 +48,7 @@ pub fn blank_procedure(name: &str, link_name: String, span: Span) -> Procedure {
         elemental: false,
         recursive: false,
         bind_c: false,
+        gfortran_name: None,
         body: None,
         routine: None,
         effects: None,

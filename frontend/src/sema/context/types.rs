@@ -73,6 +73,8 @@ pub struct TypeFacts<'a> {
 #[derive(Clone, Copy)]
 pub struct ComponentFacts<'a> {
     pub is_private: bool,
+    /// It is a pointer in a type of gfortran's, and only keeps the room for that.
+    pub is_opaque: bool,
     pub pass: Pass<'a>,
 }
 

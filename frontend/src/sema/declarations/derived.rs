@@ -37,7 +37,7 @@ pub fn derived_type<'a>(
             cx,
             id,
             Component { entity, initial: None },
-            ComponentFacts { is_private: false, pass: Pass::First },
+            ComponentFacts { is_private: false, is_opaque: false, pass: Pass::First },
         )?;
         cx.tree[id].parent = Some(parent);
     }
@@ -67,7 +67,11 @@ pub fn derived_type<'a>(
         let has = |access| declared.has(AttributeKind::Access(access));
         let is_private =
             has(ast::Access::Private) || definition.private_components && !has(ast::Access::Public);
-        let facts = ComponentFacts { is_private, pass: Pass::of(declared.attributes.iter().copied()) };
+        let facts = ComponentFacts {
+            is_private,
+            is_opaque: false,
+            pass: Pass::of(declared.attributes.iter().copied()),
+        };
         add_component(cx, id, Component { entity, initial }, facts)
     });
     let inherited = cx.tree[id].parent.is_some_and(|parent| cx.types[&parent].incomplete);

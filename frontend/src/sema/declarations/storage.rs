@@ -194,5 +194,8 @@ fn common_block(cx: &mut Context, name: &str) -> Checked<BlockId> {
     });
     let link_name = binding_label(cx, bind, name)?
         .unwrap_or_else(|| if name.is_empty() { "__BLNK__".into() } else { format!("{name}_") });
-    Ok(cx.block_named(&link_name, true, Linkage::Export))
+    let block = cx.block_named(&link_name, true, Linkage::Export);
+    // A module of gfortran's may have brought it.
+    cx.tree[block].linkage = Linkage::Export;
+    Ok(block)
 }

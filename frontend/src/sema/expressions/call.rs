@@ -8,7 +8,8 @@ use crate::diagnostic::Code;
 use crate::sema::calls::actual::{Actual, Passed};
 use crate::sema::calls::extension::{extension, extension_for};
 use crate::sema::calls::{
-    Candidate, bound_callee, candidate_of, checked_call, choose, function_result, generic_call, no_specific,
+    Candidate, bound_callee, candidate_of, checked_call, choose, function_result, generic_call, mpi,
+    no_specific,
 };
 use crate::sema::checked::{Checked, each};
 use crate::sema::components::{check_binding_access, is_hidden};
@@ -111,6 +112,9 @@ pub fn resolve_call(
     span: Span,
 ) -> Checked<Resolved> {
     if let Some(call) = generic_call(cx, &name.text, actuals, span)? {
+        return Ok(Resolved::Call(call));
+    }
+    if let Some(call) = mpi::unchecked_call(cx, name, actuals, span)? {
         return Ok(Resolved::Call(call));
     }
     if !cx.scopes.find_generic(&name.text).is_empty() {

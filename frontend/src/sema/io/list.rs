@@ -69,6 +69,7 @@ fn has_defined_transfer(cx: &mut Context, ty: Type, io: &mut Io, span: Span) -> 
             format!("`{}` must take {count} arguments to serve as `{generic}`", cx.tree[procedure].name);
         return cx.tree.fail(Code::Argument, span, message);
     }
+    cx.require_callable(procedure, span)?;
     note_address_taken(&mut cx.tree, procedure);
     io.defined.push((id, transfer));
     Ok(true)
@@ -92,8 +93,19 @@ fn transferred_in_parts(cx: &mut Context, ty: Type, io: &mut Io, span: Span) -> 
 
 pub fn check_namelist_type(cx: &mut Context, ty: Type, io: &mut Io, span: Span) -> Checked<()> {
     let Some(id) = transferred_in_parts(cx, ty, io, span)? else { return Ok(()) };
-    let types: Vec<_> = cx.tree[id].components.iter().map(|it| it.ty).collect();
-    types.into_iter().try_for_each(|ty| check_namelist_type(cx, ty, io, span))
+    for index in 0..cx.tree[id].components.len() {
+        require_transferable(cx, id, index, span)?;
+        check_namelist_type(cx, cx.tree[id].components[index].ty, io, span)?;
+    }
+    Ok(())
+}
+
+fn require_transferable(cx: &mut Context, of: TypeId, index: usize, span: Span) -> Checked<()> {
+    // As with gfortran, a `c_ptr` may be printed.
+    if cx.scopes.at(cx.types[&of].scope).origin == Origin::BuiltIn {
+        return Ok(());
+    }
+    check_component_access(cx, of, index, span)
 }
 
 fn spell_out(cx: &mut Context, value: ExprId, io: &mut Io, names: Names) -> Checked<Vec<Item>> {
@@ -104,10 +116,7 @@ fn spell_out(cx: &mut Context, value: ExprId, io: &mut Io, names: Names) -> Chec
     let designator = cx.tree.designator(value).cloned();
     if cx.tree.rank(value) == 0 && (designator.is_some() || cx.tree.constant(value).is_some()) {
         let parts = each(cx, cx.tree[of].components.clone().iter().enumerate(), |cx, (index, component)| {
-            // As with gfortran, a `c_ptr` may be printed.
-            if cx.scopes.at(cx.types[&of].scope).origin != Origin::BuiltIn {
-                check_component_access(cx, of, index, span)?;
-            }
+            require_transferable(cx, of, index, span)?;
             let part = with_step(
                 &mut cx.tree,
                 value,

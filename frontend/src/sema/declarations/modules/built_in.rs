@@ -63,7 +63,7 @@ pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
     Ok(scope)
 }
 
-/// An MPI library's own `mpi.mod` is for the compiler that built it, but its `mpif.h` is for any.
+/// For an MPI library whose own `mpi.mod` is not at hand, or is not gfortran's.
 pub fn mpi_declarations(cx: &mut Context, span: Span) -> Checked<ast::Unit> {
     let options =
         crate::source::Options { include_folders: cx.options.module_paths.clone(), ..Default::default() };
@@ -75,11 +75,16 @@ pub fn mpi_declarations(cx: &mut Context, span: Span) -> Checked<ast::Unit> {
         (Some(unit), None) => Ok(unit),
         (_, fault) => {
             let cause = fault.map_or("", |fault| &fault.message);
-            let error =
-                Diagnostic::error(Code::Module, span, format!("module `mpi` is made from `mpif.h`: {cause}"));
-            Err(cx.tree.report(
-                error.with_help("compile with `OMPI_FC=accc mpif90`, or give the folder of `mpif.h` with -I"),
-            ))
+            let error = Diagnostic::error(
+                Code::Module,
+                span,
+                format!("cannot find module `mpi`, nor make it from `mpif.h`: {cause}"),
+            );
+            Err(cx
+                .tree
+                .report(error.with_help(
+                    "compile with `OMPI_FC=accc mpif90`, or give the folder of `mpi.mod` with -I",
+                )))
         }
     }
 }

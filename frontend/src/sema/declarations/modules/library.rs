@@ -1,13 +1,14 @@
 //! Gets the interface of a module from elsewhere, and refuses one that is out of date.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::built_in::{BUILT_IN, mpi_declarations};
+use super::built_in::{BUILT_IN, load_built_in, mpi_declarations};
 use super::export;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::interface::file::{self, Contents, Obstacle, Search};
 use crate::interface::format_1::{self, Entry};
-use crate::interface::{Interface, Version};
+use crate::interface::{Interface, Version, gfortran};
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, Reported};
 use crate::sema::context::Context;
@@ -15,6 +16,9 @@ use crate::sema::context::modules::Store;
 use crate::sema::options::Options;
 use crate::source::Span;
 use crate::syntax::ast;
+
+/// Where no file of it can be read, accc makes this module from `mpif.h`.
+const MPI: &str = "mpi";
 
 pub fn fetch(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
     if let Some(known) = cx.modules.library.interfaces.get(&name.text) {
@@ -25,7 +29,11 @@ pub fn fetch(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
     let library = &mut cx.modules.library;
     library.interfaces.insert(name.text.clone(), Some(interface.clone()));
     for (key, record) in &interface.items {
-        library.records.entry(key.clone()).or_insert_with(|| record.clone());
+        let known = library.records.entry(key.clone()).or_insert_with(|| record.clone());
+        // gfortran's files do not say which versions they were compiled against, but each holds all that it leads to.
+        if let Some(module) = key.gfortran_module().filter(|_| !known.has_item_of(record)) {
+            return Err(cx.tree.report(out_of_date(module, None, Span::default())));
+        }
     }
     library.versions.entry(name.text.clone()).or_insert(interface.heading.version);
     let own = (name.text.clone(), interface.heading.version);
@@ -38,15 +46,20 @@ fn read(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
     let carried = cx.modules.library.carried.get(&name.text).cloned();
     let opened = match (file::search(&name.text, &cx.options.module_paths), carried) {
         (Search::Found(opened), _) => opened,
-        (Search::Foreign(_) | Search::Missing, Some(text)) => return migrate(cx, &name.text, text),
-        (Search::Foreign(_) | Search::Missing, None) if name.text == "mpi" => {
+        (Search::Gfortran(path), carried) if carried.is_none() || name.text == MPI => {
+            return read_gfortran(cx, &name.text, path);
+        }
+        (Search::Gfortran(_) | Search::Foreign(_) | Search::Missing, Some(text)) => {
+            return migrate(cx, &name.text, text);
+        }
+        (Search::Foreign(_) | Search::Missing, None) if name.text == MPI => {
             let unit = mpi_declarations(cx, name.span)?;
             return resolve(cx, &Entry { kinds: cx.options.kinds, unit });
         }
         (Search::Foreign(obstacle) | Search::Unusable(obstacle), _) => {
             return Err(refuse(&mut cx.tree, obstacle));
         }
-        (Search::Missing, None) => {
+        (Search::Gfortran(_) | Search::Missing, None) => {
             let error =
                 Diagnostic::error(Code::Module, name.span, format!("cannot find module `{}`", name.text))
                     .with_help("compile the file that defines it first, or give its folder with -I")
@@ -64,6 +77,17 @@ fn read(cx: &mut Context, name: &ast::Name) -> Checked<Rc<Interface>> {
     }
 }
 
+fn read_gfortran(cx: &mut Context, module: &str, path: PathBuf) -> Checked<Rc<Interface>> {
+    cx.modules.library.read.push(path.clone());
+    let mut built_in = |module: &str, name: &str| {
+        let scope = load_built_in(cx, &ast::Name { text: module.into(), span: Span::default() });
+        let scope = scope.ok().map(|it| cx.scopes.at(it)).filter(|it| it.is_public(name));
+        scope.map_or((false, false), |it| (it.names.contains_key(name), it.generics.contains_key(name)))
+    };
+    let interface = std::fs::read(&path).and_then(|bytes| gfortran::interface(module, &bytes, &mut built_in));
+    interface.map(Rc::new).map_err(|error| refuse(&mut cx.tree, Obstacle { path, why: error.to_string() }))
+}
+
 fn read_format_1(cx: &mut Context, name: &str, lines: &str) -> Checked<Rc<Interface>> {
     for (module, text) in format_1::entries(lines) {
         cx.modules.library.carried.entry(module.into()).or_insert_with(|| text.into());
@@ -71,7 +95,8 @@ fn read_format_1(cx: &mut Context, name: &str, lines: &str) -> Checked<Rc<Interf
     let (_, own) =
         format_1::entries(lines).find(|it| it.0 == name).ok_or_else(|| damaged(&mut cx.tree, name))?;
     let interface = migrate(cx, name, own.into())?;
-    for (module, text) in format_1::entries(lines).filter(|it| it.0 != name) {
+    // The library's own module may now stand for the one that was made from `mpif.h`.
+    for (module, text) in format_1::entries(lines).filter(|it| it.0 != name && it.0 != MPI) {
         let version = migrate(cx, module, text.into())?.heading.version;
         expect(cx, expected_by(name, [(module.into(), version)]).collect())?;
     }
@@ -121,7 +146,7 @@ fn expect(cx: &mut Context, mut pending: Vec<Expected>) -> Checked<()> {
     while let Some(Expected { module, version: expected, user }) = pending.pop() {
         let known = match cx.modules.library.versions.get(&module) {
             Some(&known) => known,
-            None => on_the_path(cx, &module, &mut pending)?.unwrap_or(expected),
+            None => on_the_path(cx, &module, expected, &mut pending)?.unwrap_or(expected),
         };
         if !known.agrees_with(expected) {
             let user = Some(&*user).filter(|&user| user != module);
@@ -132,11 +157,19 @@ fn expect(cx: &mut Context, mut pending: Vec<Expected>) -> Checked<()> {
     Ok(())
 }
 
-fn on_the_path(cx: &mut Context, module: &str, uses: &mut Vec<Expected>) -> Checked<Option<Version>> {
+fn on_the_path(
+    cx: &mut Context,
+    module: &str,
+    expected: Version,
+    uses: &mut Vec<Expected>,
+) -> Checked<Option<Version>> {
     let heading = match file::search(module, &cx.options.module_paths) {
         Search::Found(opened) => opened.heading(),
         Search::Unusable(obstacle) => Err(obstacle),
-        Search::Foreign(_) | Search::Missing => return Ok(None),
+        Search::Gfortran(path) if expected.is_gfortran => {
+            return Ok(std::fs::read(path).ok().map(|it| gfortran::version(&it)));
+        }
+        Search::Gfortran(_) | Search::Foreign(_) | Search::Missing => return Ok(None),
     };
     let Some(heading) = heading.map_err(|obstacle| refuse(&mut cx.tree, obstacle))? else {
         return Ok(Some(

@@ -7,6 +7,7 @@ use super::import::{home, symbol};
 use super::library::damaged;
 use crate::interface::item::{self, Amendment, Attribute, Item, Key};
 use crate::interface::value;
+use crate::sema::calls::actual::Actual;
 use crate::sema::checked::{Checked, Reported};
 use crate::sema::context::Context;
 use crate::sema::context::procedures::{Definition, blank_procedure};
@@ -15,7 +16,9 @@ use crate::sema::context::symbol::{Handle, Meaning, NamedConstant, SymbolId};
 use crate::sema::context::types::{Bound, ComponentFacts, Pass, Slot, TypeFacts};
 use crate::sema::declarations::derived::add_component;
 use crate::sema::fold::MAX_ELEMENTS;
+use crate::sema::intrinsics::intrinsic_function;
 use crate::sema::intrinsics::procedure::intrinsic_procedure;
+use crate::sema::path::with_step;
 use crate::source::Span;
 use crate::syntax::ast;
 use crate::tree::acc::{Action, Bind, Declare, Declared, Mapping, Object, Routine};
@@ -23,7 +26,7 @@ use crate::tree::*;
 
 pub fn resolve_stored(cx: &mut Context, id: SymbolId) -> Checked<Meaning> {
     let key = cx.scopes.symbol(id).key.clone().ok_or(Reported)?;
-    let mut reader = Reader { cx, key: &key, owner: None };
+    let mut reader = Reader::new(cx, &key);
     let (item, effects) = reader.cx.modules.library.records[&key].decode().ok_or_else(|| reader.damaged())?;
     let meaning = match &*reader.cx.store.items.alloc(item) {
         Item::Variable { entity, storage, declare } => {
@@ -46,7 +49,7 @@ pub fn resolve_stored(cx: &mut Context, id: SymbolId) -> Checked<Meaning> {
 
 pub fn amend(cx: &mut Context, amendment: &Amendment) -> Checked<Handle> {
     let (Amendment::Routine(key, _) | Amendment::Variable { key, .. }) = amendment;
-    let mut reader = Reader { cx, key, owner: None };
+    let mut reader = Reader::new(cx, key);
     match *amendment {
         Amendment::Routine(_, ref routine) => {
             let id = reader.procedure_at(key)?;
@@ -67,6 +70,15 @@ struct Reader<'c, 'a> {
     key: &'c Key,
     /// The procedure whose dummies are being read.
     owner: Option<ProcId>,
+    /// Those dummies. Each is read when the first bound names it.
+    dummies: Vec<Dummy<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum Dummy<'a> {
+    Stored(&'a item::Entity),
+    Reading,
+    Read(VarId),
 }
 
 fn pass(stored: &Option<item::Pass>) -> Pass<'_> {
@@ -77,7 +89,11 @@ fn pass(stored: &Option<item::Pass>) -> Pass<'_> {
     }
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'c, 'a> Reader<'c, 'a> {
+    fn new(cx: &'c mut Context<'a>, key: &'c Key) -> Self {
+        Reader { cx, key, owner: None, dummies: Vec::new() }
+    }
+
     fn damaged(&mut self) -> Reported {
         damaged(&mut self.cx.tree, self.key.module())
     }
@@ -119,6 +135,19 @@ impl<'a> Reader<'_, 'a> {
                 Storage::Static { link_name: name.clone(), linkage: Linkage::Import }
             }
             item::Storage::Pointee(ref address) => Storage::Pointee(self.variable_at(address)?),
+            item::Storage::Common { ref link_name, ref layout, index } => {
+                let layout = self.type_at(layout)?;
+                let (offsets, Layout { size, .. }) = self.cx.tree.component_offsets(layout);
+                let is_new = !self.cx.blocks.contains_key(link_name);
+                let block = self.cx.block_named(link_name, true, Linkage::Import);
+                let known = &mut self.cx.tree[block];
+                known.size = known.size.max(size);
+                // A definition here would hide a shared library's, with its initial values.
+                if is_new {
+                    known.linkage = Linkage::Import;
+                }
+                Storage::Block { block, offset: *offsets.get(index).ok_or_else(|| self.damaged())? }
+            }
             item::Storage::Block { ref link_name, is_common, size, align, offset } => {
                 let block = self.cx.block_named(link_name, is_common, Linkage::Import);
                 let known = &mut self.cx.tree[block];
@@ -208,10 +237,53 @@ impl<'a> Reader<'_, 'a> {
                 let operation = crate::sema::builder::conversion::Operation::Binary(*operator);
                 return self.cx.tree.operate(operation, left, right, Span::default());
             }
+            item::Bound::Intrinsic(name, arguments) => {
+                let arguments = Actual::positional(&self.all(arguments, Self::bound)?);
+                return intrinsic_function(self.cx, name, &arguments, Span::default());
+            }
+            item::Bound::Element(array, indices) => {
+                let (array, indices) = (self.bound(array)?, self.all(indices, Self::bound)?);
+                let (tree, is_index) = (&self.cx.tree, |&it: &ExprId| {
+                    self.cx.tree.rank(it) == 0 && matches!(self.cx.tree.ty(it), Type::Integer(_))
+                });
+                if tree.declaration_of(array).is_none_or(|it| usize::from(it.rank()) != indices.len())
+                    || !indices.iter().all(is_index)
+                {
+                    return Err(self.damaged());
+                }
+                let ty = tree.ty(array);
+                return with_step(&mut self.cx.tree, array, Step::Element(indices), ty, 0);
+            }
+            item::Bound::Component(object, name) => return self.component(object, name),
+            item::Bound::Dummy(position) => self.dummy(*position)?,
             item::Bound::Variable(key) => self.variable_at(key)?,
             item::Bound::Computed => self.placeholder("...", Storage::Dummy),
         };
         Ok(self.cx.tree.variable_expr(variable, Span::default()))
+    }
+
+    fn component(&mut self, object: &item::Bound, name: &str) -> Checked<ExprId> {
+        let object = self.bound(object)?;
+        let tree = &mut self.cx.tree;
+        let of = tree.ty(object).derived().filter(|_| tree.designator(object).is_some());
+        let index = of.and_then(|of| tree[of].components.iter().position(|it| it.name == name));
+        let Some((of, index)) = of.zip(index) else { return Err(self.damaged()) };
+        let (ty, rank) =
+            (tree[of].components[index].ty, tree[of].components[index].rank().max(tree.rank(object)));
+        with_step(tree, object, Step::Component { of, index }, ty, rank)
+    }
+
+    fn dummy(&mut self, position: usize) -> Checked<VarId> {
+        let stored = match self.dummies.get(position) {
+            Some(&Dummy::Stored(stored)) => stored,
+            Some(&Dummy::Read(id)) => return Ok(id),
+            _ => return Err(self.damaged()),
+        };
+        self.dummies[position] = Dummy::Reading;
+        let variable = self.with_attributes(stored, Storage::Dummy)?;
+        let id = self.cx.tree.variables.push(variable);
+        self.dummies[position] = Dummy::Read(id);
+        Ok(id)
     }
 
     fn integer(&mut self, value: i64) -> ExprId {
@@ -313,19 +385,18 @@ impl<'a> Reader<'_, 'a> {
             elemental: has(Attribute::Elemental),
             recursive: has(Attribute::Recursive),
             bind_c: has(Attribute::BindC),
+            gfortran_name: stored.gfortran_name.clone(),
             effects,
             ..blank_procedure(&stored.name, stored.link_name.clone(), Span::default())
         });
         self.cx.scopes.publish(symbol, Meaning::Procedure(id));
         self.owner = Some(id);
-        let variable = |this: &mut Self, stored: &item::Entity, storage| {
-            let variable = this.with_attributes(stored, storage)?;
-            Ok(this.cx.tree.variables.push(variable))
-        };
+        self.dummies = stored.dummies.iter().map(Dummy::Stored).collect();
         self.cx.tree[id].dummies =
-            self.all(&stored.dummies, |this, it| variable(this, it, Storage::Dummy))?;
-        self.cx.tree[id].result =
-            stored.result.as_ref().map(|it| variable(self, it, Storage::Result)).transpose()?;
+            (0..stored.dummies.len()).map(|it| self.dummy(it)).collect::<Checked<_>>()?;
+        let result =
+            stored.result.as_ref().map(|it| self.with_attributes(it, Storage::Result)).transpose()?;
+        self.cx.tree[id].result = result.map(|it| self.cx.tree.variables.push(it));
         self.cx.tree[id].routine = stored.routine.as_ref().map(|it| self.routine(it)).transpose()?;
         if let Some(unit) = &stored.separate {
             let definition = Definition { unit, scope: self.cx.scopes.current, broken: false };
@@ -355,8 +426,9 @@ impl<'a> Reader<'_, 'a> {
         for component in &stored.components {
             let entity = self.entity(&component.entity)?;
             let initial = component.initial.as_ref().map(|it| self.value(it)).transpose()?;
-            let is_private = component.entity.attributes.contains(&Attribute::Private);
-            let facts = ComponentFacts { is_private, pass: pass(&component.pass) };
+            let [is_private, is_opaque] =
+                [Attribute::Private, Attribute::Opaque].map(|it| component.entity.attributes.contains(&it));
+            let facts = ComponentFacts { is_private, is_opaque, pass: pass(&component.pass) };
             add_component(self.cx, id, Component { entity, initial }, facts)?;
         }
         let ty = &mut self.cx.tree[id];

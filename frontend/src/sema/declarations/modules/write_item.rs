@@ -303,6 +303,7 @@ impl Writer<'_, '_> {
         Ok(Item::Procedure(item::Procedure {
             name: it.name.clone(),
             link_name: it.link_name.clone(),
+            gfortran_name: it.gfortran_name.clone(),
             attributes: attributes([
                 (it.implicit_interface, Attribute::ImplicitInterface),
                 (it.pure, Attribute::Pure),
