@@ -1,6 +1,6 @@
 ! The OpenACC 3.3 runtime routines. Valid in fixed and in free form.
 
-      integer(4), parameter :: openacc_version = 202211
+      integer(4), parameter :: openacc_version = 202506
       integer(4), parameter :: acc_device_kind = 4
       integer(4), parameter :: acc_device_property_kind = 4
       integer(4), parameter :: acc_device_property = 4

@@ -10,7 +10,7 @@ C     in device code, and the header in place of the module.
       EQUIVALENCE (E,IE)
       DATA C /1.,2.,3./
       SQUARE(X)=X*X+C(2)
-      IF (_OPENACC.NE.202211.OR.OPENACC_VERSION.NE.202211) STOP 1
+      IF (_OPENACC.NE.202506.OR.OPENACC_VERSION.NE.202506) STOP 1
       F=3
 C$ACC UPDATE DEVICE(/SCALE/)
       DO 10 I=1,N

@@ -207,7 +207,7 @@ fn macros_come_from_the_command_line() {
     ]);
     assert_eq!(
         folder.run("accc -E -P m.F90 -I inc -DA -D B=2 -DC=3 -UC").expect_success(),
-        "n = 1 + 2 + C + 4 + 202211\n"
+        "n = 1 + 2 + C + 4 + 202506\n"
     );
     assert_eq!(
         folder.run("accc -E m.F90 -Iinc -noacc").expect_success(),

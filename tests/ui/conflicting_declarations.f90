@@ -14,3 +14,8 @@ contains
     real, intent(out) :: extra ! <- not a dummy
   end subroutine
 end module
+
+subroutine declared_at_odds(a)
+  !$acc declare copy(a)
+  !$acc declare present(a) ! <- otherwise
+end subroutine

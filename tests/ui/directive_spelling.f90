@@ -3,7 +3,7 @@ program directive_spelling
   real :: field(9), total
   !$acc updaet self(field) ! <- update
   !$acc enter data copyin(raedonly: field) ! <- readonly
-  !$acc enter data copyin(always, readonly: field) ! <- one modifier
+  !$acc enter data copyin(readonly: field, always: field) ! <- before all
   !$acc exit data delete(field + 1) ! <- variables
   !$acc parallel loop &
   !$acc   copyot(field) & ! <- copyout

@@ -17,7 +17,7 @@ subroutine illegal(a, rest, total, flag)
   !$acc parallel loop seq gang ! <- combined
   do i = 1, 99
   end do
-  !$acc parallel loop private(total) reduction(+:total) ! <- only one
+  !$acc parallel loop reduction(*:total) reduction(+:total) ! <- two operators
   do i = 1, 99
   end do
   !$acc parallel loop reduction(max:flag) ! <- cannot reduce
@@ -33,8 +33,6 @@ subroutine unlisted(a, factor)
   !$acc end serial
 end subroutine
 
-subroutine declared_in_a_block(a)
-  block
-    !$acc declare copy(a) ! <- block
-  end block
+subroutine captured_for_good(b)
+  !$acc enter data copyin(capture: b) ! <- compute constructs
 end subroutine

@@ -1,8 +1,8 @@
 subroutine jumps(a)
   real :: a(99, 99)
-  !$acc data copy(a)
+  !$acc serial copy(a)
   if (a(1, 1) < 0) return ! <- jump out
-  !$acc end data
+  !$acc end serial
   !$acc parallel loop collapse(2)
   do j = 1, 99
     do i = 1, j ! <- outer loop

@@ -52,7 +52,12 @@ pub(super) fn construct<'a>(
         let emit = |this: &mut Lowering<'a>, reallocating| {
             region.version(this, reallocating).emit_with_outcomes(this)
         };
-        reallocation::versions(this, &construct.plan.assignments, |this| region.runs_apart(this), emit)?;
+        let (plan, is_on_device) = (&construct.plan, region.runs_on_device(this.b));
+        capture::around(layer, this, (plan, &region.parts), Some(is_on_device), |this| {
+            capture::on_device_values(layer, this, plan, is_on_device, |this| {
+                reallocation::versions(this, &plan.assignments, |this| region.runs_apart(this), emit)
+            })
+        })?;
         if construct.plan.watch == Watch::None && construct.plan.assignments.is_empty() {
             return Ok(());
         }
@@ -147,13 +152,17 @@ impl<'l, 'a> Region<'l, 'a> {
         })
     }
 
+    /// Whether `if` and `self` let it.
+    fn runs_on_device(&self, b: Builder) -> Value {
+        let is_always_on_host = self.construct.clauses.on_host == Some(None);
+        let conditions = self.timing.condition.into_iter().chain(self.on_host.map(|on_host| b.not(on_host)));
+        conditions.fold(b.bool(!is_always_on_host), |all, next| b.and(all, next))
+    }
+
     /// Whether it runs on a device with memory of its own.
     fn runs_apart(&self, this: &Lowering) -> Value {
-        let (b, is_always_on_host) = (this.b, self.construct.clauses.on_host == Some(None));
-        let is_offloading =
-            b.is_not_zero(this.module.call(b, entry::OFFLOADING.name, &[], Some(IrType::i64())).result());
-        let conditions = self.timing.condition.into_iter().chain(self.on_host.map(|on_host| b.not(on_host)));
-        conditions.fold(b.and(is_offloading, b.bool(!is_always_on_host)), |all, next| b.and(all, next))
+        let is_offloading = this.b.is_not_zero(this.ask(entry::OFFLOADING.name, &[], IrType::i64()));
+        this.b.and(is_offloading, self.runs_on_device(this.b))
     }
 
     fn has_own_descriptor(&self, this: &Lowering, outer: &Outer) -> bool {

@@ -73,7 +73,26 @@ fn bounds(b: Builder, part: &Part) -> (Vec<Value>, Value) {
 
 impl Entry {
     pub fn new(this: &Lowering, directive: &str, mapping: &Mapping, part: &Part) -> Lowered<Entry> {
-        Entry::with(this, directive, operations(mapping, directive), part)
+        let entry = Entry::with(this, directive, operations(mapping, directive), part)?;
+        let modifiers = [
+            (mapping.always_in, "alwaysin"),
+            (mapping.always_out, "alwaysout"),
+            (mapping.capture, "capture"),
+        ];
+        let given: Vec<_> =
+            modifiers.into_iter().filter_map(|(is_given, name)| is_given.then_some(name)).collect();
+        if let Some(op) = entry.address.definition() {
+            if !given.is_empty() {
+                op.set_attribute(
+                    "modifiers",
+                    Attribute::parse(&format!("#acc<data_clause_modifier {}>", given.join(","))),
+                );
+            }
+            if part.may_dangle && mapping.action == Action::Copy {
+                op.mark("accc.may_dangle");
+            }
+        }
+        Ok(entry)
     }
 
     /// For the compiler's own data.
@@ -127,7 +146,7 @@ impl Entry {
             op =
                 op.group("var", entry.group("var")).optional_attribute("varType", entry.attribute("varType"));
         }
-        let shared = ["dataClause", "structured", "implicit", "name"];
+        let shared = ["dataClause", "structured", "implicit", "name", "modifiers"];
         shared.into_iter().fold(op, |op, key| op.optional_attribute(key, entry.attribute(key))).build();
     }
 }
@@ -163,7 +182,13 @@ pub(super) fn default_attribute(clauses: &Clauses) -> Option<Attribute> {
 }
 
 /// `enter data`, `exit data` and `update`.
-pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses, plan: &Plan) -> Lowered<()> {
+pub(super) fn directive(
+    layer: &OpenAcc,
+    this: &mut Lowering,
+    name: &str,
+    clauses: &Clauses,
+    plan: &Plan,
+) -> Lowered<()> {
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
     let entries = entries(this, name, plan, &parts)?;
     if !entries.is_empty() {
@@ -171,7 +196,7 @@ pub(super) fn directive(this: &mut Lowering, name: &str, clauses: &Clauses, plan
         op.flag("finalize", clauses.finalize).flag("ifPresent", clauses.if_present).build();
     }
     entries.iter().for_each(|entry| entry.exit(this.b));
-    Ok(())
+    capture::around(layer, this, (plan, &parts), timing.condition, |_| Ok(()))
 }
 
 pub(super) fn cache(this: &mut Lowering, plan: &Plan) -> Lowered<()> {
@@ -179,7 +204,11 @@ pub(super) fn cache(this: &mut Lowering, plan: &Plan) -> Lowered<()> {
     entries(this, "acc.cache", plan, &parts).map(drop)
 }
 
-pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+pub(super) fn construct<'a>(
+    layer: &OpenAcc,
+    this: &mut Lowering<'a>,
+    construct: &'a Construct,
+) -> Lowered<()> {
     let Construct { clauses, plan, .. } = construct;
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
     let entries = entries(this, "acc.data", plan, &parts)?;
@@ -187,7 +216,9 @@ pub(super) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         .op(this.b, "acc.data")
         .optional_attribute("defaultAttr", default_attribute(clauses).filter(|_| !entries.is_empty()));
     let sized = known_sizes(this.b, &parts);
-    around(this, op, &entries, |this| with_rebindings(this, sized, |this| this.statements(&construct.body)))
+    let body =
+        |this: &mut Lowering<'a>| with_rebindings(this, sized, |this| this.statements(&construct.body));
+    around(this, op, &entries, |this| capture::around(layer, this, (plan, &parts), timing.condition, body))
 }
 
 /// Finishes an `acc.data`.
@@ -215,7 +246,11 @@ pub(super) fn known_sizes<'a>(b: Builder, parts: &[Part<'a>]) -> Vec<Rebinding<'
     parts.iter().filter_map(sized).collect()
 }
 
-pub(super) fn host_data<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+pub(super) fn host_data<'a>(
+    layer: &OpenAcc,
+    this: &mut Lowering<'a>,
+    construct: &'a Construct,
+) -> Lowered<()> {
     let Construct { clauses, plan, .. } = construct;
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
     let entries = entries(this, "acc.host_data", plan, &parts)?;
@@ -223,7 +258,9 @@ pub(super) fn host_data<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
     let moved =
         parts.iter().zip(&entries).map(|(part, entry)| part.rebinding(part.whole.moved_to(entry.address)));
     enclose(this, op.flag("ifPresent", clauses.if_present), |this| {
-        with_rebindings(this, moved.collect(), |this| this.statements(&construct.body))
+        capture::on_device_values(layer, this, plan, timing.condition.unwrap_or(this.b.bool(true)), |this| {
+            with_rebindings(this, moved.collect(), |this| this.statements(&construct.body))
+        })
     })
 }
 

@@ -32,6 +32,7 @@ pub(super) fn follow(layer: &OpenAcc, this: &mut Lowering, expr: ExprId, action:
         (vec![Mapping::new(action, Object { expr, implicit: false })], action == Action::Delete);
     let name = if finalize { "acc.exit_data" } else { "acc.enter_data" };
     data::directive(
+        layer,
         this,
         name,
         &Clauses { finalize, ..Clauses::default() },

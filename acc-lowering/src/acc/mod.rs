@@ -2,6 +2,7 @@
 
 mod association;
 mod atomic;
+mod capture;
 mod compute;
 mod control;
 mod data;
@@ -14,7 +15,7 @@ mod recipe;
 mod timing;
 mod watch;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use accc_frontend::tree::acc::*;
 use accc_frontend::tree::*;
@@ -35,6 +36,8 @@ pub(crate) struct OpenAcc {
     levels: Cell<Levels>,
     /// Within a compute region.
     region: Cell<Option<Reallocating>>,
+    /// By the constructs around this place.
+    captured: RefCell<Vec<capture::Captured>>,
 }
 
 impl Directives for OpenAcc {
@@ -49,13 +52,20 @@ impl Directives for OpenAcc {
             }
             // Device code has its data already.
             Kind::Data | Kind::Declare if this.frame.on_device => this.statements(body),
-            Kind::Data => data::construct(this, construct),
-            Kind::HostData => data::host_data(this, construct),
+            Kind::Data => data::construct(self, this, construct),
+            Kind::HostData => data::host_data(self, this, construct),
             Kind::Declare => declare::region(this, construct),
-            Kind::Atomic(steps) => atomic::construct(this, steps, body),
-            Kind::EnterData => data::directive(this, "acc.enter_data", clauses, plan),
-            Kind::ExitData => data::directive(this, "acc.exit_data", clauses, plan),
-            Kind::Update => data::directive(this, "acc.update", clauses, plan),
+            Kind::Atomic(steps) => {
+                let is_needed = clauses.condition.map_or(Ok(this.b.bool(true)), |it| this.condition(it))?;
+                this.either(
+                    is_needed,
+                    |this| atomic::construct(this, steps, body),
+                    |this| this.statements(body),
+                )
+            }
+            Kind::EnterData => data::directive(self, this, "acc.enter_data", clauses, plan),
+            Kind::ExitData => data::directive(self, this, "acc.exit_data", clauses, plan),
+            Kind::Update => data::directive(self, this, "acc.update", clauses, plan),
             Kind::Cache => data::cache(this, plan),
             Kind::Wait => control::wait(this, clauses),
             Kind::Init => control::device(this, "acc.init", clauses),

@@ -1,5 +1,7 @@
 //! The object of a clause, evaluated: a whole variable or component, and what its subscripts select.
 
+use accc_frontend::analysis::Path;
+
 use super::*;
 use crate::fortran::statements::loops::trip_count;
 use crate::fortran::values::descriptor::{held_by, or_empty_descriptor};
@@ -14,6 +16,8 @@ pub(super) struct Part<'a> {
     pub ranges: Vec<Range>,
     pub name: &'a str,
     pub implicit: bool,
+    /// It lies behind a pointer that the region may never follow.
+    pub may_dangle: bool,
 }
 
 /// Those on the way to an object.
@@ -57,7 +61,9 @@ impl<'a> Part<'a> {
             subscripts.into_iter().zip(&whole.dims).map(|(subscript, dim)| range(this, subscript, dim));
         let ranges = ranges.collect::<Lowered<_>>()?;
         let name = if steps.is_empty() { &program[*base].name } else { this.sources.text(expr.span) };
-        Ok(Part { base: *base, steps: before, whole, ranges, name, implicit: object.implicit })
+        let may_dangle = !matches!(pointers, Pointers::Defined)
+            && Path::of(program, *base, Some(object.expr), &this.frame.selectors).through_pointer;
+        Ok(Part { base: *base, steps: before, whole, ranges, name, implicit: object.implicit, may_dangle })
     }
 
     /// A range for every dimension. Of an assumed size, only the start is known to exist.
@@ -76,7 +82,15 @@ impl<'a> Part<'a> {
     pub fn bytes(this: &Lowering<'a>, base: VarId, address: Value, bytes: u64) -> Part<'a> {
         let b = this.b;
         let whole = this.place_at(Type::Integer(8), address).with_extents(b, &[b.i64(bytes as i64 / 8)]);
-        Part { base, steps: &[], whole, ranges: Vec::new(), name: &this.program[base].name, implicit: true }
+        Part {
+            base,
+            steps: &[],
+            whole,
+            ranges: Vec::new(),
+            name: &this.program[base].name,
+            implicit: true,
+            may_dangle: false,
+        }
     }
 
     pub fn rebinding(&self, place: Place) -> Rebinding<'a> {
@@ -182,6 +196,15 @@ fn if_readable(
         |this| Ok(this.ask(accc_abi::entry::IF_READABLE.name, &[address, bytes], IrType::ptr())),
         address,
     )
+}
+
+/// The bytes that data spans before its first element, and in all.
+pub(super) fn span(b: Builder, data: &Place) -> (Value, Value) {
+    data.dims.iter().fold((b.i64(0), data.size), |(lead, bytes), dim| {
+        let reach = b.mul(b.sub(dim.extent, b.i64(1)), dim.stride);
+        let backwards = b.max(b.sub(b.i64(0), reach), b.i64(0));
+        (b.add(lead, backwards), b.add(bytes, b.max(reach, backwards)))
+    })
 }
 
 /// `address`, or null if `origin` is.

@@ -49,7 +49,15 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
             Some(base) => {
                 let whole = this.place_at(program[base].ty, this.b.null());
                 let name = &program[base].name;
-                Part { base, steps: &[], whole, ranges: Vec::new(), name, implicit: object.implicit }
+                Part {
+                    base,
+                    steps: &[],
+                    whole,
+                    ranges: Vec::new(),
+                    name,
+                    implicit: object.implicit,
+                    may_dangle: false,
+                }
             }
             None => Part::of(this, object)?,
         };
@@ -173,12 +181,8 @@ impl<'a> Listed<'a> {
         let mut count = (!shape.dims.is_empty()).then(|| shape.count(b));
         if !shape.contiguous {
             // The block takes in the gaps: a reduction leaves the identity there, which is never folded.
-            let mut bytes = shape.size;
-            for dim in &shape.dims {
-                let reach = b.mul(b.sub(dim.extent, b.i64(1)), dim.stride);
-                let backwards = b.max(b.sub(b.i64(0), reach), b.i64(0));
-                (lead, bytes) = (b.add(lead, backwards), b.add(bytes, b.max(reach, backwards)));
-            }
+            let bytes;
+            (lead, bytes) = part::span(b, &shape);
             let spanned = b.div(b.add(bytes, b.sub(shape.size, b.i64(1))), b.max(shape.size, b.i64(1)));
             count = count.map(|count| b.select(b.is_zero(count), count, spanned));
             address = b.offset(address, b.sub(b.i64(0), lead));

@@ -72,6 +72,7 @@ impl Clause {
         }
         let modifiers =
             entry.attribute("modifiers").map(|modifiers| modifiers.to_string()).unwrap_or_default();
+        let has = |word: &str| modifiers.split(|c: char| !c.is_ascii_alphabetic()).any(|it| it == word);
         let facts = [
             (
                 clause_flags::STRUCTURED,
@@ -80,7 +81,11 @@ impl Clause {
             (clause_flags::IMPLICIT, is_true(entry, "implicit")),
             (clause_flags::FINALIZE, directive.has("finalize")),
             (clause_flags::IF_PRESENT, directive.has("ifPresent")),
-            (clause_flags::ZERO, kind.ends_with("_zero") || modifiers.contains("zero")),
+            (clause_flags::ZERO, kind.ends_with("_zero") || has("zero")),
+            (clause_flags::ALWAYS_IN, has("alwaysin") || has("always")),
+            (clause_flags::ALWAYS_OUT, has("alwaysout") || has("always")),
+            (clause_flags::CAPTURE, has("capture")),
+            (clause_flags::MAY_DANGLE, entry.has(mark::MAY_DANGLE)),
         ];
         let flags = facts.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).sum();
         Ok(Some(Clause { entry, action, flags, element }))

@@ -23,6 +23,7 @@ pub(crate) const DISTINCT: Mark = Mark("accc.distinct");
 pub(crate) const EMU: Mark = Mark("accc.emu");
 pub(crate) const FORMAT: Mark = Mark("accc.format");
 pub(crate) const KEEPS_NAN: Mark = Mark("accc.keeps_nan");
+pub(crate) const MAY_DANGLE: Mark = Mark("accc.may_dangle");
 pub(crate) const NAME: Mark = Mark("accc.name");
 pub(crate) const PARENTHESISED: Mark = Mark("accc.parenthesised");
 pub(crate) const PRECONDITION: Mark = Mark("accc.precondition");

@@ -1,20 +1,40 @@
 //! Spells out what `declare` directives do while a procedure runs, and what leaves the device when it returns.
 
 use super::Analysis;
-use super::structure::rewrite;
+
 use crate::source::Span;
 use crate::tree::acc::*;
 use crate::tree::*;
 
-/// Where `return` goes, so that the procedure's data region ends.
-const END: Label = Label(u32::MAX);
-
 impl Analysis<'_> {
     pub(super) fn apply_declares(&mut self, id: ProcId, body: &mut Block) {
-        let own =
-            self.program.declares.iter().filter(|it| it.during == Some(id)).map(|it| it.mapping.clone());
-        let own: Vec<_> = own.collect();
-        let abandoned = self.entered_locals(id, body);
+        self.apply_to_blocks(id, body);
+        let variables = self.program[id].body.iter().flat_map(|scope| &scope.variables).copied();
+        let ending: Vec<_> = variables.filter(|_| self.program.main != Some(id)).collect();
+        self.apply_to_scope(self.declared(id, None), &ending, body);
+    }
+
+    /// A `block` in a compute region has its data on the device already.
+    fn apply_to_blocks(&mut self, id: ProcId, block: &mut Block) {
+        for Stmt { kind, span } in block {
+            if matches!(kind, StmtKind::Acc(construct) if matches!(construct.kind, Kind::Compute(_))) {
+                continue;
+            }
+            kind.blocks_mut().into_iter().for_each(|inner| self.apply_to_blocks(id, inner));
+            if let StmtKind::Block(Scope { variables, statements }) = kind {
+                self.apply_to_scope(self.declared(id, Some(*span)), variables, statements);
+            }
+        }
+    }
+
+    fn declared(&self, id: ProcId, block: Option<Span>) -> Vec<Mapping> {
+        let own = self.program.declares.iter().filter(|it| it.during == Some(id) && it.block == block);
+        own.map(|it| it.mapping.clone()).collect()
+    }
+
+    /// The lives of `variables` end with `body`.
+    fn apply_to_scope(&mut self, own: Vec<Mapping>, variables: &[VarId], body: &mut Block) {
+        let abandoned = self.entered_locals(variables, body);
         let Some(first) = own.first().or(abandoned.first()) else { return };
         let span = self.program[first.object.expr].span;
         // A local allocatable is mapped when it is allocated, and is freed without a statement.
@@ -22,13 +42,7 @@ impl Analysis<'_> {
             self.follows_allocation(it.object.expr)
                 && self.base(&it.object).is_some_and(|it| self.program[it].storage == Storage::Local)
         });
-        let mut returns = false;
-        rewrite(body, &mut |statement| {
-            if matches!(statement.kind, StmtKind::Return) {
-                (statement.kind, returns) = (StmtKind::GoTo(END), true);
-            }
-        });
-        body.extend(returns.then_some(Stmt { kind: StmtKind::Label(END), span }));
+        let onward = self.jump_at_end(body, span);
         body.extend(Self::deletion(allocatable.iter().map(|it| it.object.expr), span));
         if !data.is_empty() {
             let region =
@@ -39,11 +53,14 @@ impl Analysis<'_> {
             let clauses = Clauses { data: abandoned, finalize: true, ..Clauses::default() };
             body.push(Construct::new(Kind::ExitData, clauses, Block::new()).at(span));
         }
+        if let Some(onward) = onward {
+            *body = vec![onward.after(std::mem::take(body))];
+        }
     }
 
-    /// An implicit `delete` for each local variable that the procedure may leave on the device. Its memory goes to
+    /// An implicit `delete` for each local variable that the code may leave on the device. Its memory goes to
     /// other variables afterwards, which would then seem to be present.
-    fn entered_locals(&mut self, id: ProcId, body: &Block) -> Vec<Mapping> {
+    fn entered_locals(&mut self, variables: &[VarId], body: &Block) -> Vec<Mapping> {
         let program = &*self.program;
         let mut entered = Vec::new();
         walk_statements(body, &mut |statement| match &statement.kind {
@@ -55,14 +72,13 @@ impl Analysis<'_> {
             }
             _ => {}
         });
-        let locals = program[id].body.iter().flat_map(|scope| &scope.variables).copied();
+
         let ends = |&it: &VarId| program[it].storage == Storage::Local && !program[it].is_descriptor();
         let first_entry = |variable| {
             let names = |expr: &&ExprId| program.designator(**expr).is_some_and(|it| it.base == variable);
             entered.iter().find(names).map(|&expr| (variable, program[expr].span))
         };
-        let found: Vec<_> =
-            locals.filter(|it| program.main != Some(id) && ends(it)).filter_map(first_entry).collect();
+        let found: Vec<_> = variables.iter().copied().filter(ends).filter_map(first_entry).collect();
         found.into_iter().map(|(it, span)| Mapping::new(Action::Delete, self.implied(it, span))).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use super::Analysis;
 use super::schedule::Free;
-use super::structure::jump_out;
+use super::structure::{as_loop_mut, constructs, jump_out, rewrite};
 use crate::analysis::mentions;
 use crate::check::device_code;
 use crate::diagnostic::{Code, Diagnostic};
@@ -12,16 +12,41 @@ use crate::tree::*;
 
 impl Analysis<'_> {
     pub(super) fn check_jumps(&mut self, construct: &Construct, span: Span) {
-        if matches!(construct.kind, Kind::Compute(_) | Kind::Data | Kind::HostData)
-            && let Some(jump) = jump_out(&construct.body, None)
-        {
+        if let Some(jump) = jump_out(&construct.body, None) {
             let error = Diagnostic::error(
                 Code::Nesting,
                 jump.span,
-                "a program cannot jump out of an OpenACC construct",
+                "a program cannot jump out of a compute construct",
             );
             self.diagnostics.push(error.with_label(span, "the construct starts here"));
         }
+    }
+
+    /// In `kernels`, programs say `gang` or `gang vector` on several loops of a nest to ask for a grid of that many
+    /// dimensions. The outermost keeps the gangs, and the innermost the lanes.
+    pub(super) fn part_repeated_levels(&mut self, block: &mut Block) {
+        rewrite(block, &mut |statement| {
+            let span = statement.span;
+            let Some(outer) =
+                as_loop_mut(statement).filter(|it| it.plan.levels.gang && it.clauses.gang.dim.is_none())
+            else {
+                return;
+            };
+            let levels = &mut outer.plan.levels;
+            rewrite(&mut outer.body, &mut |statement| {
+                let at = statement.span;
+                let Some(inner) = as_loop_mut(statement).filter(|it| it.plan.levels.gang) else { return };
+                let warning = Diagnostic::nonstandard(at, "a `gang` loop inside another");
+                self.diagnostics.push(warning.with_label(span, "this one takes the gangs"));
+                let wanted =
+                    constructs(&inner.body).into_iter().chain([&*inner]).flat_map(|it| it.plan.levels.iter());
+                let wanted = wanted.filter(|&it| it > Level::Gang).min().unwrap_or(Level::Seq);
+                levels.vector &= wanted > Level::Vector;
+                levels.worker &= wanted > Level::Worker;
+                inner.plan.levels.gang = false;
+                give_inner_levels_away(inner);
+            });
+        });
     }
 
     /// `taker` is the loop that took the last level, if one did.
@@ -149,5 +174,14 @@ impl Analysis<'_> {
             .filter_map(|(call, _)| self.program.definition(call))
             .collect();
         callees.into_iter().for_each(|callee| self.check_routine(callee));
+    }
+}
+
+/// A loop in the middle of such a nest leaves the workers and lanes to the `gang` loops inside it.
+fn give_inner_levels_away(middle: &mut Construct) {
+    let inner = constructs(&middle.body).into_iter().map(|it| it.plan.levels).filter(|it| it.gang);
+    for Levels { worker, vector, .. } in inner.collect::<Vec<_>>() {
+        middle.plan.levels.vector &= !worker && !vector;
+        middle.plan.levels.worker &= !worker;
     }
 }

@@ -6,10 +6,12 @@
 
 mod adopt;
 mod aliased;
+mod capture;
 mod concurrent;
 mod data;
 mod declare;
 mod dependence;
+mod exits;
 mod hoist;
 mod legality;
 mod mistakes;
@@ -64,6 +66,8 @@ struct Current {
     of_each_gang: HashSet<VarId>,
     /// None in a `routine`.
     region: Option<Compute>,
+    /// How many the analysis has added.
+    labels: u32,
 }
 
 /// A program that is not `whole` has lost statements to errors.
@@ -135,6 +139,7 @@ impl Analysis<'_> {
         // The original stays in place meanwhile, for the checks of device code that calls it.
         let mut body = scope.statements.clone();
         self.current = Current { procedure: Some(id), ..Current::default() };
+        self.end_regions_at_jumps(&mut body);
         self.apply_declares(id, &mut body);
         if self.stdpar && self.program[id].routine.is_none() && !self.program[id].pure {
             self.offload_concurrent_loops(&mut body);
@@ -194,15 +199,12 @@ impl Analysis<'_> {
                 }
             }
             Kind::Data | Kind::Declare => {
-                self.check_jumps(construct, span);
+                self.plan_captures(construct);
                 self.current.enclosing.push(construct.clauses.clone());
                 self.host_block(&mut construct.body);
                 self.current.enclosing.pop();
             }
-            _ => {
-                self.check_jumps(construct, span);
-                construct.blocks_mut().into_iter().for_each(|block| self.host_block(block));
-            }
+            _ => construct.blocks_mut().into_iter().for_each(|block| self.host_block(block)),
         }
     }
 
@@ -214,6 +216,9 @@ impl Analysis<'_> {
         self.current.visible = listed.filter_map(|it| self.base(&it.object)).collect();
         self.check_jumps(construct, span);
         self.check_device_code(&construct.body);
+        if kind == Compute::Kernels {
+            self.part_repeated_levels(&mut construct.body);
+        }
         let Construct { body, clauses, .. } = construct;
         if self.device_code(body, schedule::Free::ALL, clauses) {
             self.hoist(construct);
@@ -222,6 +227,7 @@ impl Analysis<'_> {
             }
             self.implicit_data(kind, construct, span);
             self.plan_reallocation(construct);
+            self.plan_captures(construct);
         }
         self.current.region = None;
     }

@@ -108,6 +108,16 @@ impl Analysis<'_> {
             construct.plan.order.unwrap_or(default)
         };
         (construct.plan.order, construct.plan.automatic) = (Some(order), order == Order::Auto);
+        if order == Order::Auto {
+            // The proof that the iterations are independent counts on these being atomic.
+            rewrite(&mut construct.body, &mut |statement| match &mut statement.kind {
+                StmtKind::Acc(inner) if matches!(inner.kind, Kind::Atomic(_)) => {
+                    inner.clauses.condition = None
+                }
+                _ => {}
+            });
+        }
+
         // Under `force`, the code between two loops runs just once if the inner loop is partitioned on its own.
         let missing = wanted - construct.plan.depth;
         if missing > 0 && construct.plan.depth > 0 {

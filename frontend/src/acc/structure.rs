@@ -16,24 +16,41 @@ pub(crate) fn reference(program: &mut Program, variable: VarId, span: Span) -> E
     program.add_expr(ExprKind::Designator(Designator { base: variable, steps: Vec::new() }), ty, rank, span)
 }
 
+/// The labels and loops of a block.
+#[derive(Default)]
+pub(super) struct Targets {
+    labels: HashSet<Label>,
+    loops: HashSet<LoopId>,
+}
+
+impl Targets {
+    pub fn in_block(block: &[Stmt]) -> Targets {
+        let mut targets = Targets::default();
+        walk_statements(block, &mut |statement| match &statement.kind {
+            StmtKind::Label(label) => _ = targets.labels.insert(*label),
+            StmtKind::Do(Do { id, .. }) | StmtKind::While { id, .. } => _ = targets.loops.insert(*id),
+            StmtKind::DoConcurrent(concurrent) => _ = targets.loops.insert(concurrent.id),
+            _ => {}
+        });
+        targets
+    }
+
+    /// Whether this statement itself may jump out of the block.
+    pub fn is_left_by(&self, statement: &StmtKind) -> bool {
+        match statement {
+            StmtKind::Return => true,
+            StmtKind::Exit(id) | StmtKind::Cycle(id) => !self.loops.contains(id),
+            other => other.jump_targets().iter().any(|label| !self.labels.contains(label)),
+        }
+    }
+}
+
 /// The first statement that jumps out of `block`, other than by `cycle` of the loop `own`.
 pub(super) fn jump_out(block: &[Stmt], own: Option<LoopId>) -> Option<&Stmt> {
-    let (mut labels, mut loops) = (HashSet::new(), HashSet::new());
-    walk_statements(block, &mut |statement| match &statement.kind {
-        StmtKind::Label(label) => _ = labels.insert(*label),
-        StmtKind::Do(Do { id, .. }) | StmtKind::While { id, .. } => _ = loops.insert(*id),
-        StmtKind::DoConcurrent(concurrent) => _ = loops.insert(concurrent.id),
-        _ => {}
-    });
-    let mut first = None;
+    let (targets, mut first) = (Targets::in_block(block), None);
     walk_statements(block, &mut |statement| {
-        let leaves = match &statement.kind {
-            StmtKind::Return => true,
-            StmtKind::Exit(id) => !loops.contains(id),
-            StmtKind::Cycle(id) => !loops.contains(id) && own != Some(*id),
-            other => other.jump_targets().iter().any(|label| !labels.contains(label)),
-        };
-        first = first.or(leaves.then_some(statement));
+        let goes_on = matches!(statement.kind, StmtKind::Cycle(id) if own == Some(id));
+        first = first.or((!goes_on && targets.is_left_by(&statement.kind)).then_some(statement));
     });
     first
 }

@@ -55,8 +55,7 @@ impl<'a> Checker<'a> {
     }
 
     fn nonstandard(&mut self, span: Span, rule: impl std::fmt::Display) {
-        let message = format!("OpenACC does not allow {rule}");
-        self.found.always.push(Diagnostic::warning(Code::Nonstandard, span, message));
+        self.found.always.push(Diagnostic::nonstandard(span, rule));
     }
 
     fn error(&mut self, code: Code, at: ExprId, message: String, other: Option<(ExprId, &str)>) {

@@ -85,6 +85,11 @@ impl Diagnostic {
         Diagnostic::error(Code::Unsupported, span, format!("accc does not support {what}"))
     }
 
+    /// Accepts what has a clear meaning: "OpenACC does not allow `what`".
+    pub fn nonstandard(span: Span, what: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::warning(Code::Nonstandard, span, format!("OpenACC does not allow {what}"))
+    }
+
     pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.0.labels.push(Label { span, message: message.into() });
         self

@@ -40,7 +40,7 @@ pub use editor::{Home, NameKind, Named, names_at};
 pub use options::Options;
 pub use outline::ModuleSource;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::source::SourceMap;
 use crate::syntax::Parsed;
 use crate::tree::Program;
@@ -83,6 +83,9 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
         false => recovery::keep_independent(&file, &diagnostics, &mut found, of_regions),
     }
     diagnostics.extend(found);
+    for forbidden in diagnostics.iter_mut().filter(|it| options.very_strict && it.code == Code::Nonstandard) {
+        forbidden.severity = Severity::Error;
+    }
     let drafts = if failed(&diagnostics) { Vec::new() } else { outcome.modules };
     let files = export::files(drafts, &modules, &program).map_err(|error| diagnostics.push(*error));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());

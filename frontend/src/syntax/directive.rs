@@ -42,7 +42,7 @@ enum Takes {
 
 /// What a clause has in parentheses, and the modifiers allowed there.
 fn syntax(clause: ClauseKind, directive: DirectiveKind) -> (Takes, &'static [Modifier]) {
-    use ClauseKind as C;
+    use {ClauseKind as C, Modifier as M};
     match clause {
         C::Auto
         | C::Capture
@@ -57,18 +57,19 @@ fn syntax(clause: ClauseKind, directive: DirectiveKind) -> (Takes, &'static [Mod
         C::Bind | C::Default | C::DefaultAsync | C::DeviceNum | C::If | C::NumWorkers | C::VectorLength => {
             (Takes::One, &[])
         }
-        C::Collapse => (Takes::One, &[Modifier::Force]),
+        C::Collapse => (Takes::One, &[M::Force]),
         C::SelfClause if directive == DirectiveKind::Update => (Takes::Variables, &[]),
         C::Async | C::SelfClause => (Takes::OneOrNothing, &[]),
-        C::Worker => (Takes::OneOrNothing, &[Modifier::Num]),
-        C::Vector => (Takes::OneOrNothing, &[Modifier::Length]),
-        C::Gang => (Takes::ManyOrNothing, &[Modifier::Num, Modifier::Dim, Modifier::Static]),
-        C::Wait => (Takes::ManyOrNothing, &[Modifier::Devnum]),
+        C::Worker => (Takes::OneOrNothing, &[M::Num]),
+        C::Vector => (Takes::OneOrNothing, &[M::Length]),
+        C::Gang => (Takes::ManyOrNothing, &[M::Num, M::Dim, M::Static]),
+        C::Wait => (Takes::ManyOrNothing, &[M::Devnum]),
         C::DeviceType | C::NumGangs | C::Tile => (Takes::Many, &[]),
-        C::Copyin => (Takes::Variables, &[Modifier::Readonly]),
-        C::Copyout | C::Create => (Takes::Variables, &[Modifier::Zero]),
+        C::Copy => (Takes::Variables, &[M::Always, M::AlwaysIn, M::AlwaysOut, M::Capture]),
+        C::Copyin => (Takes::Variables, &[M::Always, M::AlwaysIn, M::Readonly, M::Capture]),
+        C::Copyout => (Takes::Variables, &[M::Always, M::AlwaysOut, M::Zero, M::Capture]),
+        C::Create => (Takes::Variables, &[M::Zero, M::Capture]),
         C::Attach
-        | C::Copy
         | C::Delete
         | C::Detach
         | C::Device
@@ -211,21 +212,19 @@ impl Parser<'_> {
     /// From after the `(` to after the `)`.
     fn list(&mut self, owner: &str, (takes, modifiers): (Takes, &[Modifier])) -> Result<Vec<ClauseArgument>> {
         let mut arguments = Vec::<ClauseArgument>::new();
+        let mut given = Vec::new();
         loop {
-            let inherited =
-                arguments.last().and_then(|last| last.modifier).filter(|_| takes == Takes::Variables);
-            let modifier = self.modifier(owner, modifiers)?.or(inherited);
-            // In `copyin(always, readonly: a)`, what has been read as a variable is a modifier too.
-            if let Some(first) = arguments
-                .first()
-                .filter(|it| takes == Takes::Variables && it.modifier.is_none() && modifier.is_some())
-            {
+            if takes != Takes::Variables || arguments.is_empty() {
+                given = self.modifiers(owner, takes, modifiers)?;
+            } else if let Some(late) = self.lexer.attempt(|lexer| lexer.name().filter(|_| lexer.sees(":"))) {
                 return Err(error(
-                    first.span,
-                    format!("`{owner}` takes one modifier, before all its variables"),
+                    late.span,
+                    format!("the modifiers of `{owner}` come before all its variables"),
                 ));
             }
-            let argument = self.argument(modifier, takes, owner)?;
+            let modifier = given.first().copied();
+            let mut argument = self.argument(modifier, takes, owner)?;
+            argument.more_modifiers.extend(given.iter().skip(1));
             if matches!(takes, Takes::One | Takes::OneOrNothing) && !arguments.is_empty() {
                 return Err(error(argument.span, format!("`{owner}` takes one argument")));
             }
@@ -237,18 +236,22 @@ impl Parser<'_> {
         }
     }
 
-    fn modifier(&mut self, owner: &str, allowed: &[Modifier]) -> Result<Option<Modifier>> {
-        let Some(Name { text, span }) = self.lexer.attempt(|lexer| lexer.name().filter(|_| lexer.eat(":")))
-        else {
-            return Ok(None);
-        };
-        match Modifier::from_name(&text).filter(|modifier| allowed.contains(modifier)) {
-            None if text != "queues" || owner != "wait" => {
-                Err(error(span, format!("`{owner}` has no modifier `{text}`"))
-                    .with_suggestion(&text, allowed.iter().map(|modifier| modifier.name())))
+    /// Up to and with their colon. Only a list of variables may have several.
+    fn modifiers(&mut self, owner: &str, takes: Takes, allowed: &[Modifier]) -> Result<Vec<Modifier>> {
+        let words = self.lexer.attempt(|lexer| {
+            let mut words = vec![lexer.name()?];
+            while takes == Takes::Variables && lexer.eat(",") {
+                words.push(lexer.name()?);
             }
-            modifier => Ok(modifier),
-        }
+            lexer.eat(":").then_some(words)
+        });
+        let known = |Name { text, span }| {
+            Modifier::from_name(&text).filter(|modifier| allowed.contains(modifier)).ok_or_else(|| {
+                error(span, format!("`{owner}` has no modifier `{text}`"))
+                    .with_suggestion(&text, allowed.iter().map(|modifier| modifier.name()))
+            })
+        };
+        words.into_iter().flatten().filter(|it| it.text != "queues" || owner != "wait").map(known).collect()
     }
 
     fn argument(&mut self, modifier: Option<Modifier>, takes: Takes, owner: &str) -> Result<ClauseArgument> {
@@ -275,8 +278,13 @@ impl Parser<'_> {
             if takes == Takes::Variables && !is_designator(&value) {
                 return Err(error(value.span, format!("`{owner}` takes variables, not expressions")));
             }
-            return Ok(ClauseArgument { modifier, span: value.span, value: ClauseValue::Expr(value) });
+            return Ok(ClauseArgument {
+                modifier,
+                more_modifiers: Vec::new(),
+                span: value.span,
+                value: ClauseValue::Expr(value),
+            });
         };
-        Ok(ClauseArgument { modifier, value, span: lexer.span_from(start) })
+        Ok(ClauseArgument { modifier, more_modifiers: Vec::new(), value, span: lexer.span_from(start) })
     }
 }

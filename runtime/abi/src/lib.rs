@@ -107,6 +107,13 @@ pub mod clause_flags {
     pub const ZERO: i64 = 16;
     /// Of a compute construct's clause: kernels touch each element a few times at most, and never atomically.
     pub const SELDOM_TOUCHED: i64 = 32;
+    /// The copy at that end is made even if other references keep the data present.
+    pub const ALWAYS_IN: i64 = 64;
+    pub const ALWAYS_OUT: i64 = 128;
+    /// The device gets a copy even of memory that it can reach.
+    pub const CAPTURE: i64 = 256;
+    /// It lies behind a pointer that the region may never follow, so its memory may have been freed.
+    pub const MAY_DANGLE: i64 = 512;
 }
 
 /// The part of one dimension that a clause names.

@@ -6,7 +6,9 @@
 use std::ops::Range;
 
 use accc_abi::Action;
-use accc_abi::clause_flags::{FINALIZE, IF_PRESENT, IMPLICIT, SELDOM_TOUCHED, STRUCTURED, ZERO};
+use accc_abi::clause_flags::{
+    ALWAYS_IN, ALWAYS_OUT, FINALIZE, IF_PRESENT, IMPLICIT, MAY_DANGLE, SELDOM_TOUCHED, STRUCTURED, ZERO,
+};
 use smallvec::SmallVec;
 
 use super::pool::WIDEST_ALIGNMENT;
@@ -115,6 +117,7 @@ impl Context {
             if let [only] = members[..]
                 && queue == Queue::Sync
                 && only.has(SELDOM_TOUCHED)
+                && !only.has(MAY_DANGLE)
                 && span.len() <= LARGEST_PINNED
                 && !(is_zeroed || sanitizer::is_on())
             {
@@ -176,8 +179,12 @@ impl Context {
         if matches!(clause.action, Action::Attach | Action::UseDevice) {
             return Ok(Some(shift));
         }
-        if clause.copies_in() && created.binary_search(&start).is_ok() {
+        let is_new = created.binary_search(&start).is_ok();
+        if clause.copies_in() && (is_new || clause.has(ALWAYS_IN)) {
             self.copy_section(queue, Direction::ToDevice, section, start)?;
+        }
+        if is_new && clause.has(MAY_DANGLE) {
+            self.keep_first_values(queue, start)?;
         }
         if let Some(mapping) = self.table.containing_mut(start) {
             *if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic } += 1;
@@ -235,15 +242,21 @@ impl Context {
                     released.extend(context.count_down(clause)?.map(|start| (start, clause)));
                 }
             }
-            released.retain(|(start, _)| context.table.containing(*start).is_some_and(Mapping::is_unused));
+            let is_unused =
+                |context: &Self, start| context.table.containing(start).is_some_and(Mapping::is_unused);
             for &(start, clause) in &released {
-                if matches!(clause.action, Action::Copy | Action::CopyOut) {
+                if matches!(clause.action, Action::Copy | Action::CopyOut)
+                    && (clause.has(ALWAYS_OUT) || is_unused(context, start))
+                    && !(clause.has(MAY_DANGLE) && context.has_first_values(queue, start)?)
+                {
                     context.copy_section(queue, Direction::ToHost, &clause.section, start)?;
                 }
             }
+            released.retain(|(start, _)| is_unused(context, *start));
             for (start, _) in released {
                 if let Some(mapping) = context.table.remove(start) {
                     context.tell_sanitizer(|it| it.delete(queue, mapping.device));
+                    mapping.details.first_values.map_or(Ok(()), |kept| context.free(kept, queue))?;
                     match mapping.is_pinned {
                         true => {
                             context.free_pinned(mapping.device - mapping.device % WIDEST_ALIGNMENT, queue)

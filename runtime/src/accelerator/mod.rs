@@ -6,6 +6,7 @@
 
 mod attach;
 mod clauses;
+mod dangling;
 mod geometry;
 mod launch;
 mod logs;

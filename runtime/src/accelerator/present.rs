@@ -38,6 +38,8 @@ pub(super) struct Details {
     pub(super) sections: Vec<Section>,
     /// The pointers in it, by host address.
     pub(super) attachments: BTreeMap<usize, Attachment>,
+    /// Where the device keeps what was copied in, if the host's memory may have been freed.
+    pub(super) first_values: Option<usize>,
 }
 
 impl Mapping {
@@ -51,7 +53,7 @@ impl Mapping {
             is_pinned: false,
             structured: 0,
             dynamic: 0,
-            details: Box::new(Details { place, sections, attachments: BTreeMap::new() }),
+            details: Box::new(Details { place, sections, attachments: BTreeMap::new(), first_values: None }),
         }
     }
 

@@ -13,7 +13,12 @@ type Assignment = (ExprId, ExprId);
 
 pub fn atomic(tree: &mut Builder, directive: &ast::Directive, body: &Block) -> Checked<Vec<AtomicStep>> {
     let program = &tree.program;
-    let form = directive.clauses.first().map_or(ClauseKind::Update, |clause| clause.kind);
+    let form = directive
+        .clauses
+        .iter()
+        .map(|it| it.kind)
+        .find(|&it| it != ClauseKind::If)
+        .unwrap_or(ClauseKind::Update);
     let assignments: Option<Vec<_>> = body.iter().map(|it| scalar_assignment(program, it)).collect();
     let steps = match (form, assignments.as_deref()) {
         (ClauseKind::Read, Some(&[only])) => read(program, only).map(|step| vec![step]),

@@ -82,6 +82,7 @@ pub fn add_clauses<'a>(
     written: impl Iterator<Item = &'a ast::Clause>,
     clauses: &mut Clauses,
 ) -> Checked<()> {
+    use DirectiveKind::{Data, Kernels, Parallel, Serial};
     let results: Vec<_> = written.map(|clause| add_clause(cx, directive, clause, clauses)).collect();
     results.into_iter().collect::<Checked<()>>()?;
     if directive != DirectiveKind::Update {
@@ -91,15 +92,39 @@ pub fn add_clauses<'a>(
     if directive == DirectiveKind::ExitData {
         clauses.data.reverse();
     }
-    let privatised: Vec<_> = clauses.privatised().map(|object| object.expr).collect();
-    for (index, &second) in privatised.iter().enumerate() {
-        if let Some(&first) = privatised[..index].iter().find(|&&it| same(&cx.tree.program, it, second)) {
-            let message = "a variable can be in only one `private`, `firstprivate` or `reduction` clause";
-            let error = Diagnostic::error(Code::Clause, cx.tree[second].span, message);
-            return Err(cx.tree.report(error.with_label(cx.tree[first].span, "also listed here")));
-        }
+    if !matches!(directive, Parallel | Serial | Kernels | Data)
+        && let Some(captured) = clauses.data.iter().find(|it| it.capture)
+    {
+        let (span, message) =
+            (cx.tree[captured.object.expr].span, "`capture` is for `data` and compute constructs");
+        return Err(clause_error(&mut cx.tree, span, message));
     }
-    Ok(())
+    keep_strongest_copies(&mut cx.tree, clauses)
+}
+
+/// Of several clauses that make one variable private, `reduction` says most and `private` least.
+fn keep_strongest_copies(tree: &mut Builder, clauses: &mut Clauses) -> Checked<()> {
+    let (mut kept, mut outcome) = (Vec::<(Option<ReduceOp>, ExprId)>::new(), Ok(()));
+    let mut is_first = |operator: Option<ReduceOp>, &Object { expr, .. }: &Object| {
+        let Some(&(stronger, other)) = kept.iter().find(|it| same(&tree.program, it.1, expr)) else {
+            kept.push((operator, expr));
+            return true;
+        };
+        let (span, other) = (tree[expr].span, tree[other].span);
+        if operator.is_some() && operator != stronger {
+            let error =
+                Diagnostic::error(Code::Clause, span, "a variable cannot be reduced by two operators");
+            outcome = Err(tree.report(error.with_label(other, "also listed here")));
+        } else {
+            let what = "a variable in more than one `private`, `firstprivate` or `reduction` clause";
+            tree.report(Diagnostic::nonstandard(span, what).with_label(other, "this one counts"));
+        }
+        false
+    };
+    clauses.reductions.retain(|(operator, object)| is_first(Some(*operator), object));
+    clauses.firstprivate.retain(|object| is_first(None, object));
+    clauses.private.retain(|object| is_first(None, object));
+    outcome
 }
 
 fn add_clause(

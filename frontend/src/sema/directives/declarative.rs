@@ -3,15 +3,16 @@
 use super::clause::{add_clauses, device_types, gang_arguments};
 use super::value::check_clauses;
 use super::value::{clause_error, word};
+use crate::analysis::same;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::Checked;
 use crate::sema::context::Context;
-use crate::sema::context::scopes::ScopeKind;
+
 use crate::sema::context::symbol::Handle;
 use crate::sema::expressions::procedure_name::procedure_named;
 use crate::syntax::ast::{self, ClauseKind, ClauseValue, DirectiveKind};
 use crate::tree::acc::*;
-use crate::tree::{ProcId, Step, Storage};
+use crate::tree::{ProcId, Step, Storage, VarId};
 
 pub fn declarative_directive(cx: &mut Context, directive: &ast::Directive) -> Checked<()> {
     check_clauses(&mut cx.tree, directive)?;
@@ -97,9 +98,6 @@ fn bound_routine(cx: &mut Context, argument: &ast::ClauseArgument) -> Checked<Bi
 }
 
 fn declare_directive(cx: &mut Context, directive: &ast::Directive) -> Checked<()> {
-    if cx.scopes.here().kind == ScopeKind::Block {
-        return Err(cx.tree.report(Diagnostic::unsupported(directive.span, "`declare` in a `block`")));
-    }
     let mut clauses = Clauses::default();
     add_clauses(cx, directive.kind, directive.clauses.iter(), &mut clauses)?;
     let procedure = cx.scopes.current_procedure();
@@ -132,8 +130,8 @@ fn declare_directive(cx: &mut Context, directive: &ast::Directive) -> Checked<()
             ));
         }
         if own && variable.declare.is_some() && !matches!(variable.storage, Storage::Block { .. }) {
-            let message = format!("`{}` is already in a `declare`", variable.name);
-            return Err(clause_error(&mut cx.tree, span, message));
+            declare_again(cx, id, &mapping)?;
+            continue;
         }
         let for_the_run =
             own && is_static && lasting && (!in_main || matches!(variable.storage, Storage::Block { .. }));
@@ -144,7 +142,30 @@ fn declare_directive(cx: &mut Context, directive: &ast::Directive) -> Checked<()
             cx.tree[id].declare = Some(Declare { action });
             cx.note_amendment(Handle::Variable(id));
         }
-        cx.tree.declares.push(Declared { during: procedure.filter(|_| !for_the_run), mapping });
+        cx.tree.declares.push(Declared { during: procedure.filter(|_| !for_the_run), block: None, mapping });
     }
+    Ok(())
+}
+
+/// Two clauses agree if they are the same, or if one adds the first value to memory that the other asks for.
+fn declare_again(cx: &mut Context, id: VarId, again: &Mapping) -> Checked<()> {
+    use Action::{Copyin, Create, DeviceResident};
+    let (span, tree) = (cx.tree[again.object.expr].span, &mut cx.tree);
+    let names_it = |it: &Declared| tree.designator(it.mapping.object.expr).is_some_and(|it| it.base == id);
+    let Some(position) = tree.declares.iter().position(names_it) else { return Ok(()) };
+    let Mapping { action, object, .. } = tree.declares[position].mapping.clone();
+    let is_same_part = same(&tree.program, object.expr, again.object.expr);
+    let action = match (action, again.action) {
+        (first, second) if is_same_part && first == second => first,
+        (Create | DeviceResident, Copyin) if is_same_part => Copyin,
+        (Create | DeviceResident | Copyin, Create | DeviceResident) if is_same_part => action,
+        _ => {
+            let message = format!("`{}` is already in a `declare` that says otherwise", tree[id].name);
+            return Err(clause_error(tree, span, message));
+        }
+    };
+    (tree.declares[position].mapping.action, tree[id].declare) = (action, Some(Declare { action }));
+    let warning = Diagnostic::nonstandard(span, "a variable in more than one `declare` clause");
+    tree.report(warning.with_label(tree[object.expr].span, "first here"));
     Ok(())
 }

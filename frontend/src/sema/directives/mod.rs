@@ -125,6 +125,15 @@ fn check_nest(tree: &mut Builder, directive: &ast::Directive, construct: &Constr
         }
         let cause =
             directive.clauses.iter().find(|it| matches!(it.kind, ClauseKind::Collapse | ClauseKind::Tile));
+        if let Some(clause) = cause.filter(|_| clauses.tile.is_empty())
+            && count_loops(&construct.body, true).0 >= clauses.depth
+        {
+            let warning =
+                Diagnostic::nonstandard(clause.span, "other statements beside the loops of `collapse`")
+                    .with_help(format!("accc takes it as `collapse(force:{})`", clauses.depth));
+            tree.report(obstacle.into_iter().fold(warning, |it, span| it.with_label(span, "this statement")));
+            continue;
+        }
         let error = match cause {
             Some(clause) => {
                 let (name, depth) = (clause.kind, clauses.depth);

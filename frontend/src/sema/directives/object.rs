@@ -66,9 +66,16 @@ pub fn add_mappings(
         let added = objects_of(cx, argument).and_then(|objects| {
             objects.into_iter().try_for_each(|object| {
                 check_mapping(&mut cx.tree, action, object.expr)?;
-                let readonly = argument.modifier == Some(Modifier::Readonly);
-                let zero = argument.modifier == Some(Modifier::Zero);
-                add_mapping(&mut cx.tree, Mapping { action, object, readonly, zero }, to);
+                let is_always = |one_way| argument.has(Modifier::Always) || argument.has(one_way);
+                let mapping = Mapping {
+                    readonly: argument.has(Modifier::Readonly),
+                    zero: argument.has(Modifier::Zero),
+                    always_in: action.copies_in() && is_always(Modifier::AlwaysIn),
+                    always_out: action.copies_out() && is_always(Modifier::AlwaysOut),
+                    capture: argument.has(Modifier::Capture),
+                    ..Mapping::new(action, object)
+                };
+                add_mapping(&mut cx.tree, mapping, to);
                 Ok(())
             })
         });
@@ -82,12 +89,17 @@ fn add_mapping(tree: &mut Builder, new: Mapping, to: &mut Clauses) {
     use Action::*;
     let moves = |action| matches!(action, Copy | Copyin | Copyout | Create);
     let twin = |it: &&mut Mapping| moves(it.action) && same(&tree.program, it.object.expr, new.object.expr);
-    match to.data.iter_mut().find(twin).filter(|_| moves(new.action)) {
-        Some(old) if old.action == Create => *old = new,
-        Some(old) if old.action == new.action || new.action == Create => {}
-        Some(old) => *old = Mapping::new(Copy, new.object),
-        None => to.data.push(new),
-    }
+    let Some(old) = to.data.iter_mut().find(twin).filter(|_| moves(new.action)) else {
+        return to.data.push(new);
+    };
+    let (always_in, always_out) = (old.always_in || new.always_in, old.always_out || new.always_out);
+    let capture = old.capture || new.capture;
+    let merged = match old.action {
+        Create => new,
+        action if action == new.action || new.action == Create => old.clone(),
+        _ => Mapping::new(Copy, new.object),
+    };
+    *old = Mapping { always_in, always_out, capture, ..merged };
 }
 
 fn check_mapping(tree: &mut Builder, action: Action, expr: ExprId) -> Checked<()> {

@@ -74,7 +74,9 @@ fn rules(directive: DirectiveKind) -> Rules {
             per_device: &[Async, Wait],
             ..none
         },
-        DirectiveKind::Atomic => Rules { once: ATOMIC, exclusive: ATOMIC, ..none },
+        DirectiveKind::Atomic => {
+            Rules { once: &[Read, Write, Update, Capture, If], exclusive: ATOMIC, ..none }
+        }
         DirectiveKind::Wait => Rules { once: &[If, Async], ..none },
         DirectiveKind::Init | DirectiveKind::Shutdown => {
             Rules { repeatable: &[&[DeviceType]], once: &[If, DeviceNum], ..none }

@@ -36,7 +36,9 @@ impl Statements<'_, '_> {
         let scope = self.cx.scopes.new_scope(ScopeKind::Block, &part);
         self.within(scope, |this| {
             collect_unit(this.cx, unit);
+            let earlier = this.cx.tree.declares.len();
             finish_declarations(this.cx);
+            this.cx.tree.declares[earlier..].iter_mut().for_each(|declared| declared.block = Some(span));
             let statements = this.block(body);
             StmtKind::Block(Scope { variables: this.cx.scopes.here().variables.clone(), statements })
         })

@@ -109,13 +109,21 @@ keywords! {
     }
 }
 
-/// `[modifier:] value`
+/// `[modifier, ...:] value`
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClauseArgument {
-    /// `readonly` and `zero` are repeated on every variable of their list; `queues` is dropped.
+    /// Those of a data clause are repeated on every variable of its list; `queues` is dropped.
     pub modifier: Option<Modifier>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_modifiers: Vec<Modifier>,
     pub value: ClauseValue,
     pub span: Span,
+}
+
+impl ClauseArgument {
+    pub fn has(&self, modifier: Modifier) -> bool {
+        self.modifier == Some(modifier) || self.more_modifiers.contains(&modifier)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,6 +144,10 @@ keywords! {
         Static = "static",
         Length = "length",
         Devnum = "devnum",
+        Always = "always",
+        AlwaysIn = "alwaysin",
+        AlwaysOut = "alwaysout",
+        Capture = "capture",
     }
 }
 

@@ -247,6 +247,12 @@ impl Nester<'_> {
                 let short = [D::Parallel, D::Serial, D::Kernels]
                     .into_iter()
                     .find(|short| kind.name().starts_with(short.name()));
+                if short.is_some()
+                    && let Some(end) = self.optional_end(D::Loop, None)
+                {
+                    let warning = Diagnostic::nonstandard(end.span, format!("`end loop` after `{kind}`"));
+                    self.errors.push(warning.with_help(format!("write `end {kind}`, or nothing")));
+                }
                 self.optional_end(kind, short.filter(|&short| !self.open.contains(&Open::Region(short))));
                 body?
             }
@@ -297,13 +303,14 @@ impl Nester<'_> {
         (body.len() == count).then_some(body)
     }
 
-    fn optional_end(&mut self, kind: DirectiveKind, other: Option<DirectiveKind>) {
+    fn optional_end(&mut self, kind: DirectiveKind, other: Option<DirectiveKind>) -> Option<Scanned> {
         // The label of the governed statement may still have to end an enclosing loop.
         let label = self.last_label;
-        self.take_if(
+        let end = self.take_if(
             |form| matches!(*form, Form::EndDirective(ended) if ended == kind || Some(ended) == other),
         );
         self.last_label = label;
+        end
     }
 }
 

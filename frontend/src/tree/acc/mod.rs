@@ -28,7 +28,7 @@ pub enum Kind {
     ArraySyntax,
     Data,
     HostData,
-    /// The data region of a procedure's `declare` directives.
+    /// The data region of the `declare` directives of a procedure or a `block`.
     Declare,
     /// Its body is the statements that these steps describe.
     Atomic(Vec<AtomicStep>),
@@ -118,6 +118,11 @@ pub struct Mapping {
     pub object: Object,
     pub readonly: bool,
     pub zero: bool,
+    /// It is copied at that end even if other references keep it present.
+    pub always_in: bool,
+    pub always_out: bool,
+    /// The device gets a copy even of memory that it shares.
+    pub capture: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -236,6 +241,8 @@ pub struct Declare {
 pub struct Declared {
     /// The procedure during which it is on the device; none if it is there for the whole run.
     pub during: Option<ProcId>,
+    /// The `block` construct to which that is narrowed.
+    pub block: Option<Span>,
     pub mapping: Mapping,
 }
 
@@ -346,7 +353,25 @@ impl Variable {
 
 impl Mapping {
     pub fn new(action: Action, object: Object) -> Mapping {
-        Mapping { action, object, readonly: false, zero: false }
+        Mapping {
+            action,
+            object,
+            readonly: false,
+            zero: false,
+            always_in: false,
+            always_out: false,
+            capture: false,
+        }
+    }
+}
+
+impl Action {
+    pub fn copies_in(self) -> bool {
+        matches!(self, Action::Copy | Action::Copyin)
+    }
+
+    pub fn copies_out(self) -> bool {
+        matches!(self, Action::Copy | Action::Copyout)
     }
 }
 

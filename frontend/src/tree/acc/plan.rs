@@ -21,6 +21,8 @@ pub struct Plan {
     /// The private pointers and allocatables that the construct may give other memory.
     pub reassociated: Vec<Reassociated>,
     pub watch: Watch,
+    /// The positions in `data` of what gets a copy of its own on a CPU too.
+    pub captured: Vec<usize>,
     /// What a compute region may assume of the variables that it takes from outside.
     pub facts: Vec<Facts>,
 

@@ -193,7 +193,7 @@ impl<'c, 'a> Reader<'c, 'a> {
         let Some(action) = action.filter(|_| tree[id].declare.is_none()) else { return };
         tree[id].declare = Some(Declare { action });
         let object = Object { expr: tree.variable_expr(id, Span::default()), implicit: false };
-        tree.declares.push(Declared { during: None, mapping: Mapping::new(action, object) });
+        tree.declares.push(Declared { during: None, block: None, mapping: Mapping::new(action, object) });
     }
 
     fn entity(&mut self, stored: &item::Entity) -> Checked<Entity> {
