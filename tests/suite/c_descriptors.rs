@@ -1,8 +1,8 @@
-//! Descriptors go to and from C code that is compiled with the header that `gcc` finds.
+//! Descriptors go to and from C code, which is compiled with accc's header or with the one that `gcc` finds.
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, trials};
+use crate::support::{Folder, project, trials};
 
 const C: &str = r#"
 #include <ISO_Fortran_binding.h>
@@ -65,11 +65,32 @@ end
 ";
 
 pub fn trials() -> Vec<Trial> {
-    trials!("c_descriptors": c_reads_makes_and_allocates_them,)
+    trials!("c_descriptors": c_reads_makes_and_allocates_them, both_headers_have_the_same_codes,)
 }
 
 fn c_reads_makes_and_allocates_them() {
     let folder = Folder::with(&[("fortran.f90", FORTRAN), ("c.c", C)]);
-    folder.run("gcc -c c.c").expect_success();
-    folder.run("accc run fortran.f90 c.o").expect_ok();
+    let ours = format!("clang-22 -std=c11 -Wall -Werror -I{}", project("runtime/include").display());
+    for compiler in ["gcc", &ours] {
+        folder.run(&format!("{compiler} -c c.c")).expect_success();
+        folder.run("accc run fortran.f90 c.o").expect_ok();
+    }
+}
+
+fn both_headers_have_the_same_codes() {
+    let header = std::fs::read_to_string(project("runtime/include/ISO_Fortran_binding.h")).unwrap();
+    let macros = header.lines().filter_map(|line| line.strip_prefix("#define ")?.split(' ').next());
+    let members =
+        ["base_addr", "elem_len", "version", "rank", "attribute", "type", "dim[1].extent", "dim[1].sm"];
+    let values = macros.filter(|it| it.starts_with("CFI_") && !it.contains('(')).map(String::from);
+    let values = values.chain(members.map(|it| format!("offsetof(CFI_cdesc_t, {it})")));
+    let prints: String = values.map(|it| format!("printf(\"{it} %ld\\n\", (long)({it}));\n")).collect();
+    let program =
+        format!("#include <ISO_Fortran_binding.h>\n#include <stdio.h>\nint main(void) {{ {prints} }}");
+    let folder = Folder::with(&[("codes.c", &program), ("ours/ISO_Fortran_binding.h", &header)]);
+    let [ours, theirs] = ["g++ -pedantic -Werror -Iours", "gcc"].map(|compiler| {
+        folder.run(&format!("{compiler} codes.c")).expect_success();
+        folder.run("./a.out").expect_success()
+    });
+    assert_eq!(ours, theirs);
 }

@@ -16,6 +16,7 @@
 mod amd;
 mod c_convention;
 mod c_descriptors;
+mod c_routines;
 mod card;
 mod checks;
 mod command_line;
@@ -78,6 +79,7 @@ fn main() -> ExitCode {
         checks::trials(),
         c_convention::trials(),
         c_descriptors::trials(),
+        c_routines::trials(),
         robustness::trials(),
         editor::trials(),
         long_procedures::trials(),
