@@ -3,6 +3,9 @@
 BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libgfortran-12-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 \
 	llvm-22-dev python3-pip rocm-device-libs zlib1g-dev
 TEST_PACKAGES := clang-22 cmake dpkg-dev gfortran libopenmpi-dev mlir-22-tools neovim openmpi-bin
+# For the tests of build systems.
+TEST_PACKAGES += automake libblas-dev libhdf5-dev liblapack-dev libnetcdff-dev libtool ninja-build pkg-config python3-dev
+TEST_WHEELS := fpm==0.12.0 meson==1.9.1 numpy==2.2.6
 # NVIDIA's assembler and math library. The rest of the CUDA toolkit is not needed.
 NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
 GPU ?= sm_80,sm_90
@@ -22,19 +25,17 @@ run: build
 test: test-setup
 	cargo test --workspace --locked
 
-# Installs what `make build` built, with its completions, and describes it to CMake, if that is here.
+# Installs what `make build` built, with its runtime and completions.
 install:
 	install -D "$(ACCC)" "$(DESTDIR)$(PREFIX)/bin/accc"
 	@set -e; for pair in bash:bash-completion/completions/accc zsh:zsh/$(ZSH_FOLDER)/_accc fish:fish/vendor_completions.d/accc.fish; do \
 	  file="$(DESTDIR)$(PREFIX)/share/$${pair#*:}"; mkdir -p "$${file%/*}"; "$(ACCC)" completion "$${pair%%:*}" > "$$file"; \
 	done
-	@root=$$(cmake --system-information 2>/dev/null | sed -n 's/^CMAKE_ROOT "\(.*\)"$$/\1/p') && [ -n "$$root" ] && \
-	  install -v -D -m 644 -t "$(DESTDIR)$$root/Modules/Platform" cmake/Platform/Linux-accc.cmake || \
-	  echo "CMake will need -DCMAKE_MODULE_PATH=$(CURDIR)/cmake."
+	"$(ACCC)" install-runtime "$(DESTDIR)$(PREFIX)/lib/accc"
 
 # Leaves target/accc_VERSION_amd64.deb.
 dist: build
-	$(call install_packages,cmake dpkg-dev)
+	$(call install_packages,dpkg-dev)
 	packaging/make-deb target/release/accc target
 
 # Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
@@ -74,6 +75,8 @@ setup:
 
 test-setup: setup
 	$(call install_packages,$(TEST_PACKAGES))
+	@tools="$${XDG_DATA_HOME:-$$HOME/.local/share}/accc/test-tools"; \
+	[ -d "$$tools" ] || python3 -m pip install --quiet --target "$$tools" $(TEST_WHEELS)
 
 clean:
 	cargo clean

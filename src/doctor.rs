@@ -6,14 +6,14 @@ use std::process::ExitCode;
 use accc_backend::{Error, toolkit};
 
 use crate::failure::Result;
-use crate::{link, machine, output};
+use crate::{machine, output, tools};
 
 pub fn run() -> Result<ExitCode> {
     let needed = [
-        ("C compiler", link::c_compiler()),
+        ("C compiler", tools::c_compiler()),
         ("linker", toolkit::lld()),
-        ("input and output", link::io_library()),
-        ("intrinsics", link::intrinsics_library()),
+        ("input and output", tools::io_library()),
+        ("intrinsics", tools::intrinsics_library()),
     ];
     let optional =
         [("NVIDIA library", toolkit::libdevice()), ("AMD libraries", toolkit::amd_device_libraries())];

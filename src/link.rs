@@ -1,105 +1,129 @@
 //! Links objects with the runtime and the Fortran libraries, through the C compiler.
 
 use std::ffi::OsString;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use accc_backend::{Error, toolkit};
+use accc_backend::{device_code, toolkit};
 
 use crate::arguments::Settings;
 use crate::failure::{Failure, Result, tell};
+use crate::runtime::{self, Linking};
+use crate::{output, probes, tools};
 
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libaccc_runtime.a"));
-/// What libgfortran would otherwise take from libquadmath.
-const QUAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libaccc_quad.a"));
-const RUNTIME_FILE: &str = "libaccc_runtime.a";
-const QUAD_FILE: &str = "libaccc_quad.a";
 /// The linker lists there the files that it has read.
 const INPUTS_FILE: &str = "inputs.d";
-const NO_IO_LIBRARY: &str = "libgfortran.a was not found: run `apt-get install libgfortran-12-dev`";
 
-/// How a program gets libgfortran. It must be the copy that its shared libraries use, since each has its own units.
-#[derive(Clone, Copy, PartialEq)]
-enum IoLibrary {
-    Own,
-    Shared,
+/// Of the runtime, and of libgfortran.
+type Choice = (Linking, Linking);
+
+const STATIC: Choice = (Linking::Own, Linking::Own);
+const SHARED: Choice = (Linking::Shared, Linking::Shared);
+
+fn has(operands: &[OsString], options: &[&str]) -> bool {
+    operands.iter().any(|operand| options.iter().any(|option| operand == option))
 }
 
-pub fn c_compiler() -> std::result::Result<PathBuf, Error> {
-    which::which("cc").map_err(|_| Error::new("`cc` was not found: run `apt-get install gcc`"))
-}
-
-/// The words that make the C compiler link with LLVM's linker.
-pub fn linker_choice() -> Result<[OsString; 3]> {
-    Ok(["-fuse-ld=lld".into(), "-B".into(), toolkit::lld()?.with_file_name("").into()])
-}
-
-pub fn io_library() -> std::result::Result<PathBuf, Error> {
-    let answer = Command::new(c_compiler()?).arg("-print-file-name=libgfortran.a").output();
-    let path = answer.map(|answer| PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim_end()));
-    path.ok().filter(|path| path.is_absolute()).ok_or_else(|| Error::new(NO_IO_LIBRARY))
-}
-
-/// LLVM's library, for the heavy intrinsics.
-pub fn intrinsics_library() -> std::result::Result<PathBuf, Error> {
-    let systems = fs::read_dir(Path::new(toolkit::LLVM_PREFIX).join("lib/clang/22/lib"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let library =
-        systems.map(|system| system.path().join("libflang_rt.runtime.a")).find(|library| library.is_file());
-    library.ok_or_else(|| {
-        Error::new("libflang_rt.runtime.a was not found: run `apt-get install libflang-22-dev`")
-    })
+fn is_static(operands: &[OsString]) -> bool {
+    has(operands, &["-static", "-static-pie"])
 }
 
 /// `operands` are the objects, libraries and linker options, in the user's order. The result is in `scratch`.
 pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) -> Result<PathBuf> {
-    let linked = scratch.join("linked");
-    for (file, bytes) in [(scratch.join(RUNTIME_FILE), RUNTIME), (scratch.join(QUAD_FILE), QUAD)] {
-        fs::write(&file, bytes).map_err(Failure::cannot("write", &file))?;
-    }
-    // The archive's code cannot go into a shared library.
+    let (linked, is_library) = (scratch.join("linked"), has(&operands, &["-shared"]));
     let first_choice =
-        if operands.iter().any(|it| it == "-shared") { IoLibrary::Shared } else { IoLibrary::Own };
-    let mut remarks = run_linker(&operands, first_choice, &linked, settings)?;
-    let library = if first_choice == IoLibrary::Own && loads_io_library(scratch)? {
-        IoLibrary::Shared
-    } else {
-        first_choice
+        if has(&operands, &["-shared", "-laccc"]) && !is_static(&operands) { SHARED } else { STATIC };
+    operands.retain(|operand| operand != "-laccc");
+    if settings.verbose {
+        tell(&probes::link_report(&operands, is_static(&operands))?);
+    }
+    let mut remarks = run_linker(&operands, first_choice, &linked, settings.verbose)?;
+    let loaded = loaded_libraries(scratch)?;
+    let loads = |name: &str| {
+        loaded.iter().any(|it| it.file_name().is_some_and(|it| it.as_bytes().starts_with(name.as_bytes())))
+    };
+    let choice = match (loads(runtime::SHARED_LIBRARY), loads("libgfortran.so")) {
+        (true, _) => SHARED,
+        (false, true) => (first_choice.0, Linking::Shared),
+        (false, false) => first_choice,
     };
     // Only the linker knows which members of archives are used, so the device IR is read from its result.
-    let images = accc_backend::device_objects(&linked, &settings.backend)?;
-    for (number, image) in images.iter().enumerate() {
-        let object = scratch.join(format!("device-{number}.o"));
-        fs::write(&object, image).map_err(Failure::cannot("write", &object))?;
-        operands.push(object.into());
-    }
-    if !images.is_empty() || library != first_choice {
-        remarks = run_linker(&operands, library, &linked, settings)?;
+    let libraries = if choice == SHARED { &loaded[..] } else { &[] };
+    let objects = device_code::at_link(&linked, is_library, libraries, &settings.backend)?;
+    operands.extend(write_objects(&scratch.join("device"), &objects)?);
+    if !objects.is_empty() || choice != first_choice {
+        remarks = run_linker(&operands, choice, &linked, settings.verbose)?;
     }
     tell(&remarks);
     Ok(linked)
 }
 
-/// Whether one of the user's shared libraries needs libgfortran, itself or through others.
-fn loads_io_library(scratch: &Path) -> Result<bool> {
+/// `--print-libs`.
+pub fn libraries(options: &[OsString]) -> Result<Vec<OsString>> {
+    let (own, io) = if is_static(options) { STATIC } else { SHARED };
+    let mut words = runtime::libraries(&runtime::folder()?, own, io)?;
+    words.extend(has(options, &["-shared"]).then(|| STAYS_LOADED.into()));
+    Ok(words)
+}
+
+/// The runtime keeps pointers into every library that it has met.
+const STAYS_LOADED: &str = "-Wl,-z,nodelete";
+
+/// Their names start with `stem`, which the linker's messages show.
+pub fn write_objects(stem: &Path, objects: &[Vec<u8>]) -> Result<Vec<OsString>> {
+    let write = |(number, object): (usize, &Vec<u8>)| {
+        let mut path = stem.as_os_str().to_owned();
+        path.push(if number == 0 { ".o".to_owned() } else { format!("-{number}.o") });
+        fs::write(&path, object).map_err(Failure::cannot("write", Path::new(&path)))?;
+        Ok(path)
+    };
+    objects.iter().enumerate().map(write).collect()
+}
+
+/// One object that holds them all.
+pub fn merge(stem: &Path, mut objects: Vec<Vec<u8>>) -> Result<Vec<u8>> {
+    if objects.len() == 1 {
+        return Ok(objects.remove(0));
+    }
+    let merged = stem.with_added_extension("merged");
+    let mut command = Command::new(toolkit::lld()?);
+    tools::run(command.args(["-r", "--threads=1", "-o"]).arg(&merged).args(write_objects(stem, &objects)?))?;
+    fs::read(&merged).map_err(Failure::cannot("read", &merged))
+}
+
+/// For a running program: reads device IR, and prints a shared library.
+pub fn late_code(target: &str, own_units: usize) -> Result<()> {
+    let (scratch, mut section) = (output::scratch_folder()?, Vec::new());
+    std::io::stdin().read_to_end(&mut section).map_err(Failure::cannot("read", Path::new("-")))?;
+    let objects = device_code::at_run_time(&section, own_units, target)?;
+    let library = scratch.path().join("library");
+    let mut command = Command::new(tools::c_compiler()?);
+    command.args(tools::linker_choice()?).args(["-shared", "-o"]).arg(&library);
+    command.args(write_objects(&scratch.path().join("device"), &objects)?);
+    // The program has loaded it already, and the loader knows it by its name or by its file.
+    tools::run(command.args(libraries(&[])?))?;
+    output::print(&fs::read(&library).map_err(Failure::cannot("read", &library))?)
+}
+
+/// The user's shared libraries, and all that they need.
+fn loaded_libraries(scratch: &Path) -> Result<Vec<PathBuf>> {
     let list = scratch.join(INPUTS_FILE);
     let list = fs::read(&list).map_err(Failure::cannot("read", &list))?;
     let list = String::from_utf8_lossy(&list);
     // Each file has a rule of its own, in make's spelling.
-    let files = list
+    let mut shared: Vec<_> = list
         .lines()
         .filter_map(|line| line.strip_suffix(':'))
-        .take_while(|file| !file.ends_with(RUNTIME_FILE));
-    let shared: Vec<_> = files
+        .take_while(|file| !file.ends_with("/libaccc_runtime.a") && !file.ends_with(runtime::SHARED_LIBRARY))
         .filter(|file| file.ends_with(".so") || file.contains(".so."))
         .filter(|file| !file.contains("/libm.so") && !file.contains("/libmvec.so"))
         .map(|file| Path::new(".").join(file.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$")))
         .collect();
     if shared.is_empty() {
-        return Ok(false);
+        return Ok(shared);
     }
     // One library may lie beside another that needs it, where the loader would not look.
     let folders = shared.iter().filter_map(|file| file.parent().map(Path::to_owned));
@@ -107,37 +131,36 @@ fn loads_io_library(scratch: &Path) -> Result<bool> {
     let search = env::join_paths(folders.chain(env::split_paths(&others))).unwrap_or_default();
     let needed = Command::new("ldd").args(&shared).env("LD_LIBRARY_PATH", search).output();
     let needed = needed.map_err(Failure::cannot("run", Path::new("ldd")))?;
-    Ok(String::from_utf8_lossy(&needed.stdout).contains("libgfortran.so"))
+    for line in String::from_utf8_lossy(&needed.stdout).lines().filter_map(|line| line.strip_prefix('\t')) {
+        // `NAME => PATH (ADDRESS)`, `PATH (ADDRESS)` or `NAME => not found`.
+        let line =
+            line.strip_suffix(" => not found").or(line.rsplit_once(" (").map(|it| it.0)).unwrap_or(line);
+        shared.push(line.rsplit(" => ").next().unwrap_or(line).into());
+    }
+    Ok(shared)
 }
 
 /// Returns what the linker printed.
-fn run_linker(
-    operands: &[OsString],
-    library: IoLibrary,
-    linked: &Path,
-    settings: &Settings,
-) -> Result<String> {
-    let compiler = c_compiler()?;
+fn run_linker(operands: &[OsString], (own, io): Choice, linked: &Path, verbose: bool) -> Result<String> {
+    let (compiler, scratch) = (tools::c_compiler()?, linked.with_file_name(""));
     let mut command = Command::new(&compiler);
-    command.args(linker_choice()?).arg("-Wl,--gc-sections");
-    // Rust's library has routines for reals of kind 16 and some of libm's too, but they know nothing of rounding modes and flags.
-    command
-        .args(operands)
-        .args(["-lgcc", "-lm"])
-        .arg(linked.with_file_name(RUNTIME_FILE))
-        .arg("-l:libbacktrace.a");
-    match library {
-        IoLibrary::Own => command.arg("-l:libgfortran.a").arg(linked.with_file_name(QUAD_FILE)),
-        IoLibrary::Shared => command.arg("-lgfortran"),
-    };
-    // Both libraries define `CFI_section` and its like. C is compiled with the header of libgfortran's.
-    command.arg(intrinsics_library()?);
-    command.args(["-Xlinker", "--dependency-file", "-Xlinker"]).arg(linked.with_file_name(INPUTS_FILE));
-    command.args(["-Wl,--as-needed", "-lm", "-ldl", "-lpthread", "-o"]).arg(linked);
+    command.arg("-Wl,--gc-sections").args(operands).args(tools::linker_choice()?).arg("-Wl,--as-needed");
+    if own == Linking::Own {
+        runtime::write_archives(&scratch)?;
+        command.args(runtime::libraries(&scratch, own, io)?);
+    } else {
+        // Stored acc IR may call more of LLVM's library than the shared runtime has.
+        command.args(runtime::libraries(&runtime::folder()?, own, io)?).arg(tools::intrinsics_library()?);
+        command.args(["-Wl,--exclude-libs,libflang_rt.runtime.a", STAYS_LOADED]);
+    }
+    command.args(["-Xlinker", "--dependency-file", "-Xlinker"]).arg(scratch.join(INPUTS_FILE));
     // The C compiler's own temporary files go where ours do, and so are removed with them.
-    command.envs(linked.parent().map(|scratch| ("TMPDIR", scratch)));
-    if settings.verbose {
-        tell(&format!("{command:?}\n"));
+    command.arg("-o").arg(linked).env("TMPDIR", &scratch);
+    if verbose {
+        // Autoconf passes over a line that starts so.
+        let words =
+            [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
+        tell(&format!("Driving: {}\n", words.collect::<Vec<_>>().join(" ")));
     }
     let result = command.output().map_err(Failure::cannot("run", &compiler))?;
     let printed = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
@@ -147,8 +170,8 @@ fn run_linker(
     if printed.contains("undefined symbol: main\n") {
         return Err(Failure::new("no file holds a main program; `-c` compiles without linking"));
     }
-    if printed.contains("unable to find library -l:libgfortran.a") {
-        return Err(Failure::new(NO_IO_LIBRARY));
+    if printed.contains("unable to find library -l:libgfortran.") {
+        return Err(Failure::new(tools::NO_IO_LIBRARY));
     }
     if printed.contains("R_X86_64_PC32 out of range") || printed.contains("GOTPCRELX out of range") {
         return Err(Failure::new("static data takes over 2 GB: compile every file with `-mcmodel=medium`"));

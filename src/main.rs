@@ -15,6 +15,8 @@ mod output;
 mod plan;
 mod probes;
 mod remarks;
+mod runtime;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -32,7 +34,10 @@ fn main() -> ExitCode {
     internal_error::report_from_now_on();
     let result = match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Command::Print(text)) => output::print(text.as_bytes()).map(|()| ExitCode::SUCCESS),
-        Ok(Command::AskCCompiler(question)) => probes::ask_c_compiler(question),
+        Ok(Command::InstallRuntime(folder)) => runtime::install(&folder).map(|()| ExitCode::SUCCESS),
+        Ok(Command::LateCode { target, own_units }) => {
+            on_threads(cores(), || link::late_code(&target, own_units).map(|()| ExitCode::SUCCESS))
+        }
         Ok(Command::Doctor) => doctor::run(),
         Ok(Command::Serve(mut settings)) => {
             settings.source.include_folders.extend(machine::mpi_folders());
@@ -44,13 +49,16 @@ fn main() -> ExitCode {
             on_threads(1, || lsp::run(&settings))
         }
         Ok(Command::Build(settings)) => {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            let result = on_threads(cores.min(settings.most_threads()), || plan::run(&settings));
+            let result = on_threads(cores().min(settings.most_threads()), || plan::run(&settings));
             return result.unwrap_or_else(|failure| failure.report(settings.format));
         }
         Err(failure) => Err(failure),
     };
     result.unwrap_or_else(|failure| failure.report(accc_frontend::diagnostic::Format::Short))
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 fn on_threads(count: usize, run: impl FnOnce() -> Result<ExitCode> + Send) -> Result<ExitCode> {

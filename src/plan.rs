@@ -1,6 +1,6 @@
 //! Takes the inputs of one command through the stages that it asks for.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -27,6 +27,14 @@ enum Checked {
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
     settings.notices.iter().filter(|_| settings.warnings).for_each(|notice| warn(notice, settings.format));
+    if settings.goal == Goal::Libraries {
+        let options = settings.inputs.iter().filter_map(|input| match input {
+            Input::LinkerOption(it) => Some(it.clone()),
+            _ => None,
+        });
+        let line = link::libraries(&options.collect::<Vec<_>>())?.join(" ".as_ref() as &OsStr);
+        return output::print(&[line.as_encoded_bytes(), b"\n"].concat()).map(|()| ExitCode::SUCCESS);
+    }
     let scratch = output::scratch_folder()?;
     let plan = Plan { settings, scratch: scratch.path() };
     let sources: Vec<_> = settings.inputs.iter().filter_map(Input::source).collect();
@@ -45,10 +53,9 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
         sources.par_iter().zip(checked).map(|(path, checked)| plan.compile(path, checked)).collect();
     let compiled = plan.all(compiled)?;
     if !matches!(settings.goal, Goal::Link | Goal::Run(_)) {
-        sources
-            .iter()
-            .zip(compiled)
-            .try_for_each(|(path, bytes)| output::write(&plan.destination(path), &bytes))?;
+        for (path, parts) in sources.iter().zip(compiled) {
+            output::write(&plan.destination(path), &link::merge(&plan.scratch.join("part"), parts)?)?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
     let linked = link::link(plan.link_operands(compiled)?, settings, plan.scratch)?;
@@ -174,22 +181,23 @@ impl Plan<'_> {
         Ok(Checked::Fortran(Box::new(program), analysis.sources))
     }
 
-    /// A module cannot leave its thread, so it is made and compiled in one step.
-    fn compile(&self, path: &Path, checked: Checked) -> Result<Vec<u8>> {
+    /// A module cannot leave its thread, so it is made and compiled in one step. An object comes in parts.
+    fn compile(&self, path: &Path, checked: Checked) -> Result<Vec<Vec<u8>>> {
         now_compiling(path);
         let module = self.lower(path, &checked)?;
         let stage = match self.settings.goal {
-            Goal::AccIr => return Ok(module.to_text(true).into_bytes()),
+            Goal::AccIr => return Ok(vec![module.to_text(true).into_bytes()]),
             Goal::Compile(stage) => stage,
             _ => Output::Object,
         };
         // A large program's tree is worth freeing before LLVM runs.
         let checked = self.settings.remarks.then_some(checked);
-        let Compiled { bytes, remarks } = accc_backend::compile(module, &self.settings.backend, stage)?;
+        let Compiled { bytes, images, remarks } =
+            accc_backend::compile(module, &self.settings.backend, stage)?;
         if let Some(Checked::Fortran(program, sources)) = &checked {
             self.report(&crate::remarks::located(&remarks, program, sources), sources)?;
         }
-        Ok(bytes)
+        Ok([bytes].into_iter().chain(images).collect())
     }
 
     fn lower(&self, path: &Path, checked: &Checked) -> Result<Module> {
@@ -210,22 +218,22 @@ impl Plan<'_> {
     }
 
     /// `objects` has one entry for each source among the inputs.
-    fn link_operands(&self, objects: Vec<Vec<u8>>) -> Result<Vec<OsString>> {
-        let mut objects = objects.into_iter();
-        let operand = |(position, input): (usize, &Input)| match input {
-            Input::Source(source) => {
-                // The linker's messages show this name.
-                let path = self
-                    .scratch
-                    .join(format!("{position}-{}.o", source.file_stem().unwrap_or_default().display()));
-                fs::write(&path, objects.next().unwrap_or_default())
-                    .map_err(Failure::cannot("write", &path))?;
-                Ok(path.into())
+    fn link_operands(&self, objects: Vec<Vec<Vec<u8>>>) -> Result<Vec<OsString>> {
+        let (mut objects, mut operands) = (objects.into_iter(), Vec::new());
+        for (position, input) in self.settings.inputs.iter().enumerate() {
+            match input {
+                Input::Source(source) => {
+                    let stem = format!("{position}-{}", source.file_stem().unwrap_or_default().display());
+                    operands.extend(link::write_objects(
+                        &self.scratch.join(stem),
+                        &objects.next().unwrap_or_default(),
+                    )?);
+                }
+                Input::Binary(path) => operands.push(Path::new(".").join(path).into()),
+                Input::LinkerOption(option) => operands.push(option.clone()),
             }
-            Input::Binary(path) => Ok(Path::new(".").join(path).into()),
-            Input::LinkerOption(option) => Ok(option.clone()),
-        };
-        self.settings.inputs.iter().enumerate().map(operand).collect()
+        }
+        Ok(operands)
     }
 }
 

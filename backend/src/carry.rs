@@ -10,12 +10,20 @@ use std::collections::{HashMap, HashSet};
 
 /// The linker joins the objects' sections of this name end to end.
 pub(crate) const SECTION: &str = ".accc.device";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// By their names: [`crate::device_code`] says what the two sorts are.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Kernels {
+    pub(crate) closed: Vec<String>,
+    pub(crate) open: Vec<String>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     format: u32,
     options: Options,
+    kernels: Kernels,
     /// Of the MLIR bytecode that follows.
     bytes: usize,
 }
@@ -23,11 +31,13 @@ struct Header {
 /// One object's share.
 pub(crate) struct Unit<'a> {
     pub(crate) options: Options,
+    pub(crate) kernels: Kernels,
     pub(crate) bytecode: &'a [u8],
 }
 
-/// The module's kernels and device routines with all that they use, as bytecode; `None` if it has neither.
-pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
+/// The module's kernels and device routines with all that they use, as bytecode, and the names in it; `None` if it
+/// has neither.
+pub(crate) fn extract(module: &Module) -> Option<(Vec<u8>, Vec<&'static str>)> {
     let kernels = Kernel::entry_points(module).into_iter();
     let routines = symbols::functions(module).into_iter().filter(|&function| routines::is_routine(function));
     let mut roots: Vec<Op> = kernels.chain(routines).collect();
@@ -39,7 +49,7 @@ pub(crate) fn extract(module: &Module) -> Option<Vec<u8>> {
     );
     let device = copy(module, &roots)?;
     device.op().body().ops().into_iter().for_each(drop_host_conventions);
-    Some(device.to_bytecode())
+    Some((device.to_bytecode(), device.op().body().ops().into_iter().map(symbols::name).collect()))
 }
 
 /// `roots` with all that they use. Variables stay in `module`.
@@ -73,9 +83,13 @@ fn drop_host_conventions(symbol: Op) {
     }
 }
 
+pub(crate) fn identity(bytecode: &[u8]) -> i64 {
+    xxhash_rust::xxh3::xxh3_64(bytecode) as i64
+}
+
 /// A line of JSON, then the bytecode.
-pub(crate) fn frame(bytecode: &[u8], options: &Options) -> Vec<u8> {
-    let header = Header { format: FORMAT, options: options.clone(), bytes: bytecode.len() };
+pub(crate) fn frame(bytecode: &[u8], options: &Options, kernels: Kernels) -> Vec<u8> {
+    let header = Header { format: FORMAT, options: options.clone(), kernels, bytes: bytecode.len() };
     [serde_json::to_vec(&header).expect("options are plain data"), vec![b'\n'], bytecode.to_vec()].concat()
 }
 
@@ -88,22 +102,33 @@ pub(crate) fn units(mut section: &[u8]) -> Result<Vec<Unit<'_>>, Error> {
                 .filter(|header| header.format == FORMAT)?;
             let bytecode;
             (bytecode, section) = section[end + 1..].split_at_checked(header.bytes)?;
-            Some(Unit { options: header.options, bytecode })
+            Some(Unit { options: header.options, kernels: header.kernels, bytecode })
         });
         units.push(unit.ok_or_else(|| {
-            Error::new("an object's device code is damaged, or from a later accc: compile it again")
+            Error::new(
+                "an object's device code is damaged, or from another release of accc: compile it again",
+            )
         })?);
     }
     Ok(units)
 }
 
 pub(crate) fn link<'a>(units: impl Iterator<Item = &'a [u8]>) -> Result<Module, Error> {
+    link_with(units, |_, _| {})
+}
+
+/// `note` is given each symbol, with the number of its unit.
+pub(crate) fn link_with<'a>(
+    units: impl Iterator<Item = &'a [u8]>,
+    note: impl Fn(usize, Op),
+) -> Result<Module, Error> {
     Builder::load_device_dialects();
     let program = Module::new(Location::unknown());
     for (number, bytecode) in units.enumerate() {
         let unit = Module::parse(bytecode, "device code")?;
         keep_internals_apart(&unit, number);
         for symbol in unit.op().body().ops() {
+            note(number, symbol);
             let (kept, dropped) = match program.symbol(symbols::name(symbol)) {
                 Some(known) if says_more(known) >= says_more(symbol) => (known, Some(symbol)),
                 known => (symbol, known),

@@ -1,8 +1,10 @@
 //! Turns acc IR into runtime calls, kernels and objects.
 
 mod arithmetic;
+mod cache;
 mod carry;
 mod data;
+pub mod device_code;
 mod gpu;
 mod kernel;
 mod multicore;
@@ -21,20 +23,14 @@ pub use options::{Gpu, Options, Output, Targets};
 pub use remark::Remark;
 
 use crate::names::mark;
-use accc_abi::entry;
+
 use accc_ir::{Attribute, Linkage, Type};
-use multicore::across_files::{self, Carried};
-use object::{Object, ObjectSection};
-use rayon::prelude::*;
-use std::collections::BTreeSet;
-use std::path::Path;
+use device_code::SANITIZED_SECTION;
+use multicore::across_files::Carried;
 use target::{Target, host};
 
 /// The latest `accc.format` of the acc IR.
 const FORMAT: i64 = 2;
-
-/// Marks an object that has checks but no kernels. No symbol of the runtime can: a shared library exports them all.
-const SANITIZED_SECTION: &str = ".accc.sanitized";
 
 /// Reads a file that `--emit=acc` wrote.
 pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
@@ -50,13 +46,18 @@ pub fn read_acc_ir(text: &[u8], file: &str) -> Result<Module, Error> {
 
 pub struct Compiled {
     pub bytes: Vec<u8>,
+    /// More objects, with device code, that belong with an object.
+    pub images: Vec<Vec<u8>>,
     pub remarks: Vec<Remark>,
 }
 
 /// Compiles one verified module, on the thread that made it. An object is position-independent and carries its device IR.
 pub fn compile(module: Module, options: &Options, output: Output) -> Result<Compiled, Error> {
-    let mut remarks = Vec::new();
-    Ok(Compiled { bytes: generate(module, options, output, &mut remarks)?, remarks })
+    let (mut remarks, mut closed) = (Vec::new(), None);
+    let bytes = generate(module, options, output, &mut remarks, &mut closed)?;
+    // The module is done with, so this thread is free for other work.
+    let images = closed.map(|closed| device_code::at_compilation(&closed, options)).transpose()?;
+    Ok(Compiled { bytes, images: images.unwrap_or_default(), remarks })
 }
 
 fn generate(
@@ -64,6 +65,7 @@ fn generate(
     options: &Options,
     output: Output,
     remarks: &mut Vec<Remark>,
+    closed: &mut Option<device_code::Batch>,
 ) -> Result<Vec<u8>, Error> {
     let shows_device_code = matches!(output, Output::Gpu | Output::Ptx | Output::Amdgcn);
     let has_device_code = shows_device_code || options.targets.need_device_code();
@@ -77,7 +79,7 @@ fn generate(
     module.free_erased();
     let device_ir = has_device_code.then(|| carry::extract(&module)).flatten();
     if shows_device_code {
-        return device_text(device_ir.as_deref(), options, output);
+        return device_text(device_ir.as_ref().map(|it| &it.0[..]), options, output);
     }
 
     let is_tuned = multicore::is_tuned(options) && !arithmetic::is_exact_in_exceptions(&module, options);
@@ -87,16 +89,26 @@ fn generate(
     if options.sanitize {
         sanitize::host::instrument(&module);
     }
+    let for_devices = device_ir.filter(|_| output != Output::Llvm);
+    if let Some((bytecode, names)) = &for_devices {
+        let (mut kernels, batch) = device_code::sort(bytecode)?;
+        match output {
+            Output::Object => *closed = Some(batch),
+            _ => kernels.open.append(&mut kernels.closed),
+        }
+        let is_open = !kernels.open.is_empty();
+        let frame = carry::frame(bytecode, options, kernels);
+        target::late::register_unit(&module, &frame, carry::identity(bytecode), is_open, names);
+    }
     module.free_erased();
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;
-    let for_devices = device_ir.filter(|_| output != Output::Llvm).map(|bytecode| (carry::SECTION, bytecode));
+
     let mark = (options.sanitize && for_devices.is_none()).then(|| (SANITIZED_SECTION, vec![1]));
     let framed = carried
         .sections
         .into_iter()
-        .chain(for_devices)
-        .map(|(name, bytecode)| (name, carry::frame(&bytecode, options)));
+        .map(|(name, bytecode)| (name, carry::frame(&bytecode, options, Default::default())));
     llvm.embed(&framed.chain(mark).collect::<Vec<_>>())?;
     match output {
         Output::Llvm => Ok(llvm.to_text().into_bytes()),
@@ -120,40 +132,4 @@ fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> R
     } else {
         target::assembly(gpu, &mut program)
     }
-}
-
-/// Generates the device code for the IR that a linked executable or shared library carries, for the targets of
-/// `options` and of its objects, and the CPU's kernels that inline routines of other files.
-/// The results are more objects, with which to link again.
-pub fn device_objects(linked: &Path, options: &Options) -> Result<Vec<Vec<u8>>, Error> {
-    let unreadable =
-        |error: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {error}", linked.display()));
-    let bytes = std::fs::read(linked).map_err(|error| unreadable(&error))?;
-    let file = object::File::parse(&*bytes).map_err(|error| unreadable(&error))?;
-    let units_in = |name| {
-        let section = file.section_by_name(name).map(|section| section.data()).transpose();
-        carry::units(section.map_err(|error| unreadable(&error))?.unwrap_or_default())
-    };
-    let (units, routines) = (units_in(carry::SECTION)?, units_in(across_files::ROUTINES)?);
-
-    // A program that only calls the API still needs an image for each of its devices.
-    let uses_openacc = !units.is_empty() || file.symbol_by_name(entry::REGISTER_TARGETS.name).is_some();
-    let all_options = || units.iter().map(|unit| &unit.options).chain([options]);
-    let mut targets: BTreeSet<Target> =
-        all_options().flat_map(Target::all_of).filter(|_| uses_openacc).collect();
-    // An object without kernels carries no options.
-    let has_checked_host_code = file.section_by_name(SANITIZED_SECTION).is_some();
-    if targets.contains(&Target::Sanitizer) || uses_openacc && has_checked_host_code {
-        targets = BTreeSet::from([Target::Sanitizer]);
-    }
-    let optimisation = all_options().map(|options| options.optimisation).max().unwrap_or_default();
-    let bytecode: Vec<&[u8]> = units.iter().map(|unit| unit.bytecode).collect();
-    let images = targets.into_par_iter().map(|target| {
-        target.object(pipeline::make_device_program(&target, bytecode.iter().copied())?, optimisation)
-    });
-    let for_cpus = units_in(across_files::KERNELS)?.into_par_iter().filter_map(|unit| {
-        let module = across_files::lower_again(&unit, &routines).transpose()?;
-        Some(module.and_then(|module| host::object(&module, &unit.options)))
-    });
-    images.chain(for_cpus).collect()
 }

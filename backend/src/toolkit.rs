@@ -11,12 +11,15 @@ fn from_environment(names: &[&str]) -> impl Iterator<Item = PathBuf> {
     names.iter().filter_map(env::var_os).map(PathBuf::from)
 }
 
+/// For what accc keeps for this user.
+pub fn data_folder() -> Option<PathBuf> {
+    let all = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(all.or_else(|| Some(env::home_dir()?.join(".local/share")))?.join("accc"))
+}
+
 /// Where `make build` unpacks NVIDIA's files, and where the error below has pip put them.
 fn own_cuda_folders() -> impl Iterator<Item = PathBuf> {
-    let data = env::var_os("XDG_DATA_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(env::home_dir()?.join(".local/share")));
-    data.into_iter().flat_map(|data| ["accc/cuda", "accc/nvidia/cuda_nvcc"].map(|folder| data.join(folder)))
+    data_folder().into_iter().flat_map(|data| ["cuda", "nvidia/cuda_nvcc"].map(|folder| data.join(folder)))
 }
 
 /// NVIDIA's math library. `ACCC_CUDA_HOME`, if set, is the only place looked in.

@@ -63,6 +63,11 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// The name and features of this machine's processor.
+    pub fn native() -> String {
+        unsafe { take_message(LLVMGetHostCPUName()) + &take_message(LLVMGetHostCPUFeatures()) }
+    }
+
     /// `cpu` is an LLVM processor name or `native`; `optimisation` is 0 to 3.
     pub fn new(
         cpu: Option<&str>,

@@ -191,7 +191,8 @@ impl Architecture {
             (Self::Gfx(processor), AmdCodeObject) => (*processor == name).then_some(0),
             (Self::Emu { warp_size }, Emu) => {
                 // Under the sanitizer a gang is one thread, and one image serves all warp sizes.
-                (*warp_size as i64 == image.warp_size || crate::sanitizer::is_on()).then_some(0)
+                (*warp_size as i64 == image.warp_size || crate::sanitizer::is_on())
+                    .then_some(crate::program::is_for_sanitizer(image).into())
             }
             _ => None,
         }

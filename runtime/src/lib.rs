@@ -18,6 +18,7 @@ mod error;
 mod gpu;
 mod io;
 mod language;
+mod late_code;
 mod libgfortran;
 mod log;
 mod profile;

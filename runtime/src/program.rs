@@ -3,10 +3,10 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
-use accc_abi::{Action, DataClause, Image};
+use accc_abi::{Action, DataClause, Image, ImageKind};
 
 use crate::lock;
-use crate::records::{Place, Static, list};
+use crate::records::{Place, Static, Text, list};
 use crate::section::Section;
 
 static TARGETS: AtomicI64 = AtomicI64::new(0);
@@ -37,8 +37,26 @@ pub(crate) fn add_image(image: &'static Image) {
     lock(&IMAGES).push(Static(image));
 }
 
+pub(crate) fn is_for_sanitizer(image: &Image) -> bool {
+    Text::new(image.architecture).read() == accc_abi::SANITIZER_ARCHITECTURE
+}
+
+/// Under the sanitizer emu takes the place of any GPU, also for objects that were compiled for one.
 pub(crate) fn images() -> Vec<Static<Image>> {
-    lock(&IMAGES).clone()
+    let mut images = images_from(0);
+    if images.iter().any(|image| is_for_sanitizer(image)) {
+        images.retain(|image| image.kind == ImageKind::Emu);
+    }
+    images
+}
+
+pub(crate) fn image_count() -> usize {
+    lock(&IMAGES).len()
+}
+
+/// Those that came after the first `count`.
+pub(crate) fn images_from(count: usize) -> Vec<Static<Image>> {
+    lock(&IMAGES)[count..].to_vec()
 }
 
 pub(crate) fn declare(place: Place, clause: &DataClause) {

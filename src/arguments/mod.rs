@@ -27,7 +27,12 @@ const MOST_NESTED_RESPONSE_FILES: usize = 16;
 
 pub enum Command {
     Print(String),
-    AskCCompiler(OsString),
+    InstallRuntime(PathBuf),
+    /// What a running program asks for: the code of the open kernels of its first units.
+    LateCode {
+        target: String,
+        own_units: usize,
+    },
     Doctor,
     /// The language server, which checks files as these settings would.
     Serve(Box<Settings>),
@@ -42,6 +47,8 @@ pub enum Goal {
     Check,
     AccIr,
     Compile(Output),
+    /// `--print-libs`.
+    Libraries,
     Link,
     /// With the program's arguments.
     Run(Vec<OsString>),
@@ -110,7 +117,7 @@ impl Settings {
 
     /// More would have nothing to do: the work divides by files, and then by devices.
     pub fn most_threads(&self) -> usize {
-        self.inputs.iter().filter_map(Input::source).count().max(self.backend.targets.gpus.len() + 2)
+        self.inputs.iter().filter_map(Input::path).count().max(self.backend.targets.gpus.len() + 2)
     }
 }
 
@@ -185,6 +192,10 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
     match words.iter().map(|word| word.to_str().unwrap_or_default()).collect::<Vec<_>>().as_slice() {
         [] => return Err(usage("no input files; `accc --help` shows how to use accc")),
         ["doctor"] => return Ok(Command::Doctor),
+        ["install-runtime", _] => return Ok(Command::InstallRuntime(words.remove(1).into())),
+        ["late-code", target, count] if let Ok(own_units) = count.parse() => {
+            return Ok(Command::LateCode { target: target.to_string(), own_units });
+        }
         ["explain"] => return Ok(Command::Print(crate::explain::list())),
         ["explain", code] if !code.starts_with('-') => return crate::explain::code(code).map(Command::Print),
         ["completion", shell @ ..] => return crate::completion::script(&shell.concat()).map(Command::Print),
@@ -211,8 +222,8 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command> {
             Some("--help" | "-help" | "-h") => {
                 return Ok(Command::Print(include_str!("help.txt").to_owned()));
             }
-            Some(word) if let Some(answer) = probes::answer(word) => return Ok(Command::Print(answer)),
-            Some(question) if probes::is_for_c_compiler(question) => return Ok(Command::AskCCompiler(word)),
+            Some("--print-libs" | "-print-libs") => reader.settings.goal = Goal::Libraries,
+            Some(word) if let Some(answer) = probes::answer(word)? => return Ok(Command::Print(answer)),
             Some("-") => reader.settings.inputs.push(Input::Source("/dev/stdin".into())),
             _ if word.as_encoded_bytes().starts_with(b"-") => reader.flag(&word)?,
             _ if reader.takes_any_name => reader.settings.inputs.push(Input::Source(word.into())),
@@ -309,7 +320,11 @@ impl Reader {
         let mut settings = self.settings;
         let sources = settings.inputs.iter().filter_map(Input::source).count();
         let links = matches!(settings.goal, Goal::Link | Goal::Run(_));
-        if settings.inputs.iter().all(|input| input.path().is_none()) || (sources == 0 && !links) {
+        // The main program may lie in a library.
+        let has_code = |input: &Input| !matches!(input, Input::LinkerOption(option) if !option.as_bytes().starts_with(b"-l"));
+        if settings.goal != Goal::Libraries
+            && (!settings.inputs.iter().any(has_code) || (sources == 0 && !links))
+        {
             return Err(usage("no input files"));
         }
         match (&settings.output, &settings.goal) {

@@ -26,7 +26,12 @@ pub fn links_soundly(program: &Program) {
     let folder = build(program, &["-O3", "-acc=gpu", &format!("-gpu={}", CHIPS.join(","))]);
     let executable = std::fs::read(folder.path("program")).unwrap();
     let versions = executable.windows(START.len() + 1).filter_map(|bytes| bytes.strip_prefix(START));
-    assert_eq!(versions.collect::<Vec<_>>(), [[VERSION_5]; CHIPS.len()]);
+    let versions: Vec<_> = versions.collect();
+    assert!(
+        versions.len() % CHIPS.len() == 0 && versions.iter().all(|it| *it == [VERSION_5]),
+        "{versions:?}"
+    );
+    assert!(!program.launches() || !versions.is_empty(), "the executable holds no code object");
     let is_dynamic = executable.windows(DYNAMIC_STACK.len()).any(|bytes| bytes == DYNAMIC_STACK);
     assert!(!is_dynamic || program.text.contains("recursive"), "a kernel has a dynamic stack");
 }

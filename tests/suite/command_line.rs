@@ -332,7 +332,7 @@ fn cmake_finds_openacc_and_orders_the_modules() {
     let folder = Folder::with(&[MODEL, GRID, ("CMakeLists.txt", lists)]);
     let mut cmake = folder.command("cmake");
     cmake.env("FC", ACCC).args(["-B", "build", "-DOpenACC_Fortran_FLAGS=-acc=emu"]);
-    let configured = outcome(cmake.arg(format!("-DCMAKE_MODULE_PATH={}", project("cmake").display())));
+    let configured = outcome(&mut cmake);
     assert_eq!(configured.stderr, "");
     assert!(configured.expect_success().contains("The Fortran compiler identification is GNU"));
     folder.run("cmake --build build --parallel 2").expect_success();

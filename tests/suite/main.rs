@@ -14,6 +14,7 @@
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
 mod amd;
+mod builds;
 mod c_convention;
 mod c_descriptors;
 mod c_routines;
@@ -26,6 +27,7 @@ mod generated;
 mod gfortran;
 mod gpu;
 mod launches;
+mod linking;
 mod long_procedures;
 mod modules;
 mod multicore;
@@ -74,6 +76,8 @@ fn main() -> ExitCode {
         multicore::trials(),
         snapshots::trials(),
         command_line::trials(),
+        builds::trials(),
+        linking::trials(),
         modules::trials(),
         gfortran::trials(),
         checks::trials(),

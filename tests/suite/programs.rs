@@ -160,11 +160,9 @@ fn assembles_for_nvidia(program: &Program) {
         let executable = std::fs::read(folder.path("program")).unwrap();
         let texts = executable.split(|&byte| byte == 0).map(String::from_utf8_lossy);
         let images: Vec<_> = texts.filter(|text| text.contains(&format!("\n.target {gpu}"))).collect();
-        let launches = ["parallel", "kernels", "serial"]
-            .iter()
-            .any(|word| program.text.to_lowercase().contains(&format!("$acc {word}")));
+
         assert!(
-            !launches || images.iter().any(|ptx| ptx.contains(".entry")),
+            !program.launches() || images.iter().any(|ptx| ptx.contains(".entry")),
             "the executable holds no kernel for {gpu}"
         );
         for ptx in images {

@@ -63,6 +63,12 @@ impl Program {
         (!files.is_empty()).then_some(Program { name, files, text })
     }
 
+    pub fn launches(&self) -> bool {
+        ["parallel", "kernels", "serial"]
+            .iter()
+            .any(|word| self.text.to_lowercase().contains(&format!("$acc {word}")))
+    }
+
     /// The words of a comment such as `! flags: -r8` or `! devices: emu`.
     pub fn setting(&self, name: &str) -> Vec<&str> {
         let start = format!("! {name}:");

@@ -84,6 +84,14 @@ pub(crate) fn libm_function(name: &str) -> Option<(&str, bool)> {
         .or_else(|| Some((name.strip_suffix('f').filter(is_known)?, true)))
 }
 
+/// Whether a function of this name is the device's own business, and no other file's.
+pub(crate) fn is_supplied(name: &str) -> bool {
+    marker::is_marker(name)
+        || libm_function(name).is_some()
+        || ["_Fortran", "accc_", "llvm."].iter().any(|start| name.starts_with(start))
+        || matches!(name, "malloc" | "aligned_alloc" | "free" | "acc_on_device")
+}
+
 /// Gives every call that the kernels can reach a callee that exists on the device.
 pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -> Result<(), Error> {
     let mut pending = roots.to_vec();

@@ -110,3 +110,6 @@ pub(crate) const FOLDS: Mark = Mark("accc.folds");
 
 /// On a data clause: no code reaches that local array but through it.
 pub(crate) const WORK_ARRAY: Mark = Mark("accc.work_array");
+
+/// On a definition that a link takes from a shared library: the identity of its unit.
+pub(crate) const UNIT: &str = "accc.unit";

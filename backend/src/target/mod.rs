@@ -8,6 +8,7 @@ mod card_stops;
 mod emu;
 pub(crate) mod host;
 mod image;
+pub(crate) mod late;
 mod long_functions;
 mod nvidia;
 mod vector_math;
@@ -19,11 +20,11 @@ use crate::rewrite::motion::remove_dead_code;
 use crate::rewrite::symbols;
 use crate::{Gpu, Options};
 use accc_abi::entry::Function;
-use accc_abi::{ImageKind, device_type};
+use accc_abi::{ImageKind, SANITIZER_ARCHITECTURE, device_type};
 use accc_ir::{Attribute, Builder, Error, Kind, Linkage, Location, Module, Op, Type, Value};
 
 /// One kind of device code.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Target {
     Gpu(Gpu),
     Emu {
@@ -33,7 +34,25 @@ pub(crate) enum Target {
     Sanitizer,
 }
 
+/// How an image will be used.
+pub(crate) struct Use<'a> {
+    pub(crate) optimisation: u8,
+    /// It has code of these units of shared libraries, and is out of date if one is not loaded.
+    pub(crate) borrowed: &'a [i64],
+    /// A running program loads it.
+    pub(crate) is_late: bool,
+}
+
 impl Target {
+    /// Reads `ARCHITECTURE:WARP_SIZE`, as an image has them.
+    pub(crate) fn named(name: &str) -> Option<Target> {
+        match name.split_once(':')? {
+            ("emu", lanes @ ("32" | "64")) => Some(Target::Emu { warp_size: lanes.parse().ok()? }),
+            (SANITIZER_ARCHITECTURE, _) => Some(Target::Sanitizer),
+            (gpu, _) => Gpu::named(gpu).map(Target::Gpu),
+        }
+    }
+
     pub(crate) fn all_of(options: &Options) -> Vec<Target> {
         if options.sanitize {
             return vec![Target::Sanitizer];
@@ -54,32 +73,44 @@ impl Target {
     }
 
     /// An object that registers the program's code with the runtime.
-    pub(crate) fn object(&self, mut program: DeviceProgram, optimisation: u8) -> Result<Vec<u8>, Error> {
+    pub(crate) fn object(&self, mut program: Option<DeviceProgram>, using: &Use) -> Result<Vec<u8>, Error> {
         let warp_size = self.hardware().warp_size;
-        let module = program.host.clone();
-        let (kind, architecture, code) = match self {
-            Target::Emu { .. } | Target::Sanitizer => (
-                ImageKind::Emu,
-                "emu".to_owned(),
-                emu::lower(&mut program, &module, *self == Target::Sanitizer),
-            ),
-            Target::Gpu(gpu @ Gpu::Nvidia(_)) => (
-                ImageKind::Ptx,
-                gpu.to_string(),
-                image::Code::Bytes([assembly(gpu, &mut program)?, vec![0]].concat()),
-            ),
-            Target::Gpu(Gpu::Amd(chip)) => (
-                ImageKind::AmdCodeObject,
-                chip.clone(),
-                image::Code::Bytes(amd::generate(&mut program, chip, "bin")?),
-            ),
+        let module = program.as_ref().map_or_else(|| Module::new(Location::unknown()), |it| it.host.clone());
+        let (kind, architecture) = match self {
+            Target::Emu { .. } => (ImageKind::Emu, "emu".to_owned()),
+            Target::Sanitizer => (ImageKind::Emu, SANITIZER_ARCHITECTURE.to_owned()),
+            Target::Gpu(gpu @ Gpu::Nvidia(_)) => (ImageKind::Ptx, gpu.to_string()),
+            Target::Gpu(gpu) => (ImageKind::AmdCodeObject, gpu.to_string()),
         };
-        image::register(&module, &image::Image { kind, architecture, warp_size, code }, &program.kernels);
+        let code = match (&mut program, self) {
+            (None, _) => image::Code::Bytes(Vec::new()),
+            (Some(program), Target::Gpu(Gpu::Amd(chip))) => {
+                image::Code::Bytes(amd::generate(program, chip, "bin")?)
+            }
+            (Some(program), Target::Gpu(gpu)) => {
+                image::Code::Bytes([assembly(gpu, program)?, vec![0]].concat())
+            }
+            (Some(program), _) => emu::lower(program, &module, *self == Target::Sanitizer),
+        };
+        let kernels = program.map(|program| program.kernels).unwrap_or_default();
+        image::register(
+            &module,
+            &image::Image { kind, architecture, warp_size, code },
+            &kernels,
+            using.borrowed,
+        );
+        if using.is_late {
+            late::ask_for_addresses(&module);
+        }
         // The emulator is for checking: it needs no more speed than the first level gives.
         // It may run under traps that another file has set.
         host::object(
             &module,
-            &Options { optimisation: optimisation.min(1), exact_exceptions: true, ..Options::default() },
+            &Options {
+                optimisation: using.optimisation.min(1),
+                exact_exceptions: true,
+                ..Options::default()
+            },
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::chain::Link;
 use crate::sanitizer::Memo;
-use crate::{DataClause, Holder, Image, Kernel, Launch, Site};
+use crate::{DataClause, Holder, Image, Kernel, Launch, Site, Unit};
 use std::ffi::c_char;
 
 /// How a value is passed.
@@ -66,6 +66,11 @@ functions! {
     /// From constructors: module data, mapped on every device for as long as it is open. The records are static.
     DECLARE = "accc_declare"(site: *const Site, clauses: *const DataClause, count: i64);
     REGISTER_IMAGE = "accc_register_image"(image: *const Image);
+    REGISTER_UNIT = "accc_register_unit"(unit: *const Unit);
+    /// Not 0 if a unit of that identity has been registered.
+    HAS_UNIT = "accc_has_unit"(identity: i64) -> i64;
+    /// From the constructors of code that is made while the program runs.
+    HOST_ADDRESS = "accc_host_address"(symbol: *const c_char) -> *mut u8;
     /// From the constructor of every object: the `targets` bits it was compiled for.
     REGISTER_TARGETS = "accc_register_targets"(targets: i64);
     LAUNCH = "accc_launch"(kernel: *const Kernel, launch: *const Launch);

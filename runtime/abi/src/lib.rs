@@ -251,7 +251,29 @@ pub enum ImageKind {
     Emu,
 }
 
-/// The device code of one executable or shared library, for one architecture.
+/// The device IR of one object, for code that is made while the program runs.
+#[repr(C)]
+pub struct Unit {
+    pub frame: *const u8,
+    pub frame_bytes: i64,
+    /// A checksum of the IR.
+    pub identity: i64,
+    /// The accc that compiled it; null if its kernels need nothing of other files.
+    pub compiler: *const c_char,
+    pub addresses: *const NamedAddress,
+    pub address_count: i64,
+}
+
+#[repr(C)]
+pub struct NamedAddress {
+    pub symbol: *const c_char,
+    pub address: *mut u8,
+}
+
+/// The [`Image::architecture`] of code with the checks of `-fsanitize=acc`.
+pub const SANITIZER_ARCHITECTURE: &str = "sanitizer";
+
+/// The device code of some kernels of one object, for one architecture.
 #[repr(C)]
 pub struct Image {
     pub kind: ImageKind,

@@ -12,6 +12,7 @@ use super::logs::PinnedLog;
 use super::{Accelerator, Context, Queue, Use};
 use crate::device::{Architecture, Device, Function, Grid, Module, Stage};
 use crate::error::{Result, error};
+use crate::late_code;
 use crate::log::Output;
 use crate::profile::Activity;
 use crate::program::{self, Declaration};
@@ -63,12 +64,23 @@ impl Code {
         kernel: &Kernel,
     ) -> Result<(Loaded, Option<Loaded>)> {
         let name = Text::new(kernel.name).as_c_str();
-        let candidates = program::images().into_iter().filter_map(|image| {
-            let suitability = architecture.suitability(&image)?;
-            let kernels = list(image.kernels, image.kernel_count);
-            Some((suitability, image, kernels.iter().find(|it| Text::new(it.name).as_c_str() == name)?))
-        });
-        let Some((_, image, description)) = candidates.max_by_key(|(suitability, ..)| *suitability) else {
+        let home = late_code::home(kernel);
+        let search = || {
+            let candidates = program::images().into_iter().filter_map(|image| {
+                let suitability = architecture.suitability(&image)?;
+                let kernels = list(image.kernels, image.kernel_count);
+                let description = kernels.iter().find(|it| Text::new(it.name).as_c_str() == name)?;
+                (late_code::home(image.0) == home).then_some((suitability, image, description))
+            });
+            candidates.max_by_key(|(suitability, ..)| *suitability)
+        };
+        if search().is_none() {
+            let usable =
+                program::images().into_iter().filter(|image| architecture.suitability(image).is_some());
+            let model = usable.max_by_key(|image| architecture.suitability(image));
+            model.map_or(Ok(()), |model| late_code::make(home, &model))?;
+        }
+        let Some((_, image, description)) = search() else {
             return Err(error!("this compute region has no code for {architecture}")
                 .note("compile and link all files with the same -acc= and -gpu= options"));
         };

@@ -4,6 +4,7 @@ mod cards;
 mod driver;
 
 use std::ffi::{CString, c_int, c_uint, c_void};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use accc_abi::{DeviceKernel, Image, ImageKind, kernel_flags};
@@ -29,31 +30,43 @@ struct Gpu {
     /// CUDA's primary context, which libraries such as cuBLAS share; or the card's number, for HIP.
     context: usize,
     limits: Limits,
+    has_grown_heap: AtomicBool,
+    has_grown_stack: AtomicBool,
 }
 
 impl Gpu {
     fn open(driver: &'static Driver, number: c_int, handle: c_int, limits: Limits) -> Result<Self> {
-        let mut gpu = Self { driver, handle, context: number as usize, limits };
+        let (has_grown_heap, has_grown_stack) = Default::default();
+        let mut gpu =
+            Self { driver, handle, context: number as usize, limits, has_grown_heap, has_grown_stack };
         if let Particular::Cuda(cuda) = &driver.particular {
             call!(driver, cuda.retain_context(&mut gpu.context, handle))?;
-            // The default heap of 8 MB is small for automatic arrays. It cannot grow once any library's kernel has used
-            // it, but may well do: a kernel that finds it full says so.
-            if program::images().iter().any(|image| calls_malloc(image)) {
-                const HEAP_SIZE: c_int = 2;
-                let api = gpu.bind()?;
-                _ = call!(driver, api.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)));
-            }
+        }
+        program::images().iter().try_for_each(|image| gpu.make_room_for(image))?;
+        Ok(gpu)
+    }
+
+    /// Also for an image that comes after the card was opened.
+    fn make_room_for(&self, image: &Image) -> Result {
+        let (driver, limits) = (self.driver, &self.limits);
+        // The default heap of 8 MB is small for automatic arrays. It cannot grow once any library's kernel has used
+        // it, but may well do: a kernel that finds it full says so.
+        let is_cuda = matches!(driver.particular, Particular::Cuda(_));
+        if is_cuda && calls_malloc(image) && !self.has_grown_heap.swap(true, Ordering::Relaxed) {
+            const HEAP_SIZE: c_int = 2;
+            let api = self.bind()?;
+            _ = call!(driver, api.set_limit(HEAP_SIZE, (limits.memory_bytes / 32).min(1 << 30)));
         }
         // The default stack of 1 kB holds a few calls. Every thread that the card could run gets the new size.
-        if program::images().iter().any(|image| recurses(image)) {
+        if recurses(image) && !self.has_grown_stack.swap(true, Ordering::Relaxed) {
             const STACK_SIZE: c_int = 0;
-            let (api, bytes) = (gpu.bind()?, limits.memory_bytes / 32 / limits.resident_threads.max(1));
+            let (api, bytes) = (self.bind()?, limits.memory_bytes / 32 / limits.resident_threads.max(1));
             call!(
                 driver,
                 api.set_limit(STACK_SIZE, bytes.clamp(1 << 10, 16 << 10).next_multiple_of(1 << 10))
             )?;
         }
-        Ok(gpu)
+        Ok(())
     }
 
     /// Around every call: the thread may be new, or have another card as its own.
@@ -213,6 +226,7 @@ impl Device for Gpu {
 
     fn load(&self, image: Static<Image>) -> Result<Module> {
         const ERROR_LOG_AND_ITS_SIZE: [c_int; 2] = [5, 6];
+        self.make_room_for(&image)?;
         let (api, mut module) = (self.bind()?, Module(0));
         let mut log = vec![0u8; 4096];
         let (mut options, mut values) = (ERROR_LOG_AND_ITS_SIZE, [log.as_mut_ptr() as usize, log.len() - 1]);

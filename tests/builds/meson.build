@@ -1,0 +1,5 @@
+project('model', 'fortran', 'cpp', default_options: ['buildtype=release'])
+flags = meson.get_compiler('fortran').get_supported_arguments('-fopenacc', '-acc=multicore,emu', '-fpack-derived')
+model = static_library('model', 'src/model.F90', 'src/grid.f90', fortran_args: flags)
+executable('main', 'app/main.f90', link_with: model)
+executable('mixed', 'mixed.cpp', link_with: model)

@@ -1,0 +1,13 @@
+program packages
+  use hdf5
+  use mpi_f08
+  use netcdf
+  implicit none
+  real(8) :: a(1, 1) = 2, b(1) = 6
+  integer :: pivots(1), status, version, subversion
+  call dgesv(1, 1, a, 1, pivots, b, 1, status)
+  call mpi_get_version(version, subversion)
+  call h5open_f(status)
+  if (status /= 0 .or. nf90_strerror(nf90_noerr) /= 'No error') error stop
+  if (b(1) == 3 .and. version == mpi_version) print '(a)', 'ok'
+end program

@@ -1,0 +1,125 @@
+//! Links by other linkers and across shared libraries, and when device code is generated for them.
+
+use libtest_mimic::Trial;
+
+use crate::builds::copy_of_project;
+use crate::command_line::HELLO;
+use crate::support::Folder;
+
+const DEVICES: &str = "-O0 -acc=multicore,emu,gpu -gpu=sm_90";
+
+pub fn trials() -> Vec<Trial> {
+    crate::support::trials![
+        "linking":
+        another_linker_makes_the_final_link,
+        kernels_call_the_routines_of_a_shared_library_as_it_is_now,
+        libraries_share_one_runtime_and_keep_their_own_kernels,
+        a_link_generates_only_what_has_changed,
+        programs_link_statically_and_with_debians_flags,
+    ]
+}
+
+fn run_on_every_device(folder: &Folder, program: &str, last: &str) {
+    for device in ["multicore", "emu", "nvidia"] {
+        let line = format!(
+            "env LD_LIBRARY_PATH=. XDG_CACHE_HOME={} ACC_DEVICE_TYPE={device} {program}",
+            folder.path("").display()
+        );
+        assert_eq!(folder.run(&line).expect_success().trim(), last, "on {device}");
+    }
+}
+
+fn another_linker_makes_the_final_link() {
+    let folder = copy_of_project();
+    folder.add_simulator();
+    // A copy of accc that can go away.
+    std::fs::hard_link(crate::support::ACCC, folder.path("own-accc"))
+        .or_else(|_| std::fs::copy(crate::support::ACCC, folder.path("own-accc")).map(drop))
+        .unwrap();
+    folder.run(&format!("./own-accc {DEVICES} -c src/grid.f90 src/model.F90")).expect_success();
+    folder.run("ar rc libmodel.a grid.o model.o").expect_success();
+    let libraries = folder.run("accc --print-libs").expect_success();
+    folder
+        .run(&format!("c++ mixed.cpp libmodel.a {libraries} -Wl,--gc-sections -s -o mixed"))
+        .expect_success();
+    run_on_every_device(&folder, "./mixed", "ok");
+    std::fs::remove_file(folder.path("own-accc")).unwrap();
+    folder.run("env PATH=. ACC_DEVICE_TYPE=emu ./mixed").expect_failure(1, "link the program with accc");
+}
+
+fn kernels_call_the_routines_of_a_shared_library_as_it_is_now() {
+    let folder = copy_of_project();
+    folder.add_simulator();
+    let library = format!("accc {DEVICES} -shared src/grid.f90 -o libgrid.so");
+    folder.run(&library).expect_success();
+    folder.run(&format!("accc {DEVICES} src/model.F90 app/main.f90 -L. -lgrid")).expect_success();
+    run_on_every_device(&folder, "./a.out", "ok");
+    folder.write("src/grid.f90", folder.read("src/grid.f90").replace("2*scale", "4*scale"));
+    folder.run(&library).expect_success();
+    run_on_every_device(&folder, "./a.out", "");
+    folder.write("src/grid.f90", folder.read("src/grid.f90").replace("4*scale", "(scale + 3)"));
+    folder.run(&library).expect_success();
+    run_on_every_device(&folder, "./a.out", "ok");
+}
+
+fn libraries_share_one_runtime_and_keep_their_own_kernels() {
+    let library = "subroutine fill(a)\ninteger :: a(9)\n!$acc kernels present(a)\na = a*10 + DIGIT\n!$acc end kernels\nend";
+    let main = r#"#include <dlfcn.h>
+        #include <stdio.h>
+        void *acc_copyin(void *, size_t);
+        void acc_copyout(void *, size_t);
+        int main(void) {
+          int a[9] = {0};
+          acc_copyin(a, sizeof a);
+          for (int i = 0; i < 2; i++) {
+            void *library = dlopen(i ? "./two.so" : "./one.so", RTLD_NOW);
+            ((void (*)(int *))dlsym(library, "fill_"))(a);
+            dlclose(library);
+          }
+          acc_copyout(a, sizeof a);
+          printf("%d\n", a[8]);
+        }"#;
+    let folder = Folder::with(&[("fill.F90", library), ("main.c", main)]);
+    folder.run("accc -O0 -acc=emu -shared fill.F90 -DDIGIT=1 -o one.so").expect_success();
+    folder.run("accc -O0 -acc=emu -shared fill.F90 -DDIGIT=2 -o two.so").expect_success();
+    let exported = folder.run("nm -D --defined-only --just-symbols one.so").expect_success();
+    assert_eq!(exported, "fill_\n");
+    let libraries = folder.run("accc --print-libs").expect_success();
+    folder.run(&format!("cc main.c -Wl,--no-as-needed ./one.so {libraries}")).expect_success();
+    assert_eq!(folder.run("./a.out").expect_success(), "12\n");
+}
+
+fn a_link_generates_only_what_has_changed() {
+    let folder = copy_of_project();
+    let accc = format!("env XDG_CACHE_HOME={} {{accc}} -O0", folder.path("").display());
+    let build = |flags: &str| {
+        folder.run(&format!("{accc} -acc=emu -c src/grid.f90 src/model.F90 app/main.f90")).expect_success();
+        folder.run(&format!("{accc} {flags} main.o model.o grid.o")).expect_success();
+        folder.run("./a.out").expect_ok();
+        std::fs::read_dir(folder.path("accc")).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>()
+    };
+    // One kernel, for warps of two sizes.
+    let entries = build("-acc=emu");
+    assert_eq!(entries.len(), 2);
+    folder.write("app/main.f90", folder.read("app/main.f90").replace("30300", "30000 + 300"));
+    entries.iter().for_each(|entry| std::fs::write(entry, "damaged").unwrap());
+    assert_eq!(build("-acc=emu").len(), 2);
+    folder.write("src/grid.f90", folder.read("src/grid.f90").replace("2*scale", "(scale + 3)"));
+    assert_eq!(build("-acc=emu").len(), 4);
+}
+
+fn programs_link_statically_and_with_debians_flags() {
+    let folder = copy_of_project();
+    let sources = "-acc=multicore,emu src/grid.f90 src/model.F90 app/main.f90";
+    folder.run(&format!("accc -O0 -static {sources}")).expect_success();
+    folder.run("./a.out").expect_ok();
+    assert!(folder.run("readelf -d a.out").expect_success().contains("no dynamic section"));
+    folder.write(HELLO.0, HELLO.1);
+    let flags = ["FFLAGS", "LDFLAGS"].map(|name| {
+        folder
+            .run(&format!("env DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --get {name}"))
+            .expect_success()
+    });
+    folder.run(&format!("accc run hello.f90 {}", flags.concat())).expect_ok();
+    assert_eq!(folder.run("accc -dumpmachine").stdout, folder.run("cc -dumpmachine").expect_success());
+}
