@@ -154,6 +154,28 @@ pub struct VectorVariant {
     pub scalar: String,
     pub vector: String,
     pub lanes: u32,
+    /// A feature that the caller must name among its own, where the machine lacks it.
+    pub needs: Option<&'static str>,
+}
+
+/// # Safety
+/// `function` must be a live function.
+unsafe fn own_features(function: LLVMValueRef) -> String {
+    const KEY: &str = "target-features";
+    unsafe {
+        let attribute = LLVMGetStringAttributeAtIndex(
+            function,
+            LLVMAttributeFunctionIndex,
+            KEY.as_ptr().cast(),
+            KEY.len() as u32,
+        );
+        if attribute.is_null() {
+            return String::new();
+        }
+        let mut length = 0;
+        let text = LLVMGetStringAttributeValue(attribute, &mut length);
+        String::from_utf8_lossy(std::slice::from_raw_parts(text.cast(), length as usize)).into_owned()
+    }
 }
 
 /// LLVM IR, with a context of its own.
@@ -280,20 +302,29 @@ impl<'a> LlvmModule<'a> {
                 let (element, arity) =
                     (LLVMGetReturnType(LLVMGlobalGetValueType(scalar)), LLVMCountParams(scalar));
                 let mut mappings = Vec::new();
-                for VectorVariant { scalar, vector, lanes } in group {
+                for VectorVariant { scalar, vector, lanes, needs } in group {
                     let ty = LLVMVectorType(element, *lanes);
                     let signature = LLVMFunctionType(ty, vec![ty; arity as usize].as_mut_ptr(), arity, 0);
                     let function = LLVMAddFunction(self.raw, c_text(vector)?.as_ptr(), signature);
                     self.mark_pure(function);
                     declared.push(function);
-                    mappings
-                        .push(format!("_ZGV_LLVM_N{lanes}{}_{scalar}({vector})", "v".repeat(arity as usize)));
+                    let parameters = "v".repeat(arity as usize);
+                    mappings.push((needs, format!("_ZGV_LLVM_N{lanes}{parameters}_{scalar}({vector})")));
                 }
-                let attribute = self.string_attribute("vector-function-abi-variant", &mappings.join(","));
                 let mut next = LLVMGetFirstUse(scalar);
                 while !next.is_null() {
                     let call = LLVMIsACallInst(LLVMGetUser(next));
                     if !call.is_null() {
+                        let features = own_features(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+                        let offered: Vec<&str> = mappings
+                            .iter()
+                            .filter(|(needs, _)| {
+                                needs.is_none_or(|it| features.split(',').any(|own| own == it))
+                            })
+                            .map(|(_, mapping)| mapping.as_str())
+                            .collect();
+                        let attribute =
+                            self.string_attribute("vector-function-abi-variant", &offered.join(","));
                         LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, attribute);
                     }
                     next = LLVMGetNextUse(next);

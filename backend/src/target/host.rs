@@ -57,8 +57,8 @@ pub(crate) fn optimised<'a>(
     llvm.keep_unwind_tables();
 
     llvm.mark_functions("probe-stack", Some("inline-asm"));
-    if vectorise && options.fast_math {
-        llvm.offer_vector_variants(&vector_math::variants(options.cpu.as_deref()))?;
+    if vectorise {
+        llvm.offer_vector_variants(&vector_math::variants(options))?;
     }
     llvm.optimise(&format!("default<O{}>", options.optimisation.min(3)), vectorise)?;
     Ok(llvm)

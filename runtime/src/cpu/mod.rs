@@ -2,6 +2,8 @@
 
 mod arithmetic;
 pub(crate) mod chain;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod elementary;
 mod storage;
 mod team;
 mod vectors;

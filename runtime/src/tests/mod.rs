@@ -4,6 +4,8 @@ mod chains;
 mod cpu;
 mod data;
 mod drivers;
+#[cfg(target_arch = "x86_64")]
+mod elementary;
 mod emu;
 mod geometry;
 mod model;
