@@ -10,6 +10,8 @@ use accc_ir::{Builder, Kind, Module, Op, Value};
 /// What a strip's private arrays may take together, so that they stay in the second-level cache.
 const BUDGET: i64 = 256 << 10;
 const WIDEST_VECTOR: i64 = 16;
+/// Unused lanes, so that an iteration's elements do not all lie in one set of the cache.
+pub(super) const PADDING: i64 = 16;
 
 /// A private array that only plain loads and stores of one size reach.
 pub(super) struct Column {
@@ -54,16 +56,21 @@ impl Column {
         lane: impl Fn(Builder) -> Value,
     ) {
         let b = Builder::before(strips);
-        let memory = heap_by_iteration(module, strips, b.mul(self.bytes(b, outer), length));
+        let pitch = b.add(length, b.i64(PADDING));
+        let memory = heap_by_iteration(module, strips, b.mul(self.bytes(b, outer), pitch));
         for access in self.accesses {
-            let (b, place) = (Builder::before(access), place(access));
-            let address = b.element_address(place[0], &place[1..]).unwrap_or(place[0]);
-            let row = b.offset(memory, b.mul(offset_from_root(b, address), length));
-            let own = b.offset(row, b.mul(lane(b), b.i64(self.access_bytes as i64)));
-            redirect(access, own);
+            let b = Builder::before(access);
+            let row = b.offset(memory, b.mul(offset_of(access), pitch));
+            redirect(access, b.offset(row, b.mul(lane(b), b.i64(self.access_bytes as i64))));
         }
         self.alloca.replace_with(&[memory]);
     }
+}
+
+/// In bytes from the start of its variable.
+pub(super) fn offset_of(access: Op) -> Value {
+    let (b, place) = (Builder::before(access), place(access));
+    offset_from_root(b, b.element_address(place[0], &place[1..]).unwrap_or(place[0]))
 }
 
 fn offset_from_root(b: Builder, address: Value) -> Value {

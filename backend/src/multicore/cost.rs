@@ -2,7 +2,7 @@
 //! of a cycle for one iteration of a shared loop.
 
 use crate::rewrite::effects::{Effect, effect, is_load, is_store, root};
-use crate::rewrite::shape::{Access, are_equal, is_invariant, stride_with};
+use crate::rewrite::shape::{Access, are_equal, is_invariant, place, stride_with};
 use accc_ir::{Dialect, Kind, Op, Value};
 
 const IN_A_VECTOR: u32 = 3;
@@ -81,7 +81,7 @@ fn arithmetic(op: Op) -> u32 {
 /// A guess: it has no loop inside, and reads nothing that another of its iterations may have written.
 fn is_vectorisable(inner: Op) -> bool {
     let ops = inner.walk();
-    let place = |op: Op| op.operands().split_off(is_store(op).into());
+
     let carries = |&store: &Op| {
         let written = place(store);
         let stays = written.iter().all(|&part| is_invariant(part, inner));

@@ -1,18 +1,16 @@
 //! A nest as one gang's sequential loops, arranged for speed.
 
 use super::streaming::{LEAST_BYTES, Streaming};
-use super::{choices, extremes, share, strips, width};
+use super::{choices, extremes, share, strips, unroll, width};
 use crate::kernel::{Gangs, Nest, product};
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, effect, root};
 use crate::rewrite::motion::splice;
 use crate::rewrite::shape::is_invariant;
-use accc_ir::{Attribute, Builder, Kind, Module, Op, Value};
+use accc_ir::{Builder, Kind, Module, Op, Value};
 
 /// How many chunks of an uneven loop each gang gets.
 const TURNS: i64 = 16;
-/// Of a statement in unrolled loops.
-const MOST_COPIES: i64 = 27;
 
 /// What the rearranging of a kernel's loops goes by.
 pub(super) struct Tuning<'a> {
@@ -51,7 +49,7 @@ pub(super) fn lower(function: Op, gangs: Gangs, rows: Option<share::Rows>, tunin
             let start = Builder::before(start.definition().expect("a constant is a result"));
             innermost.mark(mark::INDEPENDENT);
             width::narrow_for_stencil(function, innermost);
-            if !unroll_inner_loops(innermost) && is_movable {
+            if !unroll::all_inside(innermost) && is_movable {
                 // What a chain's kernel writes is wanted in the cache.
                 let iterations = match rows
                     .filter(|_| iterations.as_int().is_none_or(|count| count >= LEAST_BYTES / 16))
@@ -73,26 +71,6 @@ pub(super) fn is_uneven(nest: Nest) -> bool {
         kind => kind == Kind::WHILE || op.regions().iter().any(|region| region.blocks().len() > 1),
     };
     nest.0.walk().into_iter().skip(1).any(varies)
-}
-
-/// Has LLVM unroll the loops inside `row`, if all are short. Its vectoriser then sees straight code, whose small
-/// private arrays have become registers.
-fn unroll_inner_loops(row: Op) -> bool {
-    let trips = |op: Op| Some(op.operand(1).as_int()?.saturating_sub(op.operand(0).as_int()?));
-    let copies = |op: Op| {
-        let around = op.ancestors().take_while(|&outer| outer != row).filter(|outer| outer.is(Kind::FOR));
-        around.chain([op]).try_fold(1i64, |product, op| product.checked_mul(trips(op)?))
-    };
-    let inner: Vec<Op> = row.find_all(Kind::FOR).into_iter().filter(|&op| op != row).collect();
-    let are_short =
-        inner.iter().all(|&op| !op.has(mark::INDEPENDENT) && copies(op).is_some_and(|n| n <= MOST_COPIES));
-    for op in inner.iter().filter(|_| are_short) {
-        op.set_attribute(
-            "loop_annotation",
-            Attribute::parse("#llvm.loop_annotation<unroll = <full = true>>"),
-        );
-    }
-    are_short && !inner.is_empty()
 }
 
 fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {

@@ -6,15 +6,18 @@ mod choices;
 mod columns;
 mod cost;
 mod extremes;
+mod handover;
 mod independence;
 mod invariants;
 mod loops;
 mod routines;
+mod runs;
 mod share;
 mod streaming;
 mod strips;
 mod subscripts;
 mod tallies;
+mod unroll;
 pub(crate) mod versions;
 mod width;
 

@@ -2,39 +2,44 @@
 //! strips and moved inside: each run of plain code becomes a loop over the strip, and what one run hands to the next
 //! is kept in an array with an element for each iteration of the strip.
 
-use super::columns::Column;
+use super::columns::{Column, PADDING, offset_of};
 use super::cost::strips_pay;
+use super::handover::{Cell, Handover, Variable};
 use super::independence::array_by_iteration;
-use crate::rewrite::effects::{is_pure, is_terminator};
+use super::runs::Shared;
+use crate::rewrite::effects::is_pure;
 use crate::rewrite::motion::{enclose, export, remove_dead_code, sink, splice};
-use crate::rewrite::shape::is_computed_from;
-use accc_ir::{Attribute, Block, Builder, Kind, Module, Op, Type, Value};
-use std::collections::HashSet;
+use crate::rewrite::shape::redirect;
+use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
+use std::collections::{HashMap, HashSet};
 
 /// Long enough for the prefetchers, short enough that a few rows of it stay in the cache.
 const STRIP: i64 = 512;
-/// So that the arrays do not all start in one set of the cache.
-const PADDING: i64 = 16;
+
+const PITCH: i64 = STRIP + PADDING;
 const LARGEST_PRIVATE: u64 = 16;
 /// Each becomes an array on the stack.
-const MOST_SCALARS: usize = 400;
+const MOST_SCALARS: i64 = 400;
 
 /// `outer` is an `scf.for` with step 1 and independent iterations. Returns the loops over the strip, if it pays.
 pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
-    let mut shared_loops = Vec::new();
-    find_shared_loops(outer, outer.body(), &mut shared_loops);
+    let shared = Shared::of(outer);
+    let runs = shared.runs();
+    let handover = Handover::of(module, outer, &runs);
     let (mut scalars, mut columns) = (Vec::new(), Vec::new());
-    for alloca in outer.find_all(Kind::ALLOCA) {
+    let handed_over: HashSet<Op> = handover.variables.iter().map(|it| it.alloca).collect();
+    for alloca in outer.find_all(Kind::ALLOCA).into_iter().filter(|it| !handed_over.contains(it)) {
         match small_type(alloca) {
             Some(ty) => scalars.push((alloca, ty)),
             None => columns.push(Column::of(module, alloca, outer)?),
         }
     }
-    if scalars.len() > MOST_SCALARS {
-        return None;
-    }
-    let private: Vec<Op> = columns.iter().flat_map(|column| column.accesses.clone()).collect();
-    if !strips_pay(outer, &shared_loops, &|value| is_shared(value, outer, &shared_loops), &private) {
+    let arrays = handover.variables.iter().filter(|it| it.count > 1).map(|it| &it.accesses);
+    let private: Vec<Op> = arrays.chain(columns.iter().map(|it| &it.accesses)).flatten().copied().collect();
+    let kept: i64 = handover.kept.iter().map(|&number| handover.variables[number].count).sum();
+    if scalars.len() as i64 + kept > MOST_SCALARS
+        || !strips_pay(outer, &shared.loops, &|value| shared.has(value), &private)
+    {
         return None;
     }
     let (b, index) = (Builder::before(outer), outer.body().argument(0));
@@ -42,24 +47,18 @@ pub(super) fn move_inside(module: &Module, outer: Op) -> Option<Vec<Op>> {
     let strips = b.for_each(outer.operand(0), outer.operand(1), length, |_, _| {});
     let (inside, start) = (Builder::at_start(strips.body(), b.location()), strips.body().argument(0));
     let end = inside.min(inside.add(start, length), outer.operand(1));
+    shared.unroll_short_loops();
+    let runs: Vec<Op> = runs.iter().map(|ops| enclose(ops)).collect();
     for column in columns {
         column.spread(module, [outer, strips], length, |b| b.no_overflow(Kind::SUBI, index, start));
     }
-    remove_dead_code(outer);
-
-    let mut distributor = Distributor {
-        storage: Builder::before(strips),
-        index,
-        start,
-        shared_loops,
-        runs: Vec::new(),
-        reloads: HashSet::new(),
-    };
+    let lanes = Lanes { storage: Builder::before(strips), index, start };
     for (alloca, ty) in scalars {
-        alloca.replace_with(&[distributor.slot(Builder::before(alloca), ty)]);
+        alloca.replace_with(&[lanes.element(Builder::before(alloca), lanes.array(ty), ty)]);
     }
-    distributor.distribute(outer.body());
-    let Distributor { runs, reloads, .. } = distributor;
+    lanes.hand_over_variables(&handover, &runs);
+    runs.iter().rev().for_each(|&run| remove_dead_code(run));
+    let reloads: HashSet<Op> = runs.iter().flat_map(|&run| lanes.hand_over_values(run)).collect();
     let as_loop = |run: Op| {
         sink(run, |op| outer.contains(op) && (is_pure(op) || reloads.contains(&op)));
         let b = Builder::before(run);
@@ -82,75 +81,85 @@ fn small_type(alloca: Op) -> Option<Type> {
     (alloca.operand(0).as_int() == Some(1) && ty.size() <= LARGEST_PRIVATE).then_some(ty)
 }
 
-fn is_shared(value: Value, outer: Op, shared_loops: &[Op]) -> bool {
-    is_computed_from(value, outer, &|other| {
-        shared_loops.iter().any(|inner| inner.body().argument(0) == other)
-    })
-}
-
-/// The inner loops that every iteration of `outer` runs alike.
-fn find_shared_loops(outer: Op, block: Block, found: &mut Vec<Op>) {
-    for inner in block.ops().into_iter().filter(|op| op.is(Kind::FOR) && op.results().is_empty()) {
-        if inner.operands().into_iter().all(|bound| is_shared(bound, outer, found)) {
-            found.push(inner);
-            find_shared_loops(outer, inner.body(), found);
-        }
-    }
-}
-
-struct Distributor {
-    /// Where the arrays are made.
+/// Arrays with an element for each iteration of a strip.
+struct Lanes {
+    /// Where they are made.
     storage: Builder,
     index: Value,
     start: Value,
-    shared_loops: Vec<Op>,
-    runs: Vec<Op>,
-    /// The loads of values from earlier runs.
-    reloads: HashSet<Op>,
 }
 
-impl Distributor {
+impl Lanes {
     fn array(&self, ty: Type) -> Value {
-        array_by_iteration(self.storage, ty, STRIP + PADDING)
+        array_by_iteration(self.storage, ty, PITCH)
     }
 
     fn element(&self, b: Builder, array: Value, ty: Type) -> Value {
         b.element(ty, array, b.no_overflow(Kind::SUBI, self.index, self.start))
     }
 
-    fn slot(&self, b: Builder, ty: Type) -> Value {
-        self.element(b, self.array(ty), ty)
-    }
-
-    fn distribute(&mut self, block: Block) {
-        let mut run = Vec::new();
-        for op in block.ops() {
-            let is_shared_loop = self.shared_loops.contains(&op);
-            if !is_shared_loop && !is_terminator(op) {
-                run.push(op);
-                continue;
+    fn hand_over_variables(&self, handover: &Handover, runs: &[Op]) {
+        let variables = &handover.variables;
+        let rows = |&number: &usize| {
+            let Variable { element, count, .. } = variables[number];
+            (number, array_by_iteration(self.storage, element, count * PITCH))
+        };
+        let kept: HashMap<usize, Value> = handover.kept.iter().map(rows).collect();
+        let in_strip = |b: Builder, number: usize, offset: Value| {
+            self.element(b, b.offset(kept[&number], b.mul(offset, b.i64(PITCH))), variables[number].element)
+        };
+        // Each run has a copy of its own, since one with an unknown subscript must stay in memory.
+        let mut copies = HashMap::new();
+        let mut in_copy = |b: Builder, run: usize, number: usize, offset: Value| {
+            let Variable { element, count, .. } = variables[number];
+            let new = || self.storage.alloca_many(element, self.storage.i64(count), None);
+            b.offset(*copies.entry((run, number)).or_insert_with(new), offset)
+        };
+        let positions: HashMap<Op, usize> = runs.iter().copied().zip(0..).collect();
+        for (number, variable) in variables.iter().enumerate() {
+            for &access in &variable.accesses {
+                let run = *access.ancestors().find_map(|it| positions.get(&it)).expect("it is in a run");
+                let (offset, b) = (offset_of(access), Builder::before(access));
+                let goes_straight =
+                    kept.contains_key(&number) && handover.traffic[run].indexed.contains(&number);
+                redirect(
+                    access,
+                    if goes_straight { in_strip(b, number, offset) } else { in_copy(b, run, number, offset) },
+                );
             }
-            if !run.iter().all(|&op| is_pure(op)) {
-                self.enclose(&run);
+            // Its address may still be compared, as `present` does.
+            variable.alloca.replace_with(&[self.storage.alloca(variable.element)]);
+        }
+        for (position, (&run, traffic)) in runs.iter().zip(&handover.traffic).enumerate() {
+            let mut places = |b: Builder, &(number, element): &Cell| {
+                let ty = variables[number].element;
+                let offset = b.i64(element * ty.size() as i64);
+                (ty, in_copy(b, position, number, offset), in_strip(b, number, offset))
+            };
+            let (start, end) = (Builder::at_start(run.body(), run.location()), at_end(run));
+            for (ty, own, kept) in traffic.loads.iter().map(|cell| places(start, cell)) {
+                start.store(start.load(ty, kept), own);
             }
-            run.clear();
-            if is_shared_loop {
-                self.distribute(op.body());
+            for (ty, own, kept) in traffic.stores.iter().map(|cell| places(end, cell)) {
+                end.store(end.load(ty, own), kept);
             }
         }
     }
 
-    fn enclose(&mut self, ops: &[Op]) {
-        let run = enclose(ops);
-        let (inside, after) =
-            (Builder::before(run.body().terminator().expect("a region ends")), Builder::after(run));
+    /// Gives the loads that stand for its values behind `run`.
+    fn hand_over_values(&self, run: Op) -> Vec<Op> {
+        let (inside, after, mut reloads) = (at_end(run), Builder::after(run), Vec::new());
         export(run, after, |value| {
             let (ty, array) = (value.ty(), self.array(value.ty()));
             inside.store(value, self.element(inside, array, ty));
             let reloaded = after.load(ty, self.element(after, array, ty));
-            self.reloads.extend(reloaded.definition());
+            reloads.extend(reloaded.definition());
             reloaded
         });
-        self.runs.push(run);
+        reloads
     }
+}
+
+fn at_end(run: Op) -> Builder {
+    Builder::before(run.body().terminator().expect("a region ends"))
 }

@@ -62,6 +62,15 @@ impl Polynomial {
         rest.0.is_empty().then_some(constant)
     }
 
+    /// `None` unless `known` has a number for each atom.
+    pub(crate) fn evaluated(&self, known: impl Fn(Atom) -> Option<i64>) -> Option<i64> {
+        self.0.iter().try_fold(0i64, |sum, (atoms, &factor)| {
+            let term =
+                atoms.iter().try_fold(factor, |product, &atom| Some(product.wrapping_mul(known(atom)?)));
+            Some(sum.wrapping_add(term?))
+        })
+    }
+
     /// `None` unless `divisor` divides every factor.
     pub(crate) fn divided(&self, divisor: i64) -> Option<Polynomial> {
         let terms = self.0.iter().map(|(atoms, factor)| (atoms.clone(), factor / divisor));
