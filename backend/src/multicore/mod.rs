@@ -17,6 +17,7 @@ mod streaming;
 mod strips;
 mod subscripts;
 mod tallies;
+mod twins;
 mod unroll;
 pub(crate) mod versions;
 mod width;
@@ -73,6 +74,13 @@ pub(crate) fn lower(module: &Module, options: &Options) -> Vec<Remark> {
             subscripts::widen(function);
         }
         hoist_allocas(function);
+    }
+    // A debugger would show a twin's lines.
+    if tune && !options.line_tables {
+        twins::merge(
+            module,
+            symbols::functions(module).into_iter().filter(|it| it.has(mark::GANG_BODY)).collect(),
+        );
     }
     remarks
 }
@@ -252,6 +260,7 @@ fn gang_function(
 
     // Inlined into its caller, it would be optimised twice.
     function.mark("no_inline");
+    function.mark(mark::GANG_BODY);
 
     let has_versions = tune && versions::are_made(options);
     let versions =

@@ -81,6 +81,8 @@ pub(crate) const INDEPENDENT: Mark = Mark("accc.independent");
 pub(crate) const SHARED_ARGUMENTS: Mark = Mark("accc.shared_arguments");
 /// On memory of which each iteration of an independent loop has an element to itself.
 pub(crate) const BY_ITERATION: Mark = Mark("accc.by_iteration");
+/// On a kernel that has been lowered, and on its versions.
+pub(crate) const GANG_BODY: Mark = Mark("accc.gang_body");
 
 // For GPUs.
 
