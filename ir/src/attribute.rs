@@ -30,11 +30,14 @@ impl Attribute {
         })
     }
 
-    /// A new access group, and the loop annotation that calls the accesses in it independent.
-    pub fn fresh_access_group() -> (Attribute, Attribute) {
+    /// A new access group, and the loop annotation that calls the accesses in it independent. It may also say how many
+    /// iterations, or vectors of them, go side by side.
+    pub fn fresh_access_group(interleave: Option<u32>) -> (Attribute, Attribute) {
         // A `distinct` is the same only within one text, and new with each parse.
         let group = "#llvm.access_group<id = distinct[0]<>>";
-        let text = format!("[{group}, #llvm.loop_annotation<parallelAccesses = {group}>]");
+        let interleave =
+            interleave.map(|count| format!("interleave = <count = {count} : i32>, ")).unwrap_or_default();
+        let text = format!("[{group}, #llvm.loop_annotation<{interleave}parallelAccesses = {group}>]");
         let pair = Attribute::parse(&text).elements();
         PARSED.with_borrow_mut(|parsed| parsed.remove(&text));
         (pair[0], pair[1])

@@ -10,6 +10,8 @@ pub fn trials() -> Vec<Trial> {
         fused_rows_are_interleaved,
         kernels_have_versions_that_agree,
         strips_are_made_where_they_pay,
+        functions_are_vectorised_and_keep_their_results,
+        twins_share_their_code,
         chosen_subscripts_are_vectorised,
         work_arrays_shrink_unless_they_are_read_again,
         routines_of_other_files_are_inlined,
@@ -20,6 +22,12 @@ pub fn trials() -> Vec<Trial> {
 fn output(source: &str, flags: &str) -> String {
     let ran = Folder::with(&[("p.f90", source)]).run(&format!("accc -acc=multicore {flags} p.f90"));
     ran.stderr.clone() + &ran.expect_success()
+}
+
+fn printed(source: &str, flags: &str) -> String {
+    let folder = Folder::with(&[("p.f90", source)]);
+    folder.run(&format!("accc -acc=multicore {flags} p.f90")).expect_success();
+    folder.run("./a.out").expect_success()
 }
 
 fn remarks_say_what_is_fused() {
@@ -92,6 +100,25 @@ fn strips_are_made_where_they_pay() {
         };
         assert_eq!(["a(i, #)", "a(#, i)"].map(|it| is_vectorised(&source(it))), [true, false], "{directive}");
     }
+}
+
+fn functions_are_vectorised_and_keep_their_results() {
+    let source = "real(8) x(4001), y(4001)\nx = [(i/97d0, i = 1, 4001)] + command_argument_count()\n\
+        !$acc parallel loop\ndo i = 1, 4001\ny(i) = exp(-x(i))*log(x(i))*x(i)**0.3d0\nend do\n\
+        print '(z16)', iparity(transfer(y, [0_8]))\nend";
+    let assembly = output(source, "-O2 -S -o -");
+    assert!(["accc_exp4", "accc_log4", "accc_pow4"].iter().all(|name| assembly.contains(name)));
+    let [plain, tuned] = ["-O0", "-O2"].map(|level| printed(source, level));
+    assert_eq!(plain, tuned);
+}
+
+fn twins_share_their_code() {
+    let source = "real a(999), b(999), c(999)\na = 1; b = 2; c = 3\n\
+        !$acc kernels\na = 2*a\n!$acc end kernels\n!$acc kernels\nb = 2*b\n!$acc end kernels\n\
+        !$acc kernels\nc = 3*c\n!$acc end kernels\nprint '(3i2)', nint([a(9), b(9), c(9)])\nend";
+    let kernels = |flags| output(source, flags).lines().filter(|line| line.ends_with("_1.avx2:")).count();
+    assert_eq!(["-O2 -S -o -", "-O2 -g -S -o -"].map(kernels), [2, 3]);
+    assert_eq!(printed(source, "-O2"), " 2 4 9\n");
 }
 
 fn chosen_subscripts_are_vectorised() {

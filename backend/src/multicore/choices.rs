@@ -25,17 +25,15 @@ fn select_variable(variable: Value) -> Option<()> {
         Some(one.operand(0).ty()).filter(|ty| ty.int_bits().is_some() && *ty == other.operand(0).ty())?;
     let branch = [one, other].into_iter().filter_map(Op::parent).filter(|it| it.is(Kind::IF));
     let branch = branch.max_by_key(|it| it.ancestors().count())?;
-    let is_before =
-        |first: Op, second: Op| std::iter::successors(first.next(), |it| it.next()).any(|it| it == second);
     // One store is in each side, or else stands before the `if`.
     let on_side = |side: usize| {
         let inside = [one, other].into_iter().find(|it| it.block() == branch.region(side).entry());
-        inside.or_else(|| [one, other].into_iter().find(|&it| is_before(it, branch)))
+        inside.or_else(|| [one, other].into_iter().find(|&it| it.is_before(branch)))
     };
     let sides = [on_side(0)?, on_side(1)?];
     let follows = |&(load, _): &(Op, usize)| {
         let place = branch.block().and_then(|block| load.ancestor_in(block));
-        is_load(load) && load.result().ty() == ty && place.is_some_and(|place| is_before(branch, place))
+        is_load(load) && load.result().ty() == ty && place.is_some_and(|place| branch.is_before(place))
     };
     let is_plain = |store: &Op| is_plain_arithmetic(store.operand(0), branch, DEEPEST);
     if sides[0] == sides[1] || !loads.iter().all(follows) || !sides.iter().all(is_plain) {

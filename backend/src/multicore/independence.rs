@@ -12,6 +12,7 @@ use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 const LINE: i64 = 64;
+const DEEPEST: u32 = 10;
 
 pub(super) fn note_shared_arguments(kernel: Op, count: usize) {
     kernel.set_attribute(mark::SHARED_ARGUMENTS, Attribute::i64(count as i64));
@@ -46,7 +47,7 @@ pub(crate) fn annotate_independent_loops(module: &Module) {
         let independent =
             |scope: Op| scope.find_all(Kind::FOR).into_iter().filter(|op| op.has(mark::INDEPENDENT));
         for op in independent(kernel).filter(|&op| independent(op).all(|inner| inner == op)) {
-            let (group, annotation) = Attribute::fresh_access_group();
+            let (group, annotation) = Attribute::fresh_access_group(sums_a_gather(op).then_some(2));
             let is_shared = |op: &Op| (is_load(*op) || is_store(*op)) && !private.contains(op);
             for access in op.walk().into_iter().filter(is_shared) {
                 access.set_attribute("access_groups", Attribute::array(&[group]));
@@ -54,6 +55,27 @@ pub(crate) fn annotate_independent_loops(module: &Module) {
             op.set_attribute("loop_annotation", annotation);
         }
     }
+}
+
+/// LLVM would add up a sparse row one term at a time, each waiting for the last.
+fn sums_a_gather(row: Op) -> bool {
+    let ops = row.walk();
+    let is_gather = |&op: &Op| is_load(op) && is_loaded_in(row, op.operand(0), DEEPEST);
+    ops.iter().any(|&op| reorders(op)) && ops.iter().any(is_gather)
+}
+
+fn is_loaded_in(row: Op, value: Value, depth: u32) -> bool {
+    let source = value.definition().filter(|&op| depth > 0 && row.contains(op));
+    source.is_some_and(|op| match value.ty().int_bits() {
+        Some(_) if is_load(op) => true,
+        _ => op.operands().into_iter().any(|it| is_loaded_in(row, it, depth - 1)),
+    })
+}
+
+/// Whether it is a step of a real reduction whose order is free.
+pub(super) fn reorders(op: Op) -> bool {
+    matches!(op.kind(), Kind::ADDF | Kind::SUBF | Kind::MULF)
+        && op.attribute("fastmath").is_some_and(|it| it.keyword().contains("reassoc"))
 }
 
 /// `None` if an address of private memory goes where it cannot be followed.

@@ -1,6 +1,7 @@
 //! Without `-march`, a kernel has versions for AVX2 and AVX-512 too, and each call takes the best that the processor runs.
 //! All must give the same results, so none fuses products with sums, and a kernel that reorders real sums has just one.
 
+use super::independence::reorders;
 use super::width;
 use crate::Options;
 use crate::names::Callee;
@@ -74,14 +75,11 @@ impl Versions {
 /// The order would depend on the width of the vectors.
 fn reorders_sums(module: &Module, function: Op, seen: &mut HashSet<Op>) -> bool {
     function.walk().into_iter().any(|op| match op.kind() {
-        Kind::ADDF | Kind::SUBF | Kind::MULF => {
-            op.attribute("fastmath").is_some_and(|it| it.keyword().contains("reassoc"))
-        }
         Kind::CALL => symbols::callee(module, op).is_some_and(|callee| {
             let will_reorder =
                 || crate::kernel::Nest::inside(callee).iter().any(|nest| !nest.reductions().is_empty());
             seen.insert(callee) && (will_reorder() || reorders_sums(module, callee, seen))
         }),
-        _ => false,
+        _ => reorders(op),
     })
 }

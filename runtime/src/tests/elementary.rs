@@ -3,14 +3,17 @@ use std::mem::transmute;
 
 use crate::cpu::elementary::{accc_exp4, accc_log4, accc_pow4};
 
+#[target_feature(enable = "avx2,fma")]
+fn in_vectors(x: [f64; 4], y: [f64; 4]) -> [[f64; 4]; 3] {
+    let [x, y] = unsafe { transmute::<[[f64; 4]; 2], [__m256d; 2]>([x, y]) };
+    unsafe { transmute([accc_exp4(x), accc_log4(x), accc_pow4(x, y)]) }
+}
+
 fn assert_as_library(x: [f64; 4], y: [f64; 4]) {
     if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")) {
         return;
     }
-    let found = unsafe {
-        let [x, y] = transmute::<[[f64; 4]; 2], [__m256d; 2]>([x, y]);
-        transmute::<[__m256d; 3], [[f64; 4]; 3]>([accc_exp4(x), accc_log4(x), accc_pow4(x, y)])
-    };
+    let found = unsafe { in_vectors(x, y) };
     for (lane, (x, y)) in x.into_iter().zip(y).enumerate() {
         let expected = [x.exp(), x.ln(), x.powf(y)];
         assert_eq!(found.map(|it| it[lane].to_bits()), expected.map(f64::to_bits), "{x:e}, {y:e}");

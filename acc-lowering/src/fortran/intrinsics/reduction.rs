@@ -345,7 +345,7 @@ pub fn matmul<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered<Arra
             b.value(this, &[&[inner], &at[rows..]].concat())?,
         ))
     };
-    if this.frame.on_device || rows == 0 {
+    if this.frame.on_device {
         let product = Array::computed(call.ty, extents, move |this, at| {
             let (factors, at) = (factors.clone(), at.to_vec());
             sum_of_products(this, call.ty, length, move |this, inner| factors(this, &at, inner))
@@ -356,26 +356,34 @@ pub fn matmul<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered<Arra
     // Adding whole columns keeps the innermost loop consecutive, and adding several at once spares loads and stores.
     let ((sum, product), result) = (product_operations(call.ty), this.temporary(call.ty, &extents)?);
     fill(this, &result, &Array::of(call.ty, Datum::Value(identity(this, sum, call.ty))))?;
-    let groups = this.b.div(length, this.b.i64(COLUMNS_AT_ONCE));
+    let columns = if rows == 0 { extents[0] } else { length };
+    let groups = this.b.div(columns, this.b.i64(COLUMNS_AT_ONCE));
     let rest = this.b.mul(groups, this.b.i64(COLUMNS_AT_ONCE));
+    let add_terms = |this: &mut Lowering<'a>, at: &[Value], inners: &[Value]| {
+        let element = result.element(this.b, at);
+        let mut total = element.load(this.b);
+        for &inner in inners {
+            let (x, y) = factors(this, at, inner)?;
+            total = combine(this.site(), sum, call.ty, total, combine(this.site(), product, call.ty, x, y));
+        }
+        element.store(this.b, total);
+        Ok(())
+    };
     for (start, count, width) in
-        [(this.b.i64(0), groups, COLUMNS_AT_ONCE), (rest, this.b.sub(length, rest), 1)]
+        [(this.b.i64(0), groups, COLUMNS_AT_ONCE), (rest, this.b.sub(columns, rest), 1)]
     {
         if count.as_int() == Some(0) {
             continue;
         }
-        this.ordered_loops(&[&[extents[0], count], &extents[1..]].concat(), &mut |this, indices| {
-            let at = [&indices[..1], &indices[2..]].concat();
-            let (element, first) =
-                (result.element(this.b, &at), this.b.add(start, this.b.mul(indices[1], this.b.i64(width))));
-            let mut total = element.load(this.b);
-            for column in 0..width {
-                let (x, y) = factors(this, &at, this.b.add(first, this.b.i64(column)))?;
-                total =
-                    combine(this.site(), sum, call.ty, total, combine(this.site(), product, call.ty, x, y));
+        let down_column = if rows == 0 { length } else { extents[0] };
+        this.ordered_loops(&[&[down_column, count], &extents[1..]].concat(), &mut |this, indices| {
+            let first = this.b.add(start, this.b.mul(indices[1], this.b.i64(width)));
+            let group: Vec<Value> = (0..width).map(|column| this.b.add(first, this.b.i64(column))).collect();
+            match rows {
+                // A vector times each column is a sum of its own, and these do not wait for each other.
+                0 => group.into_iter().try_for_each(|column| add_terms(this, &[column], &indices[..1])),
+                _ => add_terms(this, &[&indices[..1], &indices[2..]].concat(), &group),
             }
-            element.store(this.b, total);
-            Ok(())
         })?;
     }
     Ok(Array::stored(result))

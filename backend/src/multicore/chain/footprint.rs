@@ -7,7 +7,7 @@ use crate::names::{Callee, marker};
 use crate::rewrite::effects::{Effect, effect, is_load, is_of_descriptor, root};
 use crate::rewrite::motion::{Recomputer, function_of};
 use crate::rewrite::records::{store_words, word_address};
-use crate::rewrite::shape::{Access, are_equal, sizes_and_strides};
+use crate::rewrite::shape::{Access, accessed_type, are_equal, sizes_and_strides};
 use accc_ir::{Builder, IntTest, Kind, Linkage, Module, Op, Type, Value};
 use std::collections::HashMap;
 
@@ -84,11 +84,7 @@ impl Footprint {
 
     fn place(&mut self, op: Op, address: Value) -> Result<Place, Obstacle> {
         let Some(Access { view, indices, .. }) = Access::of(op) else {
-            return self.bytes(
-                address,
-                None,
-                if is_load(op) { op.result().ty() } else { op.operand(0).ty() },
-            );
+            return self.bytes(address, None, accessed_type(op));
         };
         if view.view_base().is_none() || !self.reader.is_fixed(view) {
             return Err(UNKNOWN_ADDRESS);

@@ -4,6 +4,7 @@ use super::record_name;
 use crate::names::{Callee, heap, mark};
 use crate::rewrite::effects::{Effect, accesses, effect, is_load, is_of_descriptor, root};
 use crate::rewrite::motion::prologue;
+use crate::rewrite::shape::{accessed_type, place};
 use crate::rewrite::symbols;
 use accc_abi::entry;
 use accc_ir::{Block, Builder, Kind, Module, Op, Type, Value};
@@ -166,9 +167,9 @@ impl Host<'_> {
             return self.settle(op);
         }
         self.questions += 1;
-        let (ty, indices) = if is_load(op) { (op.result().ty(), 1) } else { (op.operand(0).ty(), 2) };
+        let ty = accessed_type(op);
         self.if_waiting(op, |b| {
-            let address = b.element_address(address, &op.operands()[indices..]).unwrap_or(address);
+            let address = b.element_address(address, &place(op)[1..]).unwrap_or(address);
             let arguments = [address, b.i64(ty.size() as i64), b.i64((!is_load(op)).into())];
             entry::CHAIN_AVOID.call(self.module, b, &arguments).result()
         });
