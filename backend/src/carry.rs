@@ -1,6 +1,7 @@
 //! The device IR that an object carries: taking it out of a module, framing it, and joining it at the final link.
 
 use crate::Options;
+use crate::gpu::dispatch;
 use crate::kernel::{Kernel, routines};
 use crate::names::mark;
 use crate::rewrite::symbols;
@@ -47,7 +48,10 @@ pub(crate) fn extract(module: &Module) -> Option<(Vec<u8>, Vec<&'static str>)> {
             .filter_map(|function| module.symbol(routines::bound_name(function)?))
             .filter(|&op| symbols::is_defined(op) && !routines::is_routine(op)),
     );
-    let device = copy(module, &roots)?;
+    dispatch::add_candidates(module, &mut roots);
+    let device = copy(module, &roots)
+        .or_else(|| dispatch::has_types(module).then(|| Module::new(Location::unknown())))?;
+    dispatch::add_types(module, &device);
     device.op().body().ops().into_iter().for_each(drop_host_conventions);
     Some((device.to_bytecode(), device.op().body().ops().into_iter().map(symbols::name).collect()))
 }
@@ -142,10 +146,11 @@ pub(crate) fn link_with<'a>(
         }
     }
     drop_bindings(&program);
+    dispatch::resolve(&program);
     Ok(program)
 }
 
-/// Device code never dispatches, so a type's record need not bring along its bindings and all that they use.
+/// A record of stored acc IR, which has no `accc.type`, need not bring along its bindings and all that they use.
 fn drop_bindings(program: &Module) {
     let records = program.op().body().ops().into_iter().filter(|symbol| symbol.is(Kind::GLOBAL));
     for address in records.flat_map(Op::walk).filter(|op| op.has(mark::BINDING)) {

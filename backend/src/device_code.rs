@@ -72,19 +72,18 @@ fn used_by(program: &Module, kernels: &[&str]) -> Vec<Op> {
 
 fn is_missing(symbol: Op) -> bool {
     let is_supplied = symbol.is(Kind::FUNC) && gpu::services::is_supplied(symbols::name(symbol));
-    !symbols::is_defined(symbol) && !symbols::is_variable(symbol) && !is_supplied
-}
-
-fn calls_indirectly(symbol: Op) -> bool {
-    let is_indirect = |call: Op| !call.has("callee") && call.operand(0).defined_by(Kind::ADDRESSOF).is_none();
-    symbol.find_all(Kind::CALL).into_iter().any(is_indirect)
+    !symbols::is_defined(symbol)
+        && !symbols::is_variable(symbol)
+        && !is_supplied
+        && !symbol.has(mark::HOST_ADDRESSES)
 }
 
 /// The names of an object's closed and open kernels, and the batch of the first.
 pub(crate) fn sort(device_ir: &[u8]) -> Result<(carry::Kernels, Batch), Error> {
     let program = carry::link([device_ir].into_iter())?;
-    let is_open =
-        |name: &&str| used_by(&program, &[name]).into_iter().any(|it| is_missing(it) || calls_indirectly(it));
+    let is_open = |name: &&str| {
+        used_by(&program, &[name]).into_iter().any(|it| is_missing(it) || it.has(mark::DISPATCHES))
+    };
     let (open, closed): (Vec<_>, Vec<_>) =
         Kernel::all(&program).into_iter().map(Kernel::name).partition(is_open);
     let batch = Batch::of(&program, &closed);

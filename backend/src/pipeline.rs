@@ -62,6 +62,7 @@ type DevicePass = fn(&Module, &[Op], Hardware) -> Result<(), Error>;
 
 const FOR_GPUS: &[(&str, DevicePass)] = &[
     ("resolve-calls", services::resolve_calls),
+    ("load-host-addresses", gpu::dispatch::load_from_table),
     ("inline-parallel-routines", gpu::routines::inline_parallel),
     ("take-in-finishes", gpu::last_gang::take_in_finishes),
     ("expose-arrays", gpu::routines::expose_arrays),

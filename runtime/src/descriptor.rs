@@ -43,6 +43,13 @@ impl Descriptor {
         size_of::<Header>() + size_of_val(self.axes())
     }
 
+    /// With the word for its dynamic type, if it may have one.
+    pub(crate) fn bytes_with_type(self) -> usize {
+        const UNLIMITED: i8 = -1;
+        let may_vary = matches!(self.header().type_code, Object::TYPE_CODE | UNLIMITED);
+        self.bytes() + if may_vary { size_of::<usize>() } else { 0 }
+    }
+
     /// The word after the dimensions, which only a derived type has.
     pub(crate) fn type_word(self) -> usize {
         unsafe { *self.0.byte_add(self.bytes()).cast() }

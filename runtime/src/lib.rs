@@ -32,6 +32,7 @@ mod settings;
 mod signals;
 // Unit tests do not link LLVM's library.
 #[cfg(not(test))]
+mod snapshot;
 mod start;
 #[cfg(test)]
 mod tests;

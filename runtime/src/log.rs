@@ -25,8 +25,20 @@ struct Record<'a> {
 /// Stops at the first record that was never written.
 fn parse(mut bytes: &[u8]) -> Vec<Record<'_>> {
     use LogKind::*;
-    const KINDS: [LogKind; 10] =
-        [BeginOutput, Integer, Real, Complex, Logical, Text, EndOutput, Stop, ErrorStop, Fault];
+    const KINDS: [LogKind; 12] = [
+        BeginOutput,
+        Integer,
+        Real,
+        Complex,
+        Logical,
+        Text,
+        EndOutput,
+        Stop,
+        ErrorStop,
+        Fault,
+        Advance,
+        BeginFlush,
+    ];
     let next = || {
         let (header, rest) = bytes.split_at_checked(size_of::<LogRecord>())?;
         let [kind, thread, value, length] =
@@ -49,7 +61,7 @@ impl Output {
             let mut open: Vec<Vec<&Record>> = Vec::new();
             for record in thread {
                 match record.kind {
-                    LogKind::BeginOutput => open.push(vec![record]),
+                    LogKind::BeginOutput | LogKind::BeginFlush => open.push(vec![record]),
                     LogKind::EndOutput => open.pop().map_or(Ok(()), |statement| print(place, &statement))?,
                     LogKind::Stop | LogKind::ErrorStop | LogKind::Fault => {}
                     _ => open.last_mut().into_iter().for_each(|statement| statement.push(record)),
@@ -83,6 +95,10 @@ fn print(place: Place, records: &[&Record]) -> Result {
         Place::Source(site) => (site.file, site.line as c_int),
         Place::Routine(_) => (std::ptr::null(), 0),
     };
+    if begin.kind == LogKind::BeginFlush {
+        Statement::flush_everything(source);
+        return Ok(());
+    }
     let form = if begin.payload.is_empty() { Form::List } else { Form::Format(begin.payload) };
     let mut statement = Statement::transfer(Verb::Write, begin.value as c_int, form, source);
     let printed = items.iter().try_for_each(|item| print_item(&mut statement, item));
@@ -91,6 +107,10 @@ fn print(place: Place, records: &[&Record]) -> Result {
 }
 
 fn print_item(statement: &mut Statement, item: &Record) -> Result {
+    if item.kind == LogKind::Advance {
+        statement.specify("ADVANCE", item.payload);
+        return Ok(());
+    }
     let bytes = item.value.max(0) as usize;
     let (class, kind) = match (item.kind, bytes) {
         (LogKind::Integer, 1 | 2 | 4 | 8 | 16) => (Class::Integer, bytes),

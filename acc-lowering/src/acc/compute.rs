@@ -33,6 +33,8 @@ struct Outer {
     /// The data clause that gives its address.
     clause: Option<usize>,
     outcome: Option<Outcome>,
+    /// See [`Part::header`].
+    header: Option<Value>,
 }
 
 pub(super) fn construct<'a>(
@@ -49,14 +51,10 @@ pub(super) fn construct<'a>(
     }
     this.with_bindings(aliases, |this| {
         let region = Region::evaluate(layer, this, kind, construct)?;
-        let emit = |this: &mut Lowering<'a>, reallocating| {
-            region.version(this, reallocating).emit_with_outcomes(this)
-        };
+
         let (plan, is_on_device) = (&construct.plan, region.runs_on_device(this.b));
         capture::around(layer, this, (plan, &region.parts), Some(is_on_device), |this| {
-            capture::on_device_values(layer, this, plan, is_on_device, |this| {
-                reallocation::versions(this, &plan.assignments, |this| region.runs_apart(this), emit)
-            })
+            capture::on_device_values(layer, this, plan, is_on_device, |this| region.emit_versions(this))
         })?;
         if construct.plan.watch == Watch::None && construct.plan.assignments.is_empty() {
             return Ok(());
@@ -69,6 +67,7 @@ pub(super) fn construct<'a>(
 impl Outer {
     fn has_unknown_strides(&self) -> bool {
         self.clause.is_some()
+            && self.header.is_none()
             && !self.facts.reassociated
             && !self.facts.in_place
             && !self.place.contiguous
@@ -127,11 +126,17 @@ impl<'l, 'a> Region<'l, 'a> {
                 part.base == facts.variable && part.steps.is_empty() && mapping.action != Action::Attach
             };
             let clause = parts.iter().zip(&plan.data).position(names_it);
-            let place = match clause {
-                Some(index) => parts[index].whole.clone(),
-                None => this.variable(facts.variable)?,
+            let (place, header) = match clause {
+                Some(index) => (parts[index].whole.clone(), parts[index].header),
+                None => {
+                    let place = this.variable(facts.variable)?;
+                    any_rank::spelt_out(this, facts.variable, place)?
+                }
             };
-            variables.push(Outer { facts, place, clause, outcome: None });
+            if header.is_some() && facts.reassociated && this.program[facts.variable].is_descriptor() {
+                return this.unsupported("giving an assumed-rank variable other memory in a compute region");
+            }
+            variables.push(Outer { facts, place, clause, outcome: None, header });
         }
         let name = match kind {
             Compute::Parallel => "acc.parallel",
@@ -163,6 +168,21 @@ impl<'l, 'a> Region<'l, 'a> {
     fn runs_apart(&self, this: &Lowering) -> Value {
         let is_offloading = this.b.is_not_zero(this.ask(entry::OFFLOADING.name, &[], IrType::i64()));
         this.b.and(is_offloading, self.runs_on_device(this.b))
+    }
+
+    fn emit_versions(&self, this: &mut Lowering<'a>) -> Lowered<()> {
+        let emit_all = |this: &mut Lowering<'a>, listed| {
+            let region = Region { listed, ..self.clone() };
+            let emit = |this: &mut Lowering<'a>, reallocating| {
+                region.version(this, reallocating).emit_with_outcomes(this)
+            };
+            reallocation::versions(this, &self.construct.plan.assignments, |this| self.runs_apart(this), emit)
+        };
+        if self.listed.iter().all(|it| it.model.is_none()) {
+            return emit_all(this, self.listed.clone());
+        }
+        let place = (self.runs_apart(this), self.timing.queue);
+        deep::with_models(this, self.listed.clone(), place, emit_all)
     }
 
     fn has_own_descriptor(&self, this: &Lowering, outer: &Outer) -> bool {
@@ -279,7 +299,8 @@ impl<'l, 'a> Region<'l, 'a> {
             if unit_strides && variable.has_unknown_strides() {
                 (place.dims[0].stride, place.contiguous) = (place.size, place.dims.len() == 1);
             }
-            let viewed = variable.clause.is_some() && (place.contiguous || unit_strides);
+            let viewed =
+                variable.clause.is_some() && variable.header.is_none() && (place.contiguous || unit_strides);
             shapes.push((view_strides(b, &place).filter(|_| viewed), place));
         }
         let outcome_parts: Vec<_> =
@@ -389,6 +410,9 @@ impl<'l, 'a> Region<'l, 'a> {
             } else {
                 address
             };
+        }
+        if let Some(header) = outer.header {
+            return any_rank::rebinding(this, id, &place, header);
         }
         if self.has_own_descriptor(this, outer) {
             let own = descriptor_for(this, &place, Holder::of(variable));

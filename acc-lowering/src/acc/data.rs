@@ -159,9 +159,15 @@ pub(super) fn describe<'o>(op: OpBuilder<'o>, element: IrType, part: &Part) -> O
 }
 
 pub(super) fn parts<'a>(this: &mut Lowering<'a>, plan: &Plan) -> Lowered<Vec<Part<'a>>> {
-    let part = |Mapping { object, .. }: &Mapping| match object.implicit {
-        true => Part::past(this, object, Pointers::MayDangle(plan.guards.as_deref())),
-        false => Part::of(this, object),
+    let part = |Mapping { object, action, .. }: &Mapping| {
+        if object.implicit {
+            return Part::past(this, object, Pointers::MayDangle(plan.guards.as_deref()));
+        }
+        let part = Part::of(this, object)?;
+        if part.header.is_some() && action.needs_extent() {
+            any_rank::require_size(this, &part)?;
+        }
+        Ok(part)
     };
     plan.data.iter().map(part).collect()
 }
@@ -255,11 +261,17 @@ pub(super) fn host_data<'a>(
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
     let entries = entries(this, "acc.host_data", plan, &parts)?;
     let op = this.b.op("acc.host_data").group("if", timing.condition).group("data", results(&entries));
-    let moved =
-        parts.iter().zip(&entries).map(|(part, entry)| part.rebinding(part.whole.moved_to(entry.address)));
+    let moved = |this: &Lowering, (part, entry): (&Part<'a>, &Entry)| match (
+        part.whole.moved_to(entry.address),
+        part.header,
+    ) {
+        (place, Some(header)) => any_rank::rebinding(this, part.base, &place, header),
+        (place, None) => part.rebinding(place),
+    };
     enclose(this, op.flag("ifPresent", clauses.if_present), |this| {
         capture::on_device_values(layer, this, plan, timing.condition.unwrap_or(this.b.bool(true)), |this| {
-            with_rebindings(this, moved.collect(), |this| this.statements(&construct.body))
+            let moved = parts.iter().zip(&entries).map(|it| moved(this, it)).collect();
+            with_rebindings(this, moved, |this| this.statements(&construct.body))
         })
     })
 }

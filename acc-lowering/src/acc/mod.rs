@@ -1,5 +1,6 @@
 //! Directives become acc operations. The front end has made every decision; this only spells them out.
 
+mod any_rank;
 mod association;
 mod atomic;
 mod capture;
@@ -7,6 +8,7 @@ mod compute;
 mod control;
 mod data;
 mod declare;
+mod deep;
 mod loops;
 mod part;
 mod private;

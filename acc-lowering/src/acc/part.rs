@@ -18,6 +18,8 @@ pub(super) struct Part<'a> {
     pub implicit: bool,
     /// It lies behind a pointer that the region may never follow.
     pub may_dangle: bool,
+    /// Of the descriptor of an assumed-rank variable, whose `whole` has the largest rank.
+    pub header: Option<Value>,
 }
 
 /// Those on the way to an object.
@@ -46,9 +48,7 @@ impl<'a> Part<'a> {
         let Some(Designator { base, steps }) = program.designator(object.expr) else {
             return this.unsupported("an expression in place of a variable in this clause");
         };
-        if expr.rank == ASSUMED_RANK {
-            return this.unsupported("an assumed-rank variable in a clause, outside `select rank`");
-        }
+
         let (before, subscripts) = match steps.split_last() {
             Some((Step::Section(subscripts), before)) => (before, subscripts.clone()),
             Some((Step::Element(indices), before)) if expr.rank == 0 => {
@@ -57,13 +57,23 @@ impl<'a> Part<'a> {
             _ => (&steps[..], Vec::new()),
         };
         let whole = reach(this, *base, before, pointers)?;
+        let (whole, header) = any_rank::spelt_out(this, *base, whole)?;
         let ranges =
             subscripts.into_iter().zip(&whole.dims).map(|(subscript, dim)| range(this, subscript, dim));
         let ranges = ranges.collect::<Lowered<_>>()?;
         let name = if steps.is_empty() { &program[*base].name } else { this.sources.text(expr.span) };
         let may_dangle = !matches!(pointers, Pointers::Defined)
             && Path::of(program, *base, Some(object.expr), &this.frame.selectors).through_pointer;
-        Ok(Part { base: *base, steps: before, whole, ranges, name, implicit: object.implicit, may_dangle })
+        Ok(Part {
+            base: *base,
+            steps: before,
+            whole,
+            ranges,
+            name,
+            implicit: object.implicit,
+            may_dangle,
+            header,
+        })
     }
 
     /// A range for every dimension. Of an assumed size, only the start is known to exist.
@@ -90,6 +100,7 @@ impl<'a> Part<'a> {
             name: &this.program[base].name,
             implicit: true,
             may_dangle: false,
+            header: None,
         }
     }
 

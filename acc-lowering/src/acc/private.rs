@@ -1,11 +1,13 @@
 //! `private`, `firstprivate` and `reduction`.
 
+use accc_frontend::analysis::holds_allocatables;
+
 use super::part::{bounds_type, element_type, unless_null};
 use super::*;
 use crate::fortran::arrays::array::Array;
 use crate::fortran::arrays::assign::allocate_for;
 use crate::fortran::region::Cleanup;
-use crate::fortran::values::derived::initialize;
+use crate::fortran::values::derived::{Finalize, destroy_later, initialize};
 use crate::fortran::values::descriptor::descriptor_for;
 use crate::fortran::{Holder, same_steps};
 
@@ -34,6 +36,10 @@ pub(super) struct Listed<'a> {
     pub part: Part<'a>,
     /// The construct points it elsewhere or allocates it, so it has a descriptor of its own.
     reassociated: Option<Reassociated>,
+    /// What the copy starts as, if it has allocatable components.
+    pub model: Option<Place>,
+    /// Nothing changes the copy, so the model can stand for it.
+    is_only_read: bool,
 }
 
 pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<Vec<Listed<'a>>> {
@@ -57,6 +63,7 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
                     name,
                     implicit: object.implicit,
                     may_dangle: false,
+                    header: None,
                 }
             }
             None => Part::of(this, object)?,
@@ -83,7 +90,13 @@ pub(super) fn listed<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> L
             return this.unsupported(format_args!("a stride in `{}({})`", sharing.name(), part.name));
         }
         let reassociated = plan.reassociated.iter().find(|it| Some(it.variable) == variable).copied();
-        list.push(Listed { sharing, part, reassociated });
+        let is_only_read = plan.facts.iter().any(|it| it.variable == part.base && !it.written);
+        let is_pointer = variable.is_some_and(|it| program[it].pointer)
+            && (reassociated.is_some() || sharing == Sharing::Private);
+        let mut next = Listed { sharing, part, reassociated, model: None, is_only_read };
+        next.model =
+            (holds_allocatables(program, next.part.whole.ty) && !is_pointer).then(|| next.selected(this));
+        list.push(next);
     }
     Ok(list)
 }
@@ -133,6 +146,11 @@ pub(super) struct Copy<'a> {
 }
 
 impl<'a> Listed<'a> {
+    /// What a model fills needs no first value from the back end.
+    fn operation(&self) -> Sharing {
+        if self.model.is_some() { Sharing::Private } else { self.sharing }
+    }
+
     /// The subarray where it lies, with the subscripts that it has in the whole array.
     fn selected(&self, this: &Lowering) -> Place {
         let (b, Part { base, whole, ranges, steps, .. }) = (this.b, &self.part);
@@ -164,8 +182,10 @@ impl<'a> Listed<'a> {
 
     pub fn copy(self, this: &mut Lowering<'a>) -> Lowered<Copy<'a>> {
         let (b, variable) = (this.b, &this.program[self.part.base]);
-        let mut shape = self.selected(this);
-        if self.reassociated.is_some() && (variable.pointer || self.sharing == Sharing::Private) {
+        let (mut shape, sharing) = (self.selected(this), self.operation());
+        if self.reassociated.is_some() && (variable.pointer || sharing == Sharing::Private)
+            || self.model.is_some() && self.is_only_read
+        {
             return Ok(Copy { listed: self, block: None, shape });
         }
         if shape.dims.last().is_some_and(|dim| dim.extent.as_int() == Some(-1)) {
@@ -174,7 +194,7 @@ impl<'a> Listed<'a> {
                 variable.name
             ));
         }
-        if self.sharing == Sharing::Private {
+        if sharing == Sharing::Private {
             shape = shape.with_bounds(b, &shape.bounds());
         }
         let (mut address, mut lead) = (shape.address, b.i64(0));
@@ -187,7 +207,7 @@ impl<'a> Listed<'a> {
             count = count.map(|count| b.select(b.is_zero(count), count, spanned));
             address = b.offset(address, b.sub(b.i64(0), lead));
         }
-        if self.sharing != Sharing::Private && (variable.optional || variable.is_descriptor()) {
+        if sharing != Sharing::Private && (variable.optional || variable.is_descriptor()) {
             let missing = b.is_zero(self.part.whole.address);
             if count.is_none() && is_value_type(shape.ty) && self.sharing == Sharing::Firstprivate {
                 address = b.select(missing, this.slot(stored_type(shape.ty)), address);
@@ -195,7 +215,7 @@ impl<'a> Listed<'a> {
                 count = Some(b.select(missing, b.i64(0), count.unwrap_or_else(|| b.i64(1))));
             }
         }
-        let result = clause(this, self.sharing, &shape, address, count)?;
+        let result = clause(this, sharing, &shape, address, count)?;
         if let Some(op) = result.definition() {
             op.set_attribute("name", Attribute::string(self.part.name));
             op.set_attribute("implicit", Attribute::bool(self.part.implicit));
@@ -220,7 +240,7 @@ pub(super) fn copies<'a>(
 pub(super) fn with_operands<'o>(op: OpBuilder<'o>, copies: &[Copy]) -> OpBuilder<'o> {
     copies
         .iter()
-        .fold(op, |op, copy| op.group(copy.listed.sharing.name(), copy.block.map(|(result, _)| result)))
+        .fold(op, |op, copy| op.group(copy.listed.operation().name(), copy.block.map(|(result, _)| result)))
 }
 
 impl<'a> Copy<'a> {
@@ -241,7 +261,7 @@ impl<'a> Copy<'a> {
 
     /// An allocatable's data is then on the heap, where anything may free it.
     fn own_descriptor(&self, this: &mut Lowering<'a>) -> Lowered<Value> {
-        let (Listed { sharing, part, reassociated }, shape) = (&self.listed, &self.shape);
+        let (Listed { sharing, part, reassociated, model, .. }, shape) = (&self.listed, &self.shape);
         let variable = &this.program[part.base];
         let inherits = *sharing != Sharing::Private && variable.pointer;
         let start = shape.moved_to(if inherits { shape.address } else { this.b.null() });
@@ -253,9 +273,10 @@ impl<'a> Copy<'a> {
         let is_wanted = this.b.bool(reassociated.is_none_or(|it| !it.starts_empty));
         this.when(this.b.and(is_wanted, this.b.is_not_zero(shape.address)), |this| {
             let own = allocate_for(this, descriptor, variable, shape, &Array::stored(shape.clone()))?;
-            match self.block {
-                Some((block, _)) => this.copy_bits(&own, &shape.moved_to(block)),
-                None => initialize(this, &own),
+            match (model, self.block) {
+                (Some(model), _) => deep::start_as(this, &own, model),
+                (None, Some((block, _))) => this.copy_bits(&own, &shape.moved_to(block)),
+                (None, None) => initialize(this, &own),
             }
         })?;
         Ok(descriptor)
@@ -263,15 +284,27 @@ impl<'a> Copy<'a> {
 
     /// Readies the private data, at the start of the construct's body.
     pub fn begin(&self, this: &mut Lowering<'a>) -> Lowered<Rebinding<'a>> {
-        let Listed { sharing, part, .. } = &self.listed;
+        let Listed { sharing, part, model, .. } = &self.listed;
         let variable = &this.program[part.base];
+        if let Some(model) = model {
+            if self.listed.is_only_read && self.listed.reassociated.is_none() {
+                return Ok(part.rebinding(model.clone()));
+            }
+            this.frame.shared.retain(|&it| it != part.base);
+        }
         let Some((block, lead)) = self.block.filter(|_| self.listed.reassociated.is_none()) else {
             return Ok(Rebinding::whole(part.base, Binding::Descriptor(self.own_descriptor(this)?)));
         };
         let mut place = self.shape.moved_to(this.b.offset(block, lead));
-        if *sharing == Sharing::Private {
+        if let Some(model) = model {
+            deep::start_as(this, &place, model)?;
+            destroy_later(this, &place, Finalize::No);
+        } else if *sharing == Sharing::Private {
             initialize(this, &place)?;
-        } else if variable.optional || (variable.is_descriptor() && *sharing == Sharing::Firstprivate) {
+        }
+        if *sharing != Sharing::Private && variable.optional
+            || (variable.is_descriptor() && *sharing == Sharing::Firstprivate)
+        {
             place.address = unless_null(this.b, part.whole.address, place.address);
         }
         Ok(part.rebinding(place))

@@ -5,7 +5,7 @@ use super::*;
 #[derive(Clone)]
 pub(super) struct Timing {
     pub condition: Option<Value>,
-    queue: Option<Option<Value>>,
+    pub queue: Option<Option<Value>>,
     waits: bool,
     device: Option<Value>,
     queues: Vec<Value>,

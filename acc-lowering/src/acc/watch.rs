@@ -61,19 +61,27 @@ impl Table<'_> {
     }
 }
 
+/// The address of a table, and the number of its rows.
+fn written(this: &Lowering, fill: &dyn Fn(&mut Table)) -> (Value, Value) {
+    let mut table = Table { program: this.program, rows: Vec::new(), starts: HashMap::new() };
+    fill(&mut table);
+    let bytes: Vec<u8> = table.rows.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
+    (this.module.constant(this.b, &bytes), this.b.i64(table.rows.len() as i64))
+}
+
+/// The table of a derived type.
+pub(super) fn holders(this: &Lowering, ty: Type) -> (Value, Value) {
+    written(this, &|table| _ = ty.derived().map(|id| table.of_type(id)))
+}
+
 /// Calls `entry_point` for the descriptors in a variable's data and, if it is given, for its own `descriptor`.
 fn list(this: &Lowering, entry_point: &str, id: VarId, data: &Place, descriptor: Option<Value>) {
     let (program, b) = (this.program, this.b);
     let tell = |objects: &Place, fill: &dyn Fn(&mut Table)| {
-        let mut table = Table { program, rows: Vec::new(), starts: HashMap::new() };
-        fill(&mut table);
-        let bytes: Vec<u8> = table.rows.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
+        let (holders, rows) = written(this, fill);
         let (name, objects) =
             (this.module.c_string(b, &program[id].name), descriptor_for(this, objects, Holder::Other));
-        this.run(
-            entry_point,
-            &[name, objects, this.module.constant(b, &bytes), b.i64(table.rows.len() as i64)],
-        );
+        this.run(entry_point, &[name, objects, holders, rows]);
     };
     if let Some(descriptor) = descriptor {
         let bytes = b.i64(descriptor_size(program[id].rank()) as i64);

@@ -14,6 +14,8 @@ pub(crate) struct Global {
     pub(crate) name: &'static str,
     pub(crate) bytes: i64,
     pub(crate) copy_if_absent: bool,
+    /// If there are any, it is the image's own table of these symbols' addresses.
+    pub(crate) addresses: Vec<&'static str>,
 }
 
 /// For each function, the globals that it or its callees use, with the parameters that hold their addresses.
@@ -39,6 +41,7 @@ fn describe(global: Op) -> Global {
         name: global.text(mark::NAME).unwrap_or(symbol),
         bytes: global.attribute("global_type").and_then(Attribute::as_type).map_or(0, Type::size) as i64,
         copy_if_absent: global.has(mark::SAVED) || global.has("constant"),
+        addresses: super::dispatch::host_addresses(global),
     }
 }
 
@@ -87,11 +90,7 @@ pub(super) fn pass_as_parameters(module: &Module, roots: &[Op]) -> Result<Needs,
                     let result = op.results().first().map(|result| result.ty());
                     op.replace_with(&Builder::before(op).call(symbol, &arguments, result).results());
                 }
-                (None, Some(_)) => {
-                    let message = "on a GPU, a procedure that prints or uses module variables cannot be passed or pointed to";
-                    return Err(Error::at(op.location(), message));
-                }
-                (None, None) => {}
+                (None, _) => {}
             }
         }
         retype(function);

@@ -8,6 +8,7 @@ pub(crate) mod by_lanes;
 mod contention;
 pub(crate) mod dense;
 mod derive;
+pub(crate) mod dispatch;
 mod division;
 mod globals;
 mod guesses;

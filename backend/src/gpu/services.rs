@@ -92,6 +92,25 @@ pub(crate) fn is_supplied(name: &str) -> bool {
         || matches!(name, "malloc" | "aligned_alloc" | "free" | "acc_on_device")
 }
 
+/// Whether devices have this function of the C or Fortran library, as far as its name tells.
+pub(super) fn is_on_every_device(declaration: Op) -> bool {
+    const PREFIXES: [&str; 7] = [
+        "Stop",
+        "ReportFatalUserError",
+        "Abort",
+        "ioBeginExternalListOutput",
+        "ioBeginExternalFormattedOutput",
+        "ioOutput",
+        "ioEnd",
+    ];
+    let name = symbols::name(declaration);
+    let is_listed =
+        |rest: &str| rest != "ioOutputDescriptor" && PREFIXES.iter().any(|it| rest.starts_with(it));
+    matches!(name, "malloc" | "aligned_alloc" | "free")
+        || libm_function(name).is_some()
+        || name.strip_prefix("_FortranA").is_some_and(is_listed)
+}
+
 /// Gives every call that the kernels can reach a callee that exists on the device.
 pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -> Result<(), Error> {
     let mut pending = roots.to_vec();
@@ -100,7 +119,7 @@ pub(crate) fn resolve_calls(module: &Module, roots: &[Op], hardware: Hardware) -
         if !seen.insert(user) || symbols::is_variable(user) {
             continue;
         }
-        user.find_all(Kind::CALL).into_iter().for_each(make_direct);
+
         routines::apply_bindings(module, user);
         drop_data_actions(user);
         for op in user.walk() {
@@ -141,7 +160,7 @@ fn drop_data_actions(function: Op) {
 }
 
 /// A call through an implicit interface may go through the callee's address.
-fn make_direct(call: Op) {
+pub(super) fn make_direct(call: Op) {
     let address = call.operands().first().and_then(|callee| callee.defined_by(Kind::ADDRESSOF));
     if let Some((address, name)) =
         address.and_then(|op| Some((op, op.text("global_name")?))).filter(|_| !call.has("callee"))
@@ -230,6 +249,11 @@ impl Service<'_> {
                 self.log_item(LogKind::Logical, b.convert(truth, Type::i32()))
             }
             ("ioOutputAscii", &[_, text, length]) => self.log(b, LogKind::Text, length, (text, length)),
+            ("ioSetAdvance", &[_, text, length]) => self.log(b, LogKind::Advance, b.i64(0), (text, length)),
+            ("ioBeginFlush", _) => self.log(b, LogKind::BeginFlush, b.i64(0), nothing),
+            ("ioFlushIfOpen" | "ioFlushAll", _) => [LogKind::BeginFlush, LogKind::EndOutput]
+                .into_iter()
+                .for_each(|kind| self.log(b, kind, b.i64(0), nothing)),
             ("ioEndIoStatement", _) => self.log(b, LogKind::EndOutput, b.i64(0), nothing),
             ("StopStatement", &[code, is_error, _]) => self.stop(is_error, code, nothing),
             ("StopStatementText", &[text, length, is_error, _]) => {

@@ -47,7 +47,7 @@ fn fetch_what_steers_the_host(module: &Module, region: Op, scratch: &Scratch) {
             .definition()
             .and_then(symbols::reference)
             .and_then(|(_, name)| module.symbol(name));
-        symbol.is_some_and(|symbol| symbol.has("constant"))
+        load.has(mark::TYPE_FIELD) || symbol.is_some_and(|symbol| symbol.has("constant"))
     };
     for load in region
         .walk()

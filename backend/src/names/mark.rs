@@ -18,9 +18,12 @@ pub(crate) fn is_mark(name: &str) -> bool {
 
 pub(crate) const ARGUMENT_COPY: Mark = Mark("accc.argument_copy");
 pub(crate) const BINDING: Mark = Mark("accc.binding");
+pub(crate) const CALLEE_LEVEL: Mark = Mark("accc.callee_level");
+pub(crate) const CANDIDATE: Mark = Mark("accc.candidate");
 pub(crate) const DISCARDED: Mark = Mark("accc.discarded");
 pub(crate) const DISTINCT: Mark = Mark("accc.distinct");
 pub(crate) const EMU: Mark = Mark("accc.emu");
+pub(crate) const FAMILY: Mark = Mark("accc.family");
 pub(crate) const FORMAT: Mark = Mark("accc.format");
 pub(crate) const KEEPS_NAN: Mark = Mark("accc.keeps_nan");
 pub(crate) const MAY_DANGLE: Mark = Mark("accc.may_dangle");
@@ -28,6 +31,8 @@ pub(crate) const NAME: Mark = Mark("accc.name");
 pub(crate) const PARENTHESISED: Mark = Mark("accc.parenthesised");
 pub(crate) const PRECONDITION: Mark = Mark("accc.precondition");
 pub(crate) const SAVED: Mark = Mark("accc.saved");
+pub(crate) const TYPE: Mark = Mark("accc.type");
+pub(crate) const TYPE_FIELD: Mark = Mark("accc.type_field");
 
 // In the kernel form.
 
@@ -86,6 +91,12 @@ pub(crate) const GANG_BODY: Mark = Mark("accc.gang_body");
 
 // For GPUs.
 
+/// On a function of a joined program: it chooses among the types or procedures of all that program's objects.
+pub(crate) const DISPATCHES: Mark = Mark("accc.dispatches");
+/// On a function: the host may hand its address to device code.
+pub(crate) const POINTED_TO: Mark = Mark("accc.pointed_to");
+/// On a constant: the symbol whose address on the host it stands for; or the list of those that it holds.
+pub(crate) const HOST_ADDRESSES: Mark = Mark("accc.host_addresses");
 /// On a load of memory that nothing writes during the launch.
 pub(crate) const UNCHANGED: Mark = Mark("accc.unchanged");
 /// On an `llvm.alloca` that belongs to a finer team than the code around it.

@@ -91,6 +91,12 @@ fn kernel_words(
 }
 
 fn global_words(module: &Module, b: Builder, global: &Global) -> [Value; size_of::<accc_abi::Global>() / 8] {
+    if !global.addresses.is_empty() && module.symbol(global.symbol).is_none() {
+        let addresses = |b: Builder| {
+            global.addresses.iter().map(|it| external(module, b, it, Linkage::External)).collect()
+        };
+        static_record(module, b, global.symbol, addresses);
+    }
     let host = external(module, b, global.symbol, Linkage::External);
     [module.c_string(b, global.name), host, b.i64(global.bytes), b.i64(global.copy_if_absent.into())]
 }

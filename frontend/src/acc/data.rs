@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::Analysis;
 use super::structure::constructs;
-use crate::analysis::{Access, Accesses, Path, Set, is_scalar, path_key};
+use crate::analysis::{Access, Accesses, Path, Set, holds_allocatables, is_scalar, path_key};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::*;
@@ -48,6 +48,12 @@ impl Analysis<'_> {
         let variables: Vec<_> = used.chain(listed).filter(|&it| seen.insert(it)).collect();
         for variable in variables {
             if matches!(self.program[variable].storage, Storage::Constant { .. }) {
+                continue;
+            }
+            // A Cray pointee follows its pointer, if the region sets that.
+            if let Storage::Pointee(pointer) = self.program[variable].storage
+                && (accesses.local.contains(&pointer) || accesses.of(pointer).any(Access::changes))
+            {
                 continue;
             }
             if self.hoisted.contains(&variable) {
@@ -163,8 +169,13 @@ impl Analysis<'_> {
         let hoisted = self.hoisted.contains(&id);
         let private = clauses.private.iter().chain(&clauses.firstprivate);
         let reduced = self.is_reduced(id, region);
-        if private.into_iter().any(|it| self.base(it) == Some(id))
-            || (self.naming(id, clauses).is_some() && !hoisted)
+        if private.into_iter().any(|it| self.base(it) == Some(id)) {
+            return None;
+        }
+        if self.is_only_a_model(id, region) {
+            return Some((Treatment::Firstprivate, "its private copies take the shapes of its components"));
+        }
+        if (self.naming(id, clauses).is_some() && !hoisted)
             || (!reduced
                 && region
                     .accesses
@@ -233,6 +244,15 @@ impl Analysis<'_> {
             self.warn_of_lost_atomic(id, region);
         }
         Some(treatment)
+    }
+
+    /// Whether it has allocatable components, and the region only makes private copies of it.
+    fn is_only_a_model(&self, id: VarId, region: &Region) -> bool {
+        let copies = |it: &Construct| it.plan.private.iter().any(|it| self.base(&it.object) == Some(id));
+        holds_allocatables(self.program, self.program[id].ty)
+            && !self.program[id].pointer
+            && region.accesses.of(id).all(|it| it.mode == Mode::Inquire)
+            && constructs(&region.construct.body).into_iter().any(copies)
     }
 
     fn warn_of_lost_atomic(&mut self, variable: VarId, region: &Region) {

@@ -61,10 +61,13 @@ impl Analysis<'_> {
                 // What stands before the region is a statement function's text, which other statements share.
                 Some(self.program[expr].span) >= start
                     && !private_roots.contains(&designator.base)
-                    && self.descriptor_at(designator, length).is_some_and(|it| !it.ty.is_polymorphic())
+                    && self.descriptor_at(designator, length).is_some()
             };
             let lengths = (1..=self.fixed_steps(designator, &varying)).rev();
-            let is_steady = |&length: &usize| !self.is_disturbed(designator, length, &changes, &accesses);
+            let is_steady = |&length: &usize| {
+                self.descriptor_at(designator, length).is_some_and(|it| !it.ty.is_polymorphic())
+                    && !self.is_disturbed(designator, length, &changes, &accesses)
+            };
             let worthwhile = lengths.clone().filter(is_worthwhile);
             let chosen = lengths.clone().find(is_required).or_else(|| worthwhile.clone().find(is_steady));
             plan.extend(chosen.map(|length| (expr, length, key(length))));
@@ -83,8 +86,7 @@ impl Analysis<'_> {
             };
             let lengths =
                 (1..=self.fixed_steps(designator, &varying)).filter(|&it| it < designator.steps.len());
-            let held = lengths
-                .filter(|&it| self.descriptor_at(designator, it).is_some_and(|it| !it.ty.is_polymorphic()));
+            let held = lengths.filter(|&it| self.descriptor_at(designator, it).is_some());
             in_place.extend(
                 held.map(|it| (expr, it, path_key(self.program, designator.base, &designator.steps[..it]))),
             );

@@ -174,6 +174,7 @@ impl Analysis<'_> {
             .filter_map(|(call, _)| self.program.definition(call))
             .collect();
         callees.into_iter().for_each(|callee| self.check_routine(callee));
+        self.adopt_candidates(block);
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod adopt;
 mod aliased;
+mod candidates;
 mod capture;
 mod concurrent;
 mod data;

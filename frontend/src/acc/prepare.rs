@@ -53,7 +53,17 @@ impl Analysis<'_> {
             match &statement.kind {
                 StmtKind::Acc(construct) if matches!(construct.kind, Kind::Compute(_) | Kind::Loop) => {}
                 StmtKind::DoConcurrent(_) => {
-                    match device_code::check(self.program, std::slice::from_ref(statement)).into_iter().next()
+                    let block = std::slice::from_ref(&*statement);
+                    // Nobody has promised that whatever such a call leads to has device code.
+                    let chosen = self
+                        .program
+                        .block_calls(block)
+                        .into_iter()
+                        .filter(|(call, _)| !matches!(call.callee, Callee::Direct(_)));
+                    let mut chosen = chosen.map(|(_, span)| {
+                        Diagnostic::error(Code::DeviceCode, span, "a procedure is chosen at run time")
+                    });
+                    match device_code::check(self.program, block).into_iter().next().or_else(|| chosen.next())
                     {
                         None => wrap(statement, Kind::Compute(Compute::Kernels), Plan::default()),
                         Some(error) => {

@@ -138,7 +138,11 @@ impl Finder<'_> {
         let program = self.program;
         let Some(variable) = program.whole_variable(target) else {
             let base = program.designator(target)?.base;
-            let is_outer = self.facts(base).is_some() || program[base].storage == Storage::Associate;
+            let is_copied = |it: &&Construct| {
+                it.plan.privatised().any(|it| program.whole_variable(it.expr) == Some(base))
+            };
+            let is_outer = (self.facts(base).is_some() || program[base].storage == Storage::Associate)
+                && (program[base].pointer || !around.iter().any(is_copied));
             return is_outer.then_some(Assignment { target, is_private: false, shape: None });
         };
         let copies = |it: &&&Construct| {

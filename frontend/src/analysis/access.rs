@@ -320,6 +320,7 @@ impl Collector<'_> {
         designator.for_each_expr(&mut |subscript| self.read(subscript));
         if let Storage::Pointee(address) = program[designator.base].storage {
             self.record(address, None, Mode::Read, program[expr].span);
+            program[designator.base].for_each_expr(&mut |bound| self.read(bound));
         }
         self.record(designator.base, Some(expr), mode, program[expr].span)
     }

@@ -25,6 +25,14 @@ pub fn holds_descriptors(program: &Program, ty: Type) -> bool {
     holds(program, ty, &|it| it.components.iter().any(|component| component.is_descriptor()))
 }
 
+pub fn holds_allocatables(program: &Program, ty: Type) -> bool {
+    holds(program, ty, &|it| it.components.iter().any(|component| component.allocatable))
+}
+
+pub(crate) fn holds_polymorphic(program: &Program, ty: Type) -> bool {
+    holds(program, ty, &|_| false)
+}
+
 /// The expression and, as far as it is elemental, its operands of the same rank. All have one shape.
 pub(crate) fn shaping_operands(program: &Program, expr: ExprId) -> Vec<ExprId> {
     let mut found = vec![expr];

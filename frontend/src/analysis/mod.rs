@@ -14,8 +14,8 @@ mod storage;
 mod subscripts;
 
 pub(crate) use access::{Access, Accesses, Survey};
-pub use descriptors::holds_descriptors;
-pub(crate) use descriptors::{may_reallocate, shaping_operands};
+pub use descriptors::{holds_allocatables, holds_descriptors};
+pub(crate) use descriptors::{holds_polymorphic, may_reallocate, shaping_operands};
 pub(crate) use dominance::Dominance;
 pub use effects::may_reach;
 pub(crate) use effects::{exported, summarise};

@@ -55,6 +55,8 @@ pub struct Program {
     pub(crate) generics: Vec<Generic>,
     /// The procedures of this file that device code may call, with or without a `routine`.
     pub(crate) called_on_device: HashSet<ProcId>,
+    /// Those of them that it may reach through a binding, a pointer or a dummy procedure.
+    pub chosen_on_device: HashSet<ProcId>,
     /// The procedures that this file defines, by link name: an external one may be called through any interface.
     pub(crate) definitions: HashMap<String, ProcId>,
 }

@@ -1,7 +1,8 @@
 //! Questions about types and expressions that the rules of the language ask.
 
 use super::{
-    Designator, Entity, ExprId, ExprKind, Program, Shape, Step, Storage, Type, TypeId, Value, VarId,
+    Call, Callee, Designator, Entity, ExprId, ExprKind, ProcId, Program, Shape, Step, Storage, Type, TypeId,
+    Value, VarId,
 };
 use crate::source::Span;
 
@@ -79,6 +80,29 @@ impl Program {
             | (Type::Integer(_), Type::Logical(_))
             | (Type::Character(..), Type::Character(..)) => true,
             _ => (from.is_numeric() && to.is_numeric()) || self.accepts(to, from),
+        }
+    }
+
+    /// The procedures known to this file that a call may lead to.
+    pub(crate) fn possible_callees(&self, call: &Call) -> Vec<ProcId> {
+        match call.callee {
+            Callee::Direct(id) => vec![id],
+            Callee::Dispatch { object, slot, .. } => {
+                let is_heir = |&id: &TypeId| self[object].ty.derived().is_some_and(|it| self.extends(id, it));
+                let bindings = self.types.keys().filter(is_heir).filter_map(|id| self[id].bindings.get(slot));
+                bindings.filter(|it| !it.deferred).map(|it| it.procedure).collect()
+            }
+            Callee::Indirect { interface, .. } => {
+                let named = self.exprs.values().filter_map(|it| match it.kind {
+                    ExprKind::Procedure(id) => Some(id),
+                    _ => None,
+                });
+                let shape = |id: ProcId| (self[id].dummies.len(), self[id].result.is_some());
+                let is_open = |id: ProcId| self[id].implicit_interface;
+                named
+                    .filter(|&id| is_open(id) || is_open(interface) || shape(id) == shape(interface))
+                    .collect()
+            }
         }
     }
 

@@ -89,6 +89,10 @@ functions! {
     /// `initial` may be null; otherwise its bytes are captured before the call returns.
     SCRATCH = "accc_scratch"(site: *const Site, offload: i64, initial: *const u8, bytes: i64, queue: i64) -> *mut u8;
     SCRATCH_FREE = "accc_scratch_free"(offload: i64, scratch: *mut u8, queue: i64);
+    /// Scratch memory on the device with a copy of `count` objects and of their allocatable components.
+    SNAPSHOT = "accc_snapshot"(
+        file: *const c_char, line: i32, objects: *const u8, bytes_of_each: i64, count: i64, holders: *const Holder, rows: i64, queue: i64
+    ) -> *mut u8;
     /// Waits for `queue`, then reads device memory (host memory when `offload` is 0).
     FETCH = "accc_fetch"(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64);
     /// `address`, or null if reading there would fault.

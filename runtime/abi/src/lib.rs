@@ -410,6 +410,10 @@ pub enum LogKind {
     ErrorStop,
     /// A failure in generated code, such as an exhausted heap. The payload says what; `value` is its line, or 0.
     Fault,
+    /// The payload is the value of `advance=`.
+    Advance,
+    /// A statement that flushes every unit. It too has an `EndOutput`.
+    BeginFlush,
 }
 
 /// The default integers in the seed of `random_number`.

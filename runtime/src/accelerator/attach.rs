@@ -26,7 +26,7 @@ impl Pointer {
 
     fn host_bytes<'a>(self) -> &'a [u8] {
         let bytes = match self {
-            Self::Fortran(descriptor) => descriptor.bytes(),
+            Self::Fortran(descriptor) => descriptor.bytes_with_type(),
             Self::C(_) => size_of::<usize>(),
         };
         list(self.address() as *const u8, bytes as i64)

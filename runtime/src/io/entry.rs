@@ -4,7 +4,6 @@ use std::ffi::{c_char, c_int};
 
 use accc_abi::io::inquiry_hash;
 
-use super::flush::flush_all;
 use super::inquire::{NO_SUCH_UNIT, Subject};
 use super::namelist::Group;
 use super::statement::{Form, Handlers, Statement, Verb};
@@ -178,9 +177,7 @@ entry_points! {
     }
 
     FlushAll(file: File, line: c_int) {
-        let mut statement = BeginFlush(NO_SUCH_UNIT, file, line);
-        statement.note(flush_all());
-        statement.goes_on();
+        Statement::flush_everything((file, line));
     }
 
     EnableSize(statement: &mut Statement) {

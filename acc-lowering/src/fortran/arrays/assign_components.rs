@@ -32,11 +32,7 @@ pub fn has_assigned_components(this: &Lowering, ty: Type) -> bool {
 pub fn assign_by_components(this: &mut Lowering, to: &Place, from: &Datum) -> Lowered<()> {
     let arguments = [to.address, this.in_memory(from.clone(), to.ty).address];
     if let Some(record) = to.dynamic_type {
-        this.b.call_indirect(
-            record_field(this.b, record, Field::Assign as i64, IrType::ptr()),
-            &arguments,
-            None,
-        );
+        this.b.call_indirect(record_field(this, record, to.ty, Field::Assign as usize), &arguments, None);
     } else if let Some(name) =
         to.ty.derived().map(|id| type_function(this, id, Field::Assign)).transpose()?.flatten()
     {

@@ -99,6 +99,9 @@ fn invoke<'a>(this: &mut Lowering<'a>, call: &'a Call, for_result: Vec<Value>) -
             }
         };
         let op = this.b.call_indirect(address, &values, result);
+        if let Some(routine) = interface.routine.as_ref().filter(|_| this.frame.on_device) {
+            op.set_attribute("accc.callee_level", Attribute::string(routine.level.name()));
+        }
         mark_convention(this, op, interface, &[], values.len());
         Ok(op.results())
     })

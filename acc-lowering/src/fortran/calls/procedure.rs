@@ -73,6 +73,9 @@ pub fn define_procedure(this: &mut Lowering, id: ProcId) -> Lowered<()> {
         })?;
     mark_convention(this, function, procedure, &[], signature.0.len());
     mark_distinct_arrays(this, function, procedure, scope);
+    if this.program.chosen_on_device.contains(&id) {
+        function.mark("accc.candidate");
+    }
     if procedure.uses_ieee_state {
         // The caller's arithmetic would be free to move in among the changes of mode.
         function.set_attribute("no_inline", Attribute::unit());

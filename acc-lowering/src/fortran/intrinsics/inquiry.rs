@@ -84,7 +84,7 @@ fn scalar_inquiry<'a>(this: &mut Lowering<'a>, call: Invocation<'a>) -> Lowered<
             match call.intrinsic {
                 SameTypeAs => b.and(b.compare(IntTest::Eq, object, other), b.is_not_zero(object)),
                 // Every type extends that of a `class(*)` that holds nothing.
-                _ => b.or(b.is_zero(other), extends(this, object, other)),
+                _ => b.or(b.is_zero(other), extends(this, object, ty, other)?),
             }
         }
         _ if rank == ASSUMED_RANK => assumed_rank_inquiry(this, call)?,

@@ -21,14 +21,6 @@ fn is_handled(io: &Io) -> bool {
 }
 
 pub fn io_statement<'a>(this: &mut Lowering<'a>, io: &'a Io) -> Lowered<()> {
-    let prints = io.action == IoAction::Write
-        && !matches!(io.unit, Unit::Internal(_))
-        && matches!(io.format, Format::List | Format::Text(_))
-        && io.specifiers.is_empty()
-        && !is_handled(io);
-    if this.frame.on_device && !prints {
-        return this.unsupported("input or output other than a plain `print` or `write` in device code");
-    }
     let status = this.sequentially(|this| this.scoped(|this| io_calls(this, io)))?;
     set_integer(this, io.specifier(Specifier::Iostat), status)?;
     for (label, ending) in [(io.err, None), (io.end, Some(END_OF_FILE)), (io.eor, Some(END_OF_RECORD))] {

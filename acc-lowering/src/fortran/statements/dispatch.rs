@@ -147,7 +147,7 @@ fn guard_holds(this: &mut Lowering, guard: Guard, object: &Place) -> Lowered<Opt
         }
         Guard::Class(id) => {
             let (actual, wanted) = (current_type(this, object)?, type_record(this, Type::Derived(id))?);
-            extends(this, actual, wanted)
+            extends(this, actual, object.ty, wanted)?
         }
         Guard::AssumedSize => is_assumed_size(this, descriptor)?,
         Guard::Rank(rank) => {

@@ -99,7 +99,7 @@ pub fn type_function(this: &mut Lowering, id: TypeId, field: Field) -> Lowered<O
 fn apply(this: &mut Lowering, place: &Place, field: Field, extra: &[Value]) -> Lowered<()> {
     let arguments = |this: &Lowering, at: &[Value]| [&[place.element(this.b, at).address], extra].concat();
     if let Some(record) = place.dynamic_type {
-        let function = record_field(this.b, record, field as i64, IrType::ptr());
+        let function = record_field(this, record, place.ty, field as usize);
         return this.when(this.b.is_not_zero(function), |this| {
             this.ordered_loops(&place.extents(), &mut |this, at| {
                 this.b.call_indirect(function, &arguments(this, at), None);
@@ -219,8 +219,17 @@ fn release_with(this: &mut Lowering, descriptor: Value, ty: Type, rank: u8, fina
     })
 }
 
-pub fn record_field(b: Builder, record: Value, field: i64, ty: IrType) -> Value {
-    b.load(ty, b.offset_by(record, 8 * field))
+/// An address in the record of a type that extends `declared`. A device cannot read the record, so the marks say what is meant.
+pub fn record_field(this: &Lowering, record: Value, declared: Type, field: usize) -> Value {
+    let family = declared.derived().map(|id| Attribute::string(record_name(&this.program[id])));
+    let load = this.b.op("llvm.load").operands(&[this.b.offset_by(record, 8 * field as i64)]);
+    load.attribute("accc.type_field", Attribute::i64(field as i64))
+        .optional_attribute("accc.family", family)
+        .value(IrType::ptr())
+}
+
+fn record_name(ty: &DerivedType) -> String {
+    format!("{}.type", ty.link_name)
 }
 
 /// The address of the record of a type. Two objects have one dynamic type if they have one record.
@@ -234,7 +243,7 @@ pub fn type_record(this: &mut Lowering, ty: Type) -> Lowered<Value> {
 fn record_symbol(this: &mut Lowering, ty: Type) -> Lowered<Option<String>> {
     let program = this.program;
     let name = match ty {
-        Type::Derived(id) | Type::Class(id) => format!("{}.type", program[id].link_name),
+        Type::Derived(id) | Type::Class(id) => record_name(&program[id]),
         Type::Integer(kind) => format!("accc.integer{kind}.type"),
         Type::Real(kind) => format!("accc.real{kind}.type"),
         Type::Complex(kind) => format!("accc.complex{kind}.type"),
@@ -267,14 +276,15 @@ fn record_symbol(this: &mut Lowering, ty: Type) -> Lowered<Option<String>> {
             *symbol = Some(procedure_symbol(this, binding.procedure)?.to_owned());
         }
     }
+    let names: Vec<_> =
+        symbols.iter().map(|it| Attribute::string(it.as_deref().unwrap_or_default())).collect();
+    global.set_attribute("accc.type", Attribute::array(&names));
     let b = global.region(0).add_block(&[]).builder(location);
     let mut values: Vec<_> = symbols
         .iter()
         .map(|symbol| symbol.as_ref().map_or_else(|| b.null(), |it| b.address_of(it)))
         .collect();
-    for address in values[Field::FirstBinding as usize..].iter().filter_map(|it| it.definition()) {
-        address.mark("accc.binding");
-    }
+
     let size = Attribute::i64(program.layout(ty).map_or(0, |layout| layout.size as i64));
     values[Field::Size as usize] = b.op("llvm.mlir.constant").attribute("value", size).value(IrType::i64());
     b.ret(Some(b.structure(&values)));
@@ -294,19 +304,21 @@ pub fn current_type(this: &mut Lowering, place: &Place) -> Lowered<Value> {
         .map_or(declared, |record| this.b.select(this.b.is_zero(place.address), declared, record)))
 }
 
-/// Whether the first record is the second or that of an extension of it.
-pub fn extends(this: &mut Lowering, record: Value, ancestor: Value) -> Value {
+/// Whether the first record, that of an object of type `declared`, is the second or that of an extension of it.
+pub fn extends(this: &mut Lowering, record: Value, declared: Type, ancestor: Value) -> Lowered<Value> {
+    let root = declared.derived().and_then(|id| lineage(this, id).last()).map_or(declared, Type::Class);
     let (op, test, climb) = this.b.open_while(&[record]);
     let (b, current) = (this.b.within(test), test.argument(0));
     b.loop_while(b.and(b.is_not_zero(current), b.compare(IntTest::Ne, current, ancestor)), &[current]);
-    let b = this.b.within(climb);
-    b.scf_yield(&[b.load(IrType::ptr(), b.offset_by(climb.argument(0), 8 * Field::Parent as i64))]);
-    this.b.is_not_zero(op.result())
+    let (parent, end) =
+        this.inside(climb, |this| Ok(record_field(this, climb.argument(0), root, Field::Parent as usize)))?;
+    end.scf_yield(&[parent]);
+    Ok(this.b.is_not_zero(op.result()))
 }
 
 pub fn bound_procedure(this: &mut Lowering, object: &Place, slot: usize) -> Lowered<Value> {
     let record = current_type(this, object)?;
-    Ok(record_field(this.b, record, Field::FirstBinding as i64 + slot as i64, IrType::ptr()))
+    Ok(record_field(this, record, object.ty, Field::FirstBinding as usize + slot))
 }
 
 /// The same data as an entity declared with `ty` sees it: with its dynamic type, or without its extension.

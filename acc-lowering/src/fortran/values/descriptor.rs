@@ -90,6 +90,14 @@ pub fn described_address(b: Builder, descriptor: Value) -> Value {
     read_field(b, IrType::ptr(), descriptor, 0)
 }
 
+pub fn described_header(b: Builder, descriptor: Value) -> Value {
+    read_field(b, IrType::i64(), descriptor, HEADER)
+}
+
+pub fn set_described_header(b: Builder, descriptor: Value, header: Value) {
+    write_field(b, header, descriptor, HEADER);
+}
+
 pub fn described_rank(b: Builder, descriptor: Value) -> Value {
     b.to_i64(read_field(b, IrType::i8(), descriptor, RANK))
 }

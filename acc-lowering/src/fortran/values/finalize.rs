@@ -41,7 +41,7 @@ pub fn finalize_array(
 ) -> Lowered<()> {
     let (function, wanted) = match (array.dynamic_type, array.ty.derived()) {
         (Some(record), _) => {
-            let function = record_field(this.b, record, Field::FinalizeArray as i64, IrType::ptr());
+            let function = record_field(this, record, array.ty, Field::FinalizeArray as usize);
             (function, this.b.and(wanted, this.b.is_not_zero(function)))
         }
         (None, Some(id)) if let Some(name) = type_function(this, id, Field::FinalizeArray)? => {

@@ -1,7 +1,7 @@
 //! The arguments of clauses that are variables.
 
 use super::value::{clause_error, clause_expr};
-use crate::analysis::same;
+use crate::analysis::{holds_polymorphic, same};
 use crate::diagnostic::Diagnostic;
 use crate::sema::builder::Builder;
 use crate::sema::checked::Checked;
@@ -9,7 +9,7 @@ use crate::sema::context::Context;
 use crate::sema::expressions::resolve_expr;
 use crate::syntax::ast::{self, ClauseKind, ClauseValue, Modifier};
 use crate::tree::acc::*;
-use crate::tree::{Program, Storage, VarId, *};
+use crate::tree::{Storage, VarId, *};
 
 /// What one argument names: nothing for a named constant, which every device has anyway.
 fn objects_of(cx: &mut Context, argument: &ast::ClauseArgument) -> Checked<Vec<Object>> {
@@ -48,9 +48,7 @@ fn objects_of(cx: &mut Context, argument: &ast::ClauseArgument) -> Checked<Vec<O
         Some(problem) => {
             Err(clause_error(&mut cx.tree, argument.span, format!("a clause cannot name {problem}")))
         }
-        None if cx.tree[expr].rank == ASSUMED_RANK => {
-            Err(cx.tree.report(Diagnostic::unsupported(argument.span, "an assumed-rank array in a clause")))
-        }
+
         None => Ok(vec![explicit(expr)]),
     }
 }
@@ -112,15 +110,14 @@ fn check_mapping(tree: &mut Builder, action: Action, expr: ExprId) -> Checked<()
         }),
         _ => false,
     });
-    let needs_extent =
-        !matches!(action, Action::Present | Action::DevicePtr | Action::UseDevice | Action::NoCreate);
+
     let problem = match (action, entity) {
         (Action::Attach | Action::Detach, entity) if !entity.is_some_and(Entity::is_descriptor) => {
             "only a pointer or an allocatable can be attached or detached"
         }
         (Action::UpdateHost | Action::UpdateDevice | Action::Cache, None) => return Ok(()),
         _ if strided => "a section in a data clause cannot have a stride",
-        (_, Some(Entity { shape: Shape::AssumedSize { .. }, .. })) if needs_extent => {
+        (_, Some(Entity { shape: Shape::AssumedSize { .. }, .. })) if action.needs_extent() => {
             "the size of an assumed-size array is unknown: name a section, such as `a(1:n)`"
         }
         _ => return Ok(()),
@@ -143,17 +140,18 @@ pub fn private_objects(cx: &mut Context, clause: &ast::Clause) -> Checked<Vec<Ob
         }
         let ty = cx.tree[object.expr].ty;
         let is_private_pointer = clause.kind == ClauseKind::Private && whole.is_some_and(|it| it.pointer);
-        if ty.is_polymorphic() || (owns_memory(&cx.tree.program, ty) && !is_private_pointer) {
-            let what = "private copies of a polymorphic variable or of one with allocatable components";
-            return Err(cx.tree.report(Diagnostic::unsupported(span, what)));
-        }
+        let what = match whole.map(|it| &it.storage) {
+            _ if cx.tree[object.expr].rank == ASSUMED_RANK => "private copies of an assumed-rank array",
+            _ if holds_polymorphic(&cx.tree.program, ty) && !is_private_pointer => {
+                "private copies of a variable that is polymorphic, or has such a component"
+            }
+            // It lies wherever its pointer says, so there is nothing to copy.
+            Some(Storage::Pointee(_)) => "private copies of a Cray pointee: make its pointer private",
+            _ => continue,
+        };
+        return Err(cx.tree.report(Diagnostic::unsupported(span, what)));
     }
     Ok(objects)
-}
-
-fn owns_memory(program: &Program, ty: Type) -> bool {
-    let owns = |it: &Component| it.allocatable || (!it.pointer && owns_memory(program, it.ty));
-    ty.derived().is_some_and(|id| program[id].components.iter().any(owns))
 }
 
 fn common_members(cx: &mut Context, name: &ast::Name) -> Checked<Vec<VarId>> {

@@ -1,6 +1,7 @@
 //! The specifiers of input and output statements.
 
 pub mod list;
+pub mod on_device;
 
 use self::list::{check_namelist_type, io_items};
 use crate::diagnostic::{Code, Diagnostic};

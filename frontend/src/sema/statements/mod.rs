@@ -12,6 +12,7 @@ mod select_case;
 use self::allocation::{allocate, deallocate};
 use self::assignment::{assignment, nullify, pointer_assignment};
 use self::call::{alternate_return, choose_way_out};
+use crate::sema::io::on_device::without_library;
 
 use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::context::Context;
@@ -25,7 +26,7 @@ use crate::sema::io::io_statement;
 use crate::sema::labels::Labels;
 use crate::source::Span;
 use crate::syntax::ast::{self, DoControl, StatementKind};
-use crate::tree::{Block, Branch, Do, ExprId, Label, LoopId, Stmt, StmtKind, Type};
+use crate::tree::{Block, Branch, Do, ExprId, Label, LoopId, Stmt, StmtKind, Type, acc};
 
 struct Open {
     name: Option<String>,
@@ -42,6 +43,8 @@ struct Statements<'c, 'a> {
     open: Vec<Open>,
     /// How many statements were left out for an error.
     lost: usize,
+    /// In a compute construct.
+    is_in_region: bool,
 }
 
 pub struct Body {
@@ -75,7 +78,7 @@ pub fn procedure_body(
     labels.jumped_to.extend(start.map(|label| label.value));
     let jump = start.map(|label| Stmt { kind: StmtKind::GoTo(Label(label.value)), span: label.span });
     let way_out = choose_way_out(cx, zero);
-    let mut body = Statements { cx, labels, open: Vec::new(), lost: 0 };
+    let mut body = Statements { cx, labels, open: Vec::new(), lost: 0, is_in_region: false };
     Body {
         statements: way_out.into_iter().chain(jump).chain(body.block(statements)).collect(),
         errors: body.cx.tree.diagnostics[reported..].iter().filter(|it| it.is_error()).count(),
@@ -153,7 +156,12 @@ impl Statements<'_, '_> {
                 allocate(self.cx, type_spec.as_ref(), objects, options)
             }
             StatementKind::Deallocate { objects, options } => deallocate(self.cx, objects, options),
-            StatementKind::Io(io) => io_statement(self.cx, &self.labels, io, span),
+            StatementKind::Io(io) => {
+                let kind = io_statement(self.cx, &self.labels, io, span)?;
+                let is_routine =
+                    self.cx.scopes.current_procedure().is_some_and(|it| self.cx.tree[it].routine.is_some());
+                if self.is_in_region || is_routine { without_library(self.cx, kind, span) } else { Ok(kind) }
+            }
             StatementKind::Cycle(name) => self.leave(false, name.as_ref(), span),
             StatementKind::Exit(name) => self.leave(true, name.as_ref(), span),
             StatementKind::GoTo(label) => {
@@ -187,7 +195,10 @@ impl Statements<'_, '_> {
 
     fn construct(&mut self, directive: &ast::Directive, body: &[ast::Statement]) -> Checked<StmtKind> {
         let (constructs, lost) = (directives::open(self.cx, directive), self.lost);
+        let outer = self.is_in_region;
+        self.is_in_region |= constructs.iter().flatten().any(|it| matches!(it.kind, acc::Kind::Compute(_)));
         let body = self.block(body);
+        self.is_in_region = outer;
         if self.lost > lost && directive.kind != ast::DirectiveKind::Data {
             return Err(Reported);
         }

@@ -366,6 +366,11 @@ impl Mapping {
 }
 
 impl Action {
+    /// Whether it must know where an array ends.
+    pub fn needs_extent(self) -> bool {
+        !matches!(self, Action::Present | Action::DevicePtr | Action::UseDevice | Action::NoCreate)
+    }
+
     pub fn copies_in(self) -> bool {
         matches!(self, Action::Copy | Action::Copyin)
     }

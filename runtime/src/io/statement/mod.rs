@@ -124,6 +124,12 @@ impl Statement {
         this
     }
 
+    pub(crate) fn flush_everything(source: Source) {
+        let mut statement = Self::new(Verb::Flush, NO_SUCH_UNIT, source);
+        statement.note(super::flush::flush_all());
+        statement.goes_on();
+    }
+
     pub(super) fn with_new_unit(mut self: Box<Self>) -> Box<Self> {
         self.block.set(open::NEWUNIT, &raw mut self.result as usize);
         self

@@ -23,6 +23,7 @@ pub const BUILT_IN: &[(&str, &[&str])] = &[
     ("ieee_features", &[include_str!("../../builtin/ieee_features.f90")]),
     ("omp_lib", &[include_str!("../../builtin/omp_lib.f90")]),
     ("openacc", &["module openacc\n", OPENACC_LIB, "\nend module\n"]),
+    ("accc_text", &[include_str!("../../builtin/accc_text.f90")]),
     ("accc_extensions", &[include_str!("../../builtin/accc_extensions.F90")]),
 ];
 
