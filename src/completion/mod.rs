@@ -9,7 +9,8 @@ const COMMANDS: &str = "run explain doctor lsp completion";
 const SHELLS: &str = "bash zsh fish";
 const SWITCHES: &str = "--help --version -o -c -S -E -I -J -D -U -L -l -O0 -O1 -O2 -O3 -g -w -v -Werror -MD -Minfo \
     -acc -noacc -stdpar -shared -cpp -fsyntax-only -ffast-math -ffixed-form -ffree-form -fdefault-real-8 \
-    -fdefault-integer-8 -fimplicit-none -fno-automatic -Kieee -fsanitize=acc -march=native -mcmodel=medium";
+    -fdefault-integer-8 -fimplicit-none -fno-automatic -Kieee -fsanitize=acc -march=native -mcmodel=medium \
+    -static --print-libs";
 const CHOICES: &[(&str, &str)] = &[
     ("-acc", "host multicore gpu emu"),
     ("-fcheck", "all array-temps bits bounds do mem pointer recursion"),

@@ -238,14 +238,15 @@ impl<'a> Expander<'a> {
                 continue;
             }
             let end = match byte {
-                b'\'' | b'"' => body.skip_quoted(at).unwrap_or(body.len()),
+                // After a quote that the macro leaves open, parameters are still replaced.
+b'\'' | b'"' => body.skip_quoted(at).unwrap_or(at + 1),
                 b'#' => word_end(body, body.skip_blanks(at + 1)),
                 _ => word_end(body, at).max(body.as_str().ceil_char_boundary(at + 1)),
             };
             // gfortran's preprocessor has no `#`, so code written for it puts the parameter in quotes instead.
             let stringised = match byte {
                 b'#' => argument(body.skip_blanks(at + 1)..end),
-                b'\'' | b'"' => argument(at + 1..end - 1),
+                b'\'' | b'"' if end > at + 1 => argument(at + 1..end - 1),
                 _ => None,
             };
             result.append(&match (stringised, argument(at..end)) {

@@ -7,6 +7,8 @@ use super::macros::{Failure, Macros, error, word_end};
 use super::{Form, MacroOption, Options, Preprocessed, SourceMap, Span, Text, condition};
 use crate::diagnostic::{Code, Diagnostic};
 
+/// Keeps the words on both sides of `/**/` apart until their macros are expanded.
+const JOINT: char = '\u{2}';
 const MAX_INCLUDE_DEPTH: usize = 64;
 /// For a file with all that it includes, and again for what its macros make of it.
 pub(super) const MAX_BYTES: usize = 32 << 20;
@@ -181,10 +183,11 @@ impl Reader<'_> {
         for _ in 0..MAX_LINES_OF_MACRO_ARGUMENTS {
             match self.macros.expand(&line, from, true, &self.output.sources) {
                 Ok(expanded) => {
-                    code_end(&expanded, from, &mut self.quote);
+                    // In the rest of a string that a macro has opened, macros go on being expanded.
+                    code_end(&line, from, &mut self.quote);
                     let continued = self.form == Form::Fixed || expanded.as_str().trim_end().ends_with('&');
                     self.quote = self.quote.filter(|_| continued);
-                    return Ok(expanded);
+                    return Ok(if line.as_str().contains(JOINT) { expanded.retain(|it| it != JOINT) } else { expanded });
                 }
                 Err(Failure::Unclosed(_)) if self.append_continuation(&mut line, from, rest) => {}
                 Err(failure) => return Err(failure.into()),
@@ -387,9 +390,13 @@ fn remove_c_comments(
                     }
                 };
                 // Older code pastes words with an empty comment, which must outlast the substitution of parameters.
-                let pastes = !fortran && line.has(at, "/**/");
+                let left = match (line.has(at, "/**/"), fortran) {
+                    (true, false) => "##".to_owned(),
+                    (true, true) => JOINT.to_string(),
+                    (false, _) => String::new(),
+                };
                 line.truncate(at);
-                line.append(&Text::generated(if pastes { "##" } else { "" }, span));
+                line.append(&Text::generated(&left, span));
                 line.append_part(&tail, end..tail.len());
             }
             _ => at += 1,
