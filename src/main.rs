@@ -1,6 +1,7 @@
 //! The accc command.
 
 mod arguments;
+mod c_sources;
 mod completion;
 mod dependencies;
 mod doctor;

@@ -17,12 +17,15 @@ use rayon::prelude::*;
 use crate::arguments::{Goal, Input, Settings};
 use crate::failure::{Failure, Result, tell, warn};
 use crate::internal_error::{self, now_compiling};
-use crate::{dependencies, link, order, output};
+use crate::{c_sources, dependencies, link, order, output};
 
 /// An input, ready for the back end.
 enum Checked {
     Fortran(Box<tree::Program>, SourceMap),
-    AccIr,
+    AccIr, C, }
+
+fn needs_no_check(path: &Path) -> Option<Checked> {
+    Input::is_acc_ir(path).then_some(Checked::AccIr).or(Input::is_c(path).then_some(Checked::C))
 }
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
@@ -45,8 +48,12 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
     if settings.goal == Goal::Preprocess {
         return plan.preprocess(&sources).map(|()| ExitCode::SUCCESS);
     }
+    let makes_objects = matches!(settings.goal, Goal::Compile(Output::Object) | Goal::Link | Goal::Run(_));
+    if let Some(path) = sources.iter().find(|path| Input::is_c(path) && !makes_objects) {
+        return Err(Failure::Usage(format!("`{}` is not Fortran, so it can only be compiled or linked", path.display())));
+    }
     let checked = plan.check(&sources)?;
-    if matches!(settings.goal, Goal::Check | Goal::Dependencies) {
+    if matches!(settings.goal, Goal::Check | Goal::Dependencies)  {
         return Ok(ExitCode::SUCCESS);
     }
     let compiled: Vec<_> =
@@ -133,7 +140,7 @@ impl Plan<'_> {
     /// Runs the front end, and writes module files. A file is not analysed if one that it needs has errors.
     fn check(&self, sources: &[&Path]) -> Result<Vec<Checked>> {
         let fortran: Vec<_> =
-            sources.iter().copied().enumerate().filter(|(_, path)| !Input::is_acc_ir(path)).collect();
+            sources.iter().copied().enumerate().filter(|(_, path)| needs_no_check(path).is_none()).collect();
         let parse = |&(_, path): &(usize, &Path)| {
             now_compiling(path);
             syntax::parse_file(path, &self.settings.source).map_err(Failure::cannot("read", path))
@@ -146,7 +153,7 @@ impl Plan<'_> {
         })?;
         let mut parsed: Vec<_> = parsed.into_iter().map(Some).collect();
         let mut checked: Vec<_> =
-            sources.iter().map(|path| Input::is_acc_ir(path).then_some(Checked::AccIr)).collect();
+            sources.iter().map(|path| needs_no_check(path)).collect();
         for file in order {
             let (position, path) = fortran[file];
             let Some(parsed) = parsed[file].take() else { continue };
@@ -184,6 +191,9 @@ impl Plan<'_> {
     /// A module cannot leave its thread, so it is made and compiled in one step. An object comes in parts.
     fn compile(&self, path: &Path, checked: Checked) -> Result<Vec<Vec<u8>>> {
         now_compiling(path);
+        if let Checked::C = checked {
+            return Ok(vec![c_sources::compile(path, &self.destination(path), self.settings, self.scratch)?]);
+        }
         let module = self.lower(path, &checked)?;
         let stage = match self.settings.goal {
             Goal::AccIr => return Ok(vec![module.to_text(true).into_bytes()]),

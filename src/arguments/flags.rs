@@ -22,9 +22,15 @@ const BEFORE_OPERAND: &str = "-rpath -soname -z -u -T -tp -pc --diag_suppress";
 const FOR_THE_LINKER: &str = "-shared -static -static-pie -rdynamic -pie -no-pie -s -pthread -static-libgcc \
     -nostartfiles -fuse-ld=* --sysroot=* -Wl,*";
 
+const FOR_C_TOO: &str = "-std=c* -std=gnu8* -std=gnu9* -std=gnu1* -std=gnu2* -std=gnu++* -w -pthread -march=* -mavx* \
+    -mfma -fwrapv -ffast-math -ffp-contract=* -fno-strict-aliasing -fcommon -fvisibility=*";
+
 impl Reader {
     pub(super) fn flag(&mut self, word: &OsStr) -> Result<()> {
         let flag = word.to_string_lossy();
+        if is_among(&flag, FOR_C_TOO) {
+            self.settings.c_flags.push(word.to_owned());
+        }
         if is_among(&flag, FOR_THE_LINKER) {
             self.settings.inputs.push(Input::LinkerOption(word.to_owned()));
             return Ok(());
@@ -160,7 +166,8 @@ impl Reader {
                     _ => return Err(one_of("small, medium or large")),
                 }
             }
-            "-std" => {
+            "-std" if is_among(&format!("-std={value}"), FOR_C_TOO) => {}
+"-std" => {
                 let year = |digits: &str| digits.trim_end_matches("ts").parse().unwrap_or(u16::MAX - 1);
                 self.standard = value.strip_prefix('f').map(year);
                 self.settings.lowering.legacy_io = value == "legacy"

@@ -56,7 +56,7 @@ pub enum Goal {
 
 #[derive(Debug, PartialEq)]
 pub enum Input {
-    /// Fortran or acc IR.
+    /// Fortran, acc IR, C or C++.
     Source(PathBuf),
     /// An object or a library.
     Binary(PathBuf),
@@ -80,7 +80,9 @@ pub struct Settings {
     pub language: sema::Options,
     pub lowering: accc_lowering::Options,
     pub backend: accc_backend::Options,
-    pub format: Format,
+    /// The flags that mean the same to the C compiler.
+pub c_flags: Vec<OsString>,
+pub format: Format,
     pub warnings: bool,
     pub silenced: Vec<Code>,
     pub warnings_are_errors: bool,
@@ -125,14 +127,11 @@ impl Input {
     fn named(path: PathBuf) -> Result<Input> {
         let is_shared_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
         match extension(&path).as_str() {
-            _ if is_fortran(&path) || Input::is_acc_ir(&path) => Ok(Input::Source(path)),
+            _ if is_fortran(&path) || Input::is_acc_ir(&path) || Input::is_c(&path) => Ok(Input::Source(path)),
             extension if matches!(extension, "o" | "obj" | "a" | "so") || is_shared_library => {
                 Ok(Input::Binary(path))
             }
-            "c" | "cc" | "cpp" => Err(usage(format!(
-                "`{}` is not Fortran: compile it with `cc -c`, and name its object",
-                path.display()
-            ))),
+            
             _ => Err(usage(format!(
                 "`{}` is no kind of file that accc reads; `accc --help` lists them",
                 path.display()
@@ -142,6 +141,10 @@ impl Input {
 
     pub fn is_acc_ir(path: &Path) -> bool {
         extension(path) == "mlir"
+    }
+
+    pub fn is_c(path: &Path) -> bool {
+        matches!(extension(path).as_str(), "c" | "cc" | "cpp" | "cxx")
     }
 
     pub fn source(&self) -> Option<&Path> {
@@ -277,7 +280,7 @@ impl Reader {
             language: sema::Options::default(),
             lowering: accc_lowering::Options::default(),
             backend: accc_backend::Options::default(),
-            format: Format::Human { colour },
+            c_flags: Vec::new(), format: Format::Human { colour },
             warnings: true,
             silenced: Vec::new(),
             warnings_are_errors: false,

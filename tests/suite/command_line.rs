@@ -135,6 +135,9 @@ fn objects_from_c_link() {
     let folder = Folder::with(&[("main.f90", main), ("twice.c", "void twice_(int *n) { *n *= 2; }")]);
     folder.run("cc -c twice.c").expect_success();
     folder.run("accc run main.f90 twice.o").expect_ok();
+    folder.write("twice.c", "#include <openacc.h>\nvoid twice_(int *n) { *n *= FACTOR; }");
+    folder.run("accc run main.f90 twice.c -DFACTOR=2 -std=c99").expect_ok();
+    folder.run("accc -c twice.c").expect_failure(1, "FACTOR");
 }
 
 fn a_wrong_command_line_has_status_2() {
