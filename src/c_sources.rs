@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-
 use accc_frontend::source::MacroOption;
 
 use crate::arguments::Settings;
@@ -26,8 +25,13 @@ pub fn compile(source: &Path, destination: &Path, settings: &Settings, scratch: 
         command.arg("-I").arg(included);
     }
     if let Some(rule) = &settings.dependencies {
-        command.args(["-MD", "-MF"]).arg(rule.file.clone().unwrap_or_else(|| destination.with_extension("d")));
-        command.arg("-MT").arg(rule.target.as_ref().map_or(destination, Path::new)).args(rule.phony.then_some("-MP"));
+        command
+            .args(["-MD", "-MF"])
+            .arg(rule.file.clone().unwrap_or_else(|| destination.with_extension("d")));
+        command
+            .arg("-MT")
+            .arg(rule.target.as_ref().map_or(destination, Path::new))
+            .args(rule.phony.then_some("-MP"));
     }
     command.arg(Path::new(".").join(source)).arg("-o").arg(&object).env("TMPDIR", scratch);
     match command.status().map_err(Failure::cannot("run", Path::new("cc")))?.success() {

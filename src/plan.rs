@@ -22,7 +22,9 @@ use crate::{c_sources, dependencies, link, order, output};
 /// An input, ready for the back end.
 enum Checked {
     Fortran(Box<tree::Program>, SourceMap),
-    AccIr, C, }
+    AccIr,
+    C,
+}
 
 fn needs_no_check(path: &Path) -> Option<Checked> {
     Input::is_acc_ir(path).then_some(Checked::AccIr).or(Input::is_c(path).then_some(Checked::C))
@@ -50,10 +52,13 @@ pub fn run(settings: &Settings) -> Result<ExitCode> {
     }
     let makes_objects = matches!(settings.goal, Goal::Compile(Output::Object) | Goal::Link | Goal::Run(_));
     if let Some(path) = sources.iter().find(|path| Input::is_c(path) && !makes_objects) {
-        return Err(Failure::Usage(format!("`{}` is not Fortran, so it can only be compiled or linked", path.display())));
+        return Err(Failure::Usage(format!(
+            "`{}` is not Fortran, so it can only be compiled or linked",
+            path.display()
+        )));
     }
     let checked = plan.check(&sources)?;
-    if matches!(settings.goal, Goal::Check | Goal::Dependencies)  {
+    if matches!(settings.goal, Goal::Check | Goal::Dependencies) {
         return Ok(ExitCode::SUCCESS);
     }
     let compiled: Vec<_> =
@@ -152,8 +157,7 @@ impl Plan<'_> {
             Failure::new(format!("`{first}` and `{second}` each need a module of the other"))
         })?;
         let mut parsed: Vec<_> = parsed.into_iter().map(Some).collect();
-        let mut checked: Vec<_> =
-            sources.iter().map(|path| needs_no_check(path)).collect();
+        let mut checked: Vec<_> = sources.iter().map(|path| needs_no_check(path)).collect();
         for file in order {
             let (position, path) = fortran[file];
             let Some(parsed) = parsed[file].take() else { continue };

@@ -167,7 +167,7 @@ impl Reader {
                 }
             }
             "-std" if is_among(&format!("-std={value}"), FOR_C_TOO) => {}
-"-std" => {
+            "-std" => {
                 let year = |digits: &str| digits.trim_end_matches("ts").parse().unwrap_or(u16::MAX - 1);
                 self.standard = value.strip_prefix('f').map(year);
                 self.settings.lowering.legacy_io = value == "legacy"

@@ -4,7 +4,7 @@
 /// They tune, warn, or ask for what accc does anyway.
 const WITHOUT_EFFECT: &str = "\
     -W* -pedantic* --pedantic* --all-warnings --extra-warnings -pipe -specs=* -save-temps* -undef -nostdinc -traditional* \
-    -gz* -gsplit-dwarf -gstrict-dwarf -grecord-* -gcolumn-info -gno-* \
+    -gz* -gsplit-dwarf -gstrict-dwarf -grecord-* -gcolumn-info -gpubnames -ggnu-pubnames -gno-* \
     -m64 -mtune=* -msse* -mavx* -mfpmath=sse -mprefer-* -mbmi* -mpopcnt -mlzcnt -mf16c -mmmx -mcx16 -maes -mpclmul \
     -mieee-fp -malign-* -mvzeroupper -mno-vzeroupper -mveclibabi=* -mrecip* -momit-leaf-frame-pointer \
     -mno-omit-leaf-frame-pointer -mtls-dialect=* -mshstk -mlarge-data-threshold=* -mno-gather -mno-scatter \
@@ -36,6 +36,8 @@ const GCC_TUNING: &str = "\
     hoist-adjacent-loads forward-propagate store-merging shrink-wrap* reorder-* toplevel-reorder defer-pop \
     guess-branch-probability branch-* align-functions* align-jumps* align-labels* align-loops* ssa-* isolate-* \
     delete-null-pointer-checks strength-reduce force-addr unconstrained-commons allow-store-data-races builtin* \
+    ree zee vpt regmove unit-at-a-time auto-inc-dec bit-tests compare-elim function-cse lifetime-dse* allocation-dce \
+    combine-stack-adjustments delayed-branch section-anchors reschedule-* limit-function-alignment gnu-unique \
     strict-aliasing argument-* profile-use* profile-correction profile-dir=* auto-profile* \
     math-errno signed-zeros protect-parens float-store excess-precision=* cx-fortran-rules cx-limited-range \
     associative-math reciprocal-math unsafe-math-optimizations finite-math-only fp-int-builtin-inexact \

@@ -81,8 +81,8 @@ pub struct Settings {
     pub lowering: accc_lowering::Options,
     pub backend: accc_backend::Options,
     /// The flags that mean the same to the C compiler.
-pub c_flags: Vec<OsString>,
-pub format: Format,
+    pub c_flags: Vec<OsString>,
+    pub format: Format,
     pub warnings: bool,
     pub silenced: Vec<Code>,
     pub warnings_are_errors: bool,
@@ -127,11 +127,13 @@ impl Input {
     fn named(path: PathBuf) -> Result<Input> {
         let is_shared_library = path.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
         match extension(&path).as_str() {
-            _ if is_fortran(&path) || Input::is_acc_ir(&path) || Input::is_c(&path) => Ok(Input::Source(path)),
+            _ if is_fortran(&path) || Input::is_acc_ir(&path) || Input::is_c(&path) => {
+                Ok(Input::Source(path))
+            }
             extension if matches!(extension, "o" | "obj" | "a" | "so") || is_shared_library => {
                 Ok(Input::Binary(path))
             }
-            
+
             _ => Err(usage(format!(
                 "`{}` is no kind of file that accc reads; `accc --help` lists them",
                 path.display()
@@ -280,7 +282,8 @@ impl Reader {
             language: sema::Options::default(),
             lowering: accc_lowering::Options::default(),
             backend: accc_backend::Options::default(),
-            c_flags: Vec::new(), format: Format::Human { colour },
+            c_flags: Vec::new(),
+            format: Format::Human { colour },
             warnings: true,
             silenced: Vec::new(),
             warnings_are_errors: false,

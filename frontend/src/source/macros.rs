@@ -239,7 +239,7 @@ impl<'a> Expander<'a> {
             }
             let end = match byte {
                 // After a quote that the macro leaves open, parameters are still replaced.
-b'\'' | b'"' => body.skip_quoted(at).unwrap_or(at + 1),
+                b'\'' | b'"' => body.skip_quoted(at).unwrap_or(at + 1),
                 b'#' => word_end(body, body.skip_blanks(at + 1)),
                 _ => word_end(body, at).max(body.as_str().ceil_char_boundary(at + 1)),
             };

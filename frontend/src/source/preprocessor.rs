@@ -187,7 +187,11 @@ impl Reader<'_> {
                     code_end(&line, from, &mut self.quote);
                     let continued = self.form == Form::Fixed || expanded.as_str().trim_end().ends_with('&');
                     self.quote = self.quote.filter(|_| continued);
-                    return Ok(if line.as_str().contains(JOINT) { expanded.retain(|it| it != JOINT) } else { expanded });
+                    return Ok(if line.as_str().contains(JOINT) {
+                        expanded.retain(|it| it != JOINT)
+                    } else {
+                        expanded
+                    });
                 }
                 Err(Failure::Unclosed(_)) if self.append_continuation(&mut line, from, rest) => {}
                 Err(failure) => return Err(failure.into()),
