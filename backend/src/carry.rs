@@ -18,6 +18,14 @@ const FORMAT: u32 = 2;
 pub(crate) struct Kernels {
     pub(crate) closed: Vec<String>,
     pub(crate) open: Vec<String>,
+    /// Those of the open ones that choose among all the types or procedures of a program.
+    pub(crate) dispatching: Vec<String>,
+}
+
+impl Kernels {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.closed.is_empty() && self.open.is_empty()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

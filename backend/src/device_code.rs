@@ -25,27 +25,32 @@ pub(crate) struct Batch {
     bytecode: Option<Vec<u8>>,
     /// The units of shared libraries that it has code of.
     borrowed: Vec<i64>,
+    /// The unit of a shared library whose kernels these are.
+    owner: Option<i64>,
 }
 
 impl Batch {
-    const EMPTY: Batch = Batch { bytecode: None, borrowed: Vec::new() };
+    const EMPTY: Batch = Batch { bytecode: None, borrowed: Vec::new(), owner: None };
 
     fn of(program: &Module, kernels: &[&str]) -> Batch {
         let used = used_by(program, kernels);
         let units: BTreeSet<i64> =
             used.iter().filter_map(|symbol| symbol.attribute(mark::UNIT)?.as_int()).collect();
         let bytecode = carry::copy(program, &used).map(|module| module.to_bytecode());
-        Batch { bytecode, borrowed: units.into_iter().collect() }
+        Batch { bytecode, borrowed: units.into_iter().collect(), owner: None }
     }
 
     fn object(&self, target: &Target, optimisation: u8, is_late: bool) -> Result<Vec<u8>, Error> {
         let program =
             self.bytecode.as_deref().map(|it| pipeline::make_device_program(target, [it].into_iter()));
-        target.object(program.transpose()?, &Use { optimisation, borrowed: &self.borrowed, is_late })
+        target.object(
+            program.transpose()?,
+            &Use { optimisation, borrowed: &self.borrowed, owner: self.owner, is_late },
+        )
     }
 
     fn cached_object(&self, target: &Target, optimisation: u8, is_late: bool) -> Result<Vec<u8>, Error> {
-        let settings = format!("{target:?} {optimisation} {is_late} {:?}", self.borrowed);
+        let settings = format!("{target:?} {optimisation} {is_late} {:?} {:?}", self.borrowed, self.owner);
         let inputs = [settings.as_bytes(), self.bytecode.as_deref().unwrap_or_default()];
         cache::or_make(&inputs, || self.object(target, optimisation, is_late))
     }
@@ -81,17 +86,18 @@ fn is_missing(symbol: Op) -> bool {
 /// The names of an object's closed and open kernels, and the batch of the first.
 pub(crate) fn sort(device_ir: &[u8]) -> Result<(carry::Kernels, Batch), Error> {
     let program = carry::link([device_ir].into_iter())?;
-    let is_open = |name: &&str| {
-        used_by(&program, &[name]).into_iter().any(|it| is_missing(it) || it.has(mark::DISPATCHES))
-    };
+    let any = |name: &str, holds: fn(Op) -> bool| used_by(&program, &[name]).into_iter().any(holds);
+    let is_open = |name: &&str| any(name, |it| is_missing(it) || it.has(mark::DISPATCHES));
     let (open, closed): (Vec<_>, Vec<_>) =
         Kernel::all(&program).into_iter().map(Kernel::name).partition(is_open);
     let batch = Batch::of(&program, &closed);
-    let [open, closed] = [open, closed].map(|names| names.into_iter().map(String::from).collect());
-    Ok((carry::Kernels { closed, open }, batch))
+    let dispatching = open.iter().copied().filter(|name| any(name, |it| it.has(mark::DISPATCHES))).collect();
+    let [open, closed, dispatching] =
+        [open, closed, dispatching].map(|names| names.into_iter().map(String::from).collect());
+    Ok((carry::Kernels { closed, open, dispatching }, batch))
 }
 
-/// An object for each target. Even one without kernels tells the runtime what the program is built for.
+/// An object for each target. Even one without closed kernels tells the runtime what the program is built for.
 pub(crate) fn at_compilation(closed: &Batch, options: &Options) -> Result<Vec<Vec<u8>>, Error> {
     Target::all_of(options)
         .par_iter()
@@ -140,9 +146,10 @@ pub fn at_link(
 
     // A program that only calls the API still needs an image for each of its devices.
     let uses_openacc = !units.is_empty() || file.symbol_by_name(entry::REGISTER_TARGETS.name).is_some();
-    let compiled_for: BTreeSet<Target> =
-        units.iter().flat_map(|unit| Target::all_of(&unit.options)).collect();
-    let mut targets = compiled_for.clone();
+    let targets_of = |unit: &Unit| Target::all_of(&unit.options);
+    let compiled_for: BTreeSet<_> =
+        units.iter().filter(|it| !it.kernels.is_empty()).flat_map(targets_of).collect();
+    let mut targets: BTreeSet<_> = units.iter().flat_map(targets_of).collect();
     targets.extend(Target::all_of(options).into_iter().filter(|_| uses_openacc));
     // An object without kernels carries no options.
     let has_checked_host_code = file.section_by_name(SANITIZED_SECTION).is_some();
@@ -154,13 +161,33 @@ pub fn at_link(
 
     let pairs = units.iter().flat_map(|unit| targets.iter().map(move |target| (unit, target)));
     let wanted: Vec<_> = pairs.filter(|(unit, target)| !lacking(unit, target).is_empty()).collect();
-    if !wanted.is_empty() {
-        let mut seen = HashSet::new();
-        let files =
-            libraries.iter().filter_map(|path| path.canonicalize().ok()).filter(|it| seen.insert(it.clone()));
-        let sections =
-            files.filter_map(|path| section_of(&path, carry::SECTION)).collect::<Vec<_>>().concat();
-        let program = join(&units, &carry::units(&sections)?)?;
+    let mut seen = HashSet::new();
+    let files =
+        libraries.iter().filter_map(|path| path.canonicalize().ok()).filter(|it| seen.insert(it.clone()));
+    let sections = files.filter_map(|path| section_of(&path, carry::SECTION)).collect::<Vec<_>>().concat();
+    let borrowed = carry::units(&sections)?;
+    let dispatching: Vec<_> = borrowed.iter().filter(|unit| !unit.kernels.dispatching.is_empty()).collect();
+    let of_libraries: BTreeSet<_> = dispatching.iter().flat_map(|unit| targets_of(unit)).collect();
+    if !wanted.is_empty() || !dispatching.is_empty() {
+        let program = join(&units, &borrowed)?;
+        // A library's own code knows nothing of the types that have been added since.
+        let has = |unit: &Unit, name: &String| {
+            unit.kernels.closed.contains(name) || unit.kernels.open.contains(name)
+        };
+        for unit in dispatching {
+            let is_unique =
+                |name: &&String| units.iter().chain(&borrowed).filter(|it| has(it, name)).count() == 1;
+            let mut kernels: Vec<_> =
+                unit.kernels.dispatching.iter().filter(is_unique).map(String::as_str).collect();
+            kernels.retain(|name| {
+                !used_by(&program, &[name]).into_iter().any(|it| it.is(Kind::FUNC) && is_missing(it))
+            });
+            let batch =
+                Batch { owner: Some(carry::identity(unit.bytecode)), ..Batch::of(&program, &kernels) };
+            jobs.extend(
+                targets.union(&of_libraries).map(|target| (batch.clone(), target, unit.options.optimisation)),
+            );
+        }
         // A library may leave a routine to the program that loads it.
         let is_elsewhere = |symbol: Op| {
             symbol.is(Kind::FUNC)
@@ -173,7 +200,9 @@ pub fn at_link(
             jobs.push((Batch::of(&program, &kernels), target, unit.options.optimisation));
         }
     }
-    let images = jobs.par_iter().map(|(batch, target, level)| batch.cached_object(target, *level, false));
+    let images = jobs
+        .par_iter()
+        .map(|(batch, target, level)| batch.cached_object(target, *level, batch.owner.is_some()));
     let for_cpus = units_in(across_files::KERNELS)?.into_par_iter().filter_map(|unit| {
         let module = across_files::lower_again(&unit, &routines).transpose()?;
         Some(module.and_then(|module| {

@@ -93,7 +93,7 @@ fn generate(
     if let Some((bytecode, names)) = &for_devices {
         let (mut kernels, batch) = device_code::sort(bytecode)?;
         match output {
-            Output::Object => *closed = Some(batch),
+            Output::Object => *closed = Some(batch).filter(|_| !kernels.is_empty()),
             _ => kernels.open.append(&mut kernels.closed),
         }
         let is_open = !kernels.open.is_empty();

@@ -17,7 +17,7 @@ use crate::records::{Static, Text, list};
 use crate::{lock, program};
 
 static UNITS: Mutex<Vec<Static<Unit>>> = Mutex::new(Vec::new());
-/// The images that were made here, each with the home that it was made for.
+/// The images that lie outside their homes, each with the home that it was made for.
 static LATE_IMAGES: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
 /// The homes and targets that have had their turn. It is held while code is made.
 static MADE: Mutex<Vec<(usize, String)>> = Mutex::new(Vec::new());
@@ -97,6 +97,14 @@ pub(crate) fn make(home: usize, model: &Image) -> Result {
 #[unsafe(no_mangle)]
 extern "C" fn accc_register_unit(unit: &'static Unit) {
     lock(&UNITS).push(Static(unit));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_register_image_for(image: &'static Image, identity: i64) {
+    let Some(unit) = lock(&UNITS).iter().copied().find(|unit| unit.identity == identity) else { return };
+    let home = home(unit.0);
+    lock(&LATE_IMAGES).push((std::ptr::from_ref(image) as usize, home));
+    program::add_image(image);
 }
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use libtest_mimic::Trial;
 
 use crate::builds::copy_of_project;
 use crate::command_line::HELLO;
-use crate::support::Folder;
+use crate::support::{Folder, project};
 
 const DEVICES: &str = "-O0 -acc=multicore,emu,gpu -gpu=sm_90";
 
@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
     crate::support::trials![
         "linking":
         another_linker_makes_the_final_link,
+        kernels_dispatch_after_another_linker_and_across_libraries,
         kernels_call_the_routines_of_a_shared_library_as_it_is_now,
         libraries_share_one_runtime_and_keep_their_own_kernels,
         a_link_generates_only_what_has_changed,
@@ -45,6 +46,22 @@ fn another_linker_makes_the_final_link() {
     run_on_every_device(&folder, "./mixed", "ok");
     std::fs::remove_file(folder.path("own-accc")).unwrap();
     folder.run("env PATH=. ACC_DEVICE_TYPE=emu ./mixed").expect_failure(1, "link the program with accc");
+}
+
+fn kernels_dispatch_after_another_linker_and_across_libraries() {
+    let folder = Folder::with(&[]);
+    folder.add_simulator();
+    for name in ["a_shapes.f90", "b_kinds.f90", "c_main.f90"] {
+        std::fs::copy(project("tests/regions/dispatch_across_files").join(name), folder.path(name)).unwrap();
+    }
+    folder.run(&format!("accc {DEVICES} -c a_shapes.f90 b_kinds.f90 c_main.f90")).expect_success();
+    let libraries = folder.run("accc --print-libs").expect_success();
+    folder.run(&format!("cc a_shapes.o b_kinds.o c_main.o {libraries}")).expect_success();
+    run_on_every_device(&folder, "./a.out", "ok");
+    // The library's kernels meet types that only the program has.
+    folder.run("accc -shared a_shapes.o -o libshapes.so").expect_success();
+    folder.run("accc b_kinds.o c_main.o -L. -lshapes").expect_success();
+    run_on_every_device(&folder, "./a.out", "ok");
 }
 
 fn kernels_call_the_routines_of_a_shared_library_as_it_is_now() {

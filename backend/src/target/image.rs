@@ -29,7 +29,7 @@ fn external(module: &Module, b: Builder, symbol: &str, linkage: Linkage) -> Valu
     b.address_of(symbol)
 }
 
-pub(super) fn register(module: &Module, image: &Image, kernels: &[DeviceKernel], borrowed: &[i64]) {
+pub(super) fn register(module: &Module, image: &Image, kernels: &[DeviceKernel], using: &super::Use) {
     constructor(module, Location::unknown(), |b| {
         let record = static_record(module, b, "image", |b| {
             let table =
@@ -56,8 +56,11 @@ pub(super) fn register(module: &Module, image: &Image, kernels: &[DeviceKernel],
         b.store(start, word_address(b, record, offset_of!(accc_abi::Image, code) / 8));
         b.store(bytes, word_address(b, record, offset_of!(accc_abi::Image, code_bytes) / 8));
         let is_loaded = |&unit: &i64| b.is_not_zero(entry::HAS_UNIT.call(module, b, &[b.i64(unit)]).result());
-        let is_current = borrowed.iter().map(is_loaded).fold(b.bool(true), |all, one| b.and(all, one));
-        b.when(is_current, |b| _ = entry::REGISTER_IMAGE.call(module, b, &[record]));
+        let is_current = using.borrowed.iter().map(is_loaded).fold(b.bool(true), |all, one| b.and(all, one));
+        b.when(is_current, |b| match using.owner {
+            Some(unit) => _ = entry::REGISTER_IMAGE_FOR.call(module, b, &[record, b.i64(unit)]),
+            None => _ = entry::REGISTER_IMAGE.call(module, b, &[record]),
+        });
     });
 }
 

@@ -39,7 +39,9 @@ pub(crate) struct Use<'a> {
     pub(crate) optimisation: u8,
     /// It has code of these units of shared libraries, and is out of date if one is not loaded.
     pub(crate) borrowed: &'a [i64],
-    /// A running program loads it.
+    /// The unit of a shared library that it has the kernels of.
+    pub(crate) owner: Option<i64>,
+    /// It cannot count on the linker for the program's symbols.
     pub(crate) is_late: bool,
 }
 
@@ -93,12 +95,7 @@ impl Target {
             (Some(program), _) => emu::lower(program, &module, *self == Target::Sanitizer),
         };
         let kernels = program.map(|program| program.kernels).unwrap_or_default();
-        image::register(
-            &module,
-            &image::Image { kind, architecture, warp_size, code },
-            &kernels,
-            using.borrowed,
-        );
+        image::register(&module, &image::Image { kind, architecture, warp_size, code }, &kernels, using);
         if using.is_late {
             late::ask_for_addresses(&module);
         }

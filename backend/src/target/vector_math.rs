@@ -14,7 +14,7 @@ pub(super) const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh"
 
 /// Whether all code may use AVX2 with fused products, and AVX-512.
 fn wide_vectors(options: &Options) -> (bool, bool) {
-    match options.cpu.as_deref() {
+    let (narrow, wide) = match options.cpu.as_deref() {
         #[cfg(target_arch = "x86_64")]
         Some("native") => (
             is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
@@ -28,7 +28,9 @@ fn wide_vectors(options: &Options) -> (bool, bool) {
             "x86-64-v3" | "haswell" | "broadwell" | "skylake" | "alderlake" | "znver1" | "znver2" | "znver3",
         ) => (true, false),
         _ => (["avx2", "fma"].iter().all(|&name| options.extensions.iter().any(|it| it == name)), false),
-    }
+    };
+    let mut taken_away = options.extensions.iter().filter(|it| it.starts_with('-'));
+    (narrow && taken_away.clone().all(|it| it.starts_with("-avx512")), wide && taken_away.next().is_none())
 }
 
 pub(super) fn variants(options: &Options) -> Vec<VectorVariant> {

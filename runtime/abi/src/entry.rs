@@ -66,6 +66,8 @@ functions! {
     /// From constructors: module data, mapped on every device for as long as it is open. The records are static.
     DECLARE = "accc_declare"(site: *const Site, clauses: *const DataClause, count: i64);
     REGISTER_IMAGE = "accc_register_image"(image: *const Image);
+    /// It has kernels of the unit of that identity, which lies in a shared library.
+    REGISTER_IMAGE_FOR = "accc_register_image_for"(image: *const Image, identity: i64);
     REGISTER_UNIT = "accc_register_unit"(unit: *const Unit);
     /// Not 0 if a unit of that identity has been registered.
     HAS_UNIT = "accc_has_unit"(identity: i64) -> i64;

@@ -72,6 +72,7 @@ impl Code {
                 let description = kernels.iter().find(|it| Text::new(it.name).as_c_str() == name)?;
                 (late_code::home(image.0) == home).then_some((suitability, image, description))
             });
+            // Of equals the last is taken, which was made for more of the program.
             candidates.max_by_key(|(suitability, ..)| *suitability)
         };
         if search().is_none() {
