@@ -19,7 +19,7 @@ pub mod toolkit;
 mod wide_constants;
 
 pub use accc_ir::{Error, Module, on_crash};
-pub use options::{Gpu, Options, Output, Targets};
+pub use options::{Gpu, Options, Output, Sharing, Targets};
 pub use remark::Remark;
 
 use crate::names::mark;

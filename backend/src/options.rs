@@ -33,6 +33,20 @@ pub struct Targets {
     pub multicore: bool,
     pub emu: bool,
     pub gpus: Vec<Gpu>,
+    #[serde(default)]
+    pub sharing: Sharing,
+}
+
+/// Which of the host's memory GPUs and emu use in place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Sharing {
+    #[default]
+    Separate,
+    /// `Managed`, for a program that has not asked for it.
+    Implied,
+    /// The heap.
+    Managed,
+    Unified,
 }
 
 impl Targets {
@@ -40,11 +54,22 @@ impl Targets {
         self.emu || !self.gpus.is_empty()
     }
 
+    pub(crate) fn manages_heap(&self) -> bool {
+        self.sharing != Sharing::Separate && self.need_device_code()
+    }
+
     pub(crate) fn bits(&self) -> i64 {
-        use accc_abi::targets::{EMU, GPU, HOST, MULTICORE};
+        use accc_abi::targets::{EMU, GPU, HOST, IMPLIED, MANAGED, MULTICORE, UNIFIED};
+        let sharing = match self.sharing {
+            Sharing::Implied => MANAGED | IMPLIED,
+            Sharing::Managed => MANAGED,
+            Sharing::Unified => MANAGED | UNIFIED,
+            Sharing::Separate => 0,
+        };
         let chosen =
             [(self.host, HOST), (self.multicore, MULTICORE), (self.emu, EMU), (!self.gpus.is_empty(), GPU)];
-        chosen.into_iter().filter_map(|(on, bit)| on.then_some(bit)).sum()
+        chosen.into_iter().filter_map(|(on, bit)| on.then_some(bit)).sum::<i64>()
+            | if self.manages_heap() { sharing } else { 0 }
     }
 }
 

@@ -260,6 +260,44 @@ impl<'a> LlvmModule<'a> {
         }
     }
 
+    /// False unless the module declares such a function without defining it.
+    pub fn rename_declaration(&self, name: &str, new_name: &str) -> bool {
+        unsafe {
+            let function = LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len());
+            let is_declared = !function.is_null() && LLVMIsDeclaration(function) != 0;
+            if is_declared {
+                LLVMSetValueName2(function, new_name.as_ptr().cast(), new_name.len());
+            }
+            is_declared
+        }
+    }
+
+    /// Defines a weak function that passes its `words` integers or addresses on to `target`, and returns its result.
+    pub fn define_forwarder(&self, name: &str, target: &str, words: usize) -> Result<(), Error> {
+        let (name, target) = (c_text(name)?, c_text(target)?);
+        unsafe {
+            let word = LLVMInt64TypeInContext(self.context);
+            let ty = LLVMFunctionType(word, vec![word; words].as_mut_ptr(), words as u32, 0);
+            let known = LLVMGetNamedFunction(self.raw, target.as_ptr());
+            let target = if known.is_null() { LLVMAddFunction(self.raw, target.as_ptr(), ty) } else { known };
+            let function = LLVMAddFunction(self.raw, name.as_ptr(), ty);
+            LLVMSetLinkage(function, llvm_sys::LLVMLinkage::LLVMWeakAnyLinkage);
+            let builder = LLVMCreateBuilderInContext(self.context);
+            LLVMPositionBuilderAtEnd(
+                builder,
+                LLVMAppendBasicBlockInContext(self.context, function, c"".as_ptr()),
+            );
+            let mut arguments: Vec<_> =
+                (0..words as u32).map(|index| LLVMGetParam(function, index)).collect();
+            let call =
+                LLVMBuildCall2(builder, ty, target, arguments.as_mut_ptr(), words as u32, c"".as_ptr());
+            LLVMSetTailCall(call, 1);
+            LLVMBuildRet(builder, call);
+            LLVMDisposeBuilder(builder);
+        }
+        Ok(())
+    }
+
     /// Gives every defined function the attribute `key`, with a value or as one of LLVM's own keywords.
     pub fn mark_functions(&self, key: &str, value: Option<&str>) {
         unsafe {

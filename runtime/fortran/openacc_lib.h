@@ -4,7 +4,7 @@
       integer(4), parameter :: acc_device_kind = 4
       integer(4), parameter :: acc_device_property_kind = 4
       integer(4), parameter :: acc_device_property = 4
-      integer(4), parameter :: acc_handle_kind = 4
+      integer(4), parameter :: acc_handle_kind = 8
 
       integer(4), parameter :: acc_device_none = 0
       integer(4), parameter :: acc_device_default = 1
@@ -14,6 +14,7 @@
       integer(4), parameter :: acc_device_radeon = 5
       integer(4), parameter :: acc_device_multicore = 6
       integer(4), parameter :: acc_device_emu = 7
+      integer(4), parameter :: acc_device_current = 10
 
       integer(4), parameter :: acc_async_noval = -1
       integer(4), parameter :: acc_async_sync = -2
@@ -112,22 +113,43 @@
         subroutine acc_set_default_async(async_arg)
           integer(4), intent(in) :: async_arg
         end subroutine
-        integer(4) function acc_get_default_async()
-        end function
-        integer(4) function acc_wait_any(count, wait_arg)
-          integer(4), intent(in) :: count
-          integer(4), dimension(*), intent(in) :: wait_arg
-        end function
-        integer(4) function acc_wait_any_device(count, wait_arg,        &
-     &      dev_num)
-          integer(4), intent(in) :: count, dev_num
-          integer(4), dimension(*), intent(in) :: wait_arg
+        integer(8) function acc_get_default_async()
         end function
         integer(8) function acc_get_cuda_stream(async_arg)
           integer(4), intent(in) :: async_arg
         end function
         integer(8) function acc_get_hip_stream(async_arg)
           integer(4), intent(in) :: async_arg
+        end function
+        subroutine acc_set_cuda_stream(async_arg, stream)
+          integer(4), intent(in) :: async_arg
+          integer(8), intent(in) :: stream
+        end subroutine
+        subroutine acc_set_hip_stream(async_arg, stream)
+          integer(4), intent(in) :: async_arg
+          integer(8), intent(in) :: stream
+        end subroutine
+      end interface
+      interface acc_wait_any
+        integer(4) function acc_wait_any(count, wait_arg)
+          integer(4), intent(in) :: count
+          integer(4), dimension(*), intent(in) :: wait_arg
+        end function
+        integer(4) function accc_f_wait_any(count, wait_arg) bind(c)
+          integer(4), value :: count
+          integer(8), dimension(*), intent(in) :: wait_arg
+        end function
+      end interface
+      interface acc_wait_any_device
+        integer(4) function acc_wait_any_device(count, wait_arg,        &
+     &      dev_num)
+          integer(4), intent(in) :: count, dev_num
+          integer(4), dimension(*), intent(in) :: wait_arg
+        end function
+        integer(4) function accc_f_wait_any_device(count, wait_arg,     &
+     &      dev_num) bind(c)
+          integer(4), value :: count, dev_num
+          integer(8), dimension(*), intent(in) :: wait_arg
         end function
       end interface
 

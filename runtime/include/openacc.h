@@ -17,7 +17,8 @@ typedef enum acc_device_t {
     acc_device_nvidia = 4,
     acc_device_radeon = 5,
     acc_device_multicore = 6,
-    acc_device_emu = 7
+    acc_device_emu = 7,
+    acc_device_current = 10
 } acc_device_t;
 
 typedef enum acc_device_property_t {
@@ -72,6 +73,8 @@ void acc_set_default_async(int async_arg);
 /* The stream of a queue, as a `cudaStream_t` or a `hipStream_t`. It is null where the device has none. */
 void *acc_get_cuda_stream(int async_arg);
 void *acc_get_hip_stream(int async_arg);
+void acc_set_cuda_stream(int async_arg, void *stream);
+void acc_set_hip_stream(int async_arg, void *stream);
 
 /* Data */
 

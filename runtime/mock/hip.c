@@ -15,7 +15,7 @@ enum { CARDS = 2, OUT_OF_MEMORY = 2, NOT_READY = 600, BROKEN_RULE = 999, CARD_BY
 /* The host crashes if it follows a device address. */
 #define DEVICE_BIT ((uintptr_t)1 << 62)
 
-typedef enum { DEVICE, PINNED, STREAM, EVENT, MODULE, FUNCTION } Kind;
+typedef enum { DEVICE, PINNED, MANAGED, STREAM, EVENT, MODULE, FUNCTION } Kind;
 typedef struct Object Object;
 typedef struct Work {
   struct Work *next;
@@ -164,9 +164,16 @@ int hipDeviceSetLimit(int limit, size_t value) {
 }
 int hipMemGetInfo(size_t *left, size_t *all) { ENTER; *left = (*all = CARD_BYTES) - used[card]; return 0; }
 int hipMalloc(uintptr_t *address, size_t bytes) { ENTER; return allocate(DEVICE, address, bytes); }
-int hipFree(uintptr_t address) { ENTER; return release(DEVICE, address); }
+int hipFree(uintptr_t address) { ENTER; return release(address & DEVICE_BIT ? DEVICE : MANAGED, address); }
+int hipMallocManaged(uintptr_t *address, size_t bytes, unsigned flags) {
+  ENTER; REQUIRE(flags == 1); fprintf(trace, "allocate managed\n"); return allocate(MANAGED, address, bytes);
+}
+int hipMemAdvise(uintptr_t address, size_t bytes, int advice, int device) {
+  ENTER; REQUIRE(block_of(MANAGED, address, bytes) && advice == 100 && device == card);
+  fprintf(trace, "coarse grain\n"); return 0;
+}
 int hipHostMalloc(uintptr_t *address, size_t bytes, unsigned flags) {
-  ENTER; REQUIRE(flags == 0); return allocate(PINNED, address, bytes);
+  ENTER; REQUIRE(flags == 0 || flags == 1u << 31); return allocate(PINNED, address, bytes);
 }
 int hipHostFree(uintptr_t address) { ENTER; return release(PINNED, address); }
 
@@ -184,7 +191,13 @@ int hipLaunchHostFunc(Object *stream, void (*call)(void *), void *argument) {
 
 int hipStreamCreateWithFlags(Object **stream, unsigned flags) { ENTER; REQUIRE(flags <= 1); *stream = make(STREAM); return 0; }
 int hipStreamDestroy(Object *stream) { ENTER; REQUIRE(is_ours(stream, STREAM) && !stream->first); return forget(stream); }
+int hipDeviceSynchronize(void) {
+  ENTER;
+  for (Object *it = objects; it; it = it->next) if (is_ours(it, STREAM)) REQUIRE(run(it, it->queued) == 0);
+  return 0;
+}
 int hipStreamSynchronize(Object *stream) {
+  if (!stream) return hipDeviceSynchronize();
   ENTER; REQUIRE(is_ours(stream, STREAM)); fprintf(trace, "synchronize\n"); return run(stream, stream->queued);
 }
 /* Each look finds the stream one step further. */
@@ -245,7 +258,7 @@ int hipGetDevicePropertiesR0600(char *properties, int device) {
   ENTER; REQUIRE(device < CARDS); memset(properties, 'x', 1472); strcpy(properties + 1160, "gfx942:sramecc+:xnack-"); return 0;
 }
 int hipDeviceGetAttribute(int *value, int which, int device) {
-  ENTER; *value = which == 87 ? 64 : which == 63 ? 10 : which == 57 ? 2048 : which == 74 ? 48 << 10 : 0;
+  ENTER; *value = which == 87 ? 64 : which == 63 ? 10 : which == 57 ? 2048 : which == 74 ? 48 << 10 : which == 65;
   REQUIRE(*value && device < CARDS); return 0;
 }
 int hipMemcpy2DAsync(uintptr_t to, size_t to_pitch, uintptr_t from, size_t from_pitch, size_t width, size_t rows,

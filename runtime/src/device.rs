@@ -16,6 +16,11 @@ macro_rules! handles {
 }
 handles!(Stream, Event, Stamp, Module, Function);
 
+impl Stream {
+    /// Its work waits for that of all others, and theirs for it.
+    pub(crate) const DEFAULT: Self = Self(0);
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub(crate) memory_bytes: usize,
@@ -32,6 +37,10 @@ pub(crate) enum Memory {
     Device,
     /// Host memory that the device copies to and from while the host goes on.
     Pinned,
+    /// It has one address on both sides, and moves to where it is used.
+    Managed,
+    /// The same for kernels, but it stays on the host.
+    Overflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +117,10 @@ pub(crate) trait Device: Send + Sync {
     fn create_stream(&self) -> Result<Stream>;
     fn destroy_stream(&self, stream: Stream) -> Result;
     fn synchronize(&self, stream: Stream) -> Result;
+    /// Also the streams of other libraries.
+    fn synchronize_all(&self) -> Result {
+        self.synchronize(Stream::DEFAULT)
+    }
     fn is_idle(&self, stream: Stream) -> Result<bool>;
     /// The program is polling the stream, so its work has to end some day.
     fn hurry(&self, _stream: Stream) -> Result {

@@ -33,6 +33,10 @@ pub(crate) fn targets() -> i64 {
     TARGETS.load(Ordering::Relaxed)
 }
 
+pub(crate) fn is_built_for(target: i64) -> bool {
+    targets() & target != 0
+}
+
 pub(crate) fn add_image(image: &'static Image) {
     lock(&IMAGES).push(Static(image));
 }

@@ -45,6 +45,7 @@ impl Kind {
     pub(crate) fn find(code: i64) -> Result<Option<Self>> {
         Ok(match code {
             device_type::DEFAULT => initial().map(|choice| choice.kind),
+            device_type::CURRENT => current_kind(),
             device_type::NOT_HOST => {
                 current_kind().filter(|kind| kind.has_own_memory()).or_else(first_accelerator)
             }
@@ -153,8 +154,16 @@ impl Choice {
         let name = kind.name();
         match kind.count() {
             0 => Err(error!("no {name} device is available").note(&kind.survey().obstacle)),
+            // Each rank of a job picks the device with its own number, and all share the cores.
+            _ if !kind.has_own_memory() => Ok(Self { kind, ..Self::HOST }),
             count if number >= count => {
-                Err(error!("there is no {name} device {number}: they are numbered from 0 to {}", count - 1))
+                let error =
+                    error!("there is no {name} device {number}: they are numbered from 0 to {}", count - 1);
+                Err(if kind == Kind::Emu {
+                    error.note(format!("set ACCC_EMU_DEVICES={} or more", number + 1))
+                } else {
+                    error
+                })
             }
             _ => Ok(Self {
                 kind,
@@ -261,6 +270,11 @@ pub(crate) fn current() -> Choice {
 /// For inquiries, which do not end a program that has no device.
 pub(crate) fn current_kind() -> Option<Kind> {
     THREAD.with(|thread| thread.device.get()).or_else(initial).map(|choice| choice.kind)
+}
+
+/// The device for memory that must serve whichever the program uses later.
+pub(crate) fn likely_accelerator() -> Option<&'static Accelerator> {
+    THREAD.with(|thread| thread.device.get()).and_then(|it| it.accelerator).or_else(|| initial()?.accelerator)
 }
 
 /// For the threads that run gangs.

@@ -35,6 +35,9 @@ impl Reader {
             self.settings.inputs.push(Input::LinkerOption(word.to_owned()));
             return Ok(());
         }
+        if self.cuda_flag(&flag)? {
+            return Ok(());
+        }
         if let Some(words) = flag.strip_prefix("-Wp,") {
             self.read_next(for_preprocessor(words));
             return Ok(());

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod checks;
+mod cuda;
 mod flags;
 mod ignored;
 mod processors;
@@ -13,7 +14,7 @@ use std::io::IsTerminal;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-use accc_backend::Output;
+use accc_backend::{Output, Sharing};
 use accc_frontend::diagnostic::{Code, Diagnostic, Format, Severity};
 use accc_frontend::sema;
 use accc_frontend::source;
@@ -322,7 +323,7 @@ impl Reader {
         kinds.double = kinds.double.filter(|_| !self.keeps_double).or(kinds.for_real_8);
     }
 
-    fn finish(self) -> Result<Settings> {
+    fn finish(mut self) -> Result<Settings> {
         let mut settings = self.settings;
         let sources = settings.inputs.iter().filter_map(Input::source).count();
         let links = matches!(settings.goal, Goal::Link | Goal::Run(_));
@@ -360,6 +361,10 @@ impl Reader {
         settings.backend.unfused |= self.targets.unfused;
         settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
         settings.backend.sanitize &= settings.source.openacc;
+        if self.targets.settle_sharing(settings.language.stdpar) != Sharing::Separate {
+            // Each launch then takes along the module variables that it needs.
+            settings.silenced.push(Code::MissingDeclare);
+        }
         if settings.backend.sanitize {
             settings.backend.targets = self.targets.with_emu_for_gpus();
         } else if settings.source.openacc {

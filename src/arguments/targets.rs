@@ -1,6 +1,6 @@
 //! `-acc=` and `-gpu=`, and the older `-ta=`.
 
-use accc_backend::{Gpu, Targets};
+use accc_backend::{Gpu, Sharing, Targets};
 
 use super::ignored::is_among;
 use super::usage;
@@ -18,7 +18,7 @@ const ACC_WITHOUT_EFFECT: &str = "strict legacy autopar noautopar wait nowait ro
 
 /// The same of `-gpu=`.
 const WITHOUT_EFFECT: &str = "cuda* debug nodebug lineinfo nolineinfo keep* ptxinfo fastmath math_uniform noflushz \
-    loadcache:* maxregcount:* stacklimit:* tripcount:* mem:separate* nomanaged nounified pinned rdc nordc lto nolto \
+    loadcache:* maxregcount:* stacklimit:* tripcount:* nounified pinned rdc nordc lto nolto \
     unroll nounroll autocollapse noautocollapse safecache noimplicitsections llvm nollvm nvvm* gvmode nogvmode time";
 
 #[derive(Default)]
@@ -28,6 +28,7 @@ pub(super) struct Request {
     gpu_named: bool,
     native_gpu_named: bool,
     amd_named: bool,
+    sharing: Option<Sharing>,
     /// Cards that were named, and are too old.
     pub(super) outdated: Vec<String>,
     /// `nofma`. Every device runs the same kernels, so it holds for all code.
@@ -69,6 +70,13 @@ impl Request {
                         self.targets.gpus.extend(Gpu::all().next())
                     }
                 },
+                ("managed" | "managed:intercept" | "nomanaged", _)
+                    if self.sharing == Some(Sharing::Unified) => {}
+                ("managed" | "managed:intercept" | "mem:managed", _) => self.sharing = Some(Sharing::Managed),
+                _ if is_among(name, "unified mem:unified mem:unified:*") => {
+                    self.sharing = Some(Sharing::Unified)
+                }
+                _ if is_among(name, "nomanaged mem:separate*") => self.sharing = Some(Sharing::Separate),
                 ("fma" | "nofma", _) => self.unfused = name == "nofma",
                 _ if is_among(name, WITHOUT_EFFECT) => {}
                 _ => {
@@ -119,6 +127,13 @@ impl Request {
             }
         }
         Ok(())
+    }
+
+    /// Standard Fortran has no way to copy what a component leads to.
+    pub(super) fn settle_sharing(&mut self, stdpar: bool) -> Sharing {
+        self.targets.sharing =
+            self.sharing.unwrap_or(if stdpar { Sharing::Implied } else { Sharing::Separate });
+        self.targets.sharing
     }
 
     pub(super) fn with_emu_for_gpus(self) -> Targets {
@@ -186,7 +201,7 @@ mod tests {
         request.accelerators("tesla:cc90,lineinfo,multicore").unwrap();
         let targets = request.resolve(Vec::new).unwrap();
         assert_eq!((targets.multicore, targets.gpus), (true, vec![Gpu::Nvidia(90)]));
-        assert!(Request::default().accelerators("tesla:managed").is_err());
+        assert!(Request::default().accelerators("tesla:flushz").is_err());
     }
 
     #[test]

@@ -73,7 +73,7 @@ contains
     a = 1
     !$acc parallel loop create(a) copyout(b)
     do i = 1, n
-      b(i) = a(i) ! <- 'a(1)', which was never written
+      b(i) = 2*a(i) ! <- 'a(1)', which was never written
     end do
   end subroutine
 
@@ -84,7 +84,7 @@ contains
     do i = 2, n
       a(i) = i
     end do
-    kept = a(1) ! <- 'a(1)', which a copy filled
+    kept = a(1) + 1 ! <- 'a(1)', which a copy filled
   end subroutine
 
   subroutine overwritten()

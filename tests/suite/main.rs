@@ -27,6 +27,7 @@ mod generated;
 mod gfortran;
 mod gpu;
 mod launches;
+mod libraries;
 mod linking;
 mod long_procedures;
 mod modules;
@@ -35,6 +36,7 @@ mod programs;
 mod robustness;
 mod runtime;
 mod sanitizer;
+mod sharing;
 mod snapshots;
 mod support;
 mod table;
@@ -88,6 +90,8 @@ fn main() -> ExitCode {
         editor::trials(),
         long_procedures::trials(),
         runtime::trials(),
+        libraries::trials(),
+        sharing::trials(),
         files::trials(),
         sanitizer::trials(),
         gpu::trials(),

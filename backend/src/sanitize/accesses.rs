@@ -6,9 +6,9 @@ use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
-use accc_abi::entry::Function;
+use accc_abi::entry::{self, Function};
 use accc_abi::sanitizer::Memo;
-use accc_abi::sanitizer::access::{ATOMIC, BULK, COPY_BACK, FOLD, WRITE};
+use accc_abi::sanitizer::access::{ATOMIC, BULK, COPY, COPY_BACK, FOLD, WRITE};
 use accc_ir::{Builder, Kind, Linkage, Location, Module, Op, Type, Value};
 use std::collections::HashMap;
 
@@ -40,6 +40,26 @@ pub(super) struct Access {
     new: New,
 }
 
+/// Whether all that happens to a value is that it is stored, perhaps by way of local scalars.
+fn is_only_copied(value: Value, scalars: usize) -> bool {
+    const MOST_SCALARS: usize = 3;
+    let hands_on = |slot: Value| {
+        slot.uses().into_iter().all(|(user, position)| match user.kind() {
+            Kind::LOAD => is_only_copied(user.result(), scalars + 1),
+            kind => kind == Kind::STORE && position == 1,
+        })
+    };
+    let is_copy = |(user, position): (Op, usize)| {
+        let is_stored = is_store(user) && position == 0 && !atomics::is_ordered(user);
+        is_stored
+            && match user.operand(1) {
+                slot if slot.defined_by(Kind::ALLOCA).is_some() => scalars < MOST_SCALARS && hands_on(slot),
+                _ => true,
+            }
+    };
+    !value.is_unused() && !value.ty().is_ptr() && value.uses().into_iter().all(is_copy)
+}
+
 /// The accesses of `function`, in order.
 pub(super) fn all_in(function: Op) -> Vec<Access> {
     let mut found = Vec::new();
@@ -56,7 +76,9 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
             }
         };
         match op.kind() {
-            Kind::LOAD | Kind::MEMREF_LOAD => add(0, 0, Some(op.result()), New::Unknown),
+            Kind::LOAD | Kind::MEMREF_LOAD => {
+                add(0, if is_only_copied(op.result(), 0) { COPY } else { 0 }, Some(op.result()), New::Unknown)
+            }
             Kind::STORE | Kind::MEMREF_STORE => add(1, WRITE, Some(op.operand(0)), New::Value(op.operand(0))),
             // This is the lock itself.
             Kind::ATOMICRMW if is_locked() => {}
@@ -70,8 +92,8 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
             }
             Kind::MEMSET => add(0, WRITE, None, New::Unknown),
             Kind::MEMCPY | Kind::MEMMOVE => {
-                add(1, BULK, None, New::Unknown);
-                add(0, WRITE, None, New::BytesAt(op.operand(1)));
+                add(1, BULK | COPY, None, New::Unknown);
+                add(0, WRITE | COPY, None, New::BytesAt(op.operand(1)));
             }
             _ => {}
         }
@@ -82,6 +104,15 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
 impl Access {
     pub(super) fn op(self) -> Op {
         self.op
+    }
+
+    /// Whether it writes what another access has only copied.
+    pub(super) fn ends_a_copy(self) -> bool {
+        match self.new {
+            New::Value(value) => value.definition().is_some_and(is_load) && is_only_copied(value, 0),
+            New::BytesAt(_) => true,
+            New::Unknown => false,
+        }
     }
 
     pub(super) fn root(self) -> Value {
@@ -101,15 +132,18 @@ pub(super) struct Announcer<'a> {
     memos: u64,
     /// Where the present function puts a value that it is about to store, by size.
     slots: HashMap<u64, Value>,
+    /// For each loaded value that is only copied, what the runtime says of it.
+    unset: HashMap<Value, Value>,
 }
 
 impl<'a> Announcer<'a> {
     pub(super) fn new(module: &'a Module) -> Self {
-        Announcer { module, memos: 0, slots: HashMap::new() }
+        Announcer { module, memos: 0, slots: HashMap::new(), unset: HashMap::new() }
     }
 
     pub(super) fn begin_function(&mut self) {
         self.slots.clear();
+        self.unset.clear();
     }
 
     /// Calls `entry_point` with what the host's and the device's have in common, and then `more`.
@@ -147,6 +181,17 @@ impl<'a> Announcer<'a> {
             }
         };
         self.call(b, entry_point, [address, bytes], access.flags, new, more);
+        match access.new {
+            New::Unknown if access.flags & (COPY | BULK) == COPY => {
+                let unset =
+                    entry::SANITIZE_UNSET.call(self.module, b, &[site(self.module, b), address, bytes]);
+                self.unset.insert(access.op.result(), unset.result());
+            }
+            New::Value(value) if let Some(&unset) = self.unset.get(&value) => {
+                entry::SANITIZE_PASS_ON.call(self.module, b, &[address, bytes, new, unset]);
+            }
+            _ => {}
+        }
     }
 
     pub(super) fn finish(self) {

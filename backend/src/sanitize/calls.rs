@@ -100,7 +100,7 @@ pub(super) fn instrument(module: &Module, announcer: &mut Announcer, call: Op) {
     } else if name.starts_with("acc_") || name.starts_with("accc_f_") {
         let data = call.text(mark::NAME).map_or_else(|| b.null(), |name| module.c_string(b, name));
         entry::SANITIZE_ROUTINE.call(module, b, &[site(module, b), data]);
-    } else if !(name.starts_with("accc_")
+    } else if !(name.starts_with("accc_") && !name.starts_with("accc_cuda_")
         || matches!(name, "malloc" | "aligned_alloc" | "free")
         || libm_function(name).is_some())
     {

@@ -38,12 +38,20 @@ pub(crate) fn announce_discarded_scalars(module: &Module) {
 pub(crate) fn instrument(module: &Module) {
     let mut announcer = Announcer::new(module);
     for function in symbols::functions(module) {
-        let exposed: Vec<Op> =
-            function.find_all(Kind::ALLOCA).into_iter().filter(|it| is_exposed(it.result())).collect();
+        let accesses = accesses::all_in(function);
+        // These may come to hold what the device has never set.
+        let copies: HashSet<Value> =
+            accesses.iter().filter(|it| it.ends_a_copy()).map(|it| it.root()).collect();
+        let holds_copies = |it: &Op| copies.contains(&it.result()) && it.block() == Some(function.body());
+        let exposed: Vec<Op> = function
+            .find_all(Kind::ALLOCA)
+            .into_iter()
+            .filter(|it| is_exposed(it.result()) || holds_copies(it))
+            .collect();
         let watched: HashSet<Op> = exposed.iter().copied().collect();
         let calls = function.find_all(Kind::CALL);
         announcer.begin_function();
-        for access in accesses::all_in(function) {
+        for access in accesses {
             let is_hidden = access.root().defined_by(Kind::ALLOCA).is_some_and(|it| !watched.contains(&it));
             if !is_hidden && !access.is_of_a_constant(module) {
                 announcer.announce(access, entry::SANITIZE_HOST, &[]);

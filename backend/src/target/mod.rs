@@ -10,6 +10,7 @@ pub(crate) mod host;
 mod image;
 pub(crate) mod late;
 mod long_functions;
+mod managed_heap;
 mod nvidia;
 mod vector_math;
 mod wide_conversions;

@@ -5,6 +5,7 @@
 mod bindings;
 pub(crate) mod clauses;
 pub(crate) mod device_code;
+mod device_data;
 mod external;
 mod generics;
 mod jumps;
@@ -34,10 +35,14 @@ pub(crate) fn fortran(program: &Program, damage: &Damage) -> Vec<Diagnostic> {
             .filter(|id| !damage.types.contains(id))
             .flat_map(|id| bindings::check(program, id, &damage.headings)),
     );
+    let has_device_data = program.variables.iter().any(|(_, it)| device_data::is_on_device(it));
     for (id, procedure) in program.procedures.iter() {
         // Without a place it is one of accc's own.
         let Some(body) = procedure.body.as_ref().filter(|_| !procedure.span.is_nowhere()) else { continue };
         found.extend(pure::check(program, id, body));
+        if has_device_data && procedure.routine.is_none() {
+            device_data::check(program, &body.statements, &mut found);
+        }
         // A statement with an error may have taken labels with it.
         if !damage.bodies.contains(&id) {
             found.extend(jumps::check(&body.statements));

@@ -10,6 +10,7 @@ mod map;
 mod predefined;
 mod preprocessor;
 pub mod progress;
+mod sentinels;
 mod text;
 
 use std::io::Read;
@@ -56,6 +57,8 @@ pub struct Options {
     pub escapes: bool,
     /// Whether `!$acc` lines are directives or comments.
     pub openacc: bool,
+    /// Whether `!@cuf` lines are code or comments.
+    pub cuda: bool,
 }
 
 impl Default for Options {
@@ -71,6 +74,7 @@ impl Default for Options {
             debug_lines: false,
             escapes: false,
             openacc: true,
+            cuda: false,
         }
     }
 }

@@ -36,6 +36,9 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
     };
     if reader.preprocess {
         super::predefined::macros(options.openacc).for_each(|definition| reader.define_option(&definition));
+        if options.cuda {
+            reader.define_option("_CUDA=1");
+        }
     }
     for option in &options.macros {
         match option {
@@ -150,6 +153,7 @@ impl Reader<'_> {
         if self.options.debug_lines && self.form == Form::Fixed && line.has(0, "d") {
             line.replace(0..1, &Text::generated(" ", line.span(0..1)));
         }
+        super::sentinels::reveal(&mut line, self.options)?;
         if self.preprocess {
             line = self.expand_line(line, rest)?;
         }

@@ -52,6 +52,8 @@ pub struct Variable {
     /// An internal procedure of its owner refers to it.
     pub captured: bool,
     pub declare: Option<acc::Declare>,
+    /// It has CUDA Fortran's `device` attribute.
+    pub device: bool,
 }
 
 impl Variable {
@@ -68,6 +70,7 @@ impl Variable {
             volatile: false,
             captured: false,
             declare: None,
+            device: false,
         }
     }
 }

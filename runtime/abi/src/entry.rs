@@ -114,6 +114,12 @@ functions! {
     VECTORS = "accc_vectors"() -> i64;
 }
 
+/// An object for managed memory calls each of these functions of the C library with this before its name.
+pub const MANAGED_PREFIX: &str = "accc_managed_";
+pub const ALLOCATING: [&str; 3] = ["malloc", "calloc", "aligned_alloc"];
+/// These take the C library's blocks too, and its place. Each has the number of its parameters.
+pub const RELEASING: [(&str, usize); 2] = [("free", 1), ("realloc", 2)];
+
 // Kernels built for the emulated GPU call these.
 functions! {
     /// `which` is an `EmuIndex`.
@@ -145,6 +151,10 @@ functions! {
     SANITIZE_DEVICE = "accc_sanitize_device"(
         site: *const Site, memo: *mut Memo, address: *const u8, bytes: i64, flags: i64, new: *const u8, base: *const u8
     );
+    /// After a `COPY` read: 0, or a number for the mistake that using these bytes would be.
+    SANITIZE_UNSET = "accc_sanitize_unset"(site: *const Site, address: *const u8, bytes: i64) -> i64;
+    /// After the write of that copy, with that number.
+    SANITIZE_PASS_ON = "accc_sanitize_pass_on"(address: *const u8, bytes: i64, new: *const u8, unset: i64);
     /// The Fortran library reads or writes all that a descriptor, or a namelist group, describes.
     SANITIZE_DESCRIBED = "accc_sanitize_described"(site: *const Site, descriptor: *const u8, flags: i64);
     SANITIZE_NAMELIST = "accc_sanitize_namelist"(site: *const Site, group: *const u8, flags: i64);

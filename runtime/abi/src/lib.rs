@@ -6,6 +6,7 @@
 pub mod chain;
 pub mod entry;
 pub mod io;
+pub mod libraries;
 pub mod sanitizer;
 
 use std::ffi::c_char;
@@ -56,6 +57,7 @@ pub mod device_type {
     pub const RADEON: i64 = 5;
     pub const MULTICORE: i64 = 6;
     pub const EMU: i64 = 7;
+    pub const CURRENT: i64 = 10;
     /// `device_type(*)`.
     pub const ALL: i64 = -1;
 }
@@ -66,6 +68,12 @@ pub mod targets {
     pub const MULTICORE: i64 = 2;
     pub const GPU: i64 = 4;
     pub const EMU: i64 = 8;
+    /// Its devices share what it allocates.
+    pub const MANAGED: i64 = 16;
+    /// And all other memory too.
+    pub const UNIFIED: i64 = 32;
+    /// It has not asked for that, and may count on copies.
+    pub const IMPLIED: i64 = 64;
 }
 
 /// A place in the user's source.

@@ -10,6 +10,8 @@ pub mod access {
     pub const COPY_BACK: i64 = 8;
     /// Part of ending an array's reduction, which passes over the gaps of a subarray and leaves them as they are.
     pub const FOLD: i64 = 16;
+    /// The read or the write of a plain copy, which may move what was never set.
+    pub const COPY: i64 = 32;
 }
 
 /// Starts as zeros; the runtime keeps here what it has looked up for one access in the code.

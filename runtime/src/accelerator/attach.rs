@@ -6,6 +6,7 @@ use super::present::Mapping;
 use super::{Context, Queue};
 use crate::descriptor::Descriptor;
 use crate::error::Result;
+use crate::managed;
 use crate::records::{Text, list};
 use crate::section::{Plane, Section};
 
@@ -90,7 +91,13 @@ impl Context {
     /// attached after the region that noticed the swap.
     pub(super) fn attach(&mut self, queue: Queue, pointer: Pointer, shift: usize) -> Result<bool> {
         let address = pointer.address();
-        let Some(parent) = self.table.containing_mut(address) else { return Ok(false) };
+        let Some(parent) = self.table.containing_mut(address) else {
+            let needs_detour = shift != 0 && managed::is_shared(address);
+            if needs_detour {
+                self.sharing.attach(address, shift);
+            }
+            return Ok(needs_detour);
+        };
         let mut value = pointer.host_bytes().to_vec();
         if !parent.covers(&(address..address + value.len())) {
             return Ok(false);
@@ -113,6 +120,7 @@ impl Context {
     /// When the count runs out, the device's copy gets the host's value, which a copy back then leaves as it is.
     pub(super) fn detach(&mut self, queue: Queue, pointer: Pointer, finalize: bool) -> Result {
         let address = pointer.address();
+        self.sharing.detach(address, finalize);
         let Some(parent) = self.table.containing_mut(address) else { return Ok(()) };
         let Some(attachment) = parent.details.attachments.get_mut(&address) else { return Ok(()) };
         attachment.count -= 1;

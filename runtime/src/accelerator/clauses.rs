@@ -7,19 +7,22 @@ use std::ops::Range;
 
 use accc_abi::Action;
 use accc_abi::clause_flags::{
-    ALWAYS_IN, ALWAYS_OUT, FINALIZE, IF_PRESENT, IMPLICIT, MAY_DANGLE, SELDOM_TOUCHED, STRUCTURED, ZERO,
+    ALWAYS_IN, ALWAYS_OUT, CAPTURE, FINALIZE, IF_PRESENT, IMPLICIT, MAY_DANGLE, SELDOM_TOUCHED, STRUCTURED,
+    ZERO,
 };
+use accc_abi::targets::IMPLIED;
 use smallvec::SmallVec;
 
 use super::pool::WIDEST_ALIGNMENT;
 use super::present::{Lifetime, Mapping};
+use super::sharing::is_on_host;
 use super::{Context, Pointer, Queue, Use};
 use crate::device::Direction;
 use crate::error::{Error, Result, error};
 use crate::program::Declaration;
 use crate::readable::accc_if_readable;
-use crate::sanitizer;
 use crate::section::{Plane, Section};
+use crate::{managed, program, sanitizer};
 
 /// Up to this size, a kernel's few accesses over the bus cost less than copies there and back.
 const LARGEST_PINNED: usize = 512;
@@ -56,6 +59,11 @@ impl Clause {
         matches!(self.action, Action::Copy | Action::CopyIn | Action::CopyOut | Action::Create)
     }
 
+    /// `zero` does nothing on shared memory, which a program that counts on copies does not expect.
+    fn needs_own_copy(&self) -> bool {
+        self.has(CAPTURE) || self.has(ZERO) && program::is_built_for(IMPLIED)
+    }
+
     fn copies_in(&self) -> bool {
         matches!(self.action, Action::Copy | Action::CopyIn)
     }
@@ -86,6 +94,7 @@ impl Context {
         let is_guessed = clause.has(IMPLICIT) && clause.pointer.is_some() && clause.allocates();
         if let Some(span) = clause.section.span().filter(|_| is_guessed)
             && self.table.overlapping(&span).next().is_none()
+            && !self.is_in_place(&span)
             && accc_if_readable(span.start as *mut u8, span.len()).is_null()
         {
             clause.action = Action::NoCreate;
@@ -97,6 +106,7 @@ impl Context {
         let mut absent: Vec<(Range<usize>, &Clause)> = (clauses.iter().filter(|clause| clause.allocates()))
             .filter_map(|clause| Some((clause.section.span()?, clause)))
             .filter(|(span, _)| self.table.overlapping(span).next().is_none())
+            .filter(|(span, clause)| clause.needs_own_copy() || !self.is_in_place(span))
             .collect();
         absent.sort_by_key(|(span, _)| span.start);
         let mut groups: Vec<(Range<usize>, Vec<&Clause>)> = Vec::new();
@@ -169,6 +179,9 @@ impl Context {
             let inside = self.table.containing(section.first_element()).filter(|_| section.base != 0);
             return Ok(Some(inside.map_or(0, Mapping::shift)));
         };
+        if self.is_in_place(&span) {
+            return self.enter_in_place(queue, clause, span).map(|()| Some(0));
+        }
         let takes_part = clause.has(IMPLICIT) || matches!(clause.action, Action::Attach | Action::UseDevice);
         let Some(mapping) = self.find(section, &span, takes_part)? else {
             let may_be_absent =
@@ -318,7 +331,7 @@ impl Context {
         self.on_queue(queue, |context| {
             for clause in clauses {
                 let section = &clause.section;
-                let Some(span) = section.span() else { continue };
+                let Some(span) = section.span().filter(|span| !context.is_in_place(span)) else { continue };
                 let start = match context.find(section, &span, false)? {
                     Some(mapping) => mapping.host.start,
                     None if clause.has(IF_PRESENT) => continue,
@@ -335,7 +348,7 @@ impl Context {
     /// Several objects may declare the same data, such as a common block.
     pub(super) fn declare(&mut self, declaration: &Declaration) -> Result {
         let section = &declaration.section;
-        let Some(span) = section.span() else { return Ok(()) };
+        let Some(span) = section.span().filter(|span| !self.is_in_place(span)) else { return Ok(()) };
         if self.find(section, &span, false)?.is_some() {
             if let Some(mapping) = self.table.containing_mut(span.start) {
                 mapping.lifetime = Lifetime::Permanent;
@@ -358,6 +371,9 @@ impl Context {
     /// Where the section's base is on the device. It must be present.
     pub(crate) fn locate(&self, section: &Section) -> Result<usize> {
         let Some(span) = section.span() else { return Ok(0) };
+        if self.is_in_place(&span) {
+            return Ok(section.base);
+        }
         let mapping = self.find(section, &span, false)?.ok_or_else(|| self.not_present(section))?;
         Ok(section.base.wrapping_add(mapping.shift()))
     }
@@ -367,14 +383,18 @@ impl Context {
         let first = section.first_element();
         let span = section.span().unwrap_or(first..first.saturating_add(1));
         self.table.containing(span.start).is_some_and(|mapping| mapping.covers(&span))
+            || self.is_in_place(&span)
     }
 
     pub(crate) fn device_address(&self, host: usize) -> Option<usize> {
-        self.table.containing(host).map(|mapping| host.wrapping_add(mapping.shift()))
+        let mapped = self.table.containing(host).map(|mapping| host.wrapping_add(mapping.shift()));
+        mapped.or_else(|| managed::is_shared(host).then_some(host))
     }
 
     pub(crate) fn host_address(&self, device: usize) -> Option<usize> {
-        self.table.host_address(device)
+        self.table
+            .host_address(device)
+            .or_else(|| (is_on_host(device) && !self.is_device_memory(device)).then_some(device))
     }
 
     pub(crate) fn map_user_memory(&mut self, section: Section, device: usize) -> Result {

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
+use accc_abi::clause_flags::STRUCTURED;
 use accc_abi::kernel_flags::{HAS_FINISH, PRINTS, USES_LOG};
-use accc_abi::{BY_LANES_SUFFIX, DeviceKernel, FINISH_LANES, Global, Kernel, Launch};
+use accc_abi::targets::{IMPLIED, MANAGED};
+use accc_abi::{Action, BY_LANES_SUFFIX, DeviceKernel, FINISH_LANES, Global, Kernel, Launch};
 use smallvec::SmallVec;
 
 use super::geometry::{Placement, keeps_lanes_busy, plan};
 use super::logs::PinnedLog;
-use super::{Accelerator, Context, Queue, Use};
-use crate::device::{Architecture, Device, Function, Grid, Module, Stage};
+use super::{Accelerator, Clause, Context, Queue, Use};
+use crate::device::{Architecture, Device, Direction, Function, Grid, Module, Stage};
 use crate::error::{Result, error};
 use crate::late_code;
 use crate::log::Output;
@@ -140,6 +142,38 @@ impl Context {
         }
     }
 
+    /// Where allocations are shared, so should be the module variables that lead to them, and no directive says so.
+    fn absent_globals(&self, kernel: &DeviceKernel) -> Vec<Clause> {
+        let globals = list(kernel.globals, kernel.global_count).iter();
+        let wanted = globals.filter(|it| it.copy_if_absent == 0 && program::is_built_for(MANAGED));
+        let sections =
+            wanted.map(|it| Section::bytes(Text::new(it.name), it.host as usize, it.bytes as usize));
+        let absent = sections.filter(|section| !self.is_present(section));
+        absent.map(|section| Clause::new(Action::Copy, STRUCTURED, section, None)).collect()
+    }
+
+    /// Lends the kernel the host's variables and pointers that it needs, and waits to take them back.
+    fn launch_in_place(
+        &mut self,
+        queue: Queue,
+        loaded: Loaded,
+        launch: &Launch,
+    ) -> Result<Option<PinnedLog>> {
+        let mut globals = self.absent_globals(&loaded.description);
+        if globals.is_empty() && !self.sharing.has_detours() {
+            return self.launch(queue, loaded, launch);
+        }
+        self.drain_all()?;
+        self.tell_sanitizer(|it| it.wait(Queue::Sync, &self.title, None));
+        self.enter(Queue::Sync, &mut globals)?;
+        self.sharing.turn_detours(Direction::ToDevice);
+        let log = self.launch(queue, loaded, launch)?;
+        self.drain(queue)?;
+        self.tell_sanitizer(|it| it.wait(Queue::Sync, &self.title, Some(&[queue])));
+        self.sharing.turn_detours(Direction::ToHost);
+        self.exit(Queue::Sync, &globals).map(|()| log)
+    }
+
     /// Returns the log, if the kernel uses one.
     fn launch(&mut self, queue: Queue, loaded: Loaded, launch: &Launch) -> Result<Option<PinnedLog>> {
         let description = loaded.description;
@@ -194,7 +228,7 @@ impl Accelerator {
         let (log, waits) = self.with(place, |context| {
             let loaded = context.code.find(&*context.device, &self.card.architecture, kernel, launch)?;
             let can_print = loaded.description.flags & PRINTS != 0;
-            Ok(match context.launch(queue, loaded, launch)? {
+            Ok(match context.launch_in_place(queue, loaded, launch)? {
                 None => (None, queue == Queue::Sync),
                 Some(log) if reads_at_once => (Some((log, can_print)), true),
                 Some(log) => {
@@ -203,7 +237,10 @@ impl Accelerator {
                 }
             })
         })?;
-        if waits {
+        // A program that counts on copies may change its data as soon as the work is queued.
+        if program::is_built_for(IMPLIED) {
+            self.wait_on(place, Queue::Sync, self, Some(&[queue]))?;
+        } else if waits {
             self.wait(Some(&[queue]))?;
         }
         Ok(log.and_then(|(log, can_print)| self.if_open(|context| context.read_log(log, can_print))?))

@@ -13,6 +13,8 @@ mod logs;
 mod pool;
 mod present;
 mod queues;
+mod sharing;
+mod streams;
 mod timing;
 mod transfer;
 mod watch;
@@ -54,6 +56,7 @@ pub(crate) struct Context {
     queues: queues::Queues,
     pools: pool::Pools,
     table: present::Table,
+    sharing: sharing::Sharing,
     code: launch::Code,
     logs: logs::Logs,
     timing: timing::Timing,
@@ -80,6 +83,7 @@ impl Accelerator {
                 queues: Default::default(),
                 pools: Default::default(),
                 table: Default::default(),
+                sharing: Default::default(),
                 code: Default::default(),
                 logs: Default::default(),
                 timing: Default::default(),
@@ -118,6 +122,11 @@ impl Accelerator {
 
     pub(crate) fn shut_down_if_tentative(&self) -> Result {
         if self.if_open(|context| context.is_tentative) == Some(true) { self.shut_down() } else { Ok(()) }
+    }
+
+    /// The same card, which stays open whatever happens to this.
+    pub(crate) fn open_apart(&self) -> Result<Arc<dyn Device>> {
+        (self.open)()
     }
 
     fn if_open<T>(&self, action: impl FnOnce(&mut Context) -> T) -> Option<T> {

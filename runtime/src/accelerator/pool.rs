@@ -59,6 +59,11 @@ impl Pools {
         self.0[Memory::Device as usize].lent.contains_key(&address)
     }
 
+    pub(super) fn holds(&self, address: usize) -> bool {
+        let block = self.0[Memory::Device as usize].lent.range(..=address).next_back();
+        block.is_some_and(|(start, size)| address < start + size)
+    }
+
     /// All queues must be idle.
     fn release_spare(&mut self, device: &dyn Device, memory: Memory) -> Result {
         let pool = self.of(memory);
@@ -112,7 +117,7 @@ impl Context {
         let pool = self.pools.of(memory);
         let is_hoarding = match memory {
             Memory::Device => pool.spare_bytes > self.device.limits().memory_bytes / 8,
-            Memory::Pinned => pool.spare_bytes > PINNED_BYTES || pool.spare_blocks > PINNED_BLOCKS,
+            _ => pool.spare_bytes > PINNED_BYTES || pool.spare_blocks > PINNED_BLOCKS,
         };
         if !is_hoarding && let Some(address) = self.device.allocate(memory, size)? {
             return Ok(Some((address, false)));

@@ -41,6 +41,8 @@ struct Progress {
     last_kernel: Option<Place>,
     /// The program has the stream, and may queue work that is not counted here.
     is_shared: bool,
+    /// The stream is the program's to destroy.
+    is_borrowed: bool,
 }
 
 #[derive(Default)]
@@ -65,6 +67,10 @@ impl Queues {
         }
     }
 
+    pub(super) fn with_stream(&self, stream: Stream) -> Option<Queue> {
+        self.0.iter().find(|(_, progress)| progress.stream == stream).map(|(&queue, _)| queue)
+    }
+
     pub(super) fn has_passed(&self, ticket: Ticket) -> bool {
         self.0[&ticket.queue].completed >= ticket.issued
     }
@@ -74,7 +80,10 @@ impl Queues {
     }
 
     pub(super) fn destroy(&mut self, device: &dyn Device) -> Result {
-        std::mem::take(&mut self.0).values().try_for_each(|progress| device.destroy_stream(progress.stream))
+        std::mem::take(&mut self.0)
+            .values()
+            .filter(|it| !it.is_borrowed)
+            .try_for_each(|it| device.destroy_stream(it.stream))
     }
 }
 
@@ -110,9 +119,17 @@ impl Context {
             return Ok(progress.stream);
         }
         let stream = self.device.create_stream()?;
-        self.queues
-            .0
-            .insert(queue, Progress { stream, issued: 1, completed: 0, last_kernel: None, is_shared: false });
+        self.queues.0.insert(
+            queue,
+            Progress {
+                stream,
+                issued: 1,
+                completed: 0,
+                last_kernel: None,
+                is_shared: false,
+                is_borrowed: false,
+            },
+        );
         Ok(stream)
     }
 
@@ -120,6 +137,17 @@ impl Context {
         let stream = self.issue(queue)?;
         self.queues.0.entry(queue).and_modify(|progress| progress.is_shared = true);
         Ok(stream)
+    }
+
+    /// The queue's old stream stays, since a library may have it.
+    pub(crate) fn adopt_stream(&mut self, queue: Queue, stream: Stream) -> Result {
+        self.issue(queue)?;
+        self.drain(queue)?;
+        self.queues
+            .0
+            .entry(queue)
+            .and_modify(|it| (it.stream, it.is_shared, it.is_borrowed) = (stream, true, true));
+        Ok(())
     }
 
     fn pass(&mut self, ticket: Ticket) -> Result {
@@ -224,6 +252,19 @@ impl Accelerator {
             owner.destroy_event(event)?;
         }
         Ok(())
+    }
+
+    /// Like [`Self::test`], but it hurries nothing, and the program learns nothing.
+    pub(crate) fn is_quiet(&self) -> bool {
+        let poll = |context: &mut Context| {
+            context.queues.all_tickets().iter().all(|ticket| context.poll(ticket.queue).unwrap_or(false))
+        };
+        self.if_open(poll).unwrap_or(true)
+    }
+
+    /// Waits for all queues, unknown to the program.
+    pub(crate) fn drain(&self) -> Result {
+        self.if_open(Context::drain_all).unwrap_or(Ok(()))
     }
 
     /// Whether the queues are idle.

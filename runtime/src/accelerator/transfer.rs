@@ -96,7 +96,7 @@ impl Context {
             self.tell_sanitizer(|it| it.copy_within(queue, transfer));
         }
         let stream = self.issue(queue)?;
-        self.device.copy(stream, transfer)
+        self.copy_anywhere(stream, transfer)
     }
 
     pub(super) fn zero(&mut self, queue: Queue, address: usize, bytes: usize) -> Result {

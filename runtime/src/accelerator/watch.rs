@@ -8,6 +8,7 @@ use super::{Context, Queue};
 use crate::descriptor::Descriptor;
 use crate::device::{Direction, Transfer};
 use crate::error::{Result, error};
+use crate::managed;
 use crate::records::{Text, list};
 use crate::section::{Plane, Section};
 
@@ -49,7 +50,8 @@ impl Context {
             }
             let name = section.name;
             let runs = section.planes().into_iter().flat_map(Plane::runs);
-            let present = runs.filter(|run| self.table.overlapping(run).next().is_some());
+            let present = runs
+                .filter(|run| self.table.overlapping(run).next().is_some() || managed::is_shared(run.start));
             for object in present.flat_map(|run| run.step_by(section.element_bytes)) {
                 for holder in holders[first..].iter().take_while(|it| it.kind != HolderKind::End) {
                     let (address, bytes) = (object + holder.offset as usize, holder.bytes as usize);
@@ -66,8 +68,18 @@ impl Context {
                     }
                     let parent =
                         self.table.containing(address).filter(|it| it.covers(&(address..address + bytes)));
-                    let Some(parent) = parent.filter(|_| seen.insert(address)) else { continue };
-                    if parent.details.attachments.contains_key(&address) {
+                    if parent.is_none() && !managed::is_shared(address) || !seen.insert(address) {
+                        continue;
+                    }
+                    // A pointer that nothing has attached may be undefined.
+                    let leads_to_shared = holder.kind == HolderKind::Allocatable
+                        && match unsafe { *(address as *const usize) } {
+                            0 => false,
+                            target => managed::is_shared(target),
+                        };
+                    if leads_to_shared
+                        || parent.is_some_and(|it| it.details.attachments.contains_key(&address))
+                    {
                         enter(Descriptor(address as *const _).section(name));
                     }
                     slots.push(Slot { name, address, kind: holder.kind, before: vec![0; bytes] });
@@ -82,7 +94,9 @@ impl Context {
 
     fn read_slots(&mut self, slots: &[Slot]) -> Result<Vec<Vec<u8>>> {
         let parent = |slot: &Slot| self.table.containing(slot.address).map(|it| (it.host.start, it.shift()));
-        let groups = slots.chunk_by(|a, b| b.address - a.address <= WIDEST_GAP && parent(a) == parent(b));
+        let groups = slots.chunk_by(|a, b| {
+            b.address - a.address <= WIDEST_GAP && parent(a).is_some() && parent(a) == parent(b)
+        });
         let groups: Vec<_> = groups.map(|group| (group, parent(&group[0]).map_or(0, |it| it.1))).collect();
         let mut values = Vec::new();
         for (group, shift) in groups {
@@ -90,7 +104,11 @@ impl Context {
             let mut bytes = vec![0u8; last.address + last.before.len() - start];
             let (to, from) = (bytes.as_mut_ptr() as usize, start.wrapping_add(shift));
             let transfer = Transfer::contiguous(Direction::ToHost, to, from, bytes.len());
-            self.on_queue(Queue::Sync, |context| context.copy(Queue::Sync, transfer))?;
+            if shift == 0 {
+                unsafe { transfer.run_on_host() }
+            } else {
+                self.on_queue(Queue::Sync, |context| context.copy(Queue::Sync, transfer))?;
+            }
             values
                 .extend(group.iter().map(|slot| bytes[slot.address - start..][..slot.before.len()].to_vec()));
         }

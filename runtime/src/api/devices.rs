@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::sync::Mutex;
 
-use accc_abi::{UNSPECIFIED, device_type};
+use accc_abi::{UNSPECIFIED, device_type, targets};
 
 use crate::error::{Result, or_exit};
 use crate::records::Place;
-use crate::selection::{self, Kind, current_kind};
-use crate::{control, emu, lock};
+use crate::selection::{self, Choice, Kind, current_kind};
+use crate::{control, emu, lock, program};
 
 /// The values of `acc_device_property_t`.
 mod property {
@@ -19,6 +19,11 @@ mod property {
     pub(super) const NAME: i64 = 0x10001;
     pub(super) const VENDOR: i64 = 0x10002;
     pub(super) const DRIVER: i64 = 0x10003;
+}
+
+/// `acc_device_current` is one device, whatever the number.
+fn described(code: i64, number: i64) -> Result<Choice> {
+    control::device(code, if code == device_type::CURRENT { UNSPECIFIED } else { number })
 }
 
 routines! {
@@ -44,10 +49,11 @@ routines! {
     }
 
     fn acc_get_property(place, number: c_int, code: c_int, which: c_int) -> usize {
-        match (control::device(code, number)?.accelerator, which) {
+        match (described(code, number)?.accelerator, which) {
             (Some(accelerator), property::MEMORY) => Ok(accelerator.card.memory_bytes),
             (Some(accelerator), property::FREE_MEMORY) => accelerator.with(place, |context| context.free_bytes()),
             (None, property::SHARED_MEMORY_SUPPORT) => Ok(1),
+            (Some(_), property::SHARED_MEMORY_SUPPORT) => Ok(program::is_built_for(targets::MANAGED).into()),
             _ => Ok(0),
         }
     }
@@ -76,8 +82,9 @@ routines! {
         }))
     }
 
-    fn acc_get_default_async(_) -> c_int {
-        Ok(selection::default_queue() as c_int)
+    // C and old programs read its lower half.
+    fn acc_get_default_async(_) -> i64 {
+        Ok(selection::default_queue())
     }
 
     fn acc_set_default_async(_, queue: c_int) -> () {
@@ -87,7 +94,7 @@ routines! {
 
 fn text_property(number: c_int, code: c_int, which: c_int) -> Option<&'static str> {
     or_exit(Place::Routine("acc_get_property_string"), || -> Result<_> {
-        let device = control::device(code.into(), number.into())?;
+        let device = described(code.into(), number.into())?;
         let card = device.accelerator.map(|accelerator| &accelerator.card);
         Ok(match which.into() {
             property::NAME => Some(card.map_or(device.kind.name(), |card| &card.name)),

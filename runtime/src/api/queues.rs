@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use accc_abi::{SYNC, UNSPECIFIED};
 
 use crate::control;
+use crate::device::Stream;
 use crate::error::{Result, or_exit};
 use crate::records::{Place, list};
 use crate::selection::{self, current};
@@ -41,9 +42,9 @@ routines! {
 }
 
 /// The index of an idle queue, counted from `first`; -1 if all are `acc_async_sync`.
-fn wait_any(count: c_int, queues: *const c_int, device: i64, first: c_int) -> c_int {
+fn wait_any<T: Copy + Into<i64>>(count: c_int, queues: *const T, device: i64, first: c_int) -> c_int {
     let candidates =
-        list(queues, count.into()).iter().zip(first..).filter(|(queue, _)| i64::from(**queue) != SYNC);
+        list(queues, count.into()).iter().zip(first..).filter(|(queue, _)| (**queue).into() != SYNC);
     or_exit(Place::Routine("acc_wait_any"), || {
         for (&queue, index) in candidates.cycle() {
             if test(device, Some(&[queue.into()]))? != 0 {
@@ -75,16 +76,31 @@ extern "C" fn acc_wait_any_device_(count: &c_int, queues: *const c_int, device: 
     wait_any(*count, queues, (*device).into(), 1)
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn accc_f_wait_any(count: c_int, queues: *const i64) -> c_int {
+    wait_any(count, queues, THIS_DEVICE, 1)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_f_wait_any_device(count: c_int, queues: *const i64, device: c_int) -> c_int {
+    wait_any(count, queues, device.into(), 1)
+}
+
 /// The driver's stream behind a queue, for libraries such as cuBLAS; null where there is none.
 fn native_stream(place: Place, queue: i64) -> Result<usize> {
-    let Some(accelerator) = current().accelerator.filter(|_| current().kind != selection::Kind::Emu) else {
-        return Ok(0);
-    };
+    let Some(accelerator) = current().accelerator else { return Ok(0) };
     accelerator
         .with_current(place, |context| context.share_stream(selection::queue(queue)?).map(|stream| stream.0))
+}
+
+fn adopt_stream(place: Place, queue: i64, stream: i64) -> Result {
+    let Some(accelerator) = current().accelerator else { return Ok(()) };
+    accelerator.with_current(place, |it| it.adopt_stream(selection::queue(queue)?, Stream(stream as usize)))
 }
 
 routines! {
     fn acc_get_cuda_stream(place, queue: c_int) -> usize { native_stream(place, queue) }
     fn acc_get_hip_stream(place, queue: c_int) -> usize { native_stream(place, queue) }
+    fn acc_set_cuda_stream(place, queue: c_int, stream: i64) -> () { adopt_stream(place, queue, stream) }
+    fn acc_set_hip_stream(place, queue: c_int, stream: i64) -> () { adopt_stream(place, queue, stream) }
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 pub(crate) mod chain;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod elementary;
+mod ranks;
 mod storage;
 mod team;
 mod vectors;

@@ -127,11 +127,10 @@ pub(crate) struct Team {
     is_busy: AtomicBool,
 }
 
-/// One thread for each core that the process may use.
+/// One thread for each core of the process's share.
 pub(crate) fn team() -> &'static Team {
     static TEAM: LazyLock<Team> = LazyLock::new(|| {
-        let cores =
-            settings().cores.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let cores = settings().cores.unwrap_or_else(super::ranks::cores);
         Team::start(cores).unwrap_or_else(|error| error.exit())
     });
     &TEAM

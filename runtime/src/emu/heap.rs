@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use accc_abi::targets::UNIFIED;
+
 use crate::device::Memory;
 use crate::error::{Result, error};
+use crate::readable::accc_if_readable;
 use crate::records::Text;
+use crate::{managed, program};
 
 /// Unused bytes around each block, so that an access just outside one is not inside the next.
 const MARGIN: usize = 256;
@@ -49,8 +53,11 @@ impl Heap {
     }
 
     pub(super) fn allocate(&mut self, memory: Memory, size: usize) -> Option<usize> {
-        let left =
-            if memory == Memory::Device { self.free_bytes.checked_sub(size)? } else { self.free_bytes };
+        let left = if matches!(memory, Memory::Device | Memory::Managed) {
+            self.free_bytes.checked_sub(size)?
+        } else {
+            self.free_bytes
+        };
         let start =
             unsafe { libc::aligned_alloc(MARGIN, size.next_multiple_of(MARGIN) + 2 * MARGIN) } as usize;
         if start == 0 {
@@ -65,7 +72,7 @@ impl Heap {
     pub(super) fn free(&mut self, memory: Memory, address: usize) -> Result {
         let block = self.blocks.remove(&address);
         let block = block.ok_or_else(|| error!("{address:#x} is freed, but is not allocated"))?;
-        if memory == Memory::Device {
+        if matches!(memory, Memory::Device | Memory::Managed) {
             self.free_bytes += block.size;
         }
         unsafe { libc::free((address - MARGIN) as *mut _) };
@@ -90,10 +97,27 @@ impl Heap {
         (*is_live && data.start <= address && address.checked_add(bytes)? <= data.end).then(|| data.clone())
     }
 
+    /// The host's memory around these bytes, if kernels may use it.
+    pub(super) fn shared_range(&self, address: usize, bytes: usize) -> Option<Range<usize>> {
+        const PAGE: usize = 4096;
+        let end = address.checked_add(bytes)?;
+        if managed::is_pooled(address) {
+            return managed::block_at(address).filter(|block| end <= block.end);
+        }
+        let is_shared = program::is_built_for(UNIFIED)
+            && self.block_near(address).is_none()
+            && !accc_if_readable(address as *mut u8, bytes).is_null();
+        is_shared.then(|| address - address % PAGE..end.next_multiple_of(PAGE))
+    }
+
+    fn block_near(&self, address: usize) -> Option<(&usize, &Block)> {
+        let nearest = self.blocks.range(..=address.saturating_add(MARGIN)).next_back();
+        nearest.filter(|&(&start, block)| address < start + block.size + MARGIN)
+    }
+
     /// Why `address` is not in live data, in words that follow "reads".
     pub(super) fn describe(&self, address: usize) -> String {
-        let nearest = self.blocks.range(..=address.saturating_add(MARGIN)).next_back();
-        match nearest.filter(|&(&start, block)| address < start + block.size + MARGIN) {
+        match self.block_near(address) {
             Some((_, Block { is_live: false, name, .. })) => {
                 format!("the device's copy of '{name}', which is deleted")
             }
@@ -101,6 +125,7 @@ impl Heap {
                 let (offset, bytes) = (address.wrapping_sub(data.start) as isize, data.len());
                 format!("outside the device's copy of '{name}': at byte {offset} of {bytes}")
             }
+            None if managed::is_pooled(address) => "managed memory that is not allocated".to_owned(),
             None => format!("{address:#x}, which is a host address or outside all device data"),
         }
     }

@@ -171,7 +171,9 @@ fn look_up(recent: &[Cell<Bytes>; WAYS], site: *const Site, address: usize, byte
         return;
     }
     let heap = unsafe { &*running.heap };
-    if let Some(range) = heap.live_range(address, bytes) {
+    if let Some(range) =
+        heap.live_range(address, bytes).or_else(|| heap.shared_range(address, bytes).filter(|_| !is_constant))
+    {
         recent.iter().fold(Bytes::new(range), |newer, way| way.replace(newer));
         return;
     }

@@ -69,7 +69,8 @@ impl Emu {
             return outcome.unwrap_or_else(|error| error.exit());
         }
         let heap = self.heap.clone();
-        streams().push(stream, Box::new(move || work(&mut lock(&heap))));
+        let outcome = streams().push(stream, Box::new(move || work(&mut lock(&heap))));
+        outcome.unwrap_or_else(|error| error.exit());
     }
 }
 
@@ -142,12 +143,14 @@ impl Device for Emu {
     }
 
     fn record(&self, stream: Stream) -> Result<Event> {
+        if stream == Stream::DEFAULT {
+            self.synchronize(stream)?;
+        }
         Ok(streams().record(stream))
     }
 
     fn await_event(&self, stream: Stream, event: Event) -> Result {
-        streams().await_event(stream, event);
-        Ok(())
+        streams().await_event(stream, event)
     }
 
     fn destroy_event(&self, event: Event) -> Result {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Mutex, MutexGuard};
 
 use crate::device::{Event, Stream};
-use crate::error::Result;
+use crate::error::{Result, error};
 use crate::lock;
 
 type Work = Box<dyn FnOnce() -> Result + Send>;
@@ -40,22 +40,40 @@ pub(super) fn streams() -> MutexGuard<'static, Streams> {
 }
 
 impl Streams {
+    /// Stream 0 is the default one, whose work is done as it is queued.
     pub(super) fn create(&mut self) -> Stream {
+        self.backlogs.resize_with(self.backlogs.len().max(1), Backlog::default);
         self.backlogs.push(Backlog::default());
         Stream(self.backlogs.len() - 1)
     }
 
-    pub(super) fn push(&mut self, stream: Stream, work: Work) {
-        self.backlogs[stream.0].steps.push_back(Step::Run(work));
+    fn exists(&self, stream: Stream) -> bool {
+        stream.0 < self.backlogs.len().max(1)
+    }
+
+    fn add(&mut self, stream: Stream, step: Step) -> Result {
+        match step {
+            _ if !self.exists(stream) => return Err(error!("{} is not a stream", stream.0 as isize)),
+            Step::Run(work) if stream == Stream::DEFAULT => {
+                return self.run_everything().and_then(|()| work());
+            }
+            Step::Await(mark) if stream == Stream::DEFAULT => return self.reach(mark),
+            _ => self.backlogs[stream.0].steps.push_back(step),
+        }
+        Ok(())
+    }
+
+    pub(super) fn push(&mut self, stream: Stream, work: Work) -> Result {
+        self.add(stream, Step::Run(work))
     }
 
     pub(super) fn is_idle(&self, stream: Stream) -> bool {
-        self.backlogs[stream.0].steps.is_empty()
+        self.backlogs.get(stream.0).is_none_or(|backlog| backlog.steps.is_empty())
     }
 
     fn end(&self, stream: Stream) -> Mark {
-        let backlog = &self.backlogs[stream.0];
-        Mark { stream: stream.0, steps: backlog.done + backlog.steps.len() as u64 }
+        let steps = self.backlogs.get(stream.0).map_or(0, |it| it.done + it.steps.len() as u64);
+        Mark { stream: stream.0, steps }
     }
 
     pub(super) fn record(&mut self, stream: Stream) -> Event {
@@ -64,8 +82,8 @@ impl Streams {
         Event(event)
     }
 
-    pub(super) fn await_event(&mut self, stream: Stream, event: Event) {
-        self.backlogs[stream.0].steps.push_back(Step::Await(self.events[&event.0]));
+    pub(super) fn await_event(&mut self, stream: Stream, event: Event) -> Result {
+        self.add(stream, Step::Await(self.events[&event.0]))
     }
 
     pub(super) fn destroy_event(&mut self, event: Event) {
@@ -73,18 +91,24 @@ impl Streams {
     }
 
     pub(super) fn run_all(&mut self, stream: Stream) -> Result {
-        self.reach(self.end(stream))
+        if stream == Stream::DEFAULT { self.run_everything() } else { self.reach(self.end(stream)) }
+    }
+
+    fn run_everything(&mut self) -> Result {
+        (1..self.backlogs.len()).try_for_each(|stream| self.run_all(Stream(stream)))
     }
 
     pub(super) fn run_one(&mut self, stream: Stream) -> Result {
         let end = self.end(stream);
-        self.reach(Mark { steps: end.steps.min(self.backlogs[stream.0].done + 1), ..end })
+        let done = self.backlogs.get(stream.0).map_or(0, |backlog| backlog.done);
+        self.reach(Mark { steps: end.steps.min(done + 1), ..end })
     }
 
     /// A mark only ever waits for older ones, so this ends.
     fn reach(&mut self, goal: Mark) -> Result {
-        let is_reached = |backlogs: &[Backlog], mark: Mark| backlogs[mark.stream].done >= mark.steps;
-        let mut goals = vec![goal];
+        let is_reached =
+            |backlogs: &[Backlog], mark: Mark| mark.steps == 0 || backlogs[mark.stream].done >= mark.steps;
+        let mut goals: Vec<_> = Some(goal).filter(|goal| goal.steps > 0).into_iter().collect();
         while let Some(&goal) = goals.last() {
             match self.backlogs[goal.stream].steps.front() {
                 _ if is_reached(&self.backlogs, goal) => drop(goals.pop()),

@@ -3,11 +3,17 @@
 use std::ffi::{CStr, c_int};
 use std::sync::Arc;
 
+use accc_abi::targets::UNIFIED;
+
 use super::driver::{HipProperties, Particular, call};
 use super::{Driver, Gpu, Vendor};
 use crate::accelerator::Accelerator;
 use crate::device::{Architecture, Card, Device, Limits};
-use crate::error::Result;
+use crate::error::{Result, error};
+use crate::program;
+
+const CUDA_PAGEABLE_ACCESS: c_int = 88;
+const HIP_PAGEABLE_ACCESS: c_int = 65;
 
 pub(crate) fn find_driver(vendor: Vendor) -> Result<Driver> {
     let load = |path: &str| Driver::load(vendor, path);
@@ -67,6 +73,16 @@ fn accelerator(driver: &'static Driver, number: c_int) -> Result<Accelerator> {
         shared_bytes: attribute(shared)?,
     };
     let card = Card { name: text_in(&name), vendor, driver: release, memory_bytes, architecture };
-    let open = move || Ok(Arc::new(Gpu::open(driver, number, handle, limits)?) as Arc<dyn Device>);
+    // Before gfx942, AMD's atomics are lost on the host's ordinary memory.
+    let is_unfit = program::is_built_for(UNIFIED)
+        && match &card.architecture {
+            Architecture::Gfx(processor) => processor != "gfx942" || attribute(HIP_PAGEABLE_ACCESS)? == 0,
+            _ => attribute(CUDA_PAGEABLE_ACCESS)? == 0,
+        };
+    let open = move || match is_unfit {
+        true => Err(error!("{kind} device {number} cannot use all of the host's memory")
+            .note("build with -gpu=mem:managed in place of -gpu=mem:unified")),
+        false => Ok(Arc::new(Gpu::open(driver, number, handle, limits)?) as Arc<dyn Device>),
+    };
     Ok(Accelerator::new(format!("{kind} device {number}"), card, Box::new(open)))
 }

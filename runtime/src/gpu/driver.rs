@@ -57,6 +57,7 @@ table!(Common {
     allocate(*mut usize, usize) -> Status = ["cuMemAlloc_v2", "hipMalloc"];
     free(usize) -> Status = ["cuMemFree_v2", "hipFree"];
     allocate_pinned(*mut usize, usize, c_uint) -> Status = ["cuMemHostAlloc", "hipHostMalloc"];
+    allocate_managed(*mut usize, usize, c_uint) -> Status = ["cuMemAllocManaged", "hipMallocManaged"];
     free_pinned(usize) -> Status = ["cuMemFreeHost", "hipHostFree"];
     to_device(usize, usize, usize, Stream) -> Status = ["cuMemcpyHtoDAsync_v2", "hipMemcpyHtoDAsync"];
     to_host(usize, usize, usize, Stream) -> Status = ["cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync"];
@@ -66,6 +67,7 @@ table!(Common {
     create_stream(*mut Stream, c_uint) -> Status = ["cuStreamCreate", "hipStreamCreateWithFlags"];
     destroy_stream(Stream) -> Status = ["cuStreamDestroy_v2", "hipStreamDestroy"];
     synchronize(Stream) -> Status = ["cuStreamSynchronize", "hipStreamSynchronize"];
+    synchronize_all() -> Status = ["cuCtxSynchronize", "hipDeviceSynchronize"];
     query(Stream) -> Status = ["cuStreamQuery", "hipStreamQuery"];
     create_event(*mut Event, c_uint) -> Status = ["cuEventCreate", "hipEventCreateWithFlags"];
     destroy_event(Event) -> Status = ["cuEventDestroy_v2", "hipEventDestroy"];
@@ -93,6 +95,7 @@ table!(Hip {
     explain(Status) -> *const c_char = ["hipGetErrorString"];
     set_device(c_int) -> Status = ["hipSetDevice"];
     device(*mut c_int) -> Status = ["hipGetDevice"];
+    advise(usize, usize, c_int, c_int) -> Status = ["hipMemAdvise"];
     properties(*mut HipProperties, c_int) -> Status = ["hipGetDevicePropertiesR0600"];
     copy_rows(usize, usize, usize, usize, usize, usize, c_int, Stream) -> Status = ["hipMemcpy2DAsync"];
 });

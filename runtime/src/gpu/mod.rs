@@ -12,7 +12,7 @@ pub(crate) use cards::{accelerators, find_driver};
 pub(crate) use driver::{Driver, Vendor};
 use smallvec::SmallVec;
 
-use self::driver::{CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, Visit, call};
+use self::driver::{Call, CudaRows, CudaRowsEnd, NOT_READY, OUT_OF_MEMORY, Particular, Visit, call};
 use crate::device::{
     Device, Direction, Event, Function, Grid, HostWork, Limits, Memory, Module, Stage, Stamp, Stream,
     Transfer,
@@ -125,24 +125,38 @@ impl Device for Gpu {
 
     fn allocate(&self, memory: Memory, bytes: usize) -> Result<Option<usize>> {
         let (api, mut address) = (self.bind()?, 0);
+        const ATTACH_GLOBAL: c_uint = 1;
+        // AMD's atomics work only on coarse-grained memory, which is coherent between kernels but not during one.
+        const HIP_NON_COHERENT: c_uint = 1 << 31;
+        const HIP_COARSE_GRAIN: c_int = 100;
+        let hip = if let Particular::Hip(hip) = &self.driver.particular { Some(hip) } else { None };
+        let with_flags =
+            |call: &Call<unsafe extern "C" fn(*mut usize, usize, c_uint) -> c_int>, address, flags| {
+                (call.name, unsafe { (call.function)(address, bytes, flags) })
+            };
         let (name, status) = match memory {
             Memory::Device => (api.allocate.name, unsafe { (api.allocate.function)(&mut address, bytes) }),
-            Memory::Pinned => {
-                (api.allocate_pinned.name, unsafe { (api.allocate_pinned.function)(&mut address, bytes, 0) })
+            Memory::Managed => with_flags(&api.allocate_managed, &raw mut address, ATTACH_GLOBAL),
+            Memory::Overflow if hip.is_some() => {
+                with_flags(&api.allocate_pinned, &raw mut address, HIP_NON_COHERENT)
             }
+            Memory::Pinned | Memory::Overflow => with_flags(&api.allocate_pinned, &raw mut address, 0),
         };
         if status == OUT_OF_MEMORY {
-            Ok(None)
-        } else {
-            self.driver.check(name, status).map(|()| Some(address))
+            return Ok(None);
         }
+        self.driver.check(name, status)?;
+        if let Some(hip) = hip.filter(|_| memory == Memory::Managed) {
+            call!(self.driver, hip.advise(address, bytes, HIP_COARSE_GRAIN, self.context as c_int))?;
+        }
+        Ok(Some(address))
     }
 
     fn free(&self, memory: Memory, address: usize) -> Result {
         let api = self.bind()?;
         match memory {
-            Memory::Device => call!(self.driver, api.free(address)),
-            Memory::Pinned => call!(self.driver, api.free_pinned(address)),
+            Memory::Device | Memory::Managed => call!(self.driver, api.free(address)),
+            Memory::Pinned | Memory::Overflow => call!(self.driver, api.free_pinned(address)),
         }
     }
 
@@ -187,6 +201,11 @@ impl Device for Gpu {
     fn synchronize(&self, stream: Stream) -> Result {
         let api = self.bind()?;
         call!(self.driver, api.synchronize(stream))
+    }
+
+    fn synchronize_all(&self) -> Result {
+        let api = self.bind()?;
+        call!(self.driver, api.synchronize_all())
     }
 
     fn is_idle(&self, stream: Stream) -> Result<bool> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use accc_abi::sanitizer::access::{BULK, COPY_BACK, FOLD, WRITE};
+use accc_abi::sanitizer::access::{BULK, COPY, COPY_BACK, FOLD, WRITE};
 use smallvec::SmallVec;
 
 use super::Sanitizer;
@@ -91,7 +91,7 @@ impl Sanitizer {
         }
         if access.writes() && state > State::Owned {
             self.take_ownership(*access, cell, state);
-        } else if state.is_wrong() {
+        } else if state.is_wrong() && !(state.is_unset() && access.flags & COPY != 0) {
             self.judge_read(*access, cell);
         }
     }
@@ -120,7 +120,7 @@ impl Sanitizer {
 
     /// Whether the cell was never written, while other parts of its element were.
     fn may_be_padding(&mut self, side: Side, address: usize) -> bool {
-        let is_undefined = |mark: Mark| matches!(mark.state, State::Unwritten | State::Garbage);
+        let is_undefined = |mark: Mark| mark.state.is_unset();
         let Some((block, host)) =
             self.block_at(side, address).filter(|_| is_undefined(self.shadow.mark(address)))
         else {

@@ -117,6 +117,8 @@ pub(super) struct Blocks {
     allocations: BTreeMap<usize, Rc<Block>>,
     /// The mappings of each device, by their start on the host.
     by_host: Vec<BTreeMap<usize, Rc<Block>>>,
+    /// The shared data that clauses have named, which serves only for its name.
+    pub(super) in_place: BTreeMap<usize, Rc<Block>>,
     /// Each base, with the start of its mapping.
     bases: BTreeSet<(usize, usize)>,
     /// The starts of other device memory, which may happen to equal the base of a subarray.
@@ -166,6 +168,10 @@ impl Blocks {
 
     pub(super) fn allocation(&self, device: usize) -> Option<&Rc<Block>> {
         holder(&self.allocations, device)
+    }
+
+    pub(super) fn named_in_place(&self, address: usize) -> Option<&Rc<Block>> {
+        holder(&self.in_place, address)
     }
 
     pub(super) fn on_device(&self, address: usize) -> Option<&Rc<Block>> {

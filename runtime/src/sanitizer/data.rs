@@ -12,7 +12,7 @@ use super::order::Stamp;
 use super::places::PlaceNumber;
 use super::report::Actor;
 use super::shadow::{Mark, State, by_page, memory};
-use crate::records::Text;
+use crate::records::{Place, Text};
 use crate::section::Section;
 
 /// One contiguous run of a transfer.
@@ -62,6 +62,20 @@ impl Sanitizer {
             self.shadow.reset(block.device.clone(), Mark::UNTRACKED);
             self.foreign.forget(block.device.clone());
         }
+    }
+
+    pub(super) fn share(&mut self, bytes: Range<usize>, clause: Option<(&Section, Place)>) {
+        let Some((section, place)) = clause else {
+            return self.shadow.reset(bytes, Mark::plain(State::Owned));
+        };
+        if self.blocks.in_place.get(&bytes.start).is_none_or(|known| known.device.end < bytes.end) {
+            self.shadow.change(bytes.clone(), |it| {
+                if it == Mark::UNTRACKED { Mark::plain(State::Owned) } else { it }
+            });
+        }
+        let (sections, since) = (vec![section.clone()], self.order.now());
+        let block = Block { device_number: 0, device: bytes, shift: 0, sections, place, since };
+        self.blocks.in_place.insert(block.device.start, Rc::new(block));
     }
 
     /// The write that `stale` names is lost at `place`.
@@ -177,6 +191,7 @@ impl Sanitizer {
             self.claim(Actor::Deallocation, &(Side::Host, host.clone()), place, WRITE);
         }
         self.blocks.forget_past(&host);
+        self.blocks.in_place.extract_if(host.clone(), |_, _| true).for_each(drop);
         self.foreign.forget(host.clone());
         self.shadow.reset(host, Mark::UNTRACKED);
     }

@@ -4,6 +4,7 @@ use std::ffi::c_char;
 
 use accc_abi::Site;
 use accc_abi::sanitizer::Memo;
+use accc_abi::sanitizer::access::{COPY, WRITE};
 
 use super::access::{Access, Side};
 use super::places::PlaceNumber;
@@ -12,6 +13,7 @@ use super::shadow::{Mark, State};
 use super::{Sanitizer, if_checking};
 use crate::descriptor::Descriptor;
 use crate::io::namelist::Group;
+use crate::managed;
 use crate::records::{Place, Text};
 
 #[unsafe(no_mangle)]
@@ -35,6 +37,15 @@ impl Sanitizer {
             self.number_place(site, memo);
         }
         PlaceNumber(memo.place_number)
+    }
+
+    #[inline(always)]
+    fn announced(&mut self, access: Access) {
+        if access.flags & (WRITE | COPY) == WRITE | COPY {
+            self.copy_objects(access)
+        } else {
+            self.access(access)
+        }
     }
 
     #[cold]
@@ -89,7 +100,7 @@ extern "C" fn accc_sanitize_host(
 ) {
     if_checking(|it| {
         let place = it.remembered_place(site, unsafe { &mut *memo });
-        it.access(Access { side: Side::Host, place, address, bytes, flags, new });
+        it.announced(Access { side: Side::Host, place, address, bytes, flags, new });
     });
 }
 
@@ -112,8 +123,28 @@ extern "C" fn accc_sanitize_device(
         if !is_known && bytes > 0 {
             it.check_bounds(access, base, memo);
         }
-        it.access(access);
+        it.announced(access);
     });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_sanitize_unset(site: *const Site, address: usize, bytes: usize) -> i64 {
+    let mut first_copy = 0;
+    if_checking(|it| {
+        if it.shadow.mark(address).state.is_unset() {
+            let place = it.places.number(Place::of(site));
+            first_copy =
+                it.unset_runs(place, address..address + bytes).first().map_or(0, |(_, place)| place.0);
+        }
+    });
+    first_copy.into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_sanitize_pass_on(address: usize, bytes: usize, new: usize, unset: i64) {
+    if unset != 0 {
+        if_checking(|it| it.pass_on(address..address + bytes, new, PlaceNumber(unset as u32)));
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -153,6 +184,10 @@ extern "C" fn accc_sanitize_routine(site: *const Site, name: *const c_char) {
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_sanitize_free(site: *const Site, address: usize, bytes: i64) {
+    // The pool says so itself, and keeps the block for as long as queued work may use it.
+    if managed::is_pooled(address) {
+        return;
+    }
     if_checking(|it| {
         let bytes =
             usize::try_from(bytes).unwrap_or_else(|_| unsafe { libc::malloc_usable_size(address as *mut _) });

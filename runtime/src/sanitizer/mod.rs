@@ -12,6 +12,7 @@ mod order;
 mod places;
 mod report;
 mod shadow;
+mod unset;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -47,6 +48,8 @@ pub(crate) struct Sanitizer {
     losses: FxHashMap<PlaceNumber, (PlaceNumber, u64)>,
     /// The names of the scalars that are `State::Discarded`.
     discarded: FxHashMap<usize, Text>,
+    /// By the place of each assignment that has copied unset data.
+    origins: FxHashMap<PlaceNumber, unset::Origin>,
     foreign: Foreign,
     /// Where the program last called a routine of the API, and its name for the data, which may be null.
     routine_call: Option<(Place, Text)>,
@@ -79,6 +82,7 @@ fn start() -> bool {
         privates: Vec::new(),
         losses: FxHashMap::default(),
         discarded: FxHashMap::default(),
+        origins: FxHashMap::default(),
         foreign: Foreign::default(),
         routine_call: None,
         reported: FxHashSet::default(),
@@ -99,6 +103,15 @@ pub(crate) fn data_name() -> Option<Text> {
     let mut name = None;
     if_checking(|it| name = it.routine_call.map(|(_, name)| name));
     name.filter(|name| !name.as_c_str().is_empty())
+}
+
+/// Kernels use these bytes of the host's in place. A clause gives them a name.
+pub(crate) fn share(bytes: Range<usize>, clause: Option<(&Section, Place)>) {
+    if_checking(|it| it.share(bytes, clause));
+}
+
+pub(crate) fn unshare(bytes: Range<usize>) {
+    if_checking(|it| it.free(bytes, None));
 }
 
 /// A directive or routine that acts on a device.

@@ -9,7 +9,9 @@ use super::blocks::{Block, Name};
 use super::order::{Rival, Stamp};
 use super::places::PlaceNumber;
 use super::shadow::State;
+use super::unset::Origin;
 use crate::io::flush::flush_all;
+use crate::managed;
 use crate::records::{Place, Text};
 use crate::settings::settings;
 
@@ -85,8 +87,16 @@ impl Sanitizer {
         if let Some((_, name)) = self.privates.iter().rfind(|(bytes, _)| bytes.contains(&address)) {
             return Name::of_private(*name);
         }
-        let block = self.block_at(side, address);
-        block.map_or_else(|| Name::unnamed("data that is not mapped".to_owned()), |(it, host)| it.name(host))
+        let in_place = || Some((self.blocks.named_in_place(address)?.clone(), address));
+        match (self.block_at(side, address).or_else(in_place), managed::block_at(address)) {
+            (Some((block, host)), _) => block.name(host),
+            (_, Some(block)) => Name::unnamed(format!(
+                "byte {} of a managed allocation of {}",
+                address - block.start,
+                block.len()
+            )),
+            _ => Name::unnamed("data that is not mapped".to_owned()),
+        }
     }
 
     pub(super) fn report_read(&mut self, access: &Access, address: usize) {
@@ -131,6 +141,25 @@ impl Sanitizer {
                 let help = format!("map it with `copy({variable})`, or copy only the part that is written");
                 report("unwritten", "which a copy filled with data that was never written", help)
                     .note(cause, "the copy is made here")
+            }
+            (State::CopyOfUnset, _) => {
+                let Origin { side, block, variable, mark: source } = self.origins[&mark.place()].clone();
+                let who = if side == Side::Host { "host" } else { "device" };
+                let message = format!(
+                    "the {who} copies a part of '{variable}' that was never written, and the copy is used"
+                );
+                let help = format!(
+                    "map it with `copyin({variable})` or `copy({variable})`, or write that part first"
+                );
+                let (cause, words) = match source.state {
+                    State::Unwritten => {
+                        (block.map(|block| block.place), "it was created here, without a copy")
+                    }
+                    _ => (self.places.get(source.place()), "this copy filled it from such data"),
+                };
+                Report::new(mark.place(), "unwritten", message, help)
+                    .note(self.places.get(access.place), format!("{} the copy here", access.phrase()))
+                    .note(cause, words)
             }
             (State::Dropped, _) => {
                 let help =

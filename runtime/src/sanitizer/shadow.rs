@@ -33,6 +33,8 @@ pub(super) enum State {
     Gap,
     /// Copied from unwritten memory.
     Garbage,
+    /// Assigned from memory in one of those states.
+    CopyOfUnset,
     /// The device's copy was newer, and was deleted.
     Dropped,
     /// A copy from the device replaced what the host wrote.
@@ -45,6 +47,10 @@ pub(super) enum State {
 impl State {
     pub(super) fn is_wrong(self) -> bool {
         self >= State::Stale
+    }
+
+    pub(super) fn is_unset(self) -> bool {
+        matches!(self, State::Unwritten | State::Garbage | State::CopyOfUnset)
     }
 }
 

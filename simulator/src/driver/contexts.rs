@@ -66,7 +66,7 @@ functions! {
         *bytes = card_of(device).map(|_| CARD_BYTES)?;
     }
 
-    fn cuDeviceGetAttribute[_](value: &mut c_int, which: c_int, device: c_int) {
+    fn cuDeviceGetAttribute[driver](value: &mut c_int, which: c_int, device: c_int) {
         card_of(device)?;
         *value = match which {
             8 => SHARED_BYTES,
@@ -75,6 +75,11 @@ functions! {
             39 => THREADS_OF_A_PROCESSOR,
             75 => CAPABILITY / 10,
             76 => CAPABILITY % 10,
+            // Only a program that asks gets pageable memory, so that a host address still faults in all others.
+            88 => {
+                driver.memory.is_unified = true;
+                1
+            }
             _ => return Err(Failure::BrokenRule("the attribute is a known one")),
         } as c_int;
     }

@@ -84,7 +84,18 @@ functions! {
         driver.note(format_args!("allocate"));
     }
 
+    // A real driver would give more, and then move pages to and fro.
+    fn cuMemAllocManaged[driver, card](address: &mut u64, bytes: usize, flags: c_uint) {
+        require!(bytes > 0 && flags == 1);
+        require!(bytes <= free_bytes(driver, card) && driver.memory.managed_bytes(card) + bytes <= CARD_BYTES);
+        *address = driver.memory.manage(card, garbage(bytes));
+        driver.note(format_args!("allocate managed"));
+    }
+
     fn cuMemFree_v2[driver, card](address: u64) {
+        if driver.memory.free_managed(address) {
+            return Ok(());
+        }
         require!(driver.memory.free(card, Origin::Driver, address));
         driver.allocations -= 1;
     }

@@ -12,6 +12,7 @@ use crate::machine::{self, Launch, Limits};
 use crate::ptx::Module;
 use crate::settings::Settings;
 
+pub(super) const DEFAULT_STREAM: usize = 0;
 pub(super) const CARDS: usize = 2;
 pub(super) const CARD_BYTES: usize = 1 << 30;
 
@@ -153,10 +154,20 @@ impl Driver {
     }
 
     pub(super) fn queue(&mut self, card: usize, stream: usize, work: Work) -> Result {
+        if stream == DEFAULT_STREAM {
+            return self.end_of(card, stream).and_then(|_| self.run(work));
+        }
         self.streams.get(card, stream).map(|stream| stream.waiting.push_back(work))
     }
 
+    /// The default stream's work runs at once, after that of all the card's others.
     pub(super) fn end_of(&mut self, card: usize, stream: usize) -> Result<Mark> {
+        if stream == DEFAULT_STREAM {
+            for other in 1..=self.streams.0.len() {
+                self.end_of(card, other).map_or(Ok(()), |end| self.run_to(end))?;
+            }
+            return Ok(Mark { stream, steps: 0 });
+        }
         self.streams.get(card, stream).map(|it| Mark { stream, steps: it.done + it.waiting.len() })
     }
 

@@ -3,7 +3,7 @@
 use std::ffi::{c_uint, c_void};
 
 use super::entry::functions;
-use super::state::{Driver, Event, Failure, Mark, Result, Stream, Work, require, status};
+use super::state::{DEFAULT_STREAM, Driver, Event, Failure, Mark, Result, Stream, Work, require, status};
 
 fn mark_of(driver: &mut Driver, event: usize) -> Result<Mark> {
     driver.events.of_any_card(event)?.1.mark.ok_or(Failure::BrokenRule("the event has been recorded"))
@@ -25,11 +25,15 @@ functions! {
         driver.run_to(end)?;
     }
 
+    fn cuCtxSynchronize[driver, card]() {
+        driver.end_of(card, DEFAULT_STREAM)?;
+    }
+
     // Each look finds the stream one step further.
     fn cuStreamQuery[driver, card](stream: usize) {
-        let Stream { waiting, done } = driver.streams.get(card, stream)?;
-        if !waiting.is_empty() {
-            let steps = *done + 1;
+        let end = driver.end_of(card, stream)?;
+        if !driver.has_passed(end) {
+            let steps = driver.streams.get(card, stream)?.done + 1;
             driver.run_to(Mark { stream, steps })?;
             return Err(Failure::Status(status::NOT_READY));
         }

@@ -162,7 +162,7 @@ impl Place<'_> {
             }
             Space::Shared => {
                 let start = start.checked_sub(SHARED_START as usize);
-                let start = start.filter(|start| start + self.bytes <= block.shared.bytes.len());
+                let start = start.filter(|start| start + self.bytes <= block.shared.bytes.get().len());
                 let start = start.ok_or("an address outside the block's shared memory")?;
                 (&mut block.shared, start..start + self.bytes)
             }
@@ -176,7 +176,7 @@ impl Place<'_> {
             acquired: [&warp.fences[self.lane].acquired, &block.acquired],
         };
         let watch = Watch { history: &grid.history, shadow: &mut area.shadow, start: bytes.start, witness };
-        action(&mut area.bytes[bytes], grid.settings.finds_races.then_some(watch))
+        action(&mut area.bytes.get()[bytes], grid.settings.finds_races.then_some(watch))
     }
 
     #[inline]

@@ -41,7 +41,8 @@ fn draws_its_reports(program: &Program) {
     outcome(folder.command("cc").arg("-c").arg(project("tests/sanitizer/foreign.c"))).expect_success();
     let marks = marks(&program.text);
     for level in ["-O0", "-O2"] {
-        folder.run(&format!("accc -w {level} {SANITIZE} {file} foreign.o")).expect_success();
+        let flags = program.setting("flags").join(" ");
+        folder.run(&format!("accc -w {level} {SANITIZE} {flags} {file} foreign.o")).expect_success();
         let ran = folder.run("env ACCC_KEEP_GOING=1 ./a.out");
         let errors = ran.stderr.lines().filter_map(|line| line.strip_prefix(&file)?.split_once(": error["));
         let errors: Vec<(usize, &str)> = errors.map(|(at, text)| (at[1..].parse().unwrap(), text)).collect();

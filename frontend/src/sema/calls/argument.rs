@@ -1,6 +1,7 @@
 //! Matches actual arguments with dummies.
 
 use super::actual::{Actual, arrange};
+use super::runtime::{converts, takes_scalar};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::Checked;
 use crate::sema::context::Context;
@@ -36,6 +37,9 @@ pub fn match_arguments(
             }
             Some(actual) if program.is_null(actual) && program.ty(actual) == Type::Assumed => continue,
             Some(actual) if !exact && may_be_procedure(program, dummy, actual) => continue,
+            Some(actual) if converts(procedure, dummy, program.ty(actual)) && program.rank(actual) == 0 => {
+                continue;
+            }
             Some(actual) if !program.type_fits(dummy.ty, program.ty(actual), exact) => {
                 match (dummy.ty, program.ty(actual)) {
                     (Type::Procedure(_), Type::Procedure(_)) => {
@@ -47,6 +51,7 @@ pub fn match_arguments(
                 }
             }
             Some(actual) if procedure.elemental || rank_fits(program, dummy, actual, exact) => continue,
+            Some(_) if takes_scalar(procedure, dummy) => continue,
             Some(actual) if dummy.rank() == 0 => {
                 format!("is a scalar, but this is {}", program.describe(actual))
             }
@@ -111,6 +116,10 @@ pub fn check_argument(cx: &mut Context, callee: ProcId, id: VarId, actual: ExprI
         cx.tree[id].entity.ty = Type::Procedure(interface);
     }
     let dummy = &cx.tree[id];
+    if converts(&cx.tree[callee], dummy, cx.tree.ty(actual)) {
+        let ty = dummy.ty;
+        return cx.tree.convert(actual, ty);
+    }
     if cx.tree.is_null(actual) && (dummy.pointer || dummy.allocatable || dummy.optional) {
         let ty = if cx.tree.ty(actual) == Type::Assumed { dummy.ty } else { cx.tree.ty(actual) };
         let rank = if dummy.rank() == ASSUMED_RANK { cx.tree.rank(actual) } else { dummy.rank() };

@@ -4,6 +4,7 @@ pub mod actual;
 pub mod argument;
 pub mod extension;
 pub mod mpi;
+mod runtime;
 pub mod untyped;
 
 use self::actual::{Actual, Passed};

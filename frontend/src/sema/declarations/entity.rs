@@ -1,7 +1,7 @@
 //! Variables and components: their types, shapes, attributes and storage.
 
 use super::procedure::declare_procedure;
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::builder::Builder;
 use crate::sema::calls::extension::extension_named;
 use crate::sema::checked::{Checked, each};
@@ -16,6 +16,7 @@ use crate::sema::fold;
 use crate::sema::intrinsics::names::is_intrinsic;
 use crate::sema::procedures::implicit_procedure;
 use crate::syntax::ast::{self, AttributeKind, UpperBound};
+use crate::tree::acc::{Action, Declare};
 use crate::tree::{Bounds, Entity, Intent, Length, Linkage, ProcId, Shape, Storage, Type, Value, VarId};
 
 const MAX_RANK: usize = 15;
@@ -37,6 +38,15 @@ pub fn declared_entity<'a>(
     let entity = Entity { allocatable, pointer, contiguous, ..Entity::new(&name.text, name.span, ty, shape) };
     let (indirect, dummy) = (allocatable || pointer, declared.role == Role::Dummy);
     let pointee = matches!(declared.form, Form::Pointee(_));
+    if declared.has(AttributeKind::Device) && (allocatable || !dummy && !pointer) {
+        let error = Diagnostic::unsupported(
+            name.span,
+            "the `device` attribute, except on pointers and on dummies that are not allocatable",
+        );
+        return Err(cx.tree.report(error.with_help(
+            "put it on the device with `!$acc declare create`, and pass it on in `!$acc host_data`",
+        )));
+    }
     let fault = match (&entity.shape, ty) {
         _ if allocatable && pointer => "cannot be both allocatable and a pointer",
         (Shape::Explicit(_) | Shape::Assumed(_) | Shape::AssumedSize { .. }, _) if indirect => {
@@ -131,6 +141,9 @@ pub fn declare_variable<'a>(
             AttributeKind::Intent(ast::Intent::In) => variable.intent = Some(Intent::In),
             AttributeKind::Intent(ast::Intent::Out) => variable.intent = Some(Intent::Out),
             AttributeKind::Intent(ast::Intent::InOut) => variable.intent = Some(Intent::InOut),
+            AttributeKind::Device => {
+                (variable.device, variable.declare) = (true, Some(Declare { action: Action::DevicePtr }))
+            }
             AttributeKind::Optional => variable.optional = true,
             AttributeKind::Value => variable.value = true,
             AttributeKind::Target => variable.target = true,

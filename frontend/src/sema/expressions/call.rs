@@ -80,6 +80,10 @@ pub fn function_reference(
     arguments: &[ast::Argument],
     span: Span,
 ) -> Checked<ExprId> {
+    // nvfortran's name for the kind of an address.
+    if name.text == "int_ptr_kind" && arguments.is_empty() && cx.scopes.find(&name.text).is_none() {
+        return Ok(cx.tree.integer_constant(8, span));
+    }
     let actuals = match arguments {
         [pointer, ast::Argument { keyword, value: ArgumentValue::Expr(target), .. }]
             if name.text == "associated" =>

@@ -191,6 +191,8 @@ pub enum AttributeKind {
     Bind(Bind),
     Contiguous,
     Deferred,
+    /// CUDA Fortran's: the data is in device memory.
+    Device,
     Dimension(Shape),
     Extends(Name),
     External,
@@ -201,6 +203,8 @@ pub enum AttributeKind {
     Optional,
     Parameter,
     Pass(Option<Name>),
+    /// CUDA Fortran's. It only speeds up copies.
+    Pinned,
     Pointer,
     Protected,
     Save,

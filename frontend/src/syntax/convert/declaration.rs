@@ -258,6 +258,8 @@ fn attribute(node: Node) -> Result<Attribute> {
         "bind" => AttributeKind::Bind(bind(node)?),
         "contiguous" => AttributeKind::Contiguous,
         "deferred" => AttributeKind::Deferred,
+        "device" => AttributeKind::Device,
+        "pinned" => AttributeKind::Pinned,
         "dimension" => AttributeKind::Dimension(
             node.child("argument_list").map_or(Ok(Shape::Dimensions(Vec::new())), shape)?,
         ),

@@ -2,7 +2,7 @@ use super::lexer::OPERATORS;
 use super::token::{NAME, Value};
 use super::{Construct, Declares, Form, Lexer, Scanner};
 use crate::diagnostic::Diagnostic;
-use crate::source::is_name_byte;
+use crate::source::{Span, is_name_byte};
 use crate::syntax::ast::{Access, Name};
 use crate::syntax::{Result, error};
 
@@ -30,16 +30,23 @@ const ENTITY_ATTRIBUTES: &[&str] = &[
 const OTHER_ATTRIBUTES: &[&str] = &[
     "abstract",
     "deferred",
+    "device",
     "extends(",
     "non_overridable",
     "nopass",
     "parameter",
     "pass",
+    "pinned",
     "private",
     "public",
 ];
 
 const PREFIXES: &[&str] = &["elemental", "impure", "module", "non_recursive", "pure", "recursive"];
+
+fn other_cuda_attribute(span: Span) -> Diagnostic {
+    let error = Diagnostic::unsupported(span, "CUDA Fortran's attributes other than `device` and `pinned`");
+    error.with_help("`-gpu=managed` puts all allocations in managed memory")
+}
 
 impl Scanner<'_> {
     /// The first statement of a program unit or procedure.
@@ -62,8 +69,15 @@ impl Scanner<'_> {
             lexer.attempt(|lexer| lexer.procedure_start(may_start_procedure || !fixed_form))
         {
             self.scanned.form = Form::Unit(construct);
+            let is_for_cuda =
+                lexer.text.as_str()[..lexer.at].to_ascii_lowercase().replace(' ', "").contains("attributes(");
             let name = lexer.expect_name()?;
             self.scanned.name = Some(name.clone());
+            if is_for_cuda {
+                let error =
+                    Diagnostic::unsupported(name.span, "CUDA Fortran's kernels and device procedures");
+                return Err(error.with_help("write it with `!$acc parallel loop`, or as an `!$acc routine`"));
+            }
             lexer.push_name(name);
             return lexer.dummies_and_suffix().map(|()| true);
         }
@@ -132,7 +146,7 @@ impl Scanner<'_> {
                 Declares::Entities
             } else if lexer.keyword("type") {
                 Declares::Type
-            } else if lexer.attribute(ENTITY_ATTRIBUTES)? {
+            } else if lexer.attribute(ENTITY_ATTRIBUTES)? || lexer.cuda_attribute()? {
                 Declares::Attribute
             } else {
                 return Ok(false);
@@ -265,6 +279,8 @@ impl Lexer<'_> {
             if self.keyword_token(PREFIXES).is_some() {
                 // The grammar lacks some of them.
                 self.tokens.last_mut()?.spelling = "pure";
+            } else if self.keyword("attributes(") {
+                self.at = self.after_brackets(self.text.skip_blanks(self.at));
             } else if let Some(word) = self.keyword_token(&["subroutine", "function"]) {
                 let name_end = self.text.skip_while(self.start(), is_name_byte);
                 let has_dummies = self.text.has(self.text.skip_blanks(name_end), "(");
@@ -389,6 +405,18 @@ impl Lexer<'_> {
         Ok(true)
     }
 
+    /// `attributes(device)`, as a statement's start.
+    fn cuda_attribute(&mut self) -> Result<bool> {
+        let start = self.start();
+        if !self.keyword("attributes(") {
+            return Ok(false);
+        }
+        self.expect("(")?;
+        self.keyword_token(&["device", "pinned"])
+            .ok_or_else(|| other_cuda_attribute(self.span_from(start)))?;
+        self.expect(")").map(|()| true)
+    }
+
     /// `, attribute, ... ::`. The `::` is always given to the grammar.
     fn attributes(&mut self) -> Result<()> {
         let has_attributes = self.sees(",");
@@ -400,7 +428,7 @@ impl Lexer<'_> {
                 return Err(match text.as_str() {
                     "codimension" => Diagnostic::unsupported(span, "coarrays"),
                     "kind" | "len" => Diagnostic::unsupported(span, "parameterised derived types"),
-                    "device" | "managed" | "pinned" => Diagnostic::unsupported(span, "CUDA Fortran"),
+                    "constant" | "managed" | "shared" | "texture" | "unified" => other_cuda_attribute(span),
                     _ => error(span, format!("unknown attribute `{text}`")).with_suggestion(&text, known),
                 });
             }

@@ -184,6 +184,12 @@ impl<'a> Scanner<'a> {
                 }
             };
         }
+        if lexer
+            .attempt(|it| (it.keyword("call") && it.name().is_some() && it.sees("<<<")).then_some(()))
+            .is_some()
+        {
+            return Err(Diagnostic::unsupported(self.scanned.span, "CUDA Fortran's kernels"));
+        }
         let known = self.assignment()?
             || self.heading(previous)?
             || self.divider()?

@@ -1,6 +1,6 @@
 //! The modules that need no file.
 
-use super::module_scope;
+use super::{cuda_libraries, module_scope};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::Checked;
 use crate::sema::context::Context;
@@ -15,16 +15,24 @@ use crate::tree::{Effects, Kinds};
 /// The text of `openacc_lib.h`.
 pub const OPENACC_LIB: &str = include_str!("../../../../../runtime/fortran/openacc_lib.h");
 
-pub const BUILT_IN: &[(&str, &[&str])] = &[
-    ("iso_fortran_env", &[include_str!("../../builtin/iso_fortran_env.f90")]),
-    ("iso_c_binding", &[include_str!("../../builtin/iso_c_binding.f90")]),
-    ("ieee_arithmetic", &[include_str!("../../builtin/ieee_arithmetic.F90")]),
-    ("ieee_exceptions", &[include_str!("../../builtin/ieee_exceptions.F90")]),
-    ("ieee_features", &[include_str!("../../builtin/ieee_features.f90")]),
-    ("omp_lib", &[include_str!("../../builtin/omp_lib.f90")]),
-    ("openacc", &["module openacc\n", OPENACC_LIB, "\nend module\n"]),
-    ("accc_text", &[include_str!("../../builtin/accc_text.f90")]),
-    ("accc_extensions", &[include_str!("../../builtin/accc_extensions.F90")]),
+type Text = fn() -> String;
+
+pub const BUILT_IN: &[(&str, Text)] = &[
+    ("iso_fortran_env", || include_str!("../../builtin/iso_fortran_env.f90").into()),
+    ("iso_c_binding", || include_str!("../../builtin/iso_c_binding.f90").into()),
+    ("ieee_arithmetic", || include_str!("../../builtin/ieee_arithmetic.F90").into()),
+    ("ieee_exceptions", || include_str!("../../builtin/ieee_exceptions.F90").into()),
+    ("ieee_features", || include_str!("../../builtin/ieee_features.f90").into()),
+    ("omp_lib", || include_str!("../../builtin/omp_lib.f90").into()),
+    ("openacc", || format!("module openacc\n{OPENACC_LIB}\nend module\n")),
+    ("cudafor", || include_str!("../../builtin/cudafor.F90").into()),
+    ("nvtx", || include_str!("../../builtin/nvtx.f90").into()),
+    ("cufft", cuda_libraries::cufft),
+    ("cublas", cuda_libraries::cublas),
+    ("cublas_v2", cuda_libraries::cublas_v2),
+    ("accc_cublas_types", cuda_libraries::cublas_types),
+    ("accc_text", || include_str!("../../builtin/accc_text.f90").into()),
+    ("accc_extensions", || include_str!("../../builtin/accc_extensions.F90").into()),
 ];
 
 pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
@@ -45,7 +53,7 @@ pub fn load_built_in(cx: &mut Context, name: &ast::Name) -> Checked<ScopeId> {
         ("accc_ieee_logical.inc", include_str!("../../builtin/ieee_logical.inc")),
     ];
     let options = crate::source::Options { builtin_includes, ..Default::default() };
-    let parsed = syntax::parse_aside("built-in.F90", &text.concat(), &options);
+    let parsed = syntax::parse_aside("built-in.F90", &text(), &options);
     let unit = parsed.file.units.first().and_then(without_spans);
     let Some(unit) = unit.filter(|_| parsed.diagnostics.is_empty()) else {
         let faults: Vec<_> = parsed

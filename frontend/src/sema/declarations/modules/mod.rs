@@ -1,6 +1,7 @@
 //! Modules: the scope of one, from its text or from its interface, and `use`.
 
 pub mod built_in;
+mod cuda_libraries;
 pub mod export;
 pub mod import;
 mod library;
