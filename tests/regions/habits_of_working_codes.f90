@@ -11,6 +11,17 @@ contains
     scaled = factor*i
   end function
 
+  subroutine add_pairs(row)
+    !$acc routine vector
+    integer :: row(40), pair(2), i
+    !$acc loop
+    do i = 1, 40
+      pair(1) = i
+      pair(2) = 2*i
+      row(i) = pair(1 + mod(i, 2))
+    end do
+  end subroutine
+
   subroutine leave_early(a, way)
     integer :: a(8), way, k
     character(1) :: text
@@ -87,6 +98,11 @@ program habits_of_working_codes
   end do
   !$acc end kernels
   if (sum(cube) /= 6*820 + 40*18) error stop 4
+
+  !$acc parallel num_gangs(1)
+  call add_pairs(cube(:, 1, 1))
+  !$acc end parallel
+  if (sum(cube(:, 1, 1)) /= 1220) error stop 6
 
   a = 0
   do k = 1, 3

@@ -42,6 +42,7 @@ pub(super) fn generate(program: &mut DeviceProgram, chip: &str, format: &str) ->
     amd_registers::keep_long_arrays_in_memory(code);
     program.spare_threads_arithmetic();
     define_opaque(code);
+    use_constant_address_space(code);
     for op in code.op().walk() {
         match op.kind() {
             Kind::GPU_BARRIER if op.has(mark::ONLY_SHARED_MEMORY) => {
@@ -122,6 +123,22 @@ fn define_markers(code: &Module) {
     define_marker(code, marker::FREE, |b, memory| {
         code.call(b, "__ockl_dm_dealloc", &[b.address_to_int(memory[0])], None).results().pop()
     });
+}
+
+/// For twelve bytes of a constant at a flat address, LLVM 22 picks an instruction that most chips lack, and crashes.
+fn use_constant_address_space(code: &Module) {
+    const CONSTANT: u32 = 4;
+    let is_bytes = |symbol: &Op| symbol.is(Kind::GLOBAL) && symbol.has("constant") && symbol.has("value");
+    for op in code.op().find_all(Kind::ADDRESSOF).into_iter().filter(|op| op.result().ty() == Type::ptr()) {
+        let Some(constant) = op.text("global_name").and_then(|name| code.symbol(name)).filter(is_bytes)
+        else {
+            continue;
+        };
+        constant.set_attribute("addr_space", Attribute::i32(CONSTANT as i32));
+        op.result().set_type(Type::ptr_in(CONSTANT));
+        let flat = Builder::after(op).cast(Kind::ADDRSPACECAST, op.result(), Type::ptr());
+        op.result().replace_uses_if(flat, |user| Some(user) != flat.definition());
+    }
 }
 
 fn use_private_address_space(alloca: Op) {

@@ -82,7 +82,7 @@ impl Analysis<'_> {
     }
 
     /// Those that every iteration writes in the same places, and that nothing looks at afterwards.
-    fn work_arrays(&self, construct: &Construct, accesses: &Accesses) -> Vec<VarId> {
+    pub(super) fn work_arrays(&self, construct: &Construct, accesses: &Accesses) -> Vec<VarId> {
         let (program, varying) = (&*self.program, accesses.varying());
         let is_work = |write: &Access| {
             let moves =

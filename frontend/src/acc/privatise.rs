@@ -100,6 +100,7 @@ impl Analysis<'_> {
             if !construct.plan.levels.is_empty() {
                 self.share_reductions(construct, &inherited);
                 self.privatise_scalars(construct, span);
+                self.privatise_work_arrays(construct, span);
                 self.warn_of_dependence(construct, span);
                 self.report_schedule(construct, span);
             }
@@ -192,6 +193,36 @@ impl Analysis<'_> {
                 }
                 Role::SometimesKept | Role::Carried => {}
             }
+        }
+    }
+
+    /// The lanes would share a routine's own array. If all write the same places of it, each must mean its own copy.
+    fn privatise_work_arrays(&mut self, construct: &mut Construct, span: Span) {
+        let Levels { worker, vector, .. } = construct.plan.levels;
+        if self.current.region.is_some() || construct.plan.automatic || !(worker || vector) {
+            return;
+        }
+        let accesses = self.survey().iteration_accesses(construct);
+        for array in self.work_arrays(construct, &accesses) {
+            let Variable { entity, storage, .. } = &self.program[array];
+            if *storage != Storage::Local
+                || entity.is_descriptor()
+                || self.survey().other_use(array, &accesses).is_some()
+            {
+                continue;
+            }
+            let (name, write) =
+                (&entity.name, accesses.of(array).find(|it| it.changes()).map_or(span, |it| it.span));
+            let message = format!("every iteration of a parallel loop writes the same elements of `{name}`");
+            let warning = Diagnostic::warning(Code::Race, write, message)
+                .with_label(span, "this loop runs in parallel")
+                .with_help(format!(
+                    "accc gives each its own copy; other compilers may need `private({name})`"
+                ))
+                .with_fix(span.after(), format!(" private({name})"));
+            self.diagnostics.push(warning);
+            let object = self.implied(array, write);
+            construct.plan.firstprivate.push(object);
         }
     }
 

@@ -76,6 +76,10 @@ pub fn define_procedure(this: &mut Lowering, id: ProcId) -> Lowered<()> {
     if this.program.chosen_on_device.contains(&id) {
         function.mark("accc.candidate");
     }
+    if procedure.link_name.starts_with("_AMaccc_textP") {
+        // It is long and seldom runs, and would take the registers of the kernel around it.
+        function.mark("no_inline");
+    }
     if procedure.uses_ieee_state {
         // The caller's arithmetic would be free to move in among the changes of mode.
         function.set_attribute("no_inline", Attribute::unit());
