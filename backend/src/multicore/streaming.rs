@@ -1,14 +1,15 @@
-//! Arrays that a kernel only writes, and that are too large for the cache, are written past it, which saves reading
-//! each line first. The loop fills a small buffer, and a helper streams that out; for a small array the same loop
+//! Arrays that a kernel only writes go past the cache, if its data is too large for that anyway, which saves reading
+//! each line first. The loop fills a small buffer, and a helper streams that out; for little data the same loop
 //! runs once, on the array itself.
 
 use super::independence::array_by_iteration;
 use crate::names::Callee;
 use crate::rewrite::effects::{accesses, is_load, is_store, root};
 use crate::rewrite::motion::Recomputer;
-use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
+use crate::rewrite::shape::{Access, accessed_type, are_equal, is_invariant, steps_with};
 use accc_abi::entry;
 use accc_ir::{Attribute, Builder, IntTest, Kind, Linkage, Location, Module, Op, Type, Value};
+use std::collections::HashMap;
 
 const LINE: i64 = 64;
 const BUFFER_BYTES: i64 = 2048;
@@ -33,7 +34,7 @@ impl Streaming<'_> {
         let Some(widest) = stores.iter().map(|store| store.op.operand(0).ty().size() as i64).max() else {
             return;
         };
-        let bytes = nest.mul(iterations, nest.i64(widest));
+        let bytes = nest.mul(iterations, nest.i64(bytes_of_iteration(row, &stores[0])));
         if bytes.as_int().is_some_and(|bytes| bytes < LEAST_BYTES) {
             return;
         }
@@ -146,6 +147,23 @@ impl Streaming<'_> {
         b.ret(None);
         NAME
     }
+}
+
+/// An element of each array that `row` goes through as it does through that of `store`.
+fn bytes_of_iteration(row: Op, store: &Access) -> i64 {
+    let goes_along = |access: &Access| {
+        let varies_alike =
+            |(&index, &like): (&Value, &Value)| index.as_int().is_some() == like.as_int().is_some();
+        access.indices.len() == store.indices.len()
+            && access.indices.iter().zip(&store.indices).all(varies_alike)
+            && access
+                .fastest()
+                .is_some_and(|it| steps_with(it, row.body().argument(0), &|it| is_invariant(it, row)))
+    };
+    let accesses = row.body().ops().into_iter().filter_map(Access::of).filter(goes_along);
+    let arrays: HashMap<Value, u64> =
+        accesses.map(|it| (root(it.view), accessed_type(it.op).size())).collect();
+    arrays.values().sum::<u64>() as i64
 }
 
 /// The address that `store` would write in iteration 0 of `row`.
