@@ -246,6 +246,12 @@ impl Reader {
             "-fsign-zero" | "-fno-sign-zero" => settings.lowering.unsigned_zero = flag == "-fno-sign-zero",
             "-Minfo" => settings.remarks = true,
             "-w" => settings.warnings = false,
+            "-Wall" | "--all-warnings" => settings.language.lints.extend(Code::LINTS),
+            "-Wunused" => settings.language.lints.push(Code::UnusedVariable),
+            "-Wno-unused" => settings.silenced.extend([Code::UnusedVariable, Code::UnusedDummyArgument]),
+            _ if let Some(code) = flag.strip_prefix("-W").and_then(Code::from_name) => {
+                settings.language.lints.push(code)
+            }
             "-Werror" => settings.warnings_are_errors = true,
             "-Wno-error" => settings.warnings_are_errors = false,
             _ if let Some(code) = flag.strip_prefix("-Wno-").and_then(Code::from_name) => {

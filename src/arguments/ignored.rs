@@ -3,7 +3,7 @@
 
 /// They tune, warn, or ask for what accc does anyway.
 const WITHOUT_EFFECT: &str = "\
-    -W* -pedantic* --pedantic* --all-warnings --extra-warnings -pipe -specs=* -save-temps* -undef -nostdinc -traditional* \
+    -W* -pedantic* --pedantic*  --extra-warnings -pipe -specs=* -save-temps* -undef -nostdinc -traditional* \
     -gz* -gsplit-dwarf -gstrict-dwarf -grecord-* -gcolumn-info -gpubnames -ggnu-pubnames -gno-* \
     -m64 -mtune=* -msse* -mavx* -mfpmath=sse -mprefer-* -mbmi* -mpopcnt -mlzcnt -mf16c -mmmx -mcx16 -maes -mpclmul \
     -mieee-fp -malign-* -mvzeroupper -mno-vzeroupper -mveclibabi=* -mrecip* -momit-leaf-frame-pointer \

@@ -89,9 +89,9 @@ fn every_code_is_explained_by_examples() {
         let (wrong, right) = examples.split_once("\nRight:\n").unwrap();
         folder.write("wrong.F90", wrong);
         folder.write("right.F90", right);
-        let drawn = folder.run("accc -fsyntax-only -Minfo --error-format=json wrong.F90");
+        let drawn = folder.run("accc -fsyntax-only -Minfo -Wall --error-format=json wrong.F90");
         assert!(drawn.stderr.contains(&format!("\"code\":\"{code}\"")), "no `{code}` from {drawn}");
-        let quiet = folder.run("accc -fsyntax-only right.F90");
+        let quiet = folder.run(&format!("accc -fsyntax-only -W{code} right.F90"));
         assert!(quiet.succeeded() && quiet.stderr.is_empty(), "the right example of `{code}`: {quiet}");
     }
     folder.run("accc explain E0308").expect_failure(2, "is not a diagnostic code");

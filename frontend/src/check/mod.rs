@@ -10,11 +10,13 @@ mod external;
 mod generics;
 mod jumps;
 mod pure;
+mod unset;
+mod unused;
 
 use std::collections::HashSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::tree::{ProcId, Program, TypeId};
+use crate::tree::{ProcId, Program, TypeId, VarId};
 
 /// The procedures and types that have lost something to errors, whose consequences are no news.
 #[derive(Default)]
@@ -48,5 +50,17 @@ pub(crate) fn fortran(program: &Program, damage: &Damage) -> Vec<Diagnostic> {
             found.extend(jumps::check(&body.statements));
         }
     }
+    found
+}
+
+/// What is valid, or may be, but is seldom meant. `unnamed` are the variables that no statement names.
+pub(crate) fn lints(program: &Program, unnamed: HashSet<VarId>) -> Vec<Diagnostic> {
+    let unused = unused::variables(program, unnamed);
+    let mut found: Vec<_> = unused.iter().filter_map(|&id| unused::warning(&program[id])).collect();
+    for body in program.procedures.iter().filter_map(|(_, it)| it.body.as_ref()) {
+        found.extend(unset::check(program, body));
+    }
+    // Without a place it is in one of accc's own modules.
+    found.retain(|it| !it.span.is_nowhere());
     found
 }

@@ -92,4 +92,30 @@ codes! {
     VectorStride = "vector-stride",
     /// accc understands this, but OpenACC forbids it and other compilers may refuse it.
     Nonstandard = "nonstandard",
+
+    // Warnings that must be asked for. They have gfortran's names, so that its flags choose among them.
+    /// A local variable is declared and never used.
+    UnusedVariable = "unused-variable",
+    /// A dummy argument is never used, or has `intent(out)` and is never set.
+    UnusedDummyArgument = "unused-dummy-argument",
+    /// A variable is read before anything has set it.
+    Uninitialized = "uninitialized",
+    /// A function never sets its result.
+    ReturnType = "return-type",
+    /// An assignment converts a number to a type that may not hold it.
+    Conversion = "conversion",
+    /// An assignment cuts a string short.
+    CharacterTruncation = "character-truncation",
+}
+
+impl Code {
+    /// What `-Wall` turns on.
+    pub const LINTS: [Code; 6] = [
+        Code::UnusedVariable,
+        Code::UnusedDummyArgument,
+        Code::Uninitialized,
+        Code::ReturnType,
+        Code::Conversion,
+        Code::CharacterTruncation,
+    ];
 }

@@ -30,6 +30,7 @@ mod statements;
 mod tests;
 mod units;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 pub use crate::interface::file::ModuleFile;
@@ -69,10 +70,14 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     let mut cx = Context::new(options, &store, &Declarations);
     let outcome = if names_are_intact { units::analyse(&mut cx, &file) } else { units::Outcome::default() };
     declarations::modules::built_in::note_effects(&mut cx);
+    let unnamed = cx.scopes.unnamed_variables().collect();
     let (mut program, mut found, modules) = (cx.tree.program, cx.tree.diagnostics, cx.modules);
     let errors = found.iter().filter(|it| it.is_error()).count();
     found.extend(crate::check::fortran(&program, &outcome.damage));
     let (is_sound, parses) = (!failed(&found), !failed(&diagnostics));
+    if is_sound && parses && !options.lints.is_empty() {
+        found.extend(crate::check::lints(&program, unnamed));
+    }
     saving::exempt_device_code(&mut program, &outcome.saved_by_option);
     let mut of_regions = Vec::new();
     if errors == outcome.errors_in_statements {
@@ -83,6 +88,7 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
         false => recovery::keep_independent(&file, &diagnostics, &mut found, of_regions),
     }
     diagnostics.extend(found);
+    diagnostics.retain(|it| !Code::LINTS.contains(&it.code) || options.lints.contains(&it.code));
     for forbidden in diagnostics.iter_mut().filter(|it| options.very_strict && it.code == Code::Nonstandard) {
         forbidden.severity = Severity::Error;
     }
@@ -90,6 +96,12 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     let files = export::files(drafts, &modules, &program).map_err(|error| diagnostics.push(*error));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());
     diagnostics.dedup();
+    // A file may be included many times.
+    let mut given = HashSet::new();
+    diagnostics.retain(|it| {
+        it.severity != Severity::Warning
+            || given.insert((sources.location(it.span).to_string(), it.message.clone()))
+    });
     let succeeded = !failed(&diagnostics);
     Analysis {
         sources,

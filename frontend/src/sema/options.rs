@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::outline::ModuleSource;
+use crate::diagnostic::Code;
 use crate::tree::Kinds;
 
 #[derive(Clone, Debug, Default)]
@@ -21,4 +22,6 @@ pub struct Options {
     pub stdpar: bool,
     /// What OpenACC forbids is an error, even where its meaning is clear.
     pub very_strict: bool,
+    /// Those of [`Code::LINTS`] that are wanted.
+    pub lints: Vec<Code>,
 }

@@ -206,7 +206,7 @@ impl<'a> Scopes<'a> {
     /// A symbol that no name means yet.
     pub fn add(&mut self, name: &str, scope: ScopeId, state: State<'a>) -> SymbolId {
         let name = ast::Name { text: name.into(), span: Span::default() };
-        self.symbols.push(Symbol { name, scope, state, key: None });
+        self.symbols.push(Symbol { name, scope, state, key: None, is_named: false.into() });
         SymbolId(self.symbols.len() - 1)
     }
 
@@ -223,7 +223,16 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn find(&self, name: &str) -> Option<SymbolId> {
-        self.enclosing().find_map(|scope| self.at(scope).names.get(name).copied())
+        let found = self.enclosing().find_map(|scope| self.at(scope).names.get(name).copied());
+        found.inspect(|&id| self.symbol(id).is_named.set(true))
+    }
+
+    /// The declared variables whose names were never looked up.
+    pub fn unnamed_variables(&self) -> impl Iterator<Item = VarId> {
+        self.symbols.iter().filter(|it| !it.is_named.get()).filter_map(|it| match it.state {
+            State::Resolved(Meaning::Variable(id)) => Some(id),
+            _ => None,
+        })
     }
 
     pub fn symbol_of(&self, specific: Specific) -> Option<SymbolId> {

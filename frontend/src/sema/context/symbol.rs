@@ -1,5 +1,6 @@
 //! What is known of a name: first as its declarations say it, then resolved.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::interface::item::Key;
@@ -134,6 +135,8 @@ pub struct Symbol<'a> {
     pub state: State<'a>,
     /// How interfaces call it, if it is in one.
     pub key: Option<Key>,
+    /// Something has named it, if only to give an index or a statement function's dummy its type.
+    pub is_named: Cell<bool>,
 }
 
 pub enum State<'a> {

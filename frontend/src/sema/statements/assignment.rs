@@ -1,5 +1,6 @@
 //! Intrinsic, defined and pointer assignment.
 
+use super::lossy;
 use crate::analysis::Path;
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
@@ -50,9 +51,12 @@ pub fn assignment(cx: &mut Context, target: ExprId, value: ExprId, span: Span) -
             "a polymorphic variable must be allocatable to be assigned to",
         );
     }
-    let value = cx.tree.convert(value, to)?;
-    cx.tree.conform(&[target, value])?;
-    Ok(StmtKind::Assign { target, value })
+    let converted = cx.tree.convert(value, to)?;
+    cx.tree.conform(&[target, converted])?;
+    if let Some(warning) = lossy::warning(&cx.tree.program, target, value, converted) {
+        cx.tree.report(warning);
+    }
+    Ok(StmtKind::Assign { target, value: converted })
 }
 
 fn may_share_storage(cx: &Context, first: ExprId, second: ExprId) -> bool {

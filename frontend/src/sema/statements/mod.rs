@@ -6,6 +6,7 @@ mod call;
 mod concurrent;
 mod construct;
 mod jump;
+mod lossy;
 mod real_loop;
 mod select_case;
 
