@@ -56,6 +56,9 @@ module library
   type(spot) :: home
   integer, protected :: width = 2
   integer(c_int), bind(c, name='Library_Flag') :: flag = 5
+  real, allocatable, target :: field(:, :)
+  real, pointer :: row(:) => null()
+  character(2), allocatable :: tag
   integer(1) :: first
   real(8) :: second(2)
   common /shared/ first, second
@@ -158,6 +161,26 @@ contains
     real, intent(in) :: b(sizes(1):), a(ubound(b, 1))
     character(len_trim(text) + max(count%n, 1)*width) :: padded(sizes(2), -size(a):0)
     padded = text
+  end function
+  pure integer function room(n)
+    integer, intent(in) :: n
+    room = n + size(field)
+  end function
+  function blanks(n)
+    integer, intent(in) :: n
+    character(room(n + 1) - size(row)) :: blanks
+    blanks = ''
+  end function
+  subroutine set_up(n)
+    integer, intent(in) :: n
+    if (allocated(field)) deallocate (field)
+    allocate (field(0:n, 2), source=1.0)
+    row => field(1, :)
+    tag = 'ab'
+  end subroutine
+  real function corner()
+    corner = -1
+    if (allocated(field)) corner = field(lbound(field, 1), 1) + row(2) + merge(100, 0, allocated(tag))
   end function
   function repeated(n)
     integer, intent(in) :: n

@@ -40,13 +40,9 @@ contains
     procedure(half), pointer :: picked
     picked => half
   end function
-  pure integer function needed(n)
-    integer, intent(in) :: n
-    needed = n
-  end function
   function sized(n)
     integer, intent(in) :: n
-    real :: sized(needed(n))
+    real :: sized(merge(1, 2, n > 0))
     sized = 0
   end function
 end module

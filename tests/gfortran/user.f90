@@ -6,6 +6,7 @@ program user
   implicit none
   call constants()
   call variables()
+  call holders()
   call generics()
   call results()
   call arguments()
@@ -34,6 +35,35 @@ contains
     if (total(copy) /= 6 .or. copy%last /= 6 .or. chosen(4) /= 8) error stop 14
     write (text, settings)
     if (index(text, 'WIDTH=2') == 0) error stop 15
+  end subroutine
+
+  subroutine holders()
+    real, allocatable :: mine(:, :)
+    integer :: i
+    if (allocated(field) .or. associated(row) .or. allocated(tag)) error stop 61
+    call set_up(2)
+    !$acc parallel loop
+    do i = 0, 2
+      field(i, :) = i + 2
+    end do
+    if (any(ubound(field) /= 2) .or. any(row /= 3) .or. tag /= 'ab' .or. corner() /= 105) error stop 62
+    if (len(blanks(1)) /= 6) error stop 63
+    field = reshape([7, 8, 9, 10], [2, 2])
+    row => field(2:1:-1, 2)
+    deallocate (tag)
+    if (corner() /= 16) error stop 64
+    call move_alloc(field, mine)
+    if (corner() /= -1) error stop 65
+    call renew(field)
+    row => field(:, 1)
+    if (corner() /= 8) error stop 66
+    call set_up(5)
+    if (size(field) /= 12) error stop 67
+  end subroutine
+
+  subroutine renew(a)
+    real, allocatable, intent(out) :: a(:, :)
+    allocate (a(-3:3, 1), source=4.0)
   end subroutine
 
   subroutine generics()

@@ -94,6 +94,7 @@ pub enum Bound {
     Element(Box<Bound>, Vec<Bound>),
     Component(Box<Bound>, String),
     Intrinsic(String, Vec<Bound>),
+    Call(Key, Vec<Bound>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,6 +108,11 @@ pub enum Storage {
         offset: u64,
     },
     Pointee(Key),
+    /// A pointer or allocatable of gfortran's, and the descriptor of accc's that mirrors it.
+    Mirrored {
+        link_name: String,
+        gfortran_name: String,
+    },
     /// In a common block that a library defines. The components of the type `layout` are its members.
     Common {
         link_name: String,

@@ -54,6 +54,8 @@ pub struct Variable {
     pub declare: Option<acc::Declare>,
     /// It has CUDA Fortran's `device` attribute.
     pub device: bool,
+    /// The link name of the pointer or allocatable of gfortran's that its descriptor mirrors.
+    pub mirrors: Option<String>,
 }
 
 impl Variable {
@@ -71,6 +73,7 @@ impl Variable {
             captured: false,
             declare: None,
             device: false,
+            mirrors: None,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The input is a module file, uncompressed. A build for fuzzing ignores its checksum.
+//! The input is a module file of accc's or of gfortran's, uncompressed. A build for fuzzing ignores its checksum.
 
 #![no_main]
 

@@ -29,9 +29,10 @@ fn with_sources(names: &[&str]) -> Folder {
     folder
 }
 
-/// `ACCC_SIGNATURE_SEEDS` asks for more programs than one.
+/// `ACCC_SIGNATURE_SEEDS` lists other seeds.
 fn random_signatures_are_called_both_ways() {
-    for seed in 0..std::env::var("ACCC_SIGNATURE_SEEDS").map_or(1, |it| it.parse().unwrap()) {
+    let seeds = std::env::var("ACCC_SIGNATURE_SEEDS").unwrap_or("0".into());
+    for seed in seeds.split_whitespace().map(|it| it.parse::<u64>().unwrap()) {
         let [library, program] = signatures::sources(seed, 40);
         let folder = Folder::with(&[("library.F90", &library), ("program.F90", &program)]);
         gfortran(&folder, "-c library.F90");

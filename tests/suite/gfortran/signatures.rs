@@ -109,11 +109,13 @@ impl Datum {
     /// Of this shape, which is empty for a scalar. The changed value is another.
     fn value(&self, shape: &str, is_changed: bool) -> String {
         let first = self.first + if is_changed { 31 } else { 0 };
-        let number = match shape {
-            "" => first.to_string(),
-            _ => format!("reshape({first} + [1, 2, 3, 4, 5, 6, 7, 8], [{shape}])"),
-        };
-        self.recipe.replace('#', &format!("({number})"))
+        match shape {
+            "" => self.recipe.replace('#', &format!("({first})")),
+            _ => format!(
+                "reshape({}, [{shape}])",
+                self.recipe.replace('#', &format!("({first} + [1, 2, 3, 4, 5, 6])"))
+            ),
+        }
     }
 
     fn check(&self, object: &str, shape: &str, is_changed: bool) -> String {
@@ -177,7 +179,8 @@ fn argument(random: &mut Rng, it: &Datum, parts: &mut Parts) {
             local = format!("{held}, {holder} :: {name}{deferred}");
             before = format!("allocate({spec} {name}{bounds})\n");
             changes = format!("deallocate({name})\nallocate({spec} {name}{moved})\n");
-            if !shape.is_empty() {
+            // gfortran's assignment resets the bounds of such strings.
+            if !shape.is_empty() && !is_deferred {
                 checks += &require(&format!("ubound({name}, 1) == {}", if shape == "3" { 1 } else { 4 }));
             }
             local.clone()

@@ -5,6 +5,7 @@ use crate::fortran::arrays::masked::copied_under;
 use crate::fortran::arrays::overlap::conflicts;
 use crate::fortran::calls::argument::{Arguments, is_runtime_routine, pass, pass_untyped};
 use crate::fortran::calls::c_convention::mark_convention;
+use crate::fortran::calls::gfortran::mirror::share_changes;
 use crate::fortran::calls::host::host_arguments;
 use crate::fortran::calls::ieee::{hidden_address, hides_callee};
 use crate::fortran::calls::procedure::procedure_symbol;
@@ -55,7 +56,7 @@ pub fn procedure_call<'a>(this: &mut Lowering<'a>, call: &'a Call) -> Lowered<Op
 fn invoke<'a>(this: &mut Lowering<'a>, call: &'a Call, for_result: Vec<Value>) -> Lowered<Vec<Value>> {
     let program = this.program;
     let interface = program.interface(call);
-    with_object_evaluated(this, call, |this| {
+    let results = with_object_evaluated(this, call, |this| {
         let mut arguments = Arguments { values: for_result, lengths: Vec::new() };
         if interface.implicit_interface {
             call.arguments
@@ -104,7 +105,9 @@ fn invoke<'a>(this: &mut Lowering<'a>, call: &'a Call, for_result: Vec<Value>) -
         }
         mark_convention(this, op, interface, &[], values.len());
         Ok(op.results())
-    })
+    })?;
+    share_changes(this, call.arguments.iter().flatten().copied())?;
+    Ok(results)
 }
 
 /// The first argument of a routine of the OpenACC API, if its descriptor counts elements as the program does.

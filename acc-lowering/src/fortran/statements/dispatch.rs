@@ -7,6 +7,7 @@ use crate::fortran::arrays::huge_pages::announce_sweeps;
 use crate::fortran::arrays::masked::where_construct;
 use crate::fortran::calls::argument::holding_entity;
 use crate::fortran::calls::call::call_statement;
+use crate::fortran::calls::gfortran::mirror::share_changes;
 use crate::fortran::intrinsics::subroutine::intrinsic_subroutine;
 use crate::fortran::io::statement::io_statement;
 use crate::fortran::statements::allocate::{allocate_statement, deallocate_statement, with_status};
@@ -21,7 +22,17 @@ impl<'a> Lowering<'a> {
     pub fn statement(&mut self, statement: &'a Stmt) -> Lowered<()> {
         self.locate(statement.span);
         announce_sweeps(self, statement)?;
-        self.scoped(|this| dispatch(this, statement))
+        self.scoped(|this| dispatch(this, statement))?;
+        let mut objects = Vec::new();
+        if let StmtKind::Assign { .. }
+        | StmtKind::PointerAssign { .. }
+        | StmtKind::Allocate(_)
+        | StmtKind::Deallocate { .. }
+        | StmtKind::Intrinsic(..) = statement.kind
+        {
+            statement.kind.for_each_expr(&mut |it| objects.push(it));
+        }
+        share_changes(self, objects)
     }
 }
 

@@ -183,6 +183,29 @@ pub fn zeroed_global(this: &Lowering, stem: &str, size: u64, for_each_thread: bo
     this.b.address_of(&name)
 }
 
+/// The address of zeroed bytes that every object which names them shares.
+pub fn merged_global(this: &Lowering, name: &str, size: u64) -> Value {
+    if this.module.symbol(name).is_none() {
+        define_bytes(
+            this,
+            name,
+            Layout { size, align: 8 },
+            Visibility::Common,
+            Some(&Image::default()),
+            this.span,
+        );
+    }
+    this.b.address_of(name)
+}
+
+/// The address of data that another compiler has laid out.
+pub fn declared_global(this: &Lowering, name: &str, size: u64) -> Value {
+    if this.module.symbol(name).is_none() {
+        define_bytes(this, name, Layout { size, align: 8 }, Visibility::External, None, this.span);
+    }
+    this.b.address_of(name)
+}
+
 fn define_block(this: &mut Lowering, block: &StorageBlock) -> Vec<InitialTarget> {
     let members = || block.members.iter().map(|&id| &this.program[id]);
     let mut image = Image::default();

@@ -1,5 +1,6 @@
 //! What variables are bound to, and the start of their lives.
 
+use crate::fortran::calls::gfortran::mirror::mirror_address;
 use crate::fortran::values::derived::{Finalize, destroy_later, initialize};
 use crate::fortran::values::descriptor::{
     empty_descriptor, held_by, or_empty_descriptor, set_described_size,
@@ -44,6 +45,9 @@ impl<'a> Lowering<'a> {
         }
         let variable = &self.program[id];
         let address = match variable.storage {
+            Storage::Static { ref link_name, .. } if let Some(theirs) = &variable.mirrors => {
+                mirror_address(self, variable, link_name, theirs)?
+            }
             Storage::Static { .. } | Storage::Constant { .. } | Storage::Block { .. } => {
                 global_address(self, id)
             }

@@ -1,7 +1,7 @@
 //! Bounds and lengths. gfortran has a function's caller work out those of its result.
 
 use super::items::Translator;
-use super::symbol::Expression;
+use super::symbol::{Expression, Number};
 use super::text::Node;
 use crate::interface::item::Bound;
 use crate::tree::BinaryOp;
@@ -57,7 +57,9 @@ impl<'t> Translator<'t> {
                 };
                 steps.list()?.iter().try_fold(base, |base, step| self.step(base, step))
             }
-            ("FUNCTION", [symbol, arguments, ..]) => self.intrinsic(symbol, arguments.list()?),
+            ("FUNCTION", [symbol, arguments, rest @ ..]) => {
+                self.call(symbol.number()?, arguments.list()?, rest)
+            }
             _ => None,
         }
     }
@@ -81,11 +83,18 @@ impl<'t> Translator<'t> {
         }
     }
 
-    fn intrinsic(&mut self, function: &Node, arguments: &'t [Node<'t>]) -> Option<Bound> {
-        let function = self.symbol(function.number()?)?;
+    /// `choice` says what gfortran has resolved the name to.
+    fn call(&mut self, named: Number, arguments: &'t [Node<'t>], choice: &[Node]) -> Option<Bound> {
+        let function = self.symbol(named)?;
         let values = arguments.iter().map(|argument| argument.list()?.get(1)).collect::<Option<Vec<_>>>()?;
-        let given = values.iter().rposition(|it| Expression::read(it).is_some())?;
-        let arguments = values[..=given].iter().map(|it| self.expression(it)).collect::<Option<Vec<_>>>()?;
+        let given = values.iter().rposition(|it| Expression::read(it).is_some()).map_or(0, |last| last + 1);
+        let arguments = values[..given].iter().map(|it| self.expression(it)).collect::<Option<Vec<_>>>()?;
+        if let [_, Node::Word("1"), specific, ..] = choice {
+            let specific = specific.number()?;
+            self.symbol(specific)
+                .filter(|it| it.is_procedure() && !it.module.is_empty() && !it.attributes.has("DUMMY"))?;
+            return Some(Bound::Call(self.item(specific)?, arguments));
+        }
         match function.name {
             _ if function.module != "(intrinsic)" && !function.attributes.has("INTRINSIC") => None,
             name if let Some((_, to)) =

@@ -172,11 +172,20 @@ impl<'t> Translator<'t> {
         }
         let entity = self.entity(&symbol)?;
         let why = match () {
-            _ if is_holder(&entity) => "allocatable or a pointer",
+            _ if is_holder(&entity) && self.commons.contains_key(&number) => "a pointer in a common block",
+            _ if matches!(entity.ty, Type::Character(_, Length::Deferred)) => {
+                "a module's string of deferred length"
+            }
             _ if symbol.attributes.has("THREADPRIVATE") => "threadprivate",
             _ if symbol.attributes.has("CRAY_POINTEE") => "a Cray pointee",
             _ if self.equivalenced.contains(&number) && !self.commons.contains_key(&number) => {
                 "in an equivalence"
+            }
+            _ if is_holder(&entity)
+                && has_fixed_length(&entity)
+                && matches!(entity.shape, None | Some(Shape::Deferred(_))) =>
+            {
+                return Some(entity);
             }
             _ if !has_fixed_size(&entity) => "of no fixed size",
             _ => return Some(entity),
@@ -188,7 +197,11 @@ impl<'t> Translator<'t> {
     pub fn variable(&mut self, number: Number) -> Option<Item> {
         let entity = self.fixed_entity(number)?;
         let Some(common) = self.commons.get(&number).cloned() else {
-            let storage = Storage::Static(link_name(&self.symbol(number)?, false));
+            let name = link_name(&self.symbol(number)?, false);
+            let storage = match is_holder(&entity) {
+                true => Storage::Mirrored { link_name: self.own_link_name('E'), gfortran_name: name },
+                false => Storage::Static(name),
+            };
             return Some(Item::Variable { entity, storage, declare: None });
         };
         let key = Key::new(self.draft().key.module(), &format!("/{}/", common.link_name));
@@ -296,7 +309,10 @@ pub fn extents(entity: &Entity) -> Option<Vec<i64>> {
     }
 }
 
+fn has_fixed_length(entity: &Entity) -> bool {
+    !matches!(entity.ty, Type::Character(_, Length::Assumed | Length::Deferred) | Type::Assumed)
+}
+
 pub fn has_fixed_size(entity: &Entity) -> bool {
-    let varies = matches!(entity.ty, Type::Character(_, Length::Assumed | Length::Deferred) | Type::Assumed);
-    !varies && extents(entity).is_some()
+    has_fixed_length(entity) && extents(entity).is_some()
 }

@@ -114,7 +114,8 @@ impl<'t> Translator<'t> {
                 return None;
             }
             self.open.push(Draft { key: key.clone(), needs: Vec::new(), refusal: None, dummies: None });
-            let (item, draft) = (item(self)?, self.open.pop()?);
+            let (item, draft) = (item(self), self.open.pop()?);
+            let item = item?;
             let record = Record::new(&item, draft.needs).with_refusal(draft.refusal);
             self.done.insert(key.clone(), (item.into(), record.into()));
         }

@@ -129,19 +129,19 @@ impl<'t> Translator<'t> {
         Some(entity)
     }
 
-    /// The result, if a dummy is a function whose length gfortran passes.
-    fn string_result<T>(&self, dummy: &Entity, look: impl FnOnce(&Entity) -> T) -> Option<T> {
-        let Type::Procedure(key) = &dummy.ty else { return None };
-        let Item::Procedure(interface) = &*self.made(key)? else { return None };
-        interface.result.as_ref().filter(|it| matches!(it.ty, Type::Character(..))).map(look)
+    /// gfortran passes the length of such a dummy.
+    fn is_string_function(&self, dummy: &Entity) -> bool {
+        let Type::Procedure(key) = &dummy.ty else { return false };
+        let item = self.made(key);
+        let Some(Item::Procedure(interface)) = item.as_deref() else { return false };
+        interface.result.as_ref().is_some_and(|it| matches!(it.ty, Type::Character(..)))
     }
 
     fn check_hidden_arguments(&mut self, procedure: &Procedure) {
         let mut follows_string = false;
         for dummy in &procedure.dummies {
             let has = |attribute| dummy.attributes.contains(&attribute);
-            let is_constant = |it: &Entity| matches!(it.ty, Type::Character(_, Length::Constant(_)));
-            let function = self.string_result(dummy, is_constant);
+
             let why = match dummy.ty {
                 Type::Character(..) | Type::Derived(_)
                     if has(Attribute::Value) && has(Attribute::Optional) =>
@@ -157,7 +157,7 @@ impl<'t> Translator<'t> {
                 {
                     "is an optional value after a string, which GCC 14 passes otherwise than GCC 13"
                 }
-                _ if function == Some(false) => "is a function whose length varies",
+
                 _ => "",
             };
             if !why.is_empty() {
@@ -177,7 +177,7 @@ impl<'t> Translator<'t> {
                     dummy.name
                 ));
             }
-            follows_string |= matches!(dummy.ty, Type::Character(..)) || function.is_some();
+            follows_string |= matches!(dummy.ty, Type::Character(..)) || self.is_string_function(dummy);
         }
     }
 
@@ -194,7 +194,7 @@ impl<'t> Translator<'t> {
                 || matches!(dummy.shape, Some(Shape::Assumed(_) | Shape::AssumedRank))
                 || has(Attribute::Value) && (has(Attribute::Optional) || is_compound && !is_c_pointer(dummy))
                 || matches!(&dummy.ty, Type::Procedure(key) if needs_adapter(key))
-                || self.string_result(dummy, |_| ()).is_some())
+                || self.is_string_function(dummy))
         };
         let is_returned_alike = |result: &Entity| {
             let is_compound = matches!(result.ty, Type::Complex(10 | 16) | Type::Derived(_));

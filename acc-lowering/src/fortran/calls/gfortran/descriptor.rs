@@ -30,11 +30,15 @@ fn type_code(ty: Type) -> i64 {
     }
 }
 
-/// Zeroed stack memory for a descriptor, or for the address that a scalar has in place of one.
+/// A scalar has an address in place of a descriptor.
+pub fn holder_bytes(rank: u8) -> u64 {
+    if rank == 0 { 8 } else { (DIMENSIONS + DIMENSION_BYTES * i64::from(rank.min(MAX_RANK))) as u64 }
+}
+
+/// Zeroed stack memory for one.
 pub fn empty(this: &Lowering, rank: u8) -> Value {
-    let bytes = DIMENSIONS + DIMENSION_BYTES * i64::from(rank.min(MAX_RANK));
-    let descriptor = this.stack_bytes(bytes as u64);
-    this.b.fill_bytes(descriptor, 0, this.b.i64(bytes));
+    let descriptor = this.stack_bytes(holder_bytes(rank));
+    this.b.fill_bytes(descriptor, 0, this.b.i64(holder_bytes(rank) as i64));
     descriptor
 }
 

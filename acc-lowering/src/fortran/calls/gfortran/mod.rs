@@ -5,5 +5,6 @@
 
 mod descriptor;
 mod inward;
+pub mod mirror;
 pub mod outward;
 mod signature;

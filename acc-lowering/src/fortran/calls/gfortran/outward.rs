@@ -127,9 +127,10 @@ fn pass(
             if program[id].needs_adapter() {
                 passed.values = vec![closure_for_gfortran(this, &program[id], first)?];
             }
-            passed.length = program[id].result.and_then(|result| match program[result].ty {
-                Type::Character(_, Length::Constant(length)) => Some(this.b.i64(length as i64)),
-                _ => None,
+            // Where the length varies, gfortran's code finds it as for any call.
+            passed.length = program[id].result.and_then(|result| {
+                let result = &program[result];
+                hidden_length(this, result, &this.place_at(result.ty, first))
             });
         }
         (Form::Address, _) => {}
@@ -139,7 +140,8 @@ fn pass(
             } else if dummy.optional {
                 let is_present = this.b.is_not_zero(first);
                 passed.presence = Some(this.b.convert(is_present, IrType::i8()));
-                Datum::Place(this.place_at(ty, this.b.select(is_present, first, descriptor::empty(this, 0))))
+                let zero = this.spill(this.b.zero(stored_type(ty)));
+                Datum::Place(this.place_at(ty, this.b.select(is_present, first, zero)))
             } else {
                 Datum::Place(this.place_at(ty, first))
             };

@@ -8,6 +8,7 @@ use super::library::damaged;
 use crate::interface::item::{self, Amendment, Attribute, Item, Key};
 use crate::interface::value;
 use crate::sema::calls::actual::Actual;
+use crate::sema::calls::{Candidate, checked_call, function_result};
 use crate::sema::checked::{Checked, Reported};
 use crate::sema::context::Context;
 use crate::sema::context::procedures::{Definition, blank_procedure};
@@ -130,8 +131,13 @@ impl<'c, 'a> Reader<'c, 'a> {
         storage: &item::Storage,
         declare: Option<Action>,
     ) -> Checked<VarId> {
+        let mirrors = if let item::Storage::Mirrored { gfortran_name, .. } = storage {
+            Some(gfortran_name.clone())
+        } else {
+            None
+        };
         let storage = match *storage {
-            item::Storage::Static(ref name) => {
+            item::Storage::Static(ref name) | item::Storage::Mirrored { link_name: ref name, .. } => {
                 Storage::Static { link_name: name.clone(), linkage: Linkage::Import }
             }
             item::Storage::Pointee(ref address) => Storage::Pointee(self.variable_at(address)?),
@@ -158,7 +164,7 @@ impl<'c, 'a> Reader<'c, 'a> {
         // Its type may have a pointer that starts at this very variable.
         let id = self.placeholder(&stored.name, storage.clone());
         self.cx.scopes.publish(symbol, Meaning::Variable(id));
-        self.cx.tree[id] = self.with_attributes(stored, storage)?;
+        self.cx.tree[id] = Variable { mirrors, ..self.with_attributes(stored, storage)? };
         if let Storage::Block { block, .. } = self.cx.tree[id].storage {
             self.cx.tree[block].members.push(id);
         }
@@ -240,6 +246,12 @@ impl<'c, 'a> Reader<'c, 'a> {
             item::Bound::Intrinsic(name, arguments) => {
                 let arguments = Actual::positional(&self.all(arguments, Self::bound)?);
                 return intrinsic_function(self.cx, name, &arguments, Span::default());
+            }
+            item::Bound::Call(key, arguments) => {
+                let function = Candidate { callee: Callee::Direct(self.procedure_at(key)?), object: None };
+                let arguments = Actual::positional(&self.all(arguments, Self::bound)?);
+                let call = checked_call(self.cx, function, &arguments, Span::default())?;
+                return function_result(&mut self.cx.tree, call, Span::default());
             }
             item::Bound::Element(array, indices) => {
                 let (array, indices) = (self.bound(array)?, self.all(indices, Self::bound)?);
