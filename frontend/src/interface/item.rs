@@ -70,6 +70,10 @@ pub enum Attribute {
     OnceDeferred,
     /// A component that only keeps the room for a pointer of gfortran's.
     Opaque,
+    /// What an actual argument may differ in.
+    AnyType,
+    AnyKind,
+    AnyRank,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -59,6 +59,7 @@ pub(super) fn join(
     form: Form,
     options: &Options,
     errors: &mut Vec<Diagnostic>,
+    hints: &mut Vec<(usize, Text)>,
 ) -> Vec<Line> {
     let mut joiner = Joiner {
         form,
@@ -70,6 +71,8 @@ pub(super) fn join(
         errors,
     };
     for line in lines {
+        let statements = joiner.finished.len() + usize::from(joiner.current.is_some());
+        hints.extend(super::hints::after_sentinel(&line, form).map(|text| (statements, text)));
         let (from, is_directive) = match classify(&line, form) {
             Start::Directive(end) if options.openacc => (end, true),
             Start::Code => (0, false),

@@ -3,6 +3,7 @@
 mod condition;
 mod encoding;
 mod escapes;
+mod hints;
 mod hollerith;
 mod lines;
 mod macros;
@@ -136,9 +137,16 @@ pub fn preprocess(name: &str, text: &str, options: &Options) -> Preprocessed {
     preprocessor::run(name, text, options)
 }
 
-/// One statement or directive a line, without comments and continuation marks.
-pub(crate) fn statements(file: &mut Preprocessed, form: Form, options: &Options) -> Vec<Line> {
-    let mut lines = lines::join(std::mem::take(&mut file.lines), form, options, &mut file.diagnostics);
+/// One statement or directive a line, without comments and continuation marks; and each comment that is meant for some
+/// compiler, with how many of those lines come before it.
+pub(crate) fn statements(
+    file: &mut Preprocessed,
+    form: Form,
+    options: &Options,
+) -> (Vec<Line>, Vec<(usize, Text)>) {
+    let mut hints = Vec::new();
+    let mut lines =
+        lines::join(std::mem::take(&mut file.lines), form, options, &mut file.diagnostics, &mut hints);
     lines.iter_mut().filter(|_| options.escapes).for_each(|line| line.text = escapes::replaced(&line.text));
-    lines
+    (lines, hints)
 }

@@ -54,10 +54,11 @@ fn parse(name: &str, text: &str, options: &Options, announce: fn(&SourceMap)) ->
     let mut preprocessed = source::preprocess(name, text, options);
     // After a failed include or conditional, the errors in what remains would mislead.
     let complete = !preprocessed.diagnostics.iter().any(Diagnostic::is_error);
-    let lines = if complete { source::statements(&mut preprocessed, form, options) } else { Vec::new() };
+    let (lines, hints) =
+        if complete { source::statements(&mut preprocessed, form, options) } else { Default::default() };
     let source::Preprocessed { sources, mut diagnostics, .. } = preprocessed;
     announce(&sources);
-    let (file, names_are_intact) = nest::file(lines, form, &mut diagnostics);
+    let (file, names_are_intact) = nest::file(lines, hints, form, &mut diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     Parsed { file, sources, diagnostics, names_are_intact }
 }

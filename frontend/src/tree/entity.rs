@@ -49,6 +49,7 @@ pub struct Variable {
     pub value: bool,
     pub target: bool,
     pub volatile: bool,
+    pub ignored: Ignored,
     /// An internal procedure of its owner refers to it.
     pub captured: bool,
     pub declare: Option<acc::Declare>,
@@ -56,6 +57,14 @@ pub struct Variable {
     pub device: bool,
     /// The link name of the pointer or allocatable of gfortran's that its descriptor mirrors.
     pub mirrors: Option<String>,
+}
+
+/// What a dummy that is passed by address lets an actual argument differ in.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ignored {
+    pub ty: bool,
+    pub kind: bool,
+    pub rank: bool,
 }
 
 impl Variable {
@@ -70,6 +79,7 @@ impl Variable {
             value: false,
             target: false,
             volatile: false,
+            ignored: Ignored::default(),
             captured: false,
             declare: None,
             device: false,

@@ -89,7 +89,7 @@ pub fn pass(
         }
         (Passing::Address, Some(actual)) => {
             let place = actual_place(this, dummy, actual)?;
-            let place = viewed_as(this, place, dummy.ty)?;
+            let place = if dummy.ignored.ty { place } else { viewed_as(this, place, dummy.ty)? };
             warn_of_copy(this, actual, &place)?;
             let place = made_contiguous(this, place, is_written(this, dummy, actual))?;
             arguments.values.push(place.address);

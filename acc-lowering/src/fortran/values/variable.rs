@@ -74,7 +74,9 @@ impl<'a> Lowering<'a> {
         };
         if variable.volatile {
             place.access = Access::Volatile;
-        } else if matches!(variable.storage, Storage::Block { .. } | Storage::Pointee(_)) {
+        } else if matches!(variable.storage, Storage::Block { .. } | Storage::Pointee(_))
+            || variable.ignored.ty
+        {
             place.access = Access::Shared;
         }
         Ok(place)

@@ -40,7 +40,10 @@ pub fn match_arguments(
             Some(actual) if converts(procedure, dummy, program.ty(actual)) && program.rank(actual) == 0 => {
                 continue;
             }
-            Some(actual) if !program.type_fits(dummy.ty, program.ty(actual), exact) => {
+            Some(actual)
+                if !program.type_fits(dummy.ty, program.ty(actual), exact)
+                    && !is_ignored(dummy, program.ty(actual)) =>
+            {
                 match (dummy.ty, program.ty(actual)) {
                     (Type::Procedure(_), Type::Procedure(_)) => {
                         "is a procedure with another result than this one".into()
@@ -90,6 +93,12 @@ fn may_be_procedure(program: &Program, dummy: &Variable, actual: ExprId) -> bool
     plain && !analysed && matches!(program.ty(actual), Type::Procedure(_))
 }
 
+fn is_ignored(dummy: &Variable, found: Type) -> bool {
+    let differs_in_kind =
+        found.kind().is_some() && std::mem::discriminant(&found) == std::mem::discriminant(&dummy.ty);
+    dummy.ignored.ty && !matches!(found, Type::Procedure(_)) || dummy.ignored.kind && differs_in_kind
+}
+
 fn rank_fits(program: &Program, dummy: &Variable, actual: ExprId, exact: bool) -> bool {
     let rank = program.rank(actual);
     let by_sequence = matches!(dummy.shape, Shape::Explicit(_) | Shape::AssumedSize { .. });
@@ -102,6 +111,7 @@ fn rank_fits(program: &Program, dummy: &Variable, actual: ExprId, exact: bool) -
     rank == dummy.rank()
         || dummy.rank() == ASSUMED_RANK
         || any_buffer
+        || dummy.ignored.rank && rank != ASSUMED_RANK
         || (by_sequence && !exact && (rank > 0 || is_element() || matches!(dummy.ty, Type::Character(..))))
 }
 

@@ -17,7 +17,9 @@ use crate::sema::intrinsics::names::is_intrinsic;
 use crate::sema::procedures::implicit_procedure;
 use crate::syntax::ast::{self, AttributeKind, UpperBound};
 use crate::tree::acc::{Action, Declare};
-use crate::tree::{Bounds, Entity, Intent, Length, Linkage, ProcId, Shape, Storage, Type, Value, VarId};
+use crate::tree::{
+    Bounds, Entity, Ignored, Intent, Length, Linkage, ProcId, Shape, Storage, Type, Value, VarId,
+};
 
 const MAX_RANK: usize = 15;
 
@@ -34,6 +36,18 @@ pub fn declared_entity<'a>(
         None => declared_type(cx, name, declared)?,
     };
     let shape = resolve_shape(cx, declared.shape, allocatable || pointer)?;
+    let is_plain =
+        !allocatable && !pointer && !declared.has(AttributeKind::Value) && is_passed_by_address(ty, &shape);
+    // gfortran passes no length for such a string.
+    if is_plain && declared.has(AttributeKind::NoArgCheck) && matches!(ty, Type::Character(..)) {
+        let last_lower = cx.tree.integer_constant(1, name.span);
+        return Ok(Entity::new(
+            &name.text,
+            name.span,
+            Type::Assumed,
+            Shape::AssumedSize { leading: Vec::new(), last_lower },
+        ));
+    }
     let contiguous = declared.has(AttributeKind::Contiguous);
     let entity = Entity { allocatable, pointer, contiguous, ..Entity::new(&name.text, name.span, ty, shape) };
     let (indirect, dummy) = (allocatable || pointer, declared.role == Role::Dummy);
@@ -73,6 +87,12 @@ pub fn declared_entity<'a>(
         _ => return check_size(&mut cx.tree, &entity).map(|()| entity),
     };
     cx.tree.fail(Code::Declaration, name.span, format!("`{}` {fault}", name.text))
+}
+
+fn is_passed_by_address(ty: Type, shape: &Shape) -> bool {
+    !ty.is_polymorphic()
+        && !matches!(ty, Type::Procedure(_))
+        && matches!(shape, Shape::Scalar | Shape::Explicit(_) | Shape::AssumedSize { .. })
 }
 
 fn check_size(tree: &mut Builder, entity: &Entity) -> Checked<()> {
@@ -128,6 +148,9 @@ pub fn declare_variable<'a>(
     let imported = matches!(storage, Storage::Static { linkage: Linkage::Import, .. });
     let id = cx.add_variable(entity.clone(), storage);
     cx.scopes.publish(symbol, Meaning::Variable(id));
+    let is_plain = !entity.is_descriptor()
+        && !declared.has(AttributeKind::Value)
+        && is_passed_by_address(entity.ty, &entity.shape);
     for attribute in &declared.attributes {
         let variable = &mut cx.tree[id];
         match attribute.kind {
@@ -143,6 +166,16 @@ pub fn declare_variable<'a>(
             AttributeKind::Intent(ast::Intent::InOut) => variable.intent = Some(Intent::InOut),
             AttributeKind::Device => {
                 (variable.device, variable.declare) = (true, Some(Declare { action: Action::DevicePtr }))
+            }
+            AttributeKind::NoArgCheck if is_plain => {
+                variable.ignored = Ignored { ty: true, kind: true, rank: true }
+            }
+            AttributeKind::IgnoreTkr(ref letters) if is_plain => {
+                // A string has a hidden length.
+                let (ignored, is_string) = (&mut variable.ignored, matches!(entity.ty, Type::Character(..)));
+                ignored.ty |= letters.contains('t') && !is_string;
+                ignored.kind |= letters.contains('k') && !is_string;
+                ignored.rank |= letters.contains('r');
             }
             AttributeKind::Optional => variable.optional = true,
             AttributeKind::Value => variable.value = true,

@@ -196,8 +196,11 @@ pub enum AttributeKind {
     Dimension(Shape),
     Extends(Name),
     External,
+    /// With the letters of what calls are not checked for: `t`, `k` and `r`.
+    IgnoreTkr(String),
     Intent(Intent),
     Intrinsic,
+    NoArgCheck,
     NonOverridable,
     NoPass,
     Optional,

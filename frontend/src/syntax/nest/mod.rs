@@ -2,6 +2,7 @@
 
 mod block;
 mod entry;
+mod hints;
 mod specification;
 mod unit;
 
@@ -11,14 +12,20 @@ use super::grammar::Grammar;
 use super::scan::{self, Construct, Declares, Form, Opens, Scanned};
 use super::{Result, directive};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{self, Line, Span};
+use crate::source::{self, Line, Span, Text};
 
 const MAX_BLOCK_DEPTH: usize = 200;
 
 /// The tree, and whether every error lies in a statement that declares nothing.
-pub(super) fn file(lines: Vec<Line>, form: source::Form, errors: &mut Vec<Diagnostic>) -> (File, bool) {
+pub(super) fn file(
+    lines: Vec<Line>,
+    hints: Vec<(usize, Text)>,
+    form: source::Form,
+    errors: &mut Vec<Diagnostic>,
+) -> (File, bool) {
     let mut nester = Nester {
         grammar: Grammar::new(),
+        hints: hints::Hints::new(hints),
         lines: lines.into_iter(),
         fixed_form: form == source::Form::Fixed,
         next: None,
@@ -89,6 +96,7 @@ impl Open {
 
 struct Nester<'a> {
     grammar: Grammar,
+    hints: hints::Hints,
     lines: std::vec::IntoIter<Line>,
     fixed_form: bool,
     next: Option<Scanned>,
@@ -140,6 +148,7 @@ impl Nester<'_> {
 
     fn take(&mut self) -> Option<Scanned> {
         let scanned = self.next.take()?;
+        self.hints.pass_line();
         self.scan_next();
         self.last_label = scanned.label;
         self.errors.extend(scanned.fault.clone());

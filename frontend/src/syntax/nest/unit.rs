@@ -103,7 +103,9 @@ impl Nester<'_> {
             })
         });
         self.enter(Open::Fortran(construct), opener.span);
+        let start = self.hints.position();
         let (mut declarations, mut body) = self.scope();
+        declarations.extend(kind.iter().flat_map(|kind| self.hints.take_since(start, kind)));
         let entries = std::mem::take(&mut self.entries);
         let has_body = !matches!(construct, Construct::Module | Construct::Submodule | Construct::BlockData);
         if let Some(first) = body.first().filter(|_| !has_body) {

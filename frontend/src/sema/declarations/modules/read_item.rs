@@ -190,6 +190,11 @@ impl<'c, 'a> Reader<'c, 'a> {
             value: has(Attribute::Value),
             target: has(Attribute::Target),
             volatile: has(Attribute::Volatile),
+            ignored: Ignored {
+                ty: has(Attribute::AnyType),
+                kind: has(Attribute::AnyKind),
+                rank: has(Attribute::AnyRank),
+            },
             ..Variable::new(self.entity(stored)?, storage, self.owner)
         })
     }

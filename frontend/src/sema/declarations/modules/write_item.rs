@@ -154,6 +154,9 @@ impl Writer<'_, '_> {
                 (variable.value, Attribute::Value),
                 (variable.target, Attribute::Target),
                 (variable.volatile, Attribute::Volatile),
+                (variable.ignored.ty, Attribute::AnyType),
+                (variable.ignored.kind, Attribute::AnyKind),
+                (variable.ignored.rank, Attribute::AnyRank),
             ],
         )
     }
