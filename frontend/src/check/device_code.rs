@@ -55,6 +55,17 @@ pub(crate) fn check(program: &Program, block: &[Stmt]) -> Vec<Diagnostic> {
         {
             errors
                 .push(Diagnostic::unsupported(span, "a call to a `gang` routine that is chosen at run time"));
+        } else if matches!(call.callee, Callee::Direct(_))
+            && callee.gfortran_name.is_some()
+            && !callee.is_bound_to_another()
+        {
+            let message = format!(
+                "`{}` is called on the device, but comes from a module that gfortran compiled",
+                callee.name
+            );
+            errors.push(
+                Diagnostic::error(Code::DeviceCode, span, message).with_help("compile that module with accc"),
+            );
         } else if !has_code {
             let message =
                 format!("`{}` is called on the device, but has no `routine` directive", callee.name);
