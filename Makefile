@@ -1,6 +1,6 @@
 # `make build`, `make run` and `make test` first install what is missing, on Debian 12 with Rust.
 
-BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libgfortran-12-dev libmlir-22-dev libpolly-22-dev libzstd-dev lld-22 \
+BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libgfortran-12-dev libmlir-22-dev libomp-22-dev libpolly-22-dev libzstd-dev lld-22 \
 	llvm-22-dev python3-pip rocm-device-libs zlib1g-dev
 TEST_PACKAGES := clang-22 cmake dpkg-dev gfortran libfftw3-double3 libfftw3-single3 libopenmpi-dev mlir-22-tools neovim openmpi-bin
 # For the tests of build systems.

@@ -65,6 +65,7 @@ pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) ->
 pub fn libraries(options: &[OsString]) -> Result<Vec<OsString>> {
     let (own, io) = if is_static(options) { STATIC } else { SHARED };
     let mut words = runtime::libraries(&runtime::folder()?, own, io)?;
+    words.extend(has(options, &["-lomp"]).then(|| "-lomp".into()));
     words.extend(has(options, &["-shared"]).then(|| STAYS_LOADED.into()));
     Ok(words)
 }
@@ -172,6 +173,14 @@ fn run_linker(operands: &[OsString], (own, io): Choice, linked: &Path, verbose: 
     }
     if printed.contains("unable to find library -l:libgfortran.") {
         return Err(Failure::new(tools::NO_IO_LIBRARY));
+    }
+    if printed.contains("unable to find library -lomp") {
+        return Err(Failure::new(
+            "OpenMP needs libomp.so: run `apt-get install libomp-22-dev`, and link without `-static`",
+        ));
+    }
+    if printed.contains("undefined symbol: GOMP_") {
+        return Err(Failure::new("some objects use OpenMP: link with `-fopenmp` too"));
     }
     if printed.contains("R_X86_64_PC32 out of range") || printed.contains("GOTPCRELX out of range") {
         return Err(Failure::new("static data takes over 2 GB: compile every file with `-mcmodel=medium`"));

@@ -2,6 +2,7 @@
 
 mod acc;
 mod fortran;
+mod omp;
 mod options;
 
 use accc_frontend::diagnostic::Diagnostic;

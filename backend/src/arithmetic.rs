@@ -18,6 +18,8 @@ pub(crate) fn relax(module: &Module, options: &Options) {
         if options.fast_math {
             flags.extend(FAST_IN_ORDER);
             flags.extend((!keeps_its_order(op)).then_some("reassoc"));
+        } else if op.has(mark::REDUCED) {
+            flags.extend(["reassoc", "nsz"]);
         }
         flags.extend((fuses && (is_sum(op) || is_term(op))).then_some("contract"));
         if !flags.is_empty() {

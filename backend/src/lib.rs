@@ -15,6 +15,7 @@ mod remark;
 mod rewrite;
 mod sanitize;
 mod target;
+mod threads;
 pub mod toolkit;
 mod wide_constants;
 

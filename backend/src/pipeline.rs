@@ -75,6 +75,7 @@ const FOR_GPUS: &[(&str, DevicePass)] = &[
 
 /// Leaves no directive: only calls to the runtime, kernels, and the nests of device routines.
 pub(crate) fn make_kernels(module: &Module, options: &Options, has_device_code: bool) -> Result<(), Error> {
+    crate::threads::lower(module, options)?;
     let has_directives = |function: &Op| function.walk().into_iter().any(is_of_acc_dialect);
     let functions = symbols::functions(module).into_iter().filter(has_directives).collect();
     let mut unit =

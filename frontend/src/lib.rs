@@ -5,6 +5,7 @@ pub mod analysis;
 mod check;
 pub mod diagnostic;
 mod interface;
+mod omp;
 pub mod sema;
 pub mod source;
 pub mod syntax;

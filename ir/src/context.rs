@@ -6,7 +6,7 @@ use mlir_sys::{MlirContext, MlirStringRef};
 use std::ffi::c_void;
 
 /// Creating an operation of a dialect that is not loaded can crash.
-const HOST_DIALECTS: [&str; 7] = ["acc", "arith", "cf", "llvm", "math", "memref", "scf"];
+const HOST_DIALECTS: [&str; 8] = ["acc", "arith", "cf", "llvm", "math", "memref", "omp", "scf"];
 
 thread_local! {
     static CONTEXT: &'static Context = Box::leak(Box::new(create()));

@@ -23,6 +23,7 @@ mod libgfortran;
 mod libraries;
 mod log;
 mod managed;
+mod openmp;
 mod profile;
 mod program;
 mod readable;

@@ -1,7 +1,7 @@
 //! Which devices there are, and which one each thread uses.
 
 use std::cell::Cell;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use accc_abi::{DEFAULT_QUEUE, ImageKind, SYNC, device_type, targets};
 
@@ -9,7 +9,7 @@ use crate::accelerator::{Accelerator, Queue};
 use crate::error::{Error, Result, error, warn};
 use crate::gpu::{self, Vendor};
 use crate::settings::{Wanted, settings};
-use crate::{emu, program};
+use crate::{emu, lock, openmp, program};
 
 /// `acc_async_default`: the default queue that a thread starts with.
 const INITIAL_QUEUE: i64 = -3;
@@ -188,6 +188,9 @@ impl Choice {
             thread.numbers[self.kind as usize].set(Some(self.number));
             thread.device.set(Some(self));
         });
+        if openmp::has_threads() && !openmp::in_parallel() {
+            *lock(&OUTSIDE_TEAMS) = Some(self);
+        }
     }
 }
 
@@ -250,8 +253,14 @@ struct Thread {
     default_queue: Cell<i64>,
 }
 
-thread_local! {
-    static THREAD: Thread = const {
+/// The last choice made outside OpenMP's teams. Their threads follow it until they make their own.
+static OUTSIDE_TEAMS: Mutex<Option<Choice>> = Mutex::new(None);
+
+fn inherited() -> Option<Choice> {
+    openmp::in_parallel().then(|| *lock(&OUTSIDE_TEAMS)).flatten()
+}
+
+thread_local! { static THREAD: Thread = const {
         Thread { device: Cell::new(None), numbers: [const { Cell::new(None) }; 5], default_queue: Cell::new(0) }
     };
 }
@@ -260,8 +269,11 @@ thread_local! {
 pub(crate) fn current() -> Choice {
     #[cold]
     fn first_use() -> Choice {
-        let choice = initial().map_or_else(choose, Ok).unwrap_or_else(|error| error.exit());
-        choice.select();
+        let choice =
+            inherited().or_else(initial).map_or_else(choose, Ok).unwrap_or_else(|error| error.exit());
+        if !openmp::in_parallel() {
+            choice.select();
+        }
         choice
     }
     THREAD.with(|thread| thread.device.get()).unwrap_or_else(first_use)
@@ -269,7 +281,7 @@ pub(crate) fn current() -> Choice {
 
 /// For inquiries, which do not end a program that has no device.
 pub(crate) fn current_kind() -> Option<Kind> {
-    THREAD.with(|thread| thread.device.get()).or_else(initial).map(|choice| choice.kind)
+    THREAD.with(|thread| thread.device.get()).or_else(inherited).or_else(initial).map(|choice| choice.kind)
 }
 
 /// The device for memory that must serve whichever the program uses later.
@@ -280,6 +292,14 @@ pub(crate) fn likely_accelerator() -> Option<&'static Accelerator> {
 /// For the threads that run gangs.
 pub(crate) fn become_helper() {
     Choice { kind: Kind::Multicore, ..Choice::HOST }.select();
+}
+
+/// For a thread of OpenMP's, while it runs gangs.
+pub(crate) fn as_helper(gangs: impl FnOnce()) {
+    let own =
+        THREAD.with(|thread| thread.device.replace(Some(Choice { kind: Kind::Multicore, ..Choice::HOST })));
+    gangs();
+    THREAD.with(|thread| thread.device.set(own));
 }
 
 pub(crate) fn default_queue() -> i64 {

@@ -23,13 +23,16 @@ const FOR_THE_LINKER: &str = "-shared -static -static-pie -rdynamic -pie -no-pie
     -nostartfiles -fuse-ld=* --sysroot=* -Wl,*";
 
 const FOR_C_TOO: &str = "-std=c* -std=gnu8* -std=gnu9* -std=gnu1* -std=gnu2* -std=gnu++* -w -pthread -march=* -mavx* \
-    -mfma -fwrapv -ffast-math -ffp-contract=* -fno-strict-aliasing -fcommon -fvisibility=*";
+    -mfma -fwrapv -ffast-math -ffp-contract=* -fno-strict-aliasing -fcommon -fvisibility=* -fopenmp";
 
 impl Reader {
     pub(super) fn flag(&mut self, word: &OsStr) -> Result<()> {
         let flag = word.to_string_lossy();
         if is_among(&flag, FOR_C_TOO) {
             self.settings.c_flags.push(word.to_owned());
+        }
+        if self.openmp_flag(&flag)? {
+            return Ok(());
         }
         if is_among(&flag, FOR_THE_LINKER) {
             self.settings.inputs.push(Input::LinkerOption(word.to_owned()));
@@ -74,12 +77,7 @@ impl Reader {
             self.settings.notices.push(format!("`{flag}` has no effect: accc does not add that to programs"));
             return Ok(());
         }
-        Err(usage(match flag.as_ref() {
-            _ if is_among(&flag, "-fopenmp -mp -mp=* -qopenmp") => {
-                format!("`{flag}` is not supported: accc reads OpenMP directives as comments")
-            }
-            _ => format!("`{flag}` is not supported; `accc --help` lists the main options"),
-        }))
+        Err(usage(format!("`{flag}` is not supported; `accc --help` lists the main options")))
     }
 
     fn flag_with_operand(&mut self, name: &str, operand: OsString) -> Result<()> {

@@ -9,12 +9,12 @@ const WITHOUT_EFFECT: &str = "\
     -mieee-fp -malign-* -mvzeroupper -mno-vzeroupper -mveclibabi=* -mrecip* -momit-leaf-frame-pointer \
     -mno-omit-leaf-frame-pointer -mtls-dialect=* -mshstk -mlarge-data-threshold=* -mno-gather -mno-scatter \
     -fno-f2c -funderscoring -fno-second-underscore -fno-leading-underscore -falign-commons -fno-pack-derived \
-    -fno-short-enums -fno-module-private -fno-dec* -fno-openmp -fno-trapping-math \
+    -fno-short-enums -fno-module-private -fno-dec* -fno-trapping-math \
     -fno-rounding-math -fno-signaling-nans -fno-trapv -fno-sanitize* -fcoarray=none -fcoarray=single \
     -static-libgfortran -static-libquadmath -shared-libgcc \
-    -nomp -traceback -notraceback -silent -noswitcherror -nollvm -Kpic -KPIC -pc=64 -nvmalloc -nonvmalloc \
+    -traceback -notraceback -silent -noswitcherror -nollvm -Kpic -KPIC -pc=64 -nvmalloc -nonvmalloc \
     --diag_* --display_error_number -static-nvidia -Bstatic_pgi -fortranlibs -pgf90libs -acclibs \
-    -Mcray=pointer -Munixlogical -Mnoopenmp -Mnoupcase -Mnor8intrinsics -Mnodefaultunit -Mnoonetrip \
+    -Mcray=pointer -Munixlogical -Mnoupcase -Mnor8intrinsics -Mnodefaultunit -Mnoonetrip \
     -Mnosecond_underscore -Mnomain -Mnostdinc -Mnorpath -Mdalign";
 
 /// The same of `-fNAME` and `-fno-NAME`.
@@ -43,7 +43,7 @@ const GCC_TUNING: &str = "\
     associative-math reciprocal-math unsafe-math-optimizations finite-math-only fp-int-builtin-inexact \
     frontend-* external-blas blas-matmul-limit=* max-array-constructor=* max-identifier-length=* backtrace \
     fpe-summary=* free-line-length-* tail-call-workaround* test-forall-temp openacc-dim=* openacc-kernels=* \
-    openmp-simd offload-abi=lp64 pre-include=* allow-argument-mismatch allow-invalid-boz allow-leading-underscore \
+    offload-abi=lp64 pre-include=* allow-argument-mismatch allow-invalid-boz allow-leading-underscore \
     cray-pointer dollar-ok dec-structure dec-static dec-include dec-math dec-intrinsic-ints dec-char-conversions";
 
 /// The same of `-MNAME` and `-MnoNAME`.

@@ -5,6 +5,7 @@ mod checks;
 mod cuda;
 mod flags;
 mod ignored;
+mod openmp;
 mod processors;
 mod targets;
 
@@ -272,7 +273,7 @@ impl Reader {
 
     fn new(words: Vec<OsString>, goal: Goal) -> Reader {
         let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        let builtin_includes = vec![("openacc_lib.h", sema::OPENACC_LIB)];
+        let builtin_includes = vec![("openacc_lib.h", sema::OPENACC_LIB), ("omp_lib.h", sema::OMP_LIB)];
         let settings = Settings {
             goal,
             inputs: Vec::new(),
@@ -312,6 +313,7 @@ impl Reader {
     }
 
     fn settle_language(&mut self) {
+        self.settle_openmp();
         let language = &mut self.settings.language;
         language.standard = self.standard.filter(|_| !self.has_all_intrinsics);
         language.largest_automatic = match self.saves_locals {
@@ -360,14 +362,15 @@ impl Reader {
         settings.notices.extend(self.targets.outdated.iter().map(outdated));
         settings.backend.unfused |= self.targets.unfused;
         settings.dependencies = self.lists_dependencies.then_some(self.dependencies);
-        settings.backend.sanitize &= settings.source.openacc;
+        let has_regions = settings.source.openacc || settings.source.openmp == source::OpenMp::On;
+        settings.backend.sanitize &= has_regions;
         if self.targets.settle_sharing(settings.language.stdpar) != Sharing::Separate {
             // Each launch then takes along the module variables that it needs.
             settings.silenced.push(Code::MissingDeclare);
         }
         if settings.backend.sanitize {
             settings.backend.targets = self.targets.with_emu_for_gpus();
-        } else if settings.source.openacc {
+        } else if has_regions {
             settings.backend.targets = self.targets.resolve(crate::machine::gpus)?;
         }
         Ok(settings)

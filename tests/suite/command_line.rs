@@ -145,7 +145,7 @@ fn a_wrong_command_line_has_status_2() {
     for (line, message) in [
         ("accc", "no input files"),
         ("accc hello.f90 -o", "`-o` needs a value"),
-        ("accc hello.f90 -fopenmp", "`-fopenmp` is not supported"),
+        ("accc hello.f90 -mp=fpga", "`-mp=` takes gpu or multicore"),
         ("accc hello.f90 -fconvert=vax", "`-fconvert=` takes big-endian"),
         ("accc hello.f90 -acc=fpga", "`fpga` is not a device"),
         ("accc hello.f90 -march=i386", "`i386` is not a processor"),

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `samples/` | prints `ok` last on every device, and its GPU code assembles; the sanitizer reports nothing |
 //! | `tests/openacc/` | is tested as a sample is, but may read stale data to see what a clause has done |
+//! | `tests/openmp/` | is tested as those of `tests/openacc/` are |
 //! | `tests/card/` | is tested as a sample is, but not through the acc IR or the sanitizer |
 //! | `tests/regions/` | prints `ok` last on every device, with its files compiled one by one |
 //! | `tests/cases/` | prints `ok` last on every device, at `-O3` |

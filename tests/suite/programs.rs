@@ -63,6 +63,7 @@ pub fn trials() -> Vec<Trial> {
     for (group, folder, tests) in [
         ("samples", "samples", samples),
         ("openacc", "tests/openacc", samples),
+        ("openmp", "tests/openmp", samples),
         ("card", "tests/card", &samples[..4]),
         ("regions", "tests/regions", regions),
         ("cases", "tests/cases", cases),

@@ -151,8 +151,13 @@ fn keep_last_values(
     });
     this.when(is_last, |this| {
         for (private, shared) in kept {
-            let value = this.value(*private)?;
-            shared.store(this.b, value);
+            if shared.dims.is_empty() && is_value_type(shared.ty) {
+                let value = this.value(*private)?;
+                shared.store(this.b, value);
+            } else {
+                let own = place(this, *private)?;
+                this.copy_bits(shared, &own)?;
+            }
         }
         Ok(())
     })

@@ -80,6 +80,10 @@ impl Directives for OpenAcc {
         }
     }
 
+    fn openmp<'a>(&self, this: &mut Lowering<'a>, construct: &'a omp::Construct) -> Lowered<()> {
+        crate::omp::construct(this, construct)
+    }
+
     fn element_loops<'a>(
         &self,
         this: &mut Lowering<'a>,

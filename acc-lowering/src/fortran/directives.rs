@@ -5,6 +5,8 @@ use crate::fortran::*;
 pub trait Directives {
     fn construct<'a>(&self, this: &mut Lowering<'a>, construct: &'a acc::Construct) -> Lowered<()>;
 
+    fn openmp<'a>(&self, this: &mut Lowering<'a>, construct: &'a omp::Construct) -> Lowered<()>;
+
     /// The nest over array elements where [`Frame::parallel`] holds.
     fn element_loops<'a>(
         &self,

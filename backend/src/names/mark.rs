@@ -22,6 +22,8 @@ pub(crate) const CALLEE_LEVEL: Mark = Mark("accc.callee_level");
 pub(crate) const CANDIDATE: Mark = Mark("accc.candidate");
 pub(crate) const DISCARDED: Mark = Mark("accc.discarded");
 pub(crate) const DISTINCT: Mark = Mark("accc.distinct");
+/// On the `llvm.alloca` of a thread's copy for an OpenMP reduction, and then on its updates in a `simd` loop.
+pub(crate) const REDUCED: Mark = Mark("accc.reduced");
 pub(crate) const EMU: Mark = Mark("accc.emu");
 pub(crate) const FAMILY: Mark = Mark("accc.family");
 pub(crate) const FORMAT: Mark = Mark("accc.format");

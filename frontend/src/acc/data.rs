@@ -196,6 +196,7 @@ impl Analysis<'_> {
         let visible =
             std::iter::once(clauses).chain(around()).find_map(|it| self.naming(id, it)).map(|it| it.action);
         let scalar = is_scalar(variable) && !hoisted;
+        let visible = visible.filter(|_| !(scalar && clauses.is_openmp));
         match visible.or(variable.declare.as_ref().map(|it| it.action)) {
             Some(action @ (Action::DevicePtr | Action::NoCreate)) => {
                 return Some((Treatment::Map(action), "an enclosing clause says so"));

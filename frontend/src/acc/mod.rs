@@ -28,7 +28,7 @@ mod waste;
 
 use std::collections::{HashMap, HashSet};
 
-pub(crate) use structure::reference;
+pub(crate) use structure::{jump_out, reference};
 
 use crate::analysis::{Flow, Live, Survey};
 use crate::diagnostic::Diagnostic;
@@ -67,6 +67,8 @@ struct Current {
     of_each_gang: HashSet<VarId>,
     /// None in a `routine`.
     region: Option<Compute>,
+    /// The region is a `target`, whose threads share what no clause makes private.
+    is_openmp: bool,
     /// How many the analysis has added.
     labels: u32,
 }
@@ -211,6 +213,7 @@ impl Analysis<'_> {
 
     fn region(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
         self.current.region = Some(kind);
+        self.current.is_openmp = construct.clauses.is_openmp;
         let copied = construct.plan.privatised().chain(&construct.plan.firstprivate);
         self.current.of_each_gang = copied.filter_map(|object| self.base(object)).collect();
         let listed = self.current.enclosing.iter().chain([&construct.clauses]).flat_map(|it| &it.data);
@@ -230,7 +233,7 @@ impl Analysis<'_> {
             self.plan_reallocation(construct);
             self.plan_captures(construct);
         }
-        self.current.region = None;
+        (self.current.region, self.current.is_openmp) = (None, false);
     }
 
     /// Decides the loops of a region or of a routine. False if they are nested illegally.

@@ -46,7 +46,7 @@ impl Targets {
 }
 
 /// The first statement that jumps out of `block`, other than by `cycle` of the loop `own`.
-pub(super) fn jump_out(block: &[Stmt], own: Option<LoopId>) -> Option<&Stmt> {
+pub(crate) fn jump_out(block: &[Stmt], own: Option<LoopId>) -> Option<&Stmt> {
     let (targets, mut first) = (Targets::in_block(block), None);
     walk_statements(block, &mut |statement| {
         let goes_on = matches!(statement.kind, StmtKind::Cycle(id) if own == Some(id));

@@ -510,6 +510,7 @@ impl Collector<'_> {
             StmtKind::Block(scope) => self.declarations(scope, span),
             StmtKind::Associate { names, .. } => names.iter().for_each(|&(_, selector)| self.read(selector)),
             StmtKind::Acc(construct) => self.clauses(construct),
+            StmtKind::Omp(construct) => self.threads(construct, span),
             StmtKind::Stop { .. } => {
                 statement.kind.for_each_expr(&mut |it| self.read(it));
                 self.found.ordered.get_or_insert((span, "a `stop`"));
@@ -547,6 +548,29 @@ impl Collector<'_> {
             self.touch(object.expr, Mode::Write);
         }
         plan.firstprivate.iter().for_each(|object| self.read(object.expr));
+    }
+
+    /// The body's use of a private copy counts as one of the original. Other threads act at any directive but `simd`.
+    fn threads(&mut self, construct: &omp::Construct, span: Span) {
+        let omp::Clauses { copies, copyin, copyprivate, .. } = &construct.clauses;
+        construct.for_each_expr(&mut |it| self.read(it));
+        let copied =
+            copies.iter().filter(|it| it.uses_original()).map(|it| (it.variable, it.sets_original()));
+        for (variable, is_set) in copied.chain(copyin.iter().chain(copyprivate).map(|&it| (it, true))) {
+            self.record(variable, None, Mode::Read, span);
+            if is_set {
+                self.record(variable, None, Mode::Write, span);
+            }
+            if is_set
+                && self.program[variable].is_descriptor()
+                && let Some(access) = self.record(variable, None, Mode::Associate, span)
+            {
+                access.descriptor = true;
+            }
+        }
+        if construct.kind != omp::Kind::Simd {
+            self.anything(span, "an OpenMP directive");
+        }
     }
 
     fn block(&mut self, block: &[Stmt]) {

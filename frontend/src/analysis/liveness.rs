@@ -76,9 +76,10 @@ impl<'a> Flow<'a> {
             Storage::Dummy => !survey.program[variable].value,
             _ => survey.program.main != Some(id),
         };
-        Flow::run(survey, body, &variables.filter(outlives).collect(), Some(Live::default()))
-            .1
-            .unwrap_or_default()
+        let (_, live) = Flow::run(survey, body, &variables.filter(outlives).collect(), Some(Live::default()));
+        let (mut live, shared) = (live.unwrap_or_default(), read_by_other_threads(survey, body));
+        live.loops.values_mut().chain(live.regions.values_mut()).for_each(|set| _ = set.include(&shared));
+        live
     }
 
     /// The variables that a block may read before it writes them.
@@ -145,6 +146,10 @@ impl<'a> Flow<'a> {
                 self.block(body, &after | &selected.collect())
             }
             StmtKind::Acc(construct) => self.construct(construct, statement.span, after),
+            StmtKind::Omp(construct) => {
+                let at_end = &after | &self.reads(statement).into_iter().collect();
+                &self.block(&construct.body, at_end) | &after
+            }
             other => &self.any_of(other.blocks(), &after) | &after,
         };
         live.extend(self.reads(statement));
@@ -236,6 +241,25 @@ impl<'a> Flow<'a> {
         let kept = if matches!(construct.kind, Kind::Compute(_)) { after } else { &after & &private };
         &(&inside - &private) | &kept
     }
+}
+
+/// What a thread or a task shares, it may read at any time.
+fn read_by_other_threads(survey: Survey, body: &Block) -> Set {
+    let mut shared = Set::new();
+    walk_statements(body, &mut |statement| match &statement.kind {
+        StmtKind::Omp(construct) if construct.kind.makes_tasks() => {
+            let inner = match construct.body.as_slice() {
+                [Stmt { kind: StmtKind::Omp(inner), .. }] => inner,
+                _ => construct,
+            };
+            let is_shared = |it: &VarId| construct.copy_of(*it).or(inner.copy_of(*it)).is_none();
+            let accesses = survey.accesses(&construct.body);
+            let reads = accesses.list.iter().filter(|it| it.mode == Mode::Read);
+            shared.extend(reads.map(|it| survey.path(it).root).filter(is_shared));
+        }
+        _ => {}
+    });
+    shared
 }
 
 fn without(mut set: Set, variables: impl IntoIterator<Item = VarId>) -> Set {

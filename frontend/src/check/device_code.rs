@@ -15,7 +15,9 @@ pub(crate) fn check(program: &Program, block: &[Stmt]) -> Vec<Diagnostic> {
         StmtKind::Intrinsic(intrinsic, _) if !intrinsic.on_device() => {
             refuse(statement.span, &format!("`{}`", intrinsic.name()))
         }
-
+        StmtKind::Omp(construct) if construct.kind != omp::Kind::Simd => {
+            refuse(statement.span, "this OpenMP directive")
+        }
         StmtKind::Acc(construct) => match construct.kind {
             Kind::Loop
             | Kind::Atomic(_)

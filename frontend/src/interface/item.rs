@@ -57,6 +57,7 @@ pub enum Attribute {
     Target,
     Volatile,
     Protected,
+    Threadprivate,
     Private,
     Pure,
     Elemental,

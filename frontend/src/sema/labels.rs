@@ -86,6 +86,7 @@ fn inner_blocks(statement: &StatementKind) -> Vec<&ast::Block> {
         | StatementKind::Associate { body, .. }
         | StatementKind::Block { body, .. }
         | StatementKind::Forall { body, .. }
+        | StatementKind::OpenMp { body, .. }
         | StatementKind::Construct { body, .. } => vec![body],
         _ => Vec::new(),
     }

@@ -1,7 +1,7 @@
 //! From the syntax tree to the typed tree: names, types and constants.
 //!
 //! Each subject uses only those before it: `fold`, `builder`, `context`, `calls`, `intrinsics`, `expressions`,
-//! `directives`, `declarations`, `io`, `statements`, `units`. A function takes the least that will do of a `Program`, a
+//! `directives`, `openmp`, `declarations`, `io`, `statements`, `units`. A function takes the least that will do of a `Program`, a
 //! `Builder`, the `Scopes` or the whole `Context`.
 
 mod builder;
@@ -18,6 +18,7 @@ mod fold;
 mod intrinsics;
 mod io;
 mod labels;
+mod openmp;
 mod options;
 mod outline;
 mod path;
@@ -35,7 +36,7 @@ use std::path::PathBuf;
 
 pub use crate::interface::file::ModuleFile;
 pub use crate::tree::Kinds;
-pub use declarations::modules::built_in::OPENACC_LIB;
+pub use declarations::modules::built_in::{OMP_LIB, OPENACC_LIB};
 pub use directives::table::clauses_of;
 pub use editor::{Home, NameKind, Named, names_at};
 pub use options::Options;
@@ -80,6 +81,7 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     }
     saving::exempt_device_code(&mut program, &outcome.saved_by_option);
     let mut of_regions = Vec::new();
+    crate::omp::analyse(&mut program, &mut of_regions);
     if errors == outcome.errors_in_statements {
         crate::acc::analyse(&mut program, &sources, options.stdpar, parses && is_sound, &mut of_regions);
     }

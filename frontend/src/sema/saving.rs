@@ -20,7 +20,7 @@ pub fn save_locals(cx: &mut Context, id: ProcId, statements: &[Stmt], saved: &mu
     // A block in a parallel loop is each iteration's own.
     let mut is_sequential = true;
     walk_statements(statements, &mut |it| {
-        is_sequential &= !matches!(it.kind, StmtKind::Acc(_) | StmtKind::DoConcurrent(_))
+        is_sequential &= !matches!(it.kind, StmtKind::Acc(_) | StmtKind::Omp(_) | StmtKind::DoConcurrent(_))
     });
     save_variables(cx, largest, saved);
     for block in cx.scopes.blocks_of(id).into_iter().filter(|_| is_sequential) {

@@ -1,7 +1,7 @@
 //! Joins the physical lines of either source form into statements and directives.
 
 use super::hollerith::Hollerith;
-use super::{Form, Options, Span, Text, encoding, is_name_byte};
+use super::{Form, OpenMp, Options, Span, Text, encoding, is_name_byte, openmp};
 use crate::diagnostic::{Code, Diagnostic};
 
 const SENTINEL_LENGTH: usize = "!$acc".len();
@@ -13,18 +13,24 @@ const MOST_PADDING: usize = 132;
 /// A statement with its label, or a directive without its sentinel.
 pub(crate) struct Line {
     pub text: Text,
-    pub is_directive: bool,
+    pub sentinel: Option<Sentinel>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sentinel {
+    Acc,
+    Omp(OpenMp),
 }
 
 pub(super) enum Start {
     Comment,
     /// The position after the sentinel.
-    Directive(usize),
+    Directive(usize, Sentinel),
     Code,
 }
 
 /// What a physical line is, judging by its first characters.
-pub(super) fn classify(line: &Text, form: Form) -> Start {
+pub(super) fn classify(line: &Text, form: Form, openmp: OpenMp) -> Start {
     let first = line.skip_blanks(0);
     let is_comment = match (line.byte(first), form) {
         (None, _) => return Start::Comment,
@@ -35,7 +41,10 @@ pub(super) fn classify(line: &Text, form: Form) -> Start {
     let end = first + SENTINEL_LENGTH;
     let sentinel_ends = !line.byte(end).is_some_and(is_name_byte) || (form == Form::Fixed && first == 0);
     match is_comment {
-        true if line.has(first + 1, "$acc") && sentinel_ends => Start::Directive(end),
+        true if line.has(first + 1, "$acc") && sentinel_ends => Start::Directive(end, Sentinel::Acc),
+        true if line.has(first + 1, "$omp") && sentinel_ends && openmp != OpenMp::Off => {
+            Start::Directive(end, Sentinel::Omp(openmp))
+        }
         true => Start::Comment,
         false => Start::Code,
     }
@@ -70,17 +79,20 @@ pub(super) fn join(
         ampersand: None,
         errors,
     };
+    joiner.errors.extend(lines.iter().find_map(|line| openmp::unheeded(line, options)));
     for line in lines {
         let statements = joiner.finished.len() + usize::from(joiner.current.is_some());
         hints.extend(super::hints::after_sentinel(&line, form).map(|text| (statements, text)));
-        let (from, is_directive) = match classify(&line, form) {
-            Start::Directive(end) if options.openacc => (end, true),
-            Start::Code => (0, false),
+        let (from, sentinel) = match classify(&line, form, options.openmp) {
+            Start::Directive(end, sentinel) if options.openacc || sentinel != Sentinel::Acc => {
+                (end, Some(sentinel))
+            }
+            Start::Code => (0, None),
             _ => continue,
         };
         match form {
-            Form::Free => joiner.free(line, from, is_directive),
-            Form::Fixed => joiner.fixed(line, from, is_directive, options),
+            Form::Free => joiner.free(line, from, sentinel),
+            Form::Fixed => joiner.fixed(line, from, sentinel, options),
         }
     }
     if let Some(ampersand) = joiner.ampersand {
@@ -107,11 +119,11 @@ impl Joiner<'_> {
         self.hollerith.hide(earlier, line, from, end, self.quote.map(char::from));
     }
 
-    fn free(&mut self, mut line: Text, mut from: usize, is_directive: bool) {
+    fn free(&mut self, mut line: Text, mut from: usize, sentinel: Option<Sentinel>) {
         if let (Some(ampersand), Some(current)) = (self.ampersand, &self.current)
-            && current.is_directive != is_directive
+            && current.sentinel != sentinel
         {
-            if is_directive {
+            if sentinel.is_some() && current.sentinel.is_none() {
                 let message = "a directive cannot stand inside a continued statement";
                 return self.errors.push(Diagnostic::error(
                     Code::Misplaced,
@@ -121,7 +133,8 @@ impl Joiner<'_> {
             }
             let error =
                 Diagnostic::error(Code::DirectiveSyntax, ampersand, "no line continues this directive");
-            self.errors.push(error.with_help("each line of a directive starts with `!$acc`"));
+            let start = if current.sentinel == Some(Sentinel::Acc) { "!$acc" } else { "!$omp" };
+            self.errors.push(error.with_help(format!("each line of a directive starts with `{start}`")));
             self.finish();
         }
         let first = line.skip_blanks(from);
@@ -135,7 +148,7 @@ impl Joiner<'_> {
             line.as_str()[from..].trim_ascii_end().strip_suffix('&').map_or(line.len(), |it| from + it.len());
         self.hide_hollerith(&mut line, from, last);
         let mut end = code_end(&line, from, &mut self.quote);
-        if line.has(end, "!$acc ") && !is_directive {
+        if line.has(end, "!$acc ") && sentinel.is_none() {
             let message = "this is a comment: a directive needs a line of its own";
             self.errors.push(Diagnostic::warning(
                 Code::Misplaced,
@@ -147,7 +160,7 @@ impl Joiner<'_> {
             end = from + before.len();
             self.ampersand = Some(line.span(end..end + 1));
         }
-        let text = &mut self.current.get_or_insert(Line { text: Text::default(), is_directive }).text;
+        let text = &mut self.current.get_or_insert(Line { text: Text::default(), sentinel }).text;
         text.append_blanks(separator);
         text.append_part(&line, from..end);
         if self.ampersand.is_none() {
@@ -155,7 +168,7 @@ impl Joiner<'_> {
         }
     }
 
-    fn fixed(&mut self, mut line: Text, from: usize, is_directive: bool, options: &Options) {
+    fn fixed(&mut self, mut line: Text, from: usize, sentinel: Option<Sentinel>, options: &Options) {
         let width = options.fixed_line_length;
         let (label_end, start, continues) = fixed_fields(&line, from);
         let room = width.saturating_sub(FIXED_MARGIN);
@@ -181,7 +194,7 @@ impl Joiner<'_> {
         }
         if !continues {
             self.finish();
-            self.current = Some(Line { text: label, is_directive });
+            self.current = Some(Line { text: label, sentinel });
         }
         let end = line.len();
         self.hide_hollerith(&mut line, start, end);
@@ -192,8 +205,7 @@ impl Joiner<'_> {
             line.append_blanks(blanks);
             self.hide_hollerith(&mut line, end, end + blanks);
         }
-        let Some(current) = self.current.as_mut().filter(|current| current.is_directive == is_directive)
-        else {
+        let Some(current) = self.current.as_mut().filter(|current| current.sentinel == sentinel) else {
             let span = line.trim().whole_span();
             return self.errors.push(Diagnostic::error(
                 Code::Syntax,
@@ -209,17 +221,17 @@ impl Joiner<'_> {
         current.text.append_blanks(if pads_string {
             padding
         } else {
-            padding.min(usize::from(is_directive))
+            padding.min(usize::from(sentinel.is_some()))
         });
     }
 
     fn finish(&mut self) {
         (self.quote, self.hollerith, self.ampersand) = (None, Hollerith::default(), None);
-        let Some(Line { text, is_directive }) = self.current.take() else { return };
-        if is_directive {
+        let Some(Line { text, sentinel }) = self.current.take() else { return };
+        if sentinel.is_some() {
             return self
                 .finished
-                .extend(Some(Line { text: text.trim(), is_directive }).filter(|line| !line.text.is_empty()));
+                .extend(Some(Line { text: text.trim(), sentinel }).filter(|line| !line.text.is_empty()));
         }
         let (mut start, mut at) = (0, 0);
         while start < text.len() {
@@ -246,7 +258,7 @@ impl Joiner<'_> {
             }
         }
         if !text.is_empty() {
-            self.finished.push(Line { text, is_directive: false });
+            self.finished.push(Line { text, sentinel: None });
         }
     }
 }

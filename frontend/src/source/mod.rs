@@ -8,6 +8,7 @@ mod hollerith;
 mod lines;
 mod macros;
 mod map;
+mod openmp;
 mod predefined;
 mod preprocessor;
 pub mod progress;
@@ -19,8 +20,9 @@ use std::path::{Path, PathBuf};
 
 pub use encoding::{bytes_of, codes_of};
 pub(crate) use hollerith::hidden_length;
-pub(crate) use lines::Line;
+pub(crate) use lines::{Line, Sentinel};
 pub use map::{FileId, Location, SourceFile, SourceMap, Span};
+pub use openmp::OpenMp;
 pub use predefined::GNU_VERSION;
 pub(crate) use text::{Text, is_name_byte};
 
@@ -60,6 +62,9 @@ pub struct Options {
     pub openacc: bool,
     /// Whether `!@cuf` lines are code or comments.
     pub cuda: bool,
+    pub openmp: OpenMp,
+    /// Loops run on a device without directives, so comments that would manage its data draw a warning.
+    pub expects_device_data: bool,
 }
 
 impl Default for Options {
@@ -76,6 +81,8 @@ impl Default for Options {
             escapes: false,
             openacc: true,
             cuda: false,
+            openmp: OpenMp::Off,
+            expects_device_data: false,
         }
     }
 }

@@ -50,10 +50,11 @@ fn now() -> NaiveDateTime {
 }
 
 /// Each as `-D` takes it.
-pub(super) fn macros(openacc: bool) -> impl Iterator<Item = String> {
+pub(super) fn macros(options: &super::Options) -> impl Iterator<Item = String> {
     let now = now();
     let times = [r#"__DATE__="%b %e %Y""#, r#"__TIME__="%T""#, r#"__TIMESTAMP__="%a %b %e %T %Y""#];
-    let fixed = FIXED.iter().copied().chain(openacc.then_some("_OPENACC=202506"));
+    let fixed = FIXED.iter().copied().chain(options.openacc.then_some("_OPENACC=202506"));
+    let fixed = fixed.chain((options.openmp == super::OpenMp::On).then_some("_OPENMP=201511"));
     let parts = ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"].into_iter().zip(GNU_VERSION.split('.'));
     let version = parts.map(|(name, number)| format!("{name}={number}"));
     fixed.map(String::from).chain(version).chain(times.map(|pattern| now.format(pattern).to_string()))

@@ -35,7 +35,7 @@ pub(super) fn run(name: &str, text: &str, options: &Options) -> Preprocessed {
         stopped: false,
     };
     if reader.preprocess {
-        super::predefined::macros(options.openacc).for_each(|definition| reader.define_option(&definition));
+        super::predefined::macros(options).for_each(|definition| reader.define_option(&definition));
         if options.cuda {
             reader.define_option("_CUDA=1");
         }
@@ -154,6 +154,9 @@ impl Reader<'_> {
             line.replace(0..1, &Text::generated(" ", line.span(0..1)));
         }
         super::sentinels::reveal(&mut line, self.options)?;
+        if self.options.openmp == super::OpenMp::On {
+            super::openmp::reveal(&mut line, self.form);
+        }
         if self.preprocess {
             line = self.expand_line(line, rest)?;
         }
@@ -170,9 +173,9 @@ impl Reader<'_> {
 
     fn expand_line(&mut self, mut line: Text, rest: &mut Lines) -> Result<Text, Diagnostic> {
         let continues_fixed = self.form == Form::Fixed && is_fixed_continuation(&line);
-        let mut from = match classify(&line, self.form) {
+        let mut from = match classify(&line, self.form, self.options.openmp) {
             Start::Comment => return Ok(line),
-            Start::Directive(end) => end,
+            Start::Directive(end, _) => end,
             Start::Code if continues_fixed => "     &".len(),
             Start::Code => 0,
         };
@@ -207,11 +210,17 @@ impl Reader<'_> {
     /// Joins the next line to one that ends inside the arguments of a macro.
     fn append_continuation(&self, line: &mut Text, from: usize, rest: &mut Lines) -> bool {
         let code = line.as_str()[..code_end(line, from, &mut None)].trim_end();
-        let Some(next) = rest.find(|next| !matches!(classify(next, self.form), Start::Comment)) else {
+        let Some(next) =
+            rest.find(|next| !matches!(classify(next, self.form, self.options.openmp), Start::Comment))
+        else {
             return false;
         };
         line.truncate(code.strip_suffix(['&', '\\']).unwrap_or(code).len().max(from));
-        let mut start = if let Start::Directive(end) = classify(&next, self.form) { end } else { 0 };
+        let mut start = if let Start::Directive(end, _) = classify(&next, self.form, self.options.openmp) {
+            end
+        } else {
+            0
+        };
         if self.form == Form::Fixed && is_fixed_continuation(&next) {
             start = "     &".len();
         } else if next.byte(next.skip_blanks(start)) == Some(b'&') {

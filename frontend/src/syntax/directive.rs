@@ -11,9 +11,18 @@ use crate::source::{Span, Text};
 
 /// A clause with a fault is reported and left out; the directive still opens its region.
 pub(super) fn parse(text: &Text, grammar: &mut Grammar, errors: &mut Vec<Diagnostic>) -> Scanned {
+    parse_with(text, grammar, errors, |parser, faults| parser.directive(faults))
+}
+
+pub(super) fn parse_with(
+    text: &Text,
+    grammar: &mut Grammar,
+    errors: &mut Vec<Diagnostic>,
+    directive: impl FnOnce(&mut Parser, &mut Vec<Diagnostic>) -> Result<Form>,
+) -> Scanned {
     let mut parser = Parser { lexer: Lexer::new(text, false), grammar };
     let mut faults = Vec::new();
-    let form = parser.directive(&mut faults).unwrap_or_else(|fault| {
+    let form = directive(&mut parser, &mut faults).unwrap_or_else(|fault| {
         faults.push(fault);
         Form::Unknown
     });
@@ -26,12 +35,12 @@ pub(super) fn parse(text: &Text, grammar: &mut Grammar, errors: &mut Vec<Diagnos
     Scanned::new(form, text.whole_span())
 }
 
-fn error(span: Span, message: impl Into<String>) -> Diagnostic {
+pub(super) fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Code::DirectiveSyntax, span, message)
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Takes {
+pub(super) enum Takes {
     Nothing,
     One,
     OneOrNothing,
@@ -92,8 +101,8 @@ fn clause_kind(word: &str) -> Option<ClauseKind> {
     ClauseKind::from_name(if word == "dtype" { "device_type" } else { older.unwrap_or(word) })
 }
 
-struct Parser<'a> {
-    lexer: Lexer<'a>,
+pub(super) struct Parser<'a> {
+    pub lexer: Lexer<'a>,
     grammar: &'a mut Grammar,
 }
 
@@ -149,7 +158,7 @@ impl Parser<'_> {
     }
 
     /// After a fault, goes on past the parentheses that were next.
-    fn recover<T>(
+    pub fn recover<T>(
         &mut self,
         faults: &mut Vec<Diagnostic>,
         parse: impl FnOnce(&mut Self) -> Result<T>,
@@ -254,7 +263,12 @@ impl Parser<'_> {
         words.into_iter().flatten().filter(|it| it.text != "queues" || owner != "wait").map(known).collect()
     }
 
-    fn argument(&mut self, modifier: Option<Modifier>, takes: Takes, owner: &str) -> Result<ClauseArgument> {
+    pub fn argument(
+        &mut self,
+        modifier: Option<Modifier>,
+        takes: Takes,
+        owner: &str,
+    ) -> Result<ClauseArgument> {
         let lexer = &mut self.lexer;
         let start = lexer.start();
         let allows_star = matches!(owner, "tile" | "device_type") || modifier == Some(Modifier::Static);

@@ -12,6 +12,7 @@ mod convert;
 mod directive;
 mod grammar;
 mod nest;
+mod openmp;
 mod scan;
 #[cfg(test)]
 mod tests;

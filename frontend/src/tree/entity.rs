@@ -50,6 +50,8 @@ pub struct Variable {
     pub target: bool,
     pub volatile: bool,
     pub ignored: Ignored,
+    /// Each thread has its own, as it has of all that shares its block.
+    pub threadprivate: bool,
     /// An internal procedure of its owner refers to it.
     pub captured: bool,
     pub declare: Option<acc::Declare>,
@@ -80,6 +82,7 @@ impl Variable {
             target: false,
             volatile: false,
             ignored: Ignored::default(),
+            threadprivate: false,
             captured: false,
             declare: None,
             device: false,

@@ -13,6 +13,7 @@ mod intrinsic;
 mod io;
 mod kinds;
 mod layout;
+pub mod omp;
 mod queries;
 mod spelling;
 mod stmt;

@@ -97,6 +97,7 @@ pub enum StmtKind {
     },
     Io(Box<Io>),
     Acc(Box<acc::Construct>),
+    Omp(Box<super::omp::Construct>),
 }
 
 #[derive(Clone, Debug)]

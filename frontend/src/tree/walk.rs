@@ -74,6 +74,7 @@ macro_rules! child_blocks {
             | StmtKind::Forall { body, .. } => vec![body],
             StmtKind::DoConcurrent(concurrent) => vec![$($borrow)+ concurrent.body],
             StmtKind::Acc(construct) => construct.$acc(),
+            StmtKind::Omp(construct) => vec![$($borrow)+ construct.body],
             _ => Vec::new(),
         }
     };
@@ -147,6 +148,7 @@ impl StmtKind {
                 each_item(&io.items, visit);
             }
             StmtKind::Acc(construct) => construct.for_each_expr(visit),
+            StmtKind::Omp(construct) => construct.for_each_expr(visit),
             StmtKind::Exit(_)
             | StmtKind::Cycle(_)
             | StmtKind::Label(_)

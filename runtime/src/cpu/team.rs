@@ -15,7 +15,7 @@ use accc_abi::GangFunction;
 use super::arithmetic;
 use crate::error::{Result, error};
 use crate::settings::settings;
-use crate::{lock, selection, signals};
+use crate::{lock, openmp, selection, signals};
 
 /// A waiting thread spins this often, then offers its core to others, and does so again until it goes to sleep.
 const SPINS_BETWEEN_YIELDS: u32 = 256;
@@ -125,12 +125,14 @@ impl Mailbox {
 pub(crate) struct Team {
     helpers: &'static [Mailbox],
     is_busy: AtomicBool,
+    /// With OpenMP's threads there are no helpers.
+    size: usize,
 }
 
 /// One thread for each core of the process's share.
 pub(crate) fn team() -> &'static Team {
     static TEAM: LazyLock<Team> = LazyLock::new(|| {
-        let cores = settings().cores.unwrap_or_else(super::ranks::cores);
+        let cores = settings().cores.or_else(openmp::bound_cores).unwrap_or_else(super::ranks::cores);
         Team::start(cores).unwrap_or_else(|error| error.exit())
     });
     &TEAM
@@ -145,29 +147,43 @@ fn stack_bytes() -> usize {
 
 impl Team {
     pub(crate) fn start(size: usize) -> Result<Self> {
-        let helpers: &[Mailbox] = Vec::leak((1..size).map(|_| Mailbox::default()).collect());
+        let helpers: &[Mailbox] =
+            Vec::leak((1..size).filter(|_| !openmp::has_threads()).map(|_| Mailbox::default()).collect());
         for helper in helpers {
             let thread = std::thread::Builder::new().name("accc".to_owned()).stack_size(stack_bytes());
             thread.spawn(|| helper.serve()).map_err(|cause| {
                 error!("cannot start {size} threads: {cause}").note("set ACC_NUM_CORES lower, or `ulimit -s`")
             })?;
         }
-        Ok(Self { helpers, is_busy: AtomicBool::new(false) })
+        Ok(Self { helpers, is_busy: AtomicBool::new(false), size })
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.helpers.len() + 1
+        self.size
     }
 
     /// A launch that finds the team busy, from another thread or from inside a gang, runs its gangs itself.
     /// The job's storage is a list of `storage_count` for each thread.
     pub(super) fn run(&self, job: Job, storage_count: usize) {
         let threads = self.size().min(job.gangs);
-        if threads <= 1 || self.is_busy.swap(true, Ordering::Acquire) {
+        if threads <= 1 || openmp::in_parallel() || self.is_busy.swap(true, Ordering::Acquire) {
             return job.run(0..job.gangs);
         }
         let (each, extra) = (job.gangs / threads, job.gangs % threads);
         let start = |thread: usize| thread * each + thread.min(extra);
+        if self.helpers.is_empty() {
+            let (modes, flags) = (arithmetic::state(), AtomicU32::new(0));
+            openmp::share_out(threads, &|thread| {
+                let own = arithmetic::state();
+                arithmetic::set_state(modes);
+                let job = Job { storage: job.storage.wrapping_add(thread * storage_count), ..job };
+                selection::as_helper(|| job.run(start(thread)..start(thread + 1)));
+                flags.fetch_or(arithmetic::state(), Ordering::Relaxed);
+                arithmetic::set_state(own);
+            });
+            arithmetic::adopt_flags(flags.into_inner());
+            return self.is_busy.store(false, Ordering::Release);
+        }
         let helpers = &self.helpers[..threads - 1];
         for (helper, thread) in helpers.iter().zip(1..) {
             let job = Job { storage: job.storage.wrapping_add(thread * storage_count), ..job };

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const WORDS: usize = SEED_SIZE / 2;
 
-/// The generator's state, and the rest of the seed, which was hashed into it. Threads that race only repeat numbers.
+/// The generator's state, and the rest of the seed, which was hashed into it.
 static STATE: AtomicU64 = AtomicU64::new(FIRST_STATE);
 static REST: [AtomicU64; WORDS - 1] = [const { AtomicU64::new(0) }; WORDS - 1];
 const FIRST_STATE: u64 = 0x243f_6a88_85a3_08d3;
@@ -24,10 +24,20 @@ fn hash_of_rest() -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_random_bits() -> u64 {
-    let mut generator = fastrand::Rng::with_seed(STATE.load(Relaxed));
-    let bits = generator.u64(..);
-    STATE.store(generator.get_seed(), Relaxed);
-    bits
+    let mut state = STATE.load(Relaxed);
+    loop {
+        let mut generator = fastrand::Rng::with_seed(state);
+        let bits = generator.u64(..);
+        // The exchange keeps threads from drawing one number twice, and would slow down a program that has none.
+        if !crate::openmp::has_threads() {
+            STATE.store(generator.get_seed(), Relaxed);
+            return bits;
+        }
+        match STATE.compare_exchange(state, generator.get_seed(), Relaxed, Relaxed) {
+            Ok(_) => return bits,
+            Err(newer) => state = newer,
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

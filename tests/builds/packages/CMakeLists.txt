@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(packages Fortran)
 find_package(OpenACC REQUIRED)
+find_package(OpenMP 4.5 REQUIRED)
 find_package(BLAS REQUIRED)
 find_package(LAPACK REQUIRED)
 find_package(MPI REQUIRED)
@@ -11,4 +12,4 @@ find_path(NETCDF_MODULES netcdf.mod REQUIRED)
 
 add_executable(packages packages.f90)
 target_include_directories(packages PRIVATE ${NETCDF_MODULES})
-target_link_libraries(packages OpenACC::OpenACC_Fortran LAPACK::LAPACK MPI::MPI_Fortran HDF5::HDF5 PkgConfig::NETCDF)
+target_link_libraries(packages OpenACC::OpenACC_Fortran OpenMP::OpenMP_Fortran LAPACK::LAPACK MPI::MPI_Fortran HDF5::HDF5 PkgConfig::NETCDF)

@@ -31,6 +31,9 @@ fn find_sweeps<'a>(statement: &'a Stmt, loops: &[&'a LoopControl], found: &mut V
         {
             (&[][..], &it.body)
         }
+        StmtKind::Omp(it) if matches!(it.kind, omp::Kind::Parallel | omp::Kind::Do | omp::Kind::Simd) => {
+            (&[][..], &it.body)
+        }
         _ => return,
     };
     if free_jumps(body).is_empty() {
@@ -60,7 +63,7 @@ pub fn announce_sweeps<'a>(this: &mut Lowering<'a>, statement: &'a Stmt) -> Lowe
     if !wants_huge_pages(this) {
         return Ok(());
     }
-    let (mut sweeps, is_region) = (Vec::new(), matches!(statement.kind, StmtKind::Acc(_)));
+    let (mut sweeps, is_region) = (Vec::new(), matches!(statement.kind, StmtKind::Acc(_) | StmtKind::Omp(_)));
     find_sweeps(statement, &[], &mut sweeps);
     for Sweep { target, mut loops } in sweeps {
         let Some((array, subscripts)) = swept_array(this, target) else { continue };

@@ -90,6 +90,7 @@ fn dispatch<'a>(this: &mut Lowering<'a>, statement: &'a Stmt) -> Lowered<()> {
             with_status(this, *status, |this| deallocate_statement(this, objects, *status))
         }
         StmtKind::Io(io) => io_statement(this, io),
+        StmtKind::Omp(construct) => this.directives.openmp(this, construct),
         StmtKind::Acc(construct) => this.directives.construct(this, construct),
     }
 }

@@ -15,7 +15,7 @@ pub struct Range {
 
 impl Range {
     /// The variable's value in the iteration at `position`.
-    fn index(&self, b: Builder, position: Value) -> Value {
+    pub fn index(&self, b: Builder, position: Value) -> Value {
         let wide = b.plus(b.to_i64(self.start), b.times(position, b.to_i64(self.step)));
         let index = b.convert(wide, self.start.ty());
         if let Some(narrowing) = index.defined_by("arith.trunci") {

@@ -136,6 +136,7 @@ fn define_variable(this: &mut Lowering, variable: &Variable, link_name: &str) ->
         && starting_value(this, variable).is_none();
     let linkage = if merged { Visibility::Common } else { visibility(linkage) };
     let global = define_bytes(this, link_name, layout, linkage, image.as_ref(), variable.span);
+    give_each_thread(global, linkage, variable.threadprivate);
     if matches!(variable.storage, Storage::Constant { .. }) {
         global.set_attribute("constant", Attribute::unit());
     } else {
@@ -145,6 +146,17 @@ fn define_variable(this: &mut Lowering, variable: &Variable, link_name: &str) ->
         }
     }
     image.map(|image| image.targets).unwrap_or_default()
+}
+
+fn give_each_thread(global: accc_ir::Op, linkage: Visibility, is_threadprivate: bool) {
+    if is_threadprivate {
+        global.set_attribute("thread_local_", Attribute::unit());
+        // LLVM has no common storage for each thread.
+        global.set_attribute(
+            "linkage",
+            if linkage == Visibility::Common { Visibility::Weak } else { linkage }.attribute(),
+        );
+    }
 }
 
 /// Without an image, it is only declared.
@@ -225,6 +237,7 @@ fn define_block(this: &mut Lowering, block: &StorageBlock) -> Vec<InitialTarget>
     let first = members().next();
     let span = first.map(|member| member.span).unwrap_or_default();
     let global = define_bytes(this, &block.link_name, layout, linkage, defined.then_some(&image), span);
+    give_each_thread(global, linkage, members().any(|member| member.threadprivate));
     global.set_attribute("accc.name", Attribute::string(first.map_or("", |member| &member.name)));
     if defined { image.targets } else { Vec::new() }
 }

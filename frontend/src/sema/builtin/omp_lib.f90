@@ -1,57 +1,13 @@
-! accc does not read OpenMP directives, so these are the routines as OpenMP defines them for one thread.
-! Programs written for several models use the module for its clock.
-module omp_lib
-  implicit none
+! The end of the module `omp_lib`, after `omp_lib.h`: the one routine that device code calls too.
 contains
-  double precision function omp_get_wtime()
-    integer(8) :: count, rate
-    call system_clock(count, rate)
-    omp_get_wtime = dble(count)/rate
-  end function
-
-  double precision function omp_get_wtick()
-    integer(8) :: rate
-    call system_clock(count_rate=rate)
-    omp_get_wtick = 1d0/rate
-  end function
-
-  integer function omp_get_num_procs()
+  pure logical(4) function omp_is_initial_device()
+    !$acc routine seq
     interface
-      integer function get_nprocs() bind(c)
+      pure logical(4) function acc_on_device(dev_type) bind(c)
+        integer(4), value :: dev_type
       end function
     end interface
-    omp_get_num_procs = get_nprocs()
-  end function
-
-  subroutine omp_set_num_threads(num_threads)
-    integer, intent(in) :: num_threads
-  end subroutine
-
-  subroutine omp_set_dynamic(dynamic_threads)
-    logical, intent(in) :: dynamic_threads
-  end subroutine
-
-  pure integer function omp_get_num_threads()
-    omp_get_num_threads = 1
-  end function
-
-  pure integer function omp_get_max_threads()
-    omp_get_max_threads = 1
-  end function
-
-  pure integer function omp_get_thread_num()
-    omp_get_thread_num = 0
-  end function
-
-  pure integer function omp_get_level()
-    omp_get_level = 0
-  end function
-
-  pure logical function omp_in_parallel()
-    omp_in_parallel = .false.
-  end function
-
-  pure logical function omp_get_dynamic()
-    omp_get_dynamic = .false.
+    integer(4), parameter :: acc_device_host = 2
+    omp_is_initial_device = acc_on_device(acc_device_host)
   end function
 end module

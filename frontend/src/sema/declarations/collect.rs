@@ -134,7 +134,7 @@ fn collect_one<'a>(cx: &mut Context<'a>, declaration: &'a ast::Declaration) -> C
                 }
             }
         }
-        DeclarationKind::Data(_) => cx.scopes.here_mut().late.push(declaration),
+        DeclarationKind::Data(_) | DeclarationKind::OpenMp(_) => cx.scopes.here_mut().late.push(declaration),
         DeclarationKind::Namelist(groups) => {
             each(cx, groups, |cx, (name, members)| collect_namelist(cx, name, members))?;
         }

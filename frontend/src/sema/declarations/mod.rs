@@ -121,6 +121,7 @@ pub fn finish_declarations(cx: &mut Context) {
     data_statements(cx);
     let directives = std::mem::take(&mut cx.scopes.here_mut().directives);
     let _ = each(cx, directives, declarative_directive);
+    crate::sema::openmp::declarative::declarative_directives(cx);
 }
 
 pub fn resolve_own(cx: &mut Context) {

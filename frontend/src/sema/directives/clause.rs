@@ -290,7 +290,7 @@ fn reduction_clause(cx: &mut Context, clause: &ast::Clause, to: &mut Clauses) ->
     Ok(())
 }
 
-fn reduces(program: &Program, operator: ReduceOp, ty: Type) -> bool {
+pub fn reduces(program: &Program, operator: ReduceOp, ty: Type) -> bool {
     use ReduceOp::*;
     match (operator, ty) {
         (_, Type::Derived(id)) => {

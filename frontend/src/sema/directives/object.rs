@@ -154,7 +154,7 @@ pub fn private_objects(cx: &mut Context, clause: &ast::Clause) -> Checked<Vec<Ob
     Ok(objects)
 }
 
-fn common_members(cx: &mut Context, name: &ast::Name) -> Checked<Vec<VarId>> {
+pub fn common_members(cx: &mut Context, name: &ast::Name) -> Checked<Vec<VarId>> {
     let found = cx
         .scopes
         .enclosing()

@@ -7,6 +7,7 @@ mod concurrent;
 mod construct;
 mod jump;
 mod lossy;
+mod openmp;
 mod real_loop;
 mod select_case;
 
@@ -14,6 +15,7 @@ use self::allocation::{allocate, deallocate};
 use self::assignment::{assignment, nullify, pointer_assignment};
 use self::call::{alternate_return, choose_way_out};
 use crate::sema::io::on_device::without_library;
+use crate::sema::openmp::target::Offload;
 
 use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::context::Context;
@@ -46,6 +48,8 @@ struct Statements<'c, 'a> {
     lost: usize,
     /// In a compute construct.
     is_in_region: bool,
+    /// Inside a `target` region.
+    offload: Option<Offload>,
 }
 
 pub struct Body {
@@ -79,7 +83,7 @@ pub fn procedure_body(
     labels.jumped_to.extend(start.map(|label| label.value));
     let jump = start.map(|label| Stmt { kind: StmtKind::GoTo(Label(label.value)), span: label.span });
     let way_out = choose_way_out(cx, zero);
-    let mut body = Statements { cx, labels, open: Vec::new(), lost: 0, is_in_region: false };
+    let mut body = Statements { cx, labels, open: Vec::new(), lost: 0, is_in_region: false, offload: None };
     Body {
         statements: way_out.into_iter().chain(jump).chain(body.block(statements)).collect(),
         errors: body.cx.tree.diagnostics[reported..].iter().filter(|it| it.is_error()).count(),
@@ -161,7 +165,11 @@ impl Statements<'_, '_> {
                 let kind = io_statement(self.cx, &self.labels, io, span)?;
                 let is_routine =
                     self.cx.scopes.current_procedure().is_some_and(|it| self.cx.tree[it].routine.is_some());
-                if self.is_in_region || is_routine { without_library(self.cx, kind, span) } else { Ok(kind) }
+                if self.is_in_region || self.offload.is_some() || is_routine {
+                    without_library(self.cx, kind, span)
+                } else {
+                    Ok(kind)
+                }
             }
             StatementKind::Cycle(name) => self.leave(false, name.as_ref(), span),
             StatementKind::Exit(name) => self.leave(true, name.as_ref(), span),
@@ -188,6 +196,7 @@ impl Statements<'_, '_> {
                     quiet: quiet.as_ref().map(|it| logical_expr(self.cx, it)).transpose()?,
                 })
             }
+            StatementKind::OpenMp { directive, body } => self.openmp(directive, body),
             StatementKind::Directive(directive) => self.construct(directive, &[]),
             StatementKind::Construct { directive, body } => self.construct(directive, body),
         };

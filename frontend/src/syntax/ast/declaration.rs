@@ -47,6 +47,7 @@ pub enum DeclarationKind {
     CrayPointer(Vec<(Name, Entity)>),
     /// `declare` or `routine`.
     Directive(Directive),
+    OpenMp(super::omp::Directive),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

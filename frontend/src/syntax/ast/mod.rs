@@ -5,6 +5,7 @@
 mod acc;
 mod declaration;
 mod expression;
+pub mod omp;
 mod statement;
 
 pub use acc::*;

@@ -121,6 +121,11 @@ pub enum StatementKind {
         directive: Directive,
         body: Block,
     },
+    /// With the statements that it governs, if any. The body of `sections` is a `section` for each.
+    OpenMp {
+        directive: super::omp::Directive,
+        body: Block,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

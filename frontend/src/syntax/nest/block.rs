@@ -1,5 +1,6 @@
 use super::{Nester, Open};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::source::Span;
 use crate::syntax::Result;
 use crate::syntax::ast::{
     Block, Branch, Case, ClauseKind, Declaration, Directive, DirectiveKind, Do, Guard, Statement,
@@ -22,7 +23,7 @@ pub(super) fn labelled_continue(end: &Scanned) -> Option<Statement> {
 }
 
 impl Nester<'_> {
-    fn block(&mut self, hoisted: &mut Hoisted) -> Block {
+    pub(super) fn block(&mut self, hoisted: &mut Hoisted) -> Block {
         let mut body = Vec::new();
         while let Some(scanned) = self.take_inner() {
             self.statement(scanned, &mut body, hoisted);
@@ -57,6 +58,9 @@ impl Nester<'_> {
                 _,
             ) => {
                 return self.declaration(scanned, hoisted);
+            }
+            (Form::OpenMp(directive), _) if !directive.parts.is_declarative() => {
+                self.openmp(directive.clone(), &scanned, hoisted)
             }
             (Form::Entry, _) => {
                 return self.misplaced(scanned.span, "`entry` cannot stand inside a construct");
@@ -237,7 +241,8 @@ impl Nester<'_> {
             }
             D::Loop | D::ParallelLoop | D::SerialLoop | D::KernelsLoop => {
                 let body = self.governed(
-                    &directive,
+                    Open::Region(kind),
+                    directive.span,
                     1,
                     "a `do` loop",
                     |form| matches!(form, Form::Open(Opens::Do(_))),
@@ -260,7 +265,8 @@ impl Nester<'_> {
                 let captures = directive.clauses.iter().any(|clause| clause.kind == ClauseKind::Capture);
                 let (count, what) = if captures { (2, "two assignments") } else { (1, "an assignment") };
                 let body = self.governed(
-                    &directive,
+                    Open::Region(kind),
+                    directive.span,
                     count,
                     what,
                     |form| *form == Form::Simple(Simple::Assignment),
@@ -275,9 +281,10 @@ impl Nester<'_> {
     }
 
     /// The `count` statements that must follow a directive.
-    fn governed(
+    pub(super) fn governed(
         &mut self,
-        directive: &Directive,
+        directive: Open,
+        span: Span,
         count: usize,
         what: &str,
         fits: fn(&Form) -> bool,
@@ -288,14 +295,22 @@ impl Nester<'_> {
             let Some(scanned) = self.take_if(fits) else {
                 let mut error = Diagnostic::error(
                     Code::Misplaced,
-                    directive.span,
-                    format!("`{}` must be followed by {what}", directive.kind),
+                    span,
+                    format!("`{}` must be followed by {what}", directive.name()),
                 );
                 if let Some(next) = self.next.as_ref() {
                     error = error.with_label(next.span, "found this");
                 }
+                if matches!(
+                    (directive, self.peek()),
+                    (Open::Region(_), Some(Form::OpenMp(_))) | (Open::OpenMp(_), Some(Form::Directive(_)))
+                ) {
+                    error = error.with_help(
+                        "a statement takes the directives of one model; `-noacc` makes comments of OpenACC's",
+                    );
+                }
                 self.errors.push(error);
-                self.unended.push(Open::Region(directive.kind));
+                self.unended.push(directive);
                 return None;
             };
             self.statement(scanned, &mut body, hoisted);

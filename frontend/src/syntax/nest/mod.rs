@@ -3,16 +3,18 @@
 mod block;
 mod entry;
 mod hints;
+mod openmp;
 mod specification;
 mod unit;
 
+use super::ast::omp::{Part, Parts};
 use super::ast::{DirectiveKind, File, Label, Name};
 use super::convert::names;
 use super::grammar::Grammar;
 use super::scan::{self, Construct, Declares, Form, Opens, Scanned};
 use super::{Result, directive};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::source::{self, Line, Span, Text};
+use crate::source::{self, Line, Sentinel, Span, Text};
 
 const MAX_BLOCK_DEPTH: usize = 200;
 
@@ -58,6 +60,7 @@ enum Open {
     Fortran(Construct),
     Select(Opens),
     Region(DirectiveKind),
+    OpenMp(Parts),
 }
 
 impl Open {
@@ -66,6 +69,7 @@ impl Open {
             (Open::Fortran(open), Form::End(ended)) => ended.map_or(open.is_unit(), |ended| ended == open),
             (Open::Select(_), Form::End(ended)) => *ended == Some(Construct::Select),
             (Open::Region(open), Form::EndDirective(ended)) => open == *ended,
+            (Open::OpenMp(open), Form::EndOpenMp(end)) => open == end.parts,
             _ => false,
         }
     }
@@ -81,15 +85,19 @@ impl Open {
             | (Open::Select(Opens::SelectType), Form::TypeIs | Form::ClassIs)
             | (Open::Select(Opens::SelectRank), Form::Rank) => true,
             (Open::Select(open), Form::Default(of)) => open == *of,
+            (Open::OpenMp(open), Form::OpenMp(next)) => {
+                open.has(Part::Sections) && next.parts.has(Part::Section)
+            }
             _ => false,
         }
     }
 
-    fn name(self) -> &'static str {
+    fn name(self) -> String {
         match self {
-            Open::Fortran(construct) => construct.name(),
-            Open::Select(_) => Construct::Select.name(),
-            Open::Region(kind) => kind.name(),
+            Open::Fortran(construct) => construct.to_string(),
+            Open::Select(_) => Construct::Select.to_string(),
+            Open::Region(kind) => kind.to_string(),
+            Open::OpenMp(parts) => parts.to_string(),
         }
     }
 }
@@ -120,11 +128,16 @@ struct Nester<'a> {
 
 impl Nester<'_> {
     fn scan_next(&mut self) {
-        self.next = self.lines.next().map(|line| {
+        self.next = self.lines.find_map(|line| {
             source::progress::reach(line.text.whole_span());
-            if line.is_directive {
+            if let Some(sentinel) = line.sentinel {
                 self.executable.push(line.text.whole_span());
-                return directive::parse(&line.text, &mut self.grammar, self.errors);
+                return match sentinel {
+                    Sentinel::Acc => Some(directive::parse(&line.text, &mut self.grammar, self.errors)),
+                    Sentinel::Omp(mode) => {
+                        super::openmp::parse(&line.text, mode, &mut self.grammar, self.errors)
+                    }
+                };
             }
             let scanned = scan::statement(&line.text, self.fixed_form, self.last_form.as_ref());
             if matches!(scanned.form, Form::Declaration(Declares::Use { .. })) {
@@ -138,7 +151,7 @@ impl Nester<'_> {
             };
             self.executable.extend(self.in_body.then_some(scanned.span));
             self.last_form = Some(scanned.form.clone());
-            scanned
+            Some(scanned)
         });
     }
 
@@ -169,7 +182,12 @@ impl Nester<'_> {
             let scanned = self.take()?;
             match scanned.form {
                 Form::Unknown => {}
-                Form::Declaration(_) | Form::Simple(_) | Form::Open(_) | Form::Directive(_) | Form::Entry => {
+                Form::Declaration(_)
+                | Form::Simple(_)
+                | Form::Open(_)
+                | Form::Directive(_)
+                | Form::OpenMp(_)
+                | Form::Entry => {
                     return Some(scanned);
                 }
                 _ => self.stray(&scanned),
@@ -186,6 +204,7 @@ impl Nester<'_> {
             form if self.unended.iter().any(|open| open.is_divided_by(form)) => return,
             Form::End(Some(construct)) => format!("this `end {construct}` has no `{construct}` to end"),
             Form::EndDirective(kind) => format!("this `end {kind}` has no `{kind}` to end"),
+            Form::EndOpenMp(end) => format!("this `end {0}` has no `{0}` to end", end.parts),
             _ => "this statement belongs to no open construct".to_owned(),
         };
         self.errors.push(Diagnostic::error(Code::UnbalancedBlock, scanned.span, message));
@@ -236,7 +255,11 @@ impl Nester<'_> {
             }
             return Some(end);
         }
-        let sentinel = if matches!(open, Open::Region(_)) { "!$acc " } else { "" };
+        let sentinel = match open {
+            Open::Region(_) => "!$acc ",
+            Open::OpenMp(_) => "!$omp ",
+            _ => "",
+        };
         self.report_unended(open, opener, format!("this `{0}` has no `{sentinel}end {0}`", open.name()));
         None
     }

@@ -20,6 +20,7 @@ impl Nester<'_> {
             }
             let is_declaration = match &scanned.form {
                 Form::Directive(directive) => directive.kind == DirectiveKind::Declare,
+                Form::OpenMp(directive) => directive.parts.is_declarative(),
                 form => matches!(form, Form::Declaration(declares) if *declares != Declares::Data),
             };
             if !is_declaration {
@@ -47,7 +48,7 @@ impl Nester<'_> {
         use DeclarationKind as D;
         let (word, may_precede): (_, fn(&D) -> bool) = match scanned.form {
             Form::Declaration(Declares::Use { .. }) => {
-                ("use", |kind| matches!(kind, D::Use(_) | D::Directive(_)))
+                ("use", |kind| matches!(kind, D::Use(_) | D::Directive(_) | D::OpenMp(_)))
             }
             Form::Declaration(Declares::Implicit | Declares::ImplicitNone { .. }) => {
                 ("implicit", |kind| !matches!(kind, D::Entities(_) | D::DerivedType(_) | D::Interface(_)))
@@ -68,6 +69,7 @@ impl Nester<'_> {
         let (span, mut data) = (scanned.span, Vec::new());
         let kind = match scanned.form {
             Form::Directive(directive) => return declarations.push(declared(directive)),
+            Form::OpenMp(directive) => Some(DeclarationKind::OpenMp(directive)),
             Form::Declaration(Declares::Type) => self.derived_type(&scanned),
             Form::Declaration(Declares::Enum) => Some(self.enumeration(&scanned)),
             Form::Declaration(Declares::Interface { is_abstract }) => {

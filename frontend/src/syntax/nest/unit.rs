@@ -106,6 +106,7 @@ impl Nester<'_> {
         let start = self.hints.position();
         let (mut declarations, mut body) = self.scope();
         declarations.extend(kind.iter().flat_map(|kind| self.hints.take_since(start, kind)));
+        super::openmp::add_own_routine(&mut declarations, opener.name.as_ref());
         let entries = std::mem::take(&mut self.entries);
         let has_body = !matches!(construct, Construct::Module | Construct::Submodule | Construct::BlockData);
         if let Some(first) = body.first().filter(|_| !has_body) {

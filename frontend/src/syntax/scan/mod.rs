@@ -77,6 +77,8 @@ pub(super) enum Form {
     Default(Opens),
     Directive(Directive),
     EndDirective(DirectiveKind),
+    OpenMp(super::ast::omp::Directive),
+    EndOpenMp(super::ast::omp::Directive),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -67,6 +67,8 @@ pub struct Clauses {
     pub num_workers: Option<ExprId>,
     pub vector_length: Option<ExprId>,
     pub default: Option<DefaultData>,
+    /// It is a `target` region, so a data construct around it has no say about its scalars.
+    pub is_openmp: bool,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,
     pub private: Vec<Object>,

@@ -15,6 +15,13 @@ use crate::tree::{Effects, Kinds};
 /// The text of `openacc_lib.h`.
 pub const OPENACC_LIB: &str = include_str!("../../../../../runtime/fortran/openacc_lib.h");
 
+const OMP_ROUTINES: &str = include_str!("../../../../../runtime/fortran/omp_lib.h");
+/// The text of `omp_lib.h`. Only the module can give the last routine a body for devices.
+pub const OMP_LIB: &str = concat!(
+    include_str!("../../../../../runtime/fortran/omp_lib.h"),
+    "      logical(4), external :: omp_is_initial_device\n"
+);
+
 type Text = fn() -> String;
 
 pub const BUILT_IN: &[(&str, Text)] = &[
@@ -23,7 +30,8 @@ pub const BUILT_IN: &[(&str, Text)] = &[
     ("ieee_arithmetic", || include_str!("../../builtin/ieee_arithmetic.F90").into()),
     ("ieee_exceptions", || include_str!("../../builtin/ieee_exceptions.F90").into()),
     ("ieee_features", || include_str!("../../builtin/ieee_features.f90").into()),
-    ("omp_lib", || include_str!("../../builtin/omp_lib.f90").into()),
+    ("omp_lib", || ["module omp_lib\n", OMP_ROUTINES, include_str!("../../builtin/omp_lib.f90")].concat()),
+    ("omp_lib_kinds", || "module omp_lib_kinds\nuse omp_lib\nend module\n".into()),
     ("openacc", || format!("module openacc\n{OPENACC_LIB}\nend module\n")),
     ("cudafor", || include_str!("../../builtin/cudafor.F90").into()),
     ("nvtx", || include_str!("../../builtin/nvtx.f90").into()),

@@ -168,6 +168,7 @@ impl<'c, 'a> Reader<'c, 'a> {
         if let Storage::Block { block, .. } = self.cx.tree[id].storage {
             self.cx.tree[block].members.push(id);
         }
+        self.cx.tree[id].threadprivate = stored.attributes.contains(&Attribute::Threadprivate);
         if stored.attributes.contains(&Attribute::Protected) {
             self.cx.constructs.protected.insert(id, Some(self.cx.scopes.current));
         }

@@ -139,6 +139,7 @@ impl Writer<'_, '_> {
         entity
             .attributes
             .extend(self.cx.constructs.protected.contains_key(&id).then_some(Attribute::Protected));
+        entity.attributes.extend(variable.threadprivate.then_some(Attribute::Threadprivate));
         Ok(Item::Variable { entity, storage, declare: variable.declare.map(|it| it.action) })
     }
 

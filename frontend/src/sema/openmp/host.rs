@@ -1,0 +1,304 @@
+//! The constructs that the host's threads run.
+
+use std::collections::HashMap;
+
+use super::{joined, one_of, table, variables};
+use crate::analysis::{Survey, mentions};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::sema::builder::Builder;
+use crate::sema::checked::{Checked, each};
+use crate::sema::context::Context;
+use crate::sema::directives::clause::{reduce_op, reduces};
+use crate::sema::directives::value::{
+    clause_condition, clause_constant, clause_error, clause_expr, clause_integer, only, positive, word,
+};
+use crate::sema::expressions::resolve_expr;
+use crate::source::Span;
+use crate::syntax::ast::omp::{Clause, ClauseKind, Directive, Part};
+use crate::tree::omp::*;
+use crate::tree::{Block, Program, Shape, StmtKind, Storage, Type, VarId};
+
+/// The constructs that a directive stands for, outermost first and without their body.
+pub fn open(cx: &mut Context, directive: &Directive) -> Checked<Vec<Construct>> {
+    let (parts, mut constructs) = (directive.parts, Vec::new());
+    // The loop of `do simd` is one construct.
+    let is_apart = |&part: &Part| part != Part::Simd || !parts.has_any(&[Part::Do, Part::Taskloop]);
+    let own: Vec<Part> = parts.iter().filter(is_apart).collect();
+    for &part in &own {
+        let mut clauses = Clauses {
+            depth: usize::from(part != Part::Parallel && parts.governs_loop()),
+            ..Clauses::default()
+        };
+        clauses.is_vector = clauses.depth > 0 && parts.has(Part::Simd) && !directive.has(ClauseKind::Safelen);
+        clauses.nowait = own.len() > 1;
+        let owner =
+            |clause: &Clause| table::owner(directive, clause.kind).filter(is_apart).or(own.last().copied());
+        let written = directive.clauses.iter().filter(|it| owner(it) == Some(part));
+        each(cx, written, |cx, clause| add_clause(cx, clause, &mut clauses))?;
+        constructs.push(Construct { kind: kind_of(cx, directive, part)?, clauses, body: Block::new() });
+    }
+    if directive.parts.has(Part::Flush) {
+        variables(cx, &directive.arguments)?;
+    }
+    if let [outer, inner] = constructs.as_mut_slice() {
+        outer
+            .clauses
+            .shared
+            .extend(inner.clauses.copies.iter().filter(|it| it.uses_original()).map(|it| it.variable));
+    }
+    let shared = directive.all(ClauseKind::Shared).flat_map(|it| it.arguments.iter().cloned());
+    for (variable, span) in variables(cx, &shared.collect::<Vec<_>>())? {
+        if let Some(copy) = constructs.iter().find_map(|it| it.copy_of(variable)) {
+            return listed_twice(&mut cx.tree, copy, span);
+        }
+    }
+    Ok(constructs)
+}
+
+fn kind_of(cx: &mut Context, directive: &Directive, part: Part) -> Checked<Kind> {
+    Ok(match part {
+        Part::Parallel => Kind::Parallel,
+        Part::Do => Kind::Do,
+        Part::Loop if directive.parts.has(Part::Parallel) => Kind::Do,
+        Part::Simd => Kind::Simd,
+        Part::Taskloop => Kind::Taskloop,
+        Part::Sections => Kind::Sections,
+        Part::Section => Kind::Section,
+        Part::Single => Kind::Single,
+        Part::Workshare => Kind::Workshare,
+        Part::Master => Kind::Master,
+        Part::Critical => match directive.arguments.as_slice() {
+            [] => Kind::Critical(None),
+            [name] if let Some(name) = word(name) => Kind::Critical(Some(name.into())),
+            _ => return Err(clause_error(&mut cx.tree, directive.span, "`critical` takes one name")),
+        },
+        Part::Ordered => Kind::Ordered,
+        Part::Task => Kind::Task,
+        Part::Taskgroup => Kind::Taskgroup,
+        Part::Barrier => Kind::Barrier,
+        Part::Flush => Kind::Flush,
+        Part::Taskwait => Kind::Taskwait,
+        Part::Taskyield => Kind::Taskyield,
+        _ => return cx.tree.refuse(directive.span, format_args!("`{part}` outside a `target` region")),
+    })
+}
+
+/// Also checks the clauses that only advise.
+pub fn add_clause(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checked<()> {
+    use ClauseKind::*;
+    let (arguments, span) = (clause.arguments.as_slice(), clause.span);
+    let first_word = arguments.first().and_then(word);
+    let constant =
+        |cx: &mut Context| only(cx, arguments, |cx, it| clause_constant(cx, it, 1..=i64::MAX, "positive"));
+    match clause.kind {
+        If => to.condition = only(cx, arguments, clause_condition)?,
+        Final => to.is_final = only(cx, arguments, clause_condition)?,
+        NumThreads => to.threads = only(cx, arguments, positive)?,
+        NumTasks => to.tasks = only(cx, arguments, positive)?,
+        Grainsize => to.chunk = only(cx, arguments, positive)?,
+        Priority => to.priority = only(cx, arguments, clause_integer)?,
+        ProcBind => {
+            to.placement = Some(one_of(cx, first_word, &["master", "primary", "close", "spread"], span)?)
+        }
+        Default => {
+            to.default =
+                Some(match one_of(cx, first_word, &["none", "shared", "private", "firstprivate"], span)? {
+                    "none" => Sharing::None,
+                    "shared" => Sharing::Shared,
+                    "private" => Sharing::Private,
+                    _ => Sharing::Firstprivate,
+                })
+        }
+        Schedule | DistSchedule => schedule(cx, clause, to)?,
+        Collapse => to.depth = constant(cx)?.unwrap_or(1) as usize,
+        Safelen | Simdlen => _ = constant(cx)?,
+        Order => _ = one_of(cx, first_word, &["concurrent"], span)?,
+        Bind => _ = one_of(cx, first_word, &["teams", "parallel", "thread"], span)?,
+        Hint => _ = only(cx, arguments, clause_integer)?,
+        Aligned => _ = variables(cx, arguments)?,
+        Ordered => (to.ordered, to.is_vector) = (true, false),
+        Nowait | Nogroup => to.nowait = true,
+        Shared => to.shared.extend(variables(cx, arguments)?.into_iter().map(|it| it.0)),
+        Copyprivate => to.copyprivate.extend(variables(cx, arguments)?.into_iter().map(|it| it.0)),
+        Copyin => {
+            for (variable, span) in variables(cx, arguments)? {
+                if !cx.tree[variable].threadprivate {
+                    let message =
+                        format!("`{}` is in `copyin`, but is not `threadprivate`", cx.tree[variable].name);
+                    return Err(clause_error(&mut cx.tree, span, message));
+                }
+                to.copyin.push(variable);
+            }
+        }
+        Private | Firstprivate | Lastprivate | Linear | Reduction => {
+            let listed = variables(cx, arguments)?;
+            each(cx, listed, |cx, (variable, span)| add_copy(cx, clause, variable, span, to))?;
+        }
+        Depend => {
+            let kind =
+                clause.words.first().filter(|_| clause.words.len() == 1).map(|word| word.text.as_str());
+            let writes = one_of(cx, kind, &["in", "out", "inout"], span)? != "in";
+            for argument in arguments {
+                let object = clause_expr(&mut cx.tree, argument).and_then(|it| resolve_expr(cx, it))?;
+                if cx.tree.designator(object).is_none() {
+                    return cx.tree.expected(object, "a variable");
+                }
+                to.depends.push(Dependence { object, writes });
+            }
+        }
+        // The rest allow what need not be done, or belong to `atomic` and `target`.
+        _ => {}
+    }
+    Ok(())
+}
+
+fn schedule(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checked<()> {
+    each(cx, &clause.words, |cx, it| {
+        one_of(cx, Some(&it.text), &["monotonic", "nonmonotonic", "simd"], it.span)
+    })?;
+    let (kind, chunk) = (&clause.arguments[0], &clause.arguments[1..]);
+    let kind = one_of(cx, word(kind), &["static", "dynamic", "guided", "runtime", "auto"], kind.span)?;
+    if let Some(extra) = chunk.get(usize::from(!matches!(kind, "runtime" | "auto"))) {
+        return Err(clause_error(
+            &mut cx.tree,
+            extra.span,
+            format!("this is one argument too many for a `{kind}` schedule"),
+        ));
+    }
+    (to.schedule, to.chunk) = (Some(kind), only(cx, chunk, positive)?);
+    Ok(())
+}
+
+fn listed_twice<T>(tree: &mut Builder, earlier: &Private, span: Span) -> Checked<T> {
+    let message = format!("`{}` is in more than one data-sharing clause", tree[earlier.variable].name);
+    Err(tree.report(Diagnostic::error(Code::Clause, span, message).with_label(earlier.span, "also here")))
+}
+
+fn add_copy(cx: &mut Context, clause: &Clause, id: VarId, span: Span, to: &mut Clauses) -> Checked<()> {
+    let is_linear = clause.kind == ClauseKind::Linear;
+    let step = only(cx, clause.last.as_slice(), clause_integer)?;
+    let copy = Private {
+        first: is_linear || clause.kind == ClauseKind::Firstprivate,
+        last: is_linear || clause.kind == ClauseKind::Lastprivate,
+        reduction: clause.operator.map(reduce_op),
+        step: is_linear.then(|| step.unwrap_or_else(|| cx.tree.integer_constant(1, span))),
+        ..Private::new(id, span)
+    };
+    let variable = &cx.tree[id];
+    let is_reducible =
+        |operator| variable.ty.derived().is_none() && reduces(&cx.tree.program, operator, variable.ty);
+    let fault = match variable.storage {
+        Storage::Pointee(_) | Storage::Index => return Ok(()),
+        Storage::Associate => Some("is an associate name".into()),
+        _ if variable.threadprivate => Some("is `threadprivate`".into()),
+        _ if matches!(variable.shape, Shape::AssumedSize { .. } | Shape::AssumedRank) => {
+            Some("has an unknown size".into())
+        }
+        _ if is_linear && (variable.rank() > 0 || !matches!(variable.ty, Type::Integer(_))) => {
+            Some("is no integer scalar".into())
+        }
+        _ if !copy.reduction.is_none_or(is_reducible) => {
+            Some(format!("is of type {}", cx.tree.spell(variable.ty)))
+        }
+        _ => None::<String>,
+    };
+    if let Some(fault) = fault {
+        let message = format!("`{}` {fault}, so it cannot be in this `{}`", variable.name, clause.kind);
+        return Err(clause_error(&mut cx.tree, span, message));
+    }
+    match to.copies.iter_mut().find(|it| it.variable == id) {
+        None => to.copies.push(copy),
+        Some(other)
+            if other.reduction.or(copy.reduction).is_some()
+                || other.uses_original() != copy.uses_original() =>
+        {
+            return listed_twice(&mut cx.tree, other, span);
+        }
+        Some(other) => (other.first, other.last) = (other.first || copy.first, other.last || copy.last),
+    }
+    Ok(())
+}
+
+/// Puts the body into what `open` gave.
+pub fn close(
+    tree: &mut Builder,
+    directive: &Directive,
+    constructs: Vec<Construct>,
+    mut body: Block,
+) -> Checked<StmtKind> {
+    // Labels on the loop or on its end stay outside the construct.
+    let (mut before, mut after) = (Block::new(), Block::new());
+    if directive.parts.governs_loop() {
+        let position = body.iter().position(|it| !matches!(it.kind, StmtKind::Label(_))).unwrap_or(0);
+        after = body.split_off((position + 1).min(body.len()));
+        before.extend(body.drain(..position));
+    }
+    for mut construct in constructs.into_iter().rev() {
+        construct.body = body;
+        add_indices(tree, directive, &mut construct)?;
+        body = vec![construct.at(directive.span)];
+    }
+    Ok(joined([before, body, after].concat()))
+}
+
+fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Construct) -> Checked<()> {
+    let (controls, depth): (Vec<_>, _) =
+        (construct.nest().iter().map(|it| it.control).collect(), construct.clauses.depth);
+    if controls.len() < depth {
+        let wanted = if depth == 1 {
+            "a counted `do` loop".into()
+        } else {
+            format!("{depth} tightly nested counted loops")
+        };
+        return tree.fail(
+            Code::Nesting,
+            directive.span,
+            format!("this `{}` needs {wanted}", directive.parts),
+        );
+    }
+    for (level, control) in controls.iter().enumerate() {
+        let is_outer = |it| controls[..level].iter().any(|outer| outer.variable == it);
+        if let Some(&bound) =
+            [control.start, control.end, control.step].iter().find(|&&it| mentions(tree, it, &is_outer))
+        {
+            return tree.fail(
+                Code::Nesting,
+                tree[bound].span,
+                "the bounds of a collapsed loop cannot depend on an outer loop of the nest",
+            );
+        }
+        let is_simd = directive.parts.has(Part::Simd);
+        match construct.clauses.copies.iter_mut().find(|it| it.variable == control.variable) {
+            Some(copy) if copy.reduction.is_some() => {
+                return Err(clause_error(tree, copy.span, "a loop's index cannot be reduced"));
+            }
+            Some(copy) => (copy.first, copy.step) = (false, None),
+            None => construct
+                .clauses
+                .copies
+                .push(Private { last: is_simd, ..Private::new(control.variable, directive.span) }),
+        }
+    }
+    // Only copies whose memory the back end can see are kept apart in a vector's lanes.
+    let is_plain =
+        |it: &Private| !tree[it.variable].is_descriptor() && tree[it.variable].ty.derived().is_none();
+    construct.clauses.is_vector &= construct.clauses.copies.iter().all(is_plain);
+    construct.clauses.is_vector = construct.clauses.is_vector && !reuses_storage(tree, construct);
+    Ok(())
+}
+
+/// Programs leave a temporary out of `private`, since other compilers keep it in a register.
+fn reuses_storage(program: &Program, construct: &Construct) -> bool {
+    let accesses = Survey { program, selectors: &HashMap::new() }.accesses(&construct.body);
+    let varying = accesses.varying();
+    accesses.list.iter().filter(|it| it.changes() && construct.copy_of(it.variable).is_none()).any(|it| {
+        let mut moves = false;
+        it.expr.into_iter().for_each(|expr| {
+            program[expr]
+                .kind
+                .for_each_child(&mut |it| moves |= mentions(program, it, &|it| varying.contains(&it)))
+        });
+        let variable = &program[it.variable];
+        !moves && (variable.storage != Storage::Local || variable.is_descriptor())
+    })
+}

@@ -1,0 +1,198 @@
+//! Spells `target` regions, the constructs inside them and `atomic` as OpenACC's directives.
+
+use super::host::add_clause;
+use super::target_data::data_clauses;
+use crate::sema::checked::{Checked, each};
+use crate::sema::context::Context;
+use crate::sema::directives;
+use crate::source::Span;
+use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
+use crate::syntax::ast::{self, ClauseArgument, ClauseKind as Acc, DirectiveKind, StatementKind};
+use crate::tree::acc::{Construct, Kind};
+use crate::tree::{acc, omp};
+
+/// Where a statement stands in a `target` region.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offload {
+    /// It is all that the region does, so its loop may take the whole device.
+    Alone,
+    /// Each team runs it.
+    Teams,
+    /// The region's one thread runs it.
+    OneTeam,
+    /// Inside a loop, so the scheduler knows which levels are left.
+    InLoop,
+    /// Inside a loop that has been offered the lanes.
+    OnOneLane,
+}
+
+pub fn respelt(kind: DirectiveKind, clauses: Vec<ast::Clause>, span: Span) -> ast::Directive {
+    ast::Directive { kind, arguments: Vec::new(), clauses, span }
+}
+
+pub fn respelt_clause(kind: Acc, arguments: &[ClauseArgument], span: Span) -> ast::Clause {
+    ast::Clause { kind, operator: None, arguments: arguments.to_vec(), span }
+}
+
+/// The clauses of the first kind of each pair, as the second.
+pub fn renamed(directive: &Directive, pairs: &[(ClauseKind, Acc)]) -> Vec<ast::Clause> {
+    let rename = |&(kind, new): &(ClauseKind, Acc)| {
+        directive.all(kind).map(move |it| {
+            let operator = it.operator.map(|it| {
+                if it == ast::ReductionOperator::Subtract { ast::ReductionOperator::Add } else { it }
+            });
+            ast::Clause { operator, ..respelt_clause(new, &it.arguments, it.span) }
+        })
+    };
+    pairs.iter().flat_map(rename).collect()
+}
+
+pub fn condition(directive: &Directive, part: Part) -> Option<ast::Clause> {
+    directive.condition(part).map(|it| respelt_clause(Acc::If, &it.arguments, it.span))
+}
+
+pub fn atomic(directive: &Directive) -> ast::Directive {
+    use ClauseKind::*;
+    let forms = [(Read, Acc::Read), (Write, Acc::Write), (Update, Acc::Update), (Capture, Acc::Capture)];
+    respelt(DirectiveKind::Atomic, renamed(directive, &forms), directive.span)
+}
+
+/// What a directive stands for, outermost first.
+pub struct Opened {
+    pub region: Option<Construct>,
+    /// The loop, or the scope of the private variables of a `teams` or `parallel`.
+    pub inner: Option<(ast::Directive, Construct)>,
+    /// Where its body stands.
+    pub inside: Offload,
+}
+
+pub fn open(
+    cx: &mut Context,
+    directive: &Directive,
+    body: &[ast::Statement],
+    around: Option<Offload>,
+) -> Checked<Opened> {
+    use ClauseKind::*;
+    let (parts, span) = (directive.parts, directive.span);
+    let is_known = |part| {
+        matches!(part, Part::Teams | Part::Distribute | Part::Parallel | Part::Do | Part::Loop | Part::Simd)
+    };
+    if let Some(part) =
+        parts.iter().find(|&part| !is_known(part) && (part != Part::Target || around.is_some()))
+    {
+        return cx.tree.refuse(span, format_args!("`{part}` inside a `target` region"));
+    }
+    if let Some(clause) = directive.clauses.iter().find(|it| matches!(it.kind, Linear | Ordered | Copyin)) {
+        return cx.tree.refuse(clause.span, format_args!("`{}` in a `target` region", clause.kind));
+    }
+    // OpenACC chooses its own schedules, and any is right.
+    let is_advice = |it: &&ast::omp::Clause| {
+        matches!(
+            it.kind,
+            Bind | Order
+                | If
+                | NumThreads
+                | ProcBind
+                | Default
+                | Shared
+                | Schedule
+                | DistSchedule
+                | Safelen
+                | Simdlen
+                | Aligned
+        )
+    };
+    each(cx, directive.clauses.iter().filter(is_advice), |cx, it| {
+        add_clause(cx, it, &mut omp::Clauses::default())
+    })?;
+    let here = match around.unwrap_or(Offload::Alone) {
+        Offload::Alone if parts.has(Part::Teams) => Offload::Teams,
+        here => here,
+    };
+    let copies = [(Private, Acc::Private), (Firstprivate, Acc::Firstprivate), (Reduction, Acc::Reduction)];
+    let region = parts.has_any(&[Part::Target, Part::Teams]).then(|| {
+        let mut clauses = renamed(directive, &[(NumTeams, Acc::NumGangs), (ThreadLimit, Acc::VectorLength)]);
+        clauses.extend(renamed(directive, if parts.governs_loop() { &copies[1..2] } else { &copies }));
+        clauses.extend(renamed(directive, &[(IsDevicePtr, Acc::DevicePtr), (HasDeviceAddr, Acc::DevicePtr)]));
+        clauses.extend(condition(directive, Part::Target).filter(|_| parts.has(Part::Target)));
+        clauses.extend(data_clauses(cx, directive)?.0);
+        open_one(cx, &respelt(DirectiveKind::Parallel, clauses, span))
+    });
+    let region = region.transpose()?;
+    if parts.governs_loop() {
+        let inner = open_loop(cx, directive, here, region.is_some())?;
+        let inside = match &inner.1.clauses {
+            it if it.levels.vector || here == Offload::OnOneLane => Offload::OnOneLane,
+            // If it stays sequential, a loop inside must not take the gangs.
+            it if it.order == Some(acc::Order::Auto) && here != Offload::InLoop => Offload::OneTeam,
+            _ => Offload::InLoop,
+        };
+        return Ok(Opened { region, inner: Some(inner), inside });
+    }
+    // A `parallel` has one thread, to which a reduction's variable is as good as private.
+    let own = renamed(directive, &copies[..2]);
+    let mut inner = None;
+    if region.is_none() && !own.is_empty() {
+        let mut scope = open_one(cx, &respelt(DirectiveKind::Serial, own, span))?;
+        (scope.kind, scope.clauses.depth, scope.clauses.order) = (Kind::Loop, 0, Some(acc::Order::Seq));
+        inner = Some((respelt(DirectiveKind::Loop, Vec::new(), span), scope));
+    }
+    let is_sole =
+        matches!(body, [ast::Statement { kind: StatementKind::OpenMp { .. }, .. }]) && inner.is_none();
+    let is_narrowed =
+        here == Offload::Alone && !is_sole || here == Offload::Teams && parts.has(Part::Parallel);
+    let inside = if is_narrowed { Offload::OneTeam } else { here };
+    Ok(Opened { region, inner, inside })
+}
+
+fn open_one(cx: &mut Context, directive: &ast::Directive) -> Checked<Construct> {
+    Ok(directives::open(cx, directive)?.remove(0))
+}
+
+fn open_loop(
+    cx: &mut Context,
+    directive: &Directive,
+    here: Offload,
+    has_region: bool,
+) -> Checked<(ast::Directive, Construct)> {
+    use ClauseKind::*;
+    let (parts, span) = (directive.parts, directive.span);
+    let is_for_teams = parts.has(Part::Distribute) || parts.has(Part::Loop) && !parts.has(Part::Parallel);
+    let takes_teams = here == Offload::Alone || here == Offload::Teams && is_for_teams;
+    if parts.has(Part::Distribute) && here != Offload::Teams {
+        return cx.tree.refuse(span, "`distribute` other than directly inside `teams`");
+    }
+    let is_one = |it: &ast::omp::Clause| {
+        matches!(
+            &it.arguments[0].value,
+            ast::ClauseValue::Expr(ast::Expr { kind: ast::ExprKind::Integer { value: 1, .. }, .. })
+        )
+    };
+    let is_for_threads = |it: &ast::omp::Clause| !it.words.is_empty() || !parts.has(Part::Target);
+    let may_be_serial = directive.condition(Part::Parallel).is_some_and(is_for_threads)
+        || directive.all(NumThreads).any(is_one);
+    // A `simd` loop, or the `do` of one thread, may carry values from one iteration to the next.
+    let has_threads = parts.has(Part::Loop) || parts.has(Part::Parallel) && !may_be_serial;
+    let schedule: &[Acc] =
+        match (has_threads, parts.has(Part::Distribute), takes_teams || here == Offload::InLoop) {
+            _ if here == Offload::OnOneLane => &[Acc::Seq],
+            (false, true, _) => &[Acc::Gang],
+            (true, _, true) => &[Acc::Independent],
+            (true, _, false) => &[Acc::Independent, Acc::Vector],
+            (false, _, true) => &[Acc::Auto],
+            (false, _, false) => &[Acc::Auto, Acc::Vector],
+        };
+    let mut clauses = renamed(
+        directive,
+        &[(Collapse, Acc::Collapse), (Private, Acc::Private), (Reduction, Acc::Reduction)],
+    );
+    clauses.extend(schedule.iter().map(|&kind| respelt_clause(kind, &[], span)));
+    let respelling = respelt(DirectiveKind::Loop, clauses, span);
+    let mut construct = open_one(cx, &respelling)?;
+    if has_threads || !has_region {
+        let first =
+            respelt(DirectiveKind::Serial, renamed(directive, &[(Firstprivate, Acc::Firstprivate)]), span);
+        construct.clauses.firstprivate = open_one(cx, &first)?.clauses.firstprivate;
+    }
+    Ok((respelling, construct))
+}

@@ -1,0 +1,66 @@
+//! OpenMP's devices are the accelerators of one kind. The number after the last is the host's.
+
+use std::cell::RefCell;
+use std::ffi::c_int;
+
+use accc_abi::device_type;
+
+use crate::error::{Result, or_exit};
+use crate::records::Place;
+use crate::selection::{self, Choice, Kind, current};
+
+/// That of the program's first device, unless it has chosen another accelerator since.
+fn kind() -> Result<Kind> {
+    let first = || Kind::of(device_type::DEFAULT);
+    selection::current_kind().filter(|kind| kind.has_own_memory()).map_or_else(first, Ok)
+}
+
+fn count() -> usize {
+    kind().ok().filter(|kind| kind.has_own_memory()).map_or(0, Kind::count)
+}
+
+fn device(number: i64) -> Result<Choice> {
+    let kind = kind()?;
+    match number {
+        _ if !kind.has_own_memory() => Choice::new(kind, 0),
+        _ if number == -1 || number == count() as i64 => Choice::new(Kind::Host, 0),
+        _ => Choice::new(kind, usize::try_from(number).unwrap_or(usize::MAX)),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_get_num_devices() -> c_int {
+    count() as c_int
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_get_initial_device() -> c_int {
+    count() as c_int
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_get_default_device() -> c_int {
+    let device = current();
+    device.accelerator.map_or_else(count, |_| device.number) as c_int
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_set_default_device(number: c_int) {
+    or_exit(Place::Routine("omp_set_default_device"), || device(number.into())).select();
+}
+
+thread_local! {
+    /// The devices that `device` clauses have set aside.
+    static OUTER: RefCell<Vec<Choice>> = const { RefCell::new(Vec::new()) };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_push_device_(number: &i64) {
+    OUTER.with_borrow_mut(|outer| outer.push(current()));
+    or_exit(Place::Routine("an OpenMP `device` clause"), || device(*number)).select();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_pop_device_() {
+    OUTER.with_borrow_mut(Vec::pop).into_iter().for_each(Choice::select);
+}

@@ -1,0 +1,29 @@
+! flags: -fopenmp
+subroutine clauses(a, n)
+  real :: a(n), kept
+  !$omp threadprivate(kept) ! <- must be saved
+  !$omp parallel schedule(static) ! <- not allowed
+  !$omp end parallel
+  !$omp parallel do private(n) reduction(+:n) ! <- more than one
+  do i = 1, 9
+  end do
+  !$omp parallel do reduction(+:a(1:2)) ! <- a part of a variable
+  do i = 1, 9
+  end do
+  !$omp teams ! <- outside a `target`
+  !$omp end teams
+  !$omp target
+  !$omp critical ! <- inside a `target`
+  !$omp end critical
+  !$omp end target
+end subroutine
+
+subroutine nesting(a, n)
+  real :: a(n)
+  !$omp parallel do default(none) shared(n)
+  do i = 1, n
+    a(i) = 0 ! <- default(none)
+    !$omp barrier ! <- closely nested
+    if (i > 5) exit ! <- jump out
+  end do
+end subroutine
