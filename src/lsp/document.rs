@@ -35,17 +35,18 @@ impl Document {
         Document { uri, path, version, text: text.trim_start_matches('\u{feff}').into(), checked: None }
     }
 
+    /// An include file is no program on its own; its errors show in the files that include it.
+    pub fn is_included(&self) -> bool {
+        let extension = self.path.extension().unwrap_or_default();
+        ["h", "inc", "fh", "fi"].iter().any(|own| extension.eq_ignore_ascii_case(own))
+    }
+
     /// Checks the text, unless neither it nor its modules have changed. Returns whether it did.
     pub fn refresh(&mut self, workspace: &Workspace) -> bool {
         if self.checked.as_ref().is_some_and(|it| workspace.modules(&self.path, &it.needs) == it.modules) {
             return false;
         }
-        // An include file is no program on its own; its errors show in the files that include it.
-        if self
-            .path
-            .extension()
-            .is_some_and(|it| ["h", "inc", "fh", "fi"].iter().any(|own| it.eq_ignore_ascii_case(own)))
-        {
+        if self.is_included() {
             self.checked = Some(Checked::default());
             return true;
         }

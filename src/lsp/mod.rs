@@ -1,9 +1,13 @@
 //! `accc lsp`: the front end as a language server. No LSP type is seen outside this folder.
 
+mod comments;
 mod completion;
 mod document;
 mod navigation;
+mod references;
+mod rename;
 mod reports;
+mod signature;
 mod symbols;
 mod text;
 mod workspace;
@@ -28,6 +32,14 @@ struct Server<'a> {
     settings: &'a Settings,
     workspace: Workspace<'a>,
     documents: BTreeMap<Uri, Document>,
+}
+
+struct Unanswered(ErrorCode, String);
+
+impl From<serde_json::Error> for Unanswered {
+    fn from(cause: serde_json::Error) -> Unanswered {
+        Unanswered(ErrorCode::InvalidParams, cause.to_string())
+    }
 }
 
 pub fn run(settings: &Settings) -> Result<ExitCode> {
@@ -57,6 +69,10 @@ fn serve(
             "documentSymbolProvider": true,
             "hoverProvider": true,
             "inlayHintProvider": true,
+            "referencesProvider": true,
+            "renameProvider": true,
+            "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
+            "workspaceSymbolProvider": true,
         },
     }))?;
     let parameters: InitializeParams = from_value(parameters)?;
@@ -160,22 +176,21 @@ impl Server<'_> {
     fn respond(&self, Request { id, method, params }: Request) -> Response {
         let fail = |code: ErrorCode, message| Response::new_err(id.clone(), code as i32, message);
         match catch_unwind(AssertUnwindSafe(|| self.answer(&method, params))) {
-            Ok(Ok(Some(result))) => Response::new_ok(id, result),
-            Ok(Ok(None)) => fail(ErrorCode::MethodNotFound, format!("accc does not answer `{method}`")),
-            Ok(Err(cause)) => fail(ErrorCode::InvalidParams, cause.to_string()),
+            Ok(Ok(result)) => Response::new_ok(id, result),
+            Ok(Err(Unanswered(code, message))) => fail(code, message),
             Err(_) => fail(ErrorCode::InternalError, reports::internal_error().message),
         }
     }
 
-    /// None for a method that is not known. The answer is null for a document that is not open.
-    fn answer(&self, method: &str, parameters: Value) -> serde_json::Result<Option<Value>> {
+    /// The answer is null for a document that is not open.
+    fn answer(&self, method: &str, parameters: Value) -> std::result::Result<Value, Unanswered> {
         let field = |name: &str| parameters.get(name).cloned().unwrap_or_default();
         let document = || {
             from_value(field("textDocument")).map(|it: TextDocumentIdentifier| self.documents.get(&it.uri))
         };
         let (position, range) = (|| from_value(field("position")), || from_value(field("range")));
         let workspace = &self.workspace;
-        Ok(Some(match method {
+        Ok(match method {
             asked::CodeActionRequest::METHOD => {
                 json!(document()?.zip(Some(range()?)).map(|(it, range)| reports::fixes(
                     it,
@@ -210,7 +225,25 @@ impl Server<'_> {
             asked::DocumentSymbolRequest::METHOD => {
                 json!(document()?.map(|it| symbols::outline(it, workspace)))
             }
-            _ => return Ok(None),
-        }))
+            asked::References::METHOD => {
+                let at = position()?;
+                json!(document()?.map(|it| references::references(it, at, workspace)))
+            }
+            asked::Rename::METHOD => {
+                let (at, name): (_, String) = (position()?, from_value(field("newName"))?);
+                let edit = document()?.map(|it| rename::rename(it, at, &name, workspace)).transpose();
+                json!(edit.map_err(|why| Unanswered(ErrorCode::RequestFailed, why))?)
+            }
+            asked::SignatureHelpRequest::METHOD => {
+                let at = position()?;
+                json!(document()?.and_then(|it| signature::help(it, at, workspace)))
+            }
+            asked::WorkspaceSymbolRequest::METHOD => {
+                json!(symbols::search(&from_value::<String>(field("query"))?, workspace))
+            }
+            _ => {
+                return Err(Unanswered(ErrorCode::MethodNotFound, format!("accc does not answer `{method}`")));
+            }
+        })
     }
 }

@@ -8,9 +8,9 @@ use accc_frontend::syntax::ast::{File, Unit};
 use lsp_types::{Hover, HoverContents, Location, MarkupContent, MarkupKind, Position};
 
 use super::document::Document;
-use super::reports;
-use super::text::{self, Lines, is_in_name};
+use super::text::{self, Lines};
 use super::workspace::Workspace;
+use super::{comments, reports};
 
 /// The word at a byte, in lower case, and what it means there.
 fn word_at(
@@ -19,9 +19,8 @@ fn word_at(
     offset: usize,
     workspace: &Workspace,
 ) -> (String, Option<Named>) {
-    let start = document.text[..offset].trim_end_matches(is_in_name).len();
-    let word =
-        document.text[start..].split(|it| !is_in_name(it)).next().unwrap_or_default().to_ascii_lowercase();
+    let bytes = text::word_around(&document.text, offset);
+    let (start, word) = (bytes.start, document.text[bytes].to_ascii_lowercase());
     let named = document.names(parsed, start, workspace, &|name| name == word).pop();
     (word, named)
 }
@@ -30,10 +29,15 @@ pub fn hover(document: &Document, position: Position, workspace: &Workspace) -> 
     let lines = Lines::of(&document.text);
     let (_, named) = word_at(document, &document.parse(workspace), lines.offset(position), workspace);
     let declaration = named.map(|named| format!("```fortran\n{}\n```", named.declaration));
+    let comment = definition(document, position, workspace).and_then(|Location { uri, range }| {
+        let source =
+            if uri == document.uri { document.text.clone() } else { workspace.text(&text::path_of(&uri)?) };
+        Some(comments::of_line(&source, range.start.line as usize)? + "\n")
+    });
     let remarks = reports::remarks(document, &lines).into_iter();
     let remarks = remarks.filter(|(range, _)| (range.start.line..=range.end.line).contains(&position.line));
     let facts = remarks.map(|(_, remark)| format!("- {}", remark.sentence().replace('*', "\\*")));
-    let value = declaration.into_iter().chain(facts).collect::<Vec<_>>().join("\n");
+    let value = declaration.into_iter().chain(comment).chain(facts).collect::<Vec<_>>().join("\n");
     let contents = (!value.is_empty()).then_some(MarkupContent { kind: MarkupKind::Markdown, value })?;
     Some(Hover { contents: HoverContents::Markup(contents), range: None })
 }

@@ -2,11 +2,14 @@
 
 use accc_frontend::source::{SourceMap, Span};
 use accc_frontend::syntax::ast::{Declaration, DeclarationKind, Name, Unit, UnitKind};
-use lsp_types::{DocumentSymbol, SymbolKind};
+use lsp_types::{DocumentSymbol, Location, OneOf, SymbolKind, WorkspaceSymbol};
 
 use super::document::Document;
-use super::text::Lines;
+use super::text::{self, Lines};
 use super::workspace::Workspace;
+
+/// Editors ask again at each letter, starting with none.
+const MOST_FOUND: usize = 1000;
 
 struct Outliner<'a> {
     sources: &'a SourceMap,
@@ -16,6 +19,29 @@ struct Outliner<'a> {
 pub fn outline(document: &Document, workspace: &Workspace) -> Vec<DocumentSymbol> {
     let parsed = document.parse(workspace);
     Outliner { sources: &parsed.sources, lines: Lines::of(&document.text) }.units(&parsed.file.units)
+}
+
+/// The entries of all the outlines whose names hold this text.
+pub fn search(query: &str, workspace: &Workspace) -> Vec<WorkspaceSymbol> {
+    let (query, mut found) = (query.to_ascii_lowercase(), Vec::new());
+    for (path, text) in workspace.files_with(&[&query]) {
+        let (Some(uri), parsed) = (text::uri_of(path), workspace.parse_text(path, &text)) else { continue };
+        let units = Outliner { sources: &parsed.sources, lines: Lines::of(&text) }.units(&parsed.file.units);
+        let mut pending: Vec<_> = units.into_iter().rev().map(|unit| (None, unit)).collect();
+        while let Some((container_name, DocumentSymbol { name, kind, selection_range, children, .. })) =
+            pending.pop()
+        {
+            pending.extend(children.into_iter().flatten().rev().map(|child| (Some(name.clone()), child)));
+            if name.contains(&query) {
+                let location = OneOf::Left(Location::new(uri.clone(), selection_range));
+                found.push(WorkspaceSymbol { name, kind, tags: None, container_name, location, data: None });
+            }
+        }
+        if found.len() > MOST_FOUND {
+            break;
+        }
+    }
+    found
 }
 
 impl Outliner<'_> {

@@ -15,7 +15,7 @@ pub fn path_of(uri: &Uri) -> Option<PathBuf> {
     Some(OsString::from_vec(percent_decode_str(path).collect()).into())
 }
 
-fn uri_of(path: &Path) -> Option<Uri> {
+pub fn uri_of(path: &Path) -> Option<Uri> {
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok()?;
     format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED)).parse().ok()
 }
@@ -40,6 +40,10 @@ impl<'a> Lines<'a> {
 
     pub fn range(&self, bytes: std::ops::Range<usize>) -> Range {
         Range::new(self.position(bytes.start), self.position(bytes.end))
+    }
+
+    pub fn text_of(&self, line: u32) -> &'a str {
+        &self.text[self.offset(Position::new(line, 0))..self.offset(Position::new(line, u32::MAX))]
     }
 
     /// A position beyond its line is at the line's end.
@@ -67,6 +71,30 @@ pub fn location(sources: &SourceMap, span: Span) -> Option<Location> {
 
 pub fn is_in_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
+}
+
+/// Empty if no name touches this byte.
+pub fn word_around(text: &str, offset: usize) -> std::ops::Range<usize> {
+    text[..offset].trim_end_matches(is_in_name).len()
+        ..text.len() - text[offset..].trim_start_matches(is_in_name).len()
+}
+
+/// Strings become blanks, so that each byte keeps its place.
+pub fn without_strings_and_comment(line: &str) -> String {
+    let (mut code, mut quote) = (String::new(), None);
+    for character in line.chars() {
+        match (quote, character) {
+            (None, '!') => break,
+            (None, '"' | '\'') => quote = Some(character),
+            (Some(open), _) if open == character => quote = None,
+            _ => {}
+        }
+        match quote {
+            Some(_) => code += &" ".repeat(character.len_utf8()),
+            None => code.push(character),
+        }
+    }
+    code
 }
 
 /// The names in the `a%b(i)%` that `before` ends with, outermost first.

@@ -82,13 +82,31 @@ impl<'a> Workspace<'a> {
         self.files.insert(path.into(), File::default());
     }
 
-    fn text(&self, path: &Path) -> Rc<str> {
+    pub fn text(&self, path: &Path) -> Rc<str> {
         let unsaved = self.files.get(path).and_then(|file| file.unsaved.clone());
         unsaved.unwrap_or_else(|| source::read(path).unwrap_or_default().into())
     }
 
     pub fn parse_text(&self, path: &Path, text: &str) -> Parsed {
         syntax::parse_text(&path.to_string_lossy(), text, &self.settings.source)
+    }
+
+    pub fn parse_with_mentions(&self, path: &Path, text: &str) -> Parsed {
+        syntax::parse_with_mentions(&path.to_string_lossy(), text, &self.settings.source)
+    }
+
+    pub fn source_options(&self) -> &source::Options {
+        &self.settings.source
+    }
+
+    /// The sources that hold any of these pieces of lower-case text, in whatever case.
+    pub fn files_with(&self, pieces: &[&str]) -> impl Iterator<Item = (&Path, Rc<str>)> {
+        let files =
+            self.files.keys().filter(|path| is_fortran(path)).map(|path| (path.as_path(), self.text(path)));
+        files.filter(|(_, text)| {
+            let text = text.to_ascii_lowercase();
+            pieces.iter().any(|piece| text.contains(piece))
+        })
     }
 
     pub fn parse(&self, path: &Path) -> Parsed {

@@ -89,6 +89,7 @@ fn main() -> ExitCode {
         c_routines::trials(),
         robustness::trials(),
         editor::trials(),
+        editor::names::trials(),
         long_procedures::trials(),
         runtime::trials(),
         libraries::trials(),

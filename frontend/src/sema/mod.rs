@@ -38,7 +38,9 @@ pub use crate::interface::file::ModuleFile;
 pub use crate::tree::Kinds;
 pub use declarations::modules::built_in::{OMP_LIB, OPENACC_LIB};
 pub use directives::table::clauses_of;
-pub use editor::{Home, NameKind, Named, names_at};
+pub use editor::{
+    Home, NameKind, Named, Occurrence, Referent, Signature, names_at, occurrences, signatures_at,
+};
 pub use options::Options;
 pub use outline::ModuleSource;
 

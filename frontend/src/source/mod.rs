@@ -88,7 +88,7 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(crate) fn form_of(&self, name: &str) -> Form {
+    pub fn form_of(&self, name: &str) -> Form {
         let fixed =
             matches!(extension(name).to_ascii_lowercase().as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
         self.form.unwrap_or(if fixed { Form::Fixed } else { Form::Free })

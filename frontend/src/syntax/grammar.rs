@@ -92,17 +92,20 @@ pub(super) struct Grammar {
     /// Names and numbers all have one spelling, so most statements are spelt like an earlier one.
     /// One text may be asked for as two rules.
     known: HashMap<(&'static str, String), Rc<Shape>>,
+    /// If they are wanted. Those of directives are seen only here.
+    pub mentions: Option<super::Mentions>,
 }
 
 impl Grammar {
-    pub(super) fn new() -> Grammar {
+    pub(super) fn new(mentions: Option<super::Mentions>) -> Grammar {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(&tree_sitter_fortran::LANGUAGE.into()).expect("the grammar suits the library");
-        Grammar { parser, known: HashMap::new() }
+        Grammar { parser, known: HashMap::new(), mentions }
     }
 
     /// `span` is blamed when no token can be.
     pub(super) fn parse<'a>(&mut self, frame: Frame, tokens: &'a [Token], span: Span) -> Result<Tree<'a>> {
+        self.mentions.iter_mut().for_each(|it| it.note_tokens(tokens, &super::scan::Form::Unknown));
         let mut text = frame.before.to_owned();
         let mut starts = Vec::with_capacity(tokens.len());
         for token in tokens {

@@ -11,6 +11,7 @@ pub mod ast;
 mod convert;
 mod directive;
 mod grammar;
+mod mentions;
 mod nest;
 mod openmp;
 mod scan;
@@ -18,6 +19,8 @@ mod scan;
 mod tests;
 
 use std::path::Path;
+
+pub use mentions::{Mention, Mentions, Role};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{self, Options, SourceMap, Span, progress};
@@ -29,6 +32,8 @@ pub struct Parsed {
     pub file: ast::File,
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
+    /// Only from [`parse_with_mentions`].
+    pub mentions: Mentions,
     /// No error has cost a declaration or a scope, so names still mean what they should.
     pub(crate) names_are_intact: bool,
 }
@@ -40,17 +45,28 @@ pub fn parse_file(path: &Path, options: &Options) -> std::io::Result<Parsed> {
 /// The extension of `name` decides the source form and preprocessing, and includes are looked for beside it.
 pub fn parse_text(name: &str, text: &str, options: &Options) -> Parsed {
     progress::reach(Span::default());
-    parse(name, text, options, progress::start)
+    parse(name, text, options, progress::start, None)
+}
+
+pub fn parse_with_mentions(name: &str, text: &str, options: &Options) -> Parsed {
+    progress::reach(Span::default());
+    parse(name, text, options, progress::start, Some(Mentions::default()))
 }
 
 /// For text of the compiler's own, which is read in the middle of work on the user's file.
 pub(crate) fn parse_aside(name: &str, text: &str, options: &Options) -> Parsed {
-    let parsed = parse(name, text, options, |_| ());
+    let parsed = parse(name, text, options, |_| (), None);
     progress::reach(Span::default());
     parsed
 }
 
-fn parse(name: &str, text: &str, options: &Options, announce: fn(&SourceMap)) -> Parsed {
+fn parse(
+    name: &str,
+    text: &str,
+    options: &Options,
+    announce: fn(&SourceMap),
+    mentions: Option<Mentions>,
+) -> Parsed {
     let form = options.form_of(name);
     let mut preprocessed = source::preprocess(name, text, options);
     // After a failed include or conditional, the errors in what remains would mislead.
@@ -59,9 +75,10 @@ fn parse(name: &str, text: &str, options: &Options, announce: fn(&SourceMap)) ->
         if complete { source::statements(&mut preprocessed, form, options) } else { Default::default() };
     let source::Preprocessed { sources, mut diagnostics, .. } = preprocessed;
     announce(&sources);
-    let (file, names_are_intact) = nest::file(lines, hints, form, &mut diagnostics);
+    let mut grammar = grammar::Grammar::new(mentions);
+    let (file, names_are_intact) = nest::file(lines, hints, form, &mut grammar, &mut diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Parsed { file, sources, diagnostics, names_are_intact }
+    Parsed { file, sources, diagnostics, mentions: grammar.mentions.unwrap_or_default(), names_are_intact }
 }
 
 fn error(span: Span, message: impl Into<String>) -> Diagnostic {

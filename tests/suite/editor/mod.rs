@@ -1,6 +1,7 @@
 //! `accc lsp`, as editors use it.
 
 mod client;
+pub mod names;
 
 use libtest_mimic::Trial;
 use serde_json::{Value, json};

@@ -23,10 +23,11 @@ pub(super) fn file(
     lines: Vec<Line>,
     hints: Vec<(usize, Text)>,
     form: source::Form,
+    grammar: &mut Grammar,
     errors: &mut Vec<Diagnostic>,
 ) -> (File, bool) {
     let mut nester = Nester {
-        grammar: Grammar::new(),
+        grammar,
         hints: hints::Hints::new(hints),
         lines: lines.into_iter(),
         fixed_form: form == source::Form::Fixed,
@@ -103,7 +104,7 @@ impl Open {
 }
 
 struct Nester<'a> {
-    grammar: Grammar,
+    grammar: &'a mut Grammar,
     hints: hints::Hints,
     lines: std::vec::IntoIter<Line>,
     fixed_form: bool,
@@ -130,6 +131,7 @@ impl Nester<'_> {
     fn scan_next(&mut self) {
         self.next = self.lines.find_map(|line| {
             source::progress::reach(line.text.whole_span());
+            self.grammar.mentions.iter_mut().for_each(|it| it.statements.push(line.text.whole_span()));
             if let Some(sentinel) = line.sentinel {
                 self.executable.push(line.text.whole_span());
                 return match sentinel {
@@ -140,6 +142,7 @@ impl Nester<'_> {
                 };
             }
             let scanned = scan::statement(&line.text, self.fixed_form, self.last_form.as_ref());
+            self.grammar.mentions.iter_mut().for_each(|it| it.note_statement(&scanned));
             if matches!(scanned.form, Form::Declaration(Declares::Use { .. })) {
                 self.used_modules.extend(names(&scanned.tokens).into_iter().next());
             }

@@ -1,18 +1,17 @@
-//! What the names at a place mean, for editors. It works on text with errors, as far as that could be analysed.
+//! The names that are visible at a place, and how each is declared.
 
 use std::collections::BTreeMap;
 
-use super::context::Context;
-use super::context::modules::Store;
-use super::context::scopes::{Origin, Scopes, Specific};
-use super::context::symbol::{Meaning, ScopeId, SymbolId};
-use super::declarations::Declarations;
-use super::declarations::binding::bind_procedures;
-use super::options::Options;
-use super::units;
+use super::describe::{entity_text, procedure_text, variable_text};
+use super::place::{analysed, enter_scope_at, lineage, type_of, typed_at};
+use crate::sema::context::Context;
+use crate::sema::context::scopes::{Origin, Scopes, Specific};
+use crate::sema::context::symbol::{Meaning, ScopeId, SymbolId};
+use crate::sema::declarations::binding::bind_procedures;
+use crate::sema::options::Options;
 use crate::source::Span;
-use crate::syntax::{Parsed, ast};
-use crate::tree::{Entity, ExprId, Intent, ProcId, Program, Shape, Type, TypeId, Value, VarId};
+use crate::syntax::Parsed;
+use crate::tree::{Type, TypeId, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
@@ -50,17 +49,13 @@ pub fn names_at(
     objects: &[String],
     wanted: &dyn Fn(&str) -> bool,
 ) -> Vec<Named> {
-    let store = Store::default();
-    let mut cx = Context::new(options, &store, &Declarations);
-    units::analyse(&mut cx, &parsed.file);
-    let around = cx.scopes.scope_ids().filter(|&id| cx.scopes.at(id).extent.contains(place));
-    cx.enter(around.max_by_key(|&id| cx.scopes.at(id).extent.before()).unwrap_or(ScopeId::FILE));
-    let mut names = match objects {
-        [] => visible(&mut cx, wanted),
-        [first, rest @ ..] => {
-            type_of(&mut cx, first, rest).map(|ty| members(&mut cx, ty)).unwrap_or_default()
+    let mut names = analysed(parsed, options, |cx| {
+        enter_scope_at(cx, place);
+        match objects {
+            [] => visible(cx, wanted),
+            [first, rest @ ..] => type_of(cx, first, rest).map(|ty| members(cx, ty)).unwrap_or_default(),
         }
-    };
+    });
     names.retain(|named| wanted(&named.name));
     names
 }
@@ -146,23 +141,6 @@ fn home_of(scopes: &Scopes, scope: ScopeId, span: Span, path: &[&str]) -> Home {
     }
 }
 
-fn type_of(cx: &mut Context, first: &str, components: &[String]) -> Option<TypeId> {
-    let outer = match cx.lookup(first, Span::default()).ok()?? {
-        Meaning::Variable(variable) => cx.tree[variable].ty.derived()?,
-        Meaning::Constant(constant) => constant.entity.ty.derived()?,
-        Meaning::Type(ty) => ty,
-        _ => return None,
-    };
-    components.iter().try_fold(outer, |ty, name| {
-        let mut inherited = lineage(&cx.tree, ty).flat_map(|ty| &cx.tree[ty].components);
-        inherited.find(|component| component.name == *name)?.ty.derived()
-    })
-}
-
-fn lineage(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
-    std::iter::successors(Some(ty), |&ty| program[ty].parent)
-}
-
 fn members(cx: &mut Context, ty: TypeId) -> Vec<Named> {
     bind_procedures(cx, ty);
     let mut members = Vec::new();
@@ -189,74 +167,4 @@ fn members(cx: &mut Context, ty: TypeId) -> Vec<Named> {
         }
     }));
     members
-}
-
-fn procedure_text(program: &Program, id: ProcId) -> String {
-    let procedure = &program[id];
-    if procedure.implicit_interface {
-        return format!("external {}", procedure.name);
-    }
-    let prefix = match (procedure.elemental, procedure.pure) {
-        (true, _) => "elemental ",
-        (_, true) => "pure ",
-        _ => "",
-    };
-    let word = if procedure.result.is_some() { "function" } else { "subroutine" };
-    let dummies: Vec<_> = procedure.dummies.iter().map(|&it| program[it].name.as_str()).collect();
-    let routine = procedure.routine.iter().map(|it| format!("!$acc routine {}", it.level.name()));
-    let variables = procedure.dummies.iter().chain(&procedure.result).map(|&it| variable_text(program, it));
-    let lines: String = routine.chain(variables).map(|line| format!("\n  {line}")).collect();
-    format!("{prefix}{word} {}({}){lines}", procedure.name, dummies.join(", "))
-}
-
-fn variable_text(program: &Program, id: VarId) -> String {
-    let variable = &program[id];
-    entity_text(
-        program,
-        variable,
-        &[
-            (variable.intent == Some(Intent::In), "intent(in)"),
-            (variable.intent == Some(Intent::Out), "intent(out)"),
-            (variable.intent == Some(Intent::InOut), "intent(inout)"),
-            (variable.optional, "optional"),
-            (variable.value, "value"),
-            (variable.target, "target"),
-        ],
-    )
-}
-
-fn entity_text(program: &Program, entity: &Entity, attributes: &[(bool, &str)]) -> String {
-    let own = [(entity.allocatable, "allocatable"), (entity.pointer, "pointer")];
-    let attributes: String =
-        own.iter().chain(attributes).filter(|it| it.0).map(|it| format!(", {}", it.1)).collect();
-    let bound = |bound: ExprId| match (program.integer(bound), program.whole_variable(bound)) {
-        (Some(value), _) => value.to_string(),
-        (_, Some(variable)) => program[variable].name.clone(),
-        _ => "...".into(),
-    };
-    let dimensions: Vec<_> = match &entity.shape {
-        Shape::Explicit(all) => {
-            let range = |lower: String, upper| if lower == "1" { upper } else { format!("{lower}:{upper}") };
-            all.iter().map(|bounds| range(bound(bounds.lower), bound(bounds.upper))).collect()
-        }
-        Shape::AssumedRank => vec!["..".into()],
-        Shape::AssumedSize { leading, .. } => {
-            leading.iter().map(|bounds| bound(bounds.upper)).chain(["*".into()]).collect()
-        }
-        other => vec![":".into(); other.rank().into()],
-    };
-    let shape = if dimensions.is_empty() { String::new() } else { format!("({})", dimensions.join(", ")) };
-    let ty = if let Type::Procedure(_) = entity.ty { "procedure()".into() } else { program.spell(entity.ty) };
-    format!("{ty}{attributes} :: {}{shape}", entity.name)
-}
-
-fn typed_at(unit: &ast::Unit, name: &str) -> Option<Span> {
-    unit.declarations.iter().find_map(|declaration| {
-        let ast::DeclarationKind::Entities(list) = &declaration.kind else { return None };
-        list.entities
-            .iter()
-            .map(|entity| &entity.name)
-            .find(|it| it.text == name && !it.span.is_nowhere())
-            .map(|it| it.span)
-    })
 }
