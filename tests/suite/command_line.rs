@@ -230,7 +230,7 @@ fn errors_come_in_three_formats() {
     let errors = |format| outcome(folder.command(ACCC).args([name, format])).stderr;
     assert_eq!(
         errors("--error-format=short"),
-        format!("{name}:2:9: error: expected an expression after this\n")
+        format!("{name}:2:9: error: expected an expression after this, at `+`\n")
     );
     assert!(errors("--error-format=human").contains("2 │   x = 1 +"));
     let json: serde_json::Value = serde_json::from_str(&errors("--error-format=json")).unwrap();

@@ -16,6 +16,7 @@ pub enum Format {
 /// After this many, messages come without their source lines, which take long to find and to read.
 const MOST_SNIPPETS: usize = 100;
 const LONGEST_SHOWN_LINE: usize = 400;
+const LONGEST_QUOTE: usize = 60;
 
 /// The text to print for the diagnostics of one file.
 pub fn render(diagnostics: &[Diagnostic], sources: &SourceMap, format: Format) -> String {
@@ -72,8 +73,23 @@ fn fits(text: &str, bytes: &Range<usize>) -> bool {
 impl Diagnostic {
     /// The message and its help, on one line.
     pub fn sentence(&self) -> String {
+        self.sentence_about("")
+    }
+
+    fn sentence_about(&self, subject: &str) -> String {
         let help = self.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-        format!("{}{help}", self.message).replace('\n', " ")
+        format!("{}{subject}{help}", self.message).replace('\n', " ")
+    }
+
+    /// With no source line to point at, a message that names nothing quotes what it is about.
+    fn subject(&self, sources: &SourceMap) -> String {
+        let text = sources.resolve(self.span).and_then(|(file, bytes)| file.text[bytes].lines().next());
+        let is_nameless = self.severity != Severity::Remark && !self.message.contains('`');
+        match text.map(str::trim).filter(|text| is_nameless && !text.is_empty()) {
+            Some(text) if text.len() > LONGEST_QUOTE => format!(", at `{text:.LONGEST_QUOTE$}...`"),
+            Some(text) => format!(", at `{text}`"),
+            None => String::new(),
+        }
     }
 
     fn short(&self, sources: &SourceMap) -> String {
@@ -81,7 +97,7 @@ impl Diagnostic {
             "{}: {}: {}\n",
             sources.location(self.span),
             self.severity.name(),
-            self.sentence()
+            self.sentence_about(&self.subject(sources))
         ))
     }
 
