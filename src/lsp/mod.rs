@@ -242,7 +242,10 @@ impl Server<'_> {
                 json!(symbols::search(&from_value::<String>(field("query"))?, workspace))
             }
             _ => {
-                return Err(Unanswered(ErrorCode::MethodNotFound, format!("accc does not answer `{method}`")));
+                return Err(Unanswered(
+                    ErrorCode::MethodNotFound,
+                    format!("accc does not answer `{method}`"),
+                ));
             }
         })
     }

@@ -75,7 +75,8 @@ impl Streaming<'_> {
     fn exceeds_cache(&self, b: Builder, bytes: Value) -> Value {
         let ask = |b: Builder| {
             let cache = entry::CACHE_BYTES.call(self.module, b, &[]).result();
-            vec![b.compare(IntTest::Gt, bytes, cache)]
+            // Up to twice its size, the cache keeps enough of the data to be worth more.
+            vec![b.compare(IntTest::Gt, b.div(bytes, b.i64(2)), cache)]
         };
         b.choose(b.compare(IntTest::Ge, bytes, b.i64(LEAST_BYTES)), ask, |b| vec![b.bool(false)])[0]
     }

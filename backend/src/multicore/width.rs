@@ -5,6 +5,8 @@ use crate::rewrite::shape::{Access, are_equal, is_invariant, steps_with};
 use accc_ir::{Attribute, Kind, Op};
 
 const ATTRIBUTES: &str = "passthrough";
+/// With more arithmetic than this, its gain outweighs the slower loads.
+const OPERATIONS_FOR_AN_ACCESS: usize = 3;
 
 fn set(function: Op, bits: u32) {
     function.set_attribute(
@@ -64,7 +66,10 @@ pub(super) fn narrow_for_stencil(function: Op, row: Op) {
         !are_equal(*first_of_view.entry(view).or_insert(fastest), fastest)
             || !steps_with(fastest, index, &|value| is_invariant(value, row))
     };
-    if !ops.iter().any(is_costly) && along_row.into_iter().any(is_shifted) {
+    let arithmetic =
+        ops.iter().filter(|op| matches!(op.kind(), Kind::ADDF | Kind::SUBF | Kind::MULF | Kind::DIVF));
+    let is_mostly_loads = arithmetic.count() <= OPERATIONS_FOR_AN_ACCESS * along_row.len();
+    if is_mostly_loads && !ops.iter().any(is_costly) && along_row.into_iter().any(is_shifted) {
         set(function, 256);
     }
 }
