@@ -42,6 +42,7 @@ mod snapshots;
 mod support;
 mod table;
 mod tuning;
+mod tutorial;
 
 use std::process::ExitCode;
 
@@ -98,6 +99,7 @@ fn main() -> ExitCode {
         sanitizer::trials(),
         gpu::trials(),
         amd::trials(),
+        tutorial::trials(),
         card::trials(),
         launches::trials(),
         tuning::trials(),
