@@ -3,7 +3,7 @@ program inner_loops_without_directives
   implicit none
   integer, parameter :: n = 150, m = 7
   real :: a(n, m), b(n, m), sums(m), largest(m), last(m), row(n), total, most, t
-  integer :: i, j
+  integer :: i, j, k
 
   a = reshape([(mod(i, 11), i = 1, n*m)], [n, m])
   !$acc parallel loop private(row)
@@ -39,5 +39,25 @@ program inner_loops_without_directives
     end do
   end do
   if (any(sums /= 2.0**25) .or. any(b(n, :) /= [(j + n - 1, j = 1, m)])) error stop 3
+
+  ! Bounds that lie a constant apart, in either direction or the wrong way round.
+  !$acc kernels
+  do j = 1, m
+    do i = 2, n - 1
+      total = 0
+      do k = i - 1, i + 1
+        total = total + k
+      end do
+      do k = i + 2, i - 3, -2
+        total = total + 10*k
+      end do
+      do k = i + 1, i, 2
+        total = -1
+      end do
+      b(i, j) = total
+    end do
+  end do
+  !$acc end kernels
+  if (any(b(2:n - 1, :) /= spread([(33*i, i = 2, n - 1)], 2, m))) error stop 4
   print '(a)', 'ok'
 end program

@@ -19,3 +19,19 @@ subroutine report(a, b, factor)
   !$acc end kernels
   !$acc end data
 end subroutine
+
+subroutine corners(n, node, cell)
+  integer :: n, i, j, k
+  real :: node(n + 1, n), cell(n, n), total
+  !$acc kernels
+  do j = 1, n ! <- loop over j, i runs in parallel: gang vector
+    do i = 1, n
+      total = 0
+      do k = i, i + 1 ! <- sequentially
+        total = total + node(k, j)
+      end do
+      cell(i, j) = total
+    end do
+  end do
+  !$acc end kernels
+end subroutine

@@ -201,11 +201,7 @@ impl Analysis<'_> {
     }
 
     pub(super) fn is_short(&self, construct: &Construct) -> bool {
-        let trips = |control: LoopControl| {
-            let [start, end, step] =
-                [control.start, control.end, control.step].map(|it| self.program.integer(it));
-            end?.checked_sub(start?)?.checked_div(step?)?.checked_add(1)
-        };
+        let trips = |control: LoopControl| self.program.fixed_trips(&control);
         let total = construct.nest().iter().try_fold(1i64, |total, it| total.checked_mul(trips(it.control)?));
         total.is_some_and(|total| total < SHORT)
     }

@@ -124,6 +124,25 @@ impl Program {
         self.designator(expr).filter(|it| it.steps.is_empty()).map(|it| it.base)
     }
 
+    /// How often a loop runs, if its bounds are constants or lie a constant apart, as in `do j = i - 1, i + 1`.
+    pub fn fixed_trips(&self, control: &LoopControl) -> Option<i64> {
+        let split = |expr: ExprId| {
+            let (base, offset) = match self[expr].kind {
+                _ if self.integer(expr).is_some() => return Some((None, self.integer(expr)?)),
+                ExprKind::Binary(BinaryOp::Add, base, offset) => (base, self.integer(offset)?),
+                ExprKind::Binary(BinaryOp::Subtract, base, offset) => {
+                    (base, self.integer(offset)?.checked_neg()?)
+                }
+                _ => (expr, 0),
+            };
+            Some((Some(self.whole_variable(base).filter(|&it| !self[it].volatile)?), offset))
+        };
+        let ((first, start), (last, end), step) =
+            (split(control.start)?, split(control.end)?, self.integer(control.step)?);
+        let trips = end.checked_sub(start)?.checked_add(step)?.checked_div(step)?;
+        (first == last).then_some(trips.max(0))
+    }
+
     /// The declaration of the variable or component that a designator ends with, if no subscript follows it.
     pub fn whole_entity(&self, designator: &Designator) -> Option<&Entity> {
         match designator.steps.last() {

@@ -40,7 +40,9 @@ pub fn range(this: &mut Lowering, control: &LoopControl) -> Lowered<Range> {
         let (start, end) = (this.value(control.start)?, this.value(control.end)?);
         let step = this.value(control.step)?;
         check_loop(this, control.variable, end, step)?;
-        Ok(Range { variable: control.variable, start, step, trips: trip_count(this.b, start, end, step) })
+        let fixed = this.program.fixed_trips(control).filter(|_| !this.options.integers_wrap);
+        let trips = fixed.map_or_else(|| trip_count(this.b, start, end, step), |trips| this.b.i64(trips));
+        Ok(Range { variable: control.variable, start, step, trips })
     })
 }
 
