@@ -1,7 +1,7 @@
 //! LLVM for this machine's architecture: from a module in the llvm dialect to optimised machine code.
 
 use crate::module::reporting;
-use crate::{Error, Module};
+use crate::{Error, LlvmFunction, Module};
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::*;
@@ -158,26 +158,6 @@ pub struct VectorVariant {
     pub needs: Option<&'static str>,
 }
 
-/// # Safety
-/// `function` must be a live function.
-unsafe fn own_features(function: LLVMValueRef) -> String {
-    const KEY: &str = "target-features";
-    unsafe {
-        let attribute = LLVMGetStringAttributeAtIndex(
-            function,
-            LLVMAttributeFunctionIndex,
-            KEY.as_ptr().cast(),
-            KEY.len() as u32,
-        );
-        if attribute.is_null() {
-            return String::new();
-        }
-        let mut length = 0;
-        let text = LLVMGetStringAttributeValue(attribute, &mut length);
-        String::from_utf8_lossy(std::slice::from_raw_parts(text.cast(), length as usize)).into_owned()
-    }
-}
-
 /// LLVM IR, with a context of its own.
 pub struct LlvmModule<'a> {
     context: LLVMContextRef,
@@ -232,6 +212,13 @@ impl<'a> LlvmModule<'a> {
                 live(LLVMGetNextFunction(function))
             })
         }
+    }
+
+    /// Those that have an attribute of this name.
+    pub fn functions_with(&self, key: &str) -> impl Iterator<Item = LlvmFunction<'_>> {
+        self.functions()
+            .map(|raw| unsafe { LlvmFunction::of(raw) })
+            .filter(move |it| it.attribute(key).is_some())
     }
 
     fn string_attribute(&self, key: &str, value: &str) -> LLVMAttributeRef {
@@ -353,7 +340,9 @@ impl<'a> LlvmModule<'a> {
                 while !next.is_null() {
                     let call = LLVMIsACallInst(LLVMGetUser(next));
                     if !call.is_null() {
-                        let features = own_features(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+                        let caller =
+                            LlvmFunction::of(LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
+                        let features = caller.attribute("target-features").unwrap_or_default();
                         let offered: Vec<&str> = mappings
                             .iter()
                             .filter(|(needs, _)| {

@@ -67,14 +67,20 @@ fn fused_rows_are_interleaved() {
 }
 
 fn kernels_have_versions_that_agree() {
-    let source = "real :: a(9999), b(9999), total, most\n\
+    let source = "real :: a(9999), b(9999), total, most, other\n\
         a = [(sin(1.0*i), i = 1, 9999)]; total = 0; most = 0\n\
         !$acc parallel loop\ndo i = 1, 9999\nb(i) = a(i)*a(i) + a(i)/3\nend do\n\
         !$acc parallel loop reduction(+:total)\ndo i = 1, 9999\ntotal = total + b(i)\nend do\n\
         !$acc parallel loop reduction(max:most)\ndo i = 1, 9999\nmost = max(most, b(i))\nend do\n\
-        print '(z8)', total, most, iparity(transfer(b, [0]))\nend";
+        other = 0\n!$acc parallel loop reduction(+:other)\ndo i = 2, 9999\n\
+        other = other + sqrt(b(i)**2 + 1)/a(i) - b(i - 1) + a(i - 1)\nend do\n\
+        print '(z8)', total, most, other, iparity(transfer(b, [0]))\nend";
     let versions = |flags: &str| output(source, &format!("-S -o - {flags}")).matches(".avx2:").count();
-    assert_eq!(["-O2", "-O2 -ffast-math", "-O2 -march=x86-64-v2", "-O1"].map(versions), [2, 3, 0, 0]);
+    assert_eq!(["-O2", "-O2 -ffast-math", "-O2 -march=x86-64-v2", "-O1"].map(versions), [4, 4, 0, 0]);
+    let assembly = output(source, "-S -o - -O2");
+    let is_baseline =
+        |function: &&str| !function.lines().any(|line| line.contains(".avx") && line.contains(':'));
+    assert!(!assembly.split(".Lfunc_end").filter(is_baseline).any(|function| function.contains("ymm")));
     let folder = Folder::with(&[("p.f90", source)]);
     folder.run("accc -O2 -acc=multicore p.f90").expect_success();
     let [narrow, middle, wide] = [128, 256, 512]

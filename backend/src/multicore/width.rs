@@ -35,7 +35,7 @@ pub(super) fn add_attribute(function: Op, words: &[&str]) {
     function.set_attribute(ATTRIBUTES, Attribute::array(&all));
 }
 
-fn is_costly(op: &Op) -> bool {
+pub(super) fn is_costly(op: &Op) -> bool {
     let function = op.kind().math_function();
     op.is(Kind::CALL) || function.is_some_and(|name| !matches!(name, "absf" | "copysign" | "sqrt"))
 }

@@ -61,6 +61,7 @@ pub(crate) fn optimised<'a>(
         llvm.offer_vector_variants(&vector_math::variants(options))?;
     }
     llvm.optimise(&format!("default<O{}>", options.optimisation.min(3)), vectorise)?;
+    versions::fix_order(&llvm);
     if options.targets.manages_heap() {
         super::managed_heap::redirect(&llvm)?;
     }
