@@ -185,8 +185,12 @@ fn words(line: &str, is_fixed: bool) -> impl Iterator<Item = Range<usize>> {
     let indent = line.len() - line.trim_start().len();
     let is_comment = line[indent..].starts_with(['!', '#']) || is_fixed && line.starts_with(['c', 'C', '*']);
     let from = match is_comment {
-        true if line[indent + 1..].starts_with(['$', '@']) => text::word_around(line, indent + 2).end,
-        true => line.len(),
+        true => {
+            // As in `!$omp`, `!dir$` and `!@acc`.
+            let rest = line[indent + 1..].trim_start_matches(|it: char| it.is_ascii_alphabetic());
+            let is_sentinel = rest.starts_with(['$', '@']) && !line[indent..].starts_with('#');
+            if is_sentinel { text::word_around(line, line.len() - rest.len() + 1).end } else { line.len() }
+        }
         false => 0,
     };
     let code = text::without_strings_and_comment(&line[from..]);

@@ -281,6 +281,7 @@ impl Parser<'_> {
         } else {
             lexer.tokens.clear();
             lexer.until(b",:")?;
+            self.grammar.mentions.iter_mut().for_each(|it| it.note_tokens(&lexer.tokens, &Form::Unknown));
             if lexer.tokens.is_empty() {
                 return Err(lexer.expected(if takes == Takes::Variables {
                     "a variable"

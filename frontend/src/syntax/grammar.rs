@@ -92,7 +92,7 @@ pub(super) struct Grammar {
     /// Names and numbers all have one spelling, so most statements are spelt like an earlier one.
     /// One text may be asked for as two rules.
     known: HashMap<(&'static str, String), Rc<Shape>>,
-    /// If they are wanted. Those of directives are seen only here.
+    /// If they are wanted. The parsers of statements and of directives both add to them.
     pub mentions: Option<super::Mentions>,
 }
 
@@ -105,7 +105,6 @@ impl Grammar {
 
     /// `span` is blamed when no token can be.
     pub(super) fn parse<'a>(&mut self, frame: Frame, tokens: &'a [Token], span: Span) -> Result<Tree<'a>> {
-        self.mentions.iter_mut().for_each(|it| it.note_tokens(tokens, &super::scan::Form::Unknown));
         let mut text = frame.before.to_owned();
         let mut starts = Vec::with_capacity(tokens.len());
         for token in tokens {

@@ -82,6 +82,8 @@ end module";
   print *, 'unit', @unit
 #endif
   !$omp flush(@unit)
+  !dir$ assume_aligned @unit:64
+  write (unit=6, fmt=*) @unit
   block
     logical :: unit
     unit = .true.
@@ -157,6 +159,7 @@ fn a_rename_that_would_change_the_program_is_refused() {
         ("a.f90", "subroutine @s() bind(c)\nend", "t", "C knows it"),
         ("a.f90", "use iso_c_binding\ninteger(@c_int) :: i\nend", "k", "not defined in the workspace"),
         ("a.F90", "#define SET x = 1\nreal :: @x\nSET\nend", "y", "a macro"),
+        ("a.f90", "interface @abs\nfunction f(l)\nlogical l\nend\nend interface\nend", "g", "an intrinsic"),
         ("a.f90", "real :: @x\nend", "2x", "not a Fortran name"),
         ("a.f", &long, "xlong", "last column at a.f:2"),
     ] {

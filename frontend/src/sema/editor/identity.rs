@@ -4,6 +4,7 @@ use super::place::{analysed, callees, enter_scope_at, lineage, type_of, typed_at
 use crate::sema::context::Context;
 use crate::sema::context::scopes::{Origin, ScopeKind, Specific};
 use crate::sema::context::symbol::{Meaning, ScopeId, SymbolId};
+use crate::sema::intrinsics::names::is_intrinsic;
 use crate::sema::options::Options;
 use crate::source::Span;
 use crate::syntax::ast::{self, AttributeKind, Binding, DeclarationKind};
@@ -97,7 +98,8 @@ fn declared(cx: &mut Context, name: &str) -> Option<Referent> {
             Specific::Written { scope, .. } => scope,
             Specific::Symbol(id) => cx.scopes.symbol(id).scope,
         };
-        return Some(of_scope(cx, scope, name));
+        let pinned = is_intrinsic(name).then_some("it extends an intrinsic");
+        return Some(Referent { pinned, ..of_scope(cx, scope, name) });
     }
     let id = outer_symbol(cx, name)?;
     let meaning = cx.meaning(id, Span::default()).ok();
