@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES := g++ libclang-22-dev libflang-22-dev libgfortran-12-dev libmlir-22-dev libomp-22-dev libpolly-22-dev libzstd-dev lld-22 \
 	llvm-22-dev python3-pip rocm-device-libs zlib1g-dev
-TEST_PACKAGES := clang-22 cmake dpkg-dev gfortran libfftw3-double3 libfftw3-single3 libopenmpi-dev mlir-22-tools neovim openmpi-bin
+TEST_PACKAGES := clang-22 cmake dpkg-dev gdb gfortran libfftw3-double3 libfftw3-single3 libopenmpi-dev mlir-22-tools neovim openmpi-bin
 # For the tests of build systems.
 TEST_PACKAGES += automake libblas-dev libhdf5-dev liblapack-dev libnetcdff-dev libtool ninja-build pkg-config python3-dev
 TEST_WHEELS := fpm==0.12.0 meson==1.9.1 numpy==2.2.6

@@ -10,7 +10,7 @@ use accc_frontend::source::{SourceMap, Span, progress};
 use accc_frontend::tree::Program;
 use accc_ir::Module;
 
-pub use options::{ByteOrder, Checks, InitialReal, InitialValues, Options, exceptions};
+pub use options::{ByteOrder, Checks, Detail, InitialReal, InitialValues, Options, exceptions};
 
 /// The module of one source file, or what in the file cannot be compiled.
 pub fn lower(program: &Program, sources: &SourceMap, options: &Options) -> Result<Module, Vec<Diagnostic>> {

@@ -25,6 +25,17 @@ pub struct Options {
     pub longest_subrecord: Option<i32>,
     /// Output and `sign` take a negative zero for a positive one.
     pub unsigned_zero: bool,
+    pub debug: Option<Detail>,
+}
+
+/// How much a debugger is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Lines,
+    /// The variables that one value locates. That takes no operation but their notes, which optimised code does without.
+    Variables,
+    /// Also those that need a descriptor made for them.
+    Everything,
 }
 
 /// With libgfortran's numbers.

@@ -1,10 +1,10 @@
 //! The device IR that an object carries: taking it out of a module, framing it, and joining it at the final link.
 
-use crate::Options;
 use crate::gpu::dispatch;
 use crate::kernel::{Kernel, routines};
 use crate::names::mark;
 use crate::rewrite::symbols;
+use crate::{Options, debug};
 use accc_ir::{Attribute, Builder, Error, Kind, Linkage, Location, Module, Op, Type};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
@@ -80,6 +80,7 @@ pub(crate) fn copy(module: &Module, roots: &[Op]) -> Option<Module> {
             symbols::make_declaration(copy);
         }
     }
+    debug::carry(module, &device, &device);
     Some(device)
 }
 
@@ -139,6 +140,7 @@ pub(crate) fn link_with<'a>(
     for (number, bytecode) in units.enumerate() {
         let unit = Module::parse(bytecode, "device code")?;
         keep_internals_apart(&unit, number);
+        debug::carry(&unit, &unit, &program);
         for symbol in unit.op().body().ops() {
             note(number, symbol);
             let (kept, dropped) = match program.symbol(symbols::name(symbol)) {

@@ -41,8 +41,10 @@ impl Batch {
     }
 
     fn object(&self, target: &Target, optimisation: u8, is_late: bool) -> Result<Vec<u8>, Error> {
-        let program =
-            self.bytecode.as_deref().map(|it| pipeline::make_device_program(target, [it].into_iter()));
+        let program = self
+            .bytecode
+            .as_deref()
+            .map(|it| pipeline::make_device_program(target, optimisation, [it].into_iter()));
         target.object(
             program.transpose()?,
             &Use { optimisation, borrowed: &self.borrowed, owner: self.owner, is_late },

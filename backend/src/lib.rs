@@ -4,6 +4,7 @@ mod arithmetic;
 mod cache;
 mod carry;
 mod data;
+mod debug;
 pub mod device_code;
 mod gpu;
 mod kernel;
@@ -127,7 +128,11 @@ fn device_text(device_ir: Option<&[u8]>, options: &Options, output: Output) -> R
     };
     let default = if output == Output::Amdgcn { Gpu::Amd("gfx942".to_owned()) } else { Gpu::Nvidia(90) };
     let gpu = options.targets.gpus.iter().find(fits).unwrap_or(&default);
-    let mut program = pipeline::make_device_program(&Target::Gpu(gpu.clone()), device_ir.into_iter())?;
+    let mut program = pipeline::make_device_program(
+        &Target::Gpu(gpu.clone()),
+        options.optimisation,
+        device_ir.into_iter(),
+    )?;
     if output == Output::Gpu {
         Ok(program.container.to_text(false).into_bytes())
     } else {

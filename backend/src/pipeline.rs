@@ -8,9 +8,10 @@ use crate::kernel::{
     privates, routines, scalars, split, tally, work_arrays,
 };
 use crate::names::Callee;
-use crate::rewrite::{common, records, symbols};
+use crate::rewrite::motion::remove_unused;
+use crate::rewrite::{common, notes, records, symbols};
 use crate::target::Target;
-use crate::{Options, arithmetic, carry, sanitize};
+use crate::{Options, arithmetic, carry, debug, sanitize};
 use accc_abi::entry;
 use accc_ir::{Dialect, Error, Kind, Module, Op};
 
@@ -75,6 +76,7 @@ const FOR_GPUS: &[(&str, DevicePass)] = &[
 
 /// Leaves no directive: only calls to the runtime, kernels, and the nests of device routines.
 pub(crate) fn make_kernels(module: &Module, options: &Options, has_device_code: bool) -> Result<(), Error> {
+    debug::prepare(module, options)?;
     crate::threads::lower(module, options)?;
     let has_directives = |function: &Op| function.walk().into_iter().any(is_of_acc_dialect);
     let functions = symbols::functions(module).into_iter().filter(has_directives).collect();
@@ -98,9 +100,13 @@ pub(crate) fn make_kernels(module: &Module, options: &Options, has_device_code: 
 /// The gpu dialect for these objects' device IR.
 pub(crate) fn make_device_program<'a>(
     target: &Target,
+    optimisation: u8,
     units: impl Iterator<Item = &'a [u8]>,
 ) -> Result<DeviceProgram, Error> {
-    let (module, hardware) = (&carry::link(units)?, target.hardware());
+    let (module, hardware) = (&carry::link(units)?, target.hardware(optimisation));
+    if !hardware.is_plain {
+        drop_notes(module);
+    }
     if *target == Target::Sanitizer {
         sanitize::device::serialise(module);
     }
@@ -111,6 +117,18 @@ pub(crate) fn make_device_program<'a>(
     let program = gpu::lower(module, hardware)?;
     check("spread", || program.container.verify())?;
     Ok(program)
+}
+
+/// Such code has only lines for a debugger.
+fn drop_notes(module: &Module) {
+    for function in
+        symbols::functions(module).into_iter().filter(|it| it.walk().into_iter().any(notes::is_note))
+    {
+        let shown =
+            function.walk().into_iter().filter(|&op| notes::is_note(op)).flat_map(Op::operands).collect();
+        notes::remove_all(function);
+        remove_unused(shown);
+    }
 }
 
 fn check(pass: &str, rules: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {

@@ -1,7 +1,7 @@
-//! Attributes and source locations.
+//! Attributes.
 
 use crate::Type;
-use crate::context::{borrow, bytes_of, context, handle, printed_by, raw_context};
+use crate::context::{borrow, bytes_of, handle, printed_by, raw_context};
 use mlir_sys::*;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -188,34 +188,5 @@ impl Attribute {
     /// The code in a `#gpu.object`.
     pub fn as_gpu_object(self) -> Option<&'static [u8]> {
         unsafe { mlirAttributeIsAGPUObjectAttr(self.0).then(|| bytes_of(mlirGPUObjectAttrGetObject(self.0))) }
-    }
-}
-
-handle!(Location, MlirLocation);
-printed_by!(Location, mlirLocationPrint);
-
-impl Location {
-    pub fn new(file: &str, line: u32, column: u32) -> Location {
-        Location(melior::ir::Location::new(context(), file, line as usize, column as usize).to_raw())
-    }
-
-    pub fn unknown() -> Location {
-        Location(melior::ir::Location::unknown(context()).to_raw())
-    }
-
-    /// File, line and column.
-    pub fn position(self) -> Option<(&'static str, u32, u32)> {
-        unsafe {
-            if !mlirLocationIsAFileLineColRange(self.0) {
-                return None;
-            }
-            let file = bytes_of(mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(self.0)));
-            let line = mlirLocationFileLineColRangeGetStartLine(self.0) as u32;
-            Some((
-                str::from_utf8(file).ok()?,
-                line,
-                mlirLocationFileLineColRangeGetStartColumn(self.0) as u32,
-            ))
-        }
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Once;
 
 /// # Safety
 /// `message` must be a text that LLVM allocated for the caller.
-unsafe fn take_message(message: *mut c_char) -> String {
+pub(crate) unsafe fn take_message(message: *mut c_char) -> String {
     unsafe {
         let text = CStr::from_ptr(message).to_string_lossy().into_owned();
         LLVMDisposeMessage(message);
@@ -160,8 +160,8 @@ pub struct VectorVariant {
 
 /// LLVM IR, with a context of its own.
 pub struct LlvmModule<'a> {
-    context: LLVMContextRef,
-    raw: LLVMModuleRef,
+    pub(crate) context: LLVMContextRef,
+    pub(crate) raw: LLVMModuleRef,
     machine: &'a Machine,
     first_error: Box<RefCell<Option<String>>>,
 }
@@ -363,7 +363,7 @@ impl<'a> LlvmModule<'a> {
         Ok(())
     }
 
-    /// Adds bytes to sections that the linker keeps although nothing refers to them. Call it at most once.
+    /// Adds bytes to sections that the linker keeps although nothing refers to them.
     pub fn embed(&self, sections: &[(&str, Vec<u8>)]) -> Result<(), Error> {
         let add = |(section, bytes): &(&str, Vec<u8>)| unsafe {
             let contents = LLVMConstStringInContext2(self.context, bytes.as_ptr().cast(), bytes.len(), 1);
@@ -379,11 +379,19 @@ impl<'a> LlvmModule<'a> {
         Ok(())
     }
 
-    fn retain(&self, list: &CStr, mut globals: Vec<LLVMValueRef>) {
+    pub(crate) fn retain(&self, list: &CStr, mut globals: Vec<LLVMValueRef>) {
         if globals.is_empty() {
             return;
         }
         unsafe {
+            let earlier = LLVMGetNamedGlobal(self.raw, list.as_ptr());
+            if !earlier.is_null() {
+                let entries = LLVMGetInitializer(earlier);
+                globals.extend(
+                    (0..LLVMGetNumOperands(entries) as u32).map(|index| LLVMGetOperand(entries, index)),
+                );
+                LLVMDeleteGlobal(earlier);
+            }
             let array = LLVMConstArray2(LLVMTypeOf(globals[0]), globals.as_mut_ptr(), globals.len() as u64);
             let global = LLVMAddGlobal(self.raw, LLVMTypeOf(array), list.as_ptr());
             LLVMSetInitializer(global, array);

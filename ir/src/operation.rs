@@ -50,7 +50,11 @@ impl Op {
     }
 
     pub fn location(self) -> Location {
-        Location(unsafe { mlirOperationGetLocation(self.0) })
+        Location(unsafe { mlirOperationGetLocation(self.0) }).unlabelled()
+    }
+
+    pub fn set_location(self, location: Location) {
+        unsafe { mlirOperationSetLocation(self.0, location.0) }
     }
 
     pub fn operands(self) -> Vec<Value> {

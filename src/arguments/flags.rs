@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use accc_backend::Output;
 use accc_frontend::diagnostic::{Code, Format};
 use accc_frontend::source::{Form, MacroOption};
-use accc_lowering::ByteOrder;
+use accc_lowering::{ByteOrder, Detail};
 
 use super::ignored::{self, is_among};
 use super::{Goal, Input, Reader, usage};
@@ -236,9 +236,11 @@ impl Reader {
             "-fno-wrapv" | "-fstrict-overflow" => settings.lowering.integers_wrap = false,
             "-c++libs" => self.read_next(["-lstdc++".into()]),
             "-Bstatic" | "-Bdynamic" => self.read_next([format!("-Wl,{flag}").into()]),
-            "-g0" => settings.backend.line_tables = false,
-            _ if is_among(flag, "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gopt -gline-tables-only") => {
-                settings.backend.line_tables = true
+            "-g0" | "-ggdb0" => settings.lowering.debug = None,
+            "-g1" | "-ggdb1" | "-gline-tables-only" => settings.lowering.debug = Some(Detail::Lines),
+            _ if is_among(flag, "-g -g2 -g3 -ggdb* -gdwarf* -gopt") => {
+                settings.lowering.debug = Some(Detail::Variables);
+                self.debugs_optimised_code = flag == "-gopt";
             }
             "-byteswapio" | "-Mbyteswapio" => settings.lowering.byte_order = Some(ByteOrder::Swap),
             "-fsign-zero" | "-fno-sign-zero" => settings.lowering.unsigned_zero = flag == "-fno-sign-zero",

@@ -19,6 +19,7 @@ use accc_backend::{Output, Sharing};
 use accc_frontend::diagnostic::{Code, Diagnostic, Format, Severity};
 use accc_frontend::sema;
 use accc_frontend::source;
+use accc_lowering::Detail;
 
 use crate::failure::{Failure, Result};
 use crate::probes;
@@ -185,6 +186,8 @@ struct Reader {
     /// The year in `-std=`.
     standard: Option<u16>,
     has_all_intrinsics: bool,
+    /// `-gopt`, which unlike `-g` leaves the default level alone.
+    debugs_optimised_code: bool,
     saves_locals: bool,
     /// `-fdefault-double-8`.
     keeps_double: bool,
@@ -305,6 +308,7 @@ impl Reader {
             checks: checks::Request::default(),
             standard: None,
             has_all_intrinsics: false,
+            debugs_optimised_code: false,
             saves_locals: false,
             keeps_double: false,
             dependencies: Dependencies::default(),
@@ -350,8 +354,14 @@ impl Reader {
             (_, Goal::Run(_)) => settings.backend.cpu = settings.backend.cpu.or(Some("native".to_owned())),
             _ => {}
         }
+        let debug = &mut settings.lowering.debug;
         settings.backend.optimisation =
-            self.optimisation.unwrap_or(if settings.backend.line_tables { 0 } else { 2 });
+            self.optimisation.unwrap_or(if debug.is_some() && !self.debugs_optimised_code { 0 } else { 2 });
+        *debug = match *debug {
+            Some(Detail::Variables) if settings.backend.optimisation == 0 => Some(Detail::Everything),
+            given => given.or(self.targets.wants_lines.then_some(Detail::Lines)),
+        };
+        (settings.backend.line_tables, settings.language.keeps_names) = (debug.is_some(), debug.is_some());
         // The sanitizer would take the measuring of a region's loops for the program's own reads.
         settings.lowering.huge_pages = settings.backend.optimisation >= 2 && !settings.backend.sanitize;
         self.checks.apply(&mut settings);

@@ -17,7 +17,7 @@ const ACC_WITHOUT_EFFECT: &str = "strict legacy autopar noautopar wait nowait ro
     noroutinepar required norequired";
 
 /// The same of `-gpu=`.
-const WITHOUT_EFFECT: &str = "cuda* debug nodebug lineinfo nolineinfo keep* ptxinfo fastmath math_uniform noflushz \
+const WITHOUT_EFFECT: &str = "cuda* keep* ptxinfo fastmath math_uniform noflushz \
     loadcache:* maxregcount:* stacklimit:* tripcount:* nounified pinned rdc nordc lto nolto \
     unroll nounroll autocollapse noautocollapse safecache noimplicitsections llvm nollvm nvvm* gvmode nogvmode time";
 
@@ -33,6 +33,7 @@ pub(super) struct Request {
     pub(super) outdated: Vec<String>,
     /// `nofma`. Every device runs the same kernels, so it holds for all code.
     pub(super) unfused: bool,
+    pub(super) wants_lines: bool,
 }
 
 impl Request {
@@ -78,6 +79,9 @@ impl Request {
                 }
                 _ if is_among(name, "nomanaged mem:separate*") => self.sharing = Some(Sharing::Separate),
                 ("fma" | "nofma", _) => self.unfused = name == "nofma",
+                ("debug" | "lineinfo" | "nodebug" | "nolineinfo", _) => {
+                    self.wants_lines = !name.starts_with("no")
+                }
                 _ if is_among(name, WITHOUT_EFFECT) => {}
                 _ => {
                     let known: Vec<_> = Gpu::all().map(|gpu| gpu.to_string()).collect();

@@ -62,7 +62,7 @@ fn agree_with_gfortran() {
     let folder = Folder::with(&[("long.f90", &source)]);
     folder.run("gfortran long.f90").expect_success();
     let expected = folder.run("./a.out").expect_success();
-    for flags in ["-O0 -g -acc=emu", "-O2 -acc=multicore"] {
+    for flags in ["-O0 -g1 -acc=emu", "-O2 -acc=multicore"] {
         folder.run(&format!("accc {flags} long.f90")).expect_success();
         assert!(
             folder.run("nm a.out").expect_success().contains("total.part"),

@@ -12,6 +12,7 @@
 //! | `tests/checks/` | stops at each line with a `! <- WORDS` mark, when the number of that mark is its argument |
 //! | `tests/language/` | prints `ok` last on the host |
 //! | `tests/ui/` | draws the diagnostics that its `! <- WORD` marks and its snapshot show |
+//! | `tests/debugger/` | is a script for gdb, or a program that one looks into |
 //! | `tests/ir/` | lowers to the acc operations of its snapshot |
 
 mod amd;
@@ -22,6 +23,7 @@ mod c_routines;
 mod card;
 mod checks;
 mod command_line;
+mod debugger;
 mod editor;
 mod files;
 mod generated;
@@ -89,6 +91,7 @@ fn main() -> ExitCode {
         c_descriptors::trials(),
         c_routines::trials(),
         robustness::trials(),
+        debugger::trials(),
         editor::trials(),
         editor::names::trials(),
         long_procedures::trials(),

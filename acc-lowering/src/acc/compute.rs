@@ -358,7 +358,13 @@ impl<'l, 'a> Region<'l, 'a> {
                     .iter()
                     .map(|(outcome, _)| this.variable(outcome.variable))
                     .collect::<Lowered<Vec<_>>>()?;
-                this.statements(&self.construct.body)?;
+                debug::block(this, |this| {
+                    this.statements(&self.construct.body)?;
+                    block
+                        .parent()
+                        .inspect(|&it| debug::declare_device_statics(this, it, &self.construct.body));
+                    Ok(())
+                })?;
                 slots
                     .iter()
                     .zip(&before)

@@ -26,7 +26,7 @@ use accc_ir::{Attribute, Builder, IntTest, OpBuilder, Type as IrType, Value};
 use crate::fortran::ReboundPath;
 use crate::fortran::directives::Directives;
 use crate::fortran::{Accumulator, ReducingBody};
-use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, is_value_type, stored_type};
+use crate::fortran::{Binding, Dim, Lowered, Lowering, Place, debug, is_value_type, stored_type};
 use part::Part;
 use reallocation::Reallocating;
 use timing::Timing;
@@ -129,8 +129,16 @@ fn with_rebindings<'a, T>(
     body: impl FnOnce(&mut Lowering<'a>) -> Lowered<T>,
 ) -> Lowered<T> {
     let outer = this.frame.paths.clone();
-    let mut variables = Vec::new();
+    let (mut variables, mut wholly, mut partly) = (Vec::new(), Vec::new(), Vec::new());
     for Rebinding { base, steps, binding, element } in rebindings {
+        // The host's directives only tell more of a shape, but for `host_data`.
+        let is_in_place = matches!(
+            (&binding, this.frame.bindings.get(&base)),
+            (Binding::Data(new), Some(Binding::Data(old))) if new.address == old.address
+        );
+        if this.frame.on_device || steps.is_empty() && !is_in_place {
+            if steps.is_empty() { &mut wholly } else { &mut partly }.push(base);
+        }
         match binding {
             Binding::Data(place) if !steps.is_empty() => {
                 this.frame.paths.push(ReboundPath { base, steps, place, element })
@@ -141,7 +149,7 @@ fn with_rebindings<'a, T>(
             }
         }
     }
-    let result = this.with_bindings(variables, body);
+    let result = this.with_bindings(variables, |this| debug::rebound(this, (&wholly, &partly), body));
     this.frame.paths = outer;
     result
 }

@@ -7,6 +7,7 @@
 pub mod arrays;
 pub mod calls;
 pub mod checks;
+pub mod debug;
 pub mod directives;
 pub mod intrinsics;
 pub mod io;
@@ -53,6 +54,8 @@ pub struct Lowering<'a> {
     pub span: Span,
     pub frame: Frame<'a>,
     diagnostics: Vec<Diagnostic>,
+    /// What a debugger is told, if anything.
+    description: Option<debug::Description<'a>>,
 }
 
 /// What belongs to the function being generated.
@@ -72,6 +75,8 @@ pub struct Frame<'a> {
     /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
     pub parallel: bool,
     in_subscript: bool,
+    /// The debugger's, for the code being generated.
+    scope: Option<accc_ir::debug::Id>,
     /// The block at whose start stack memory is reserved.
     stack: Option<accc_ir::Block>,
     cleanups: Vec<Cleanup>,
@@ -97,7 +102,9 @@ impl<'a> Lowering<'a> {
         module.op().set_attribute("accc.format", Attribute::i32(FORMAT));
         let b = module.builder(location);
         let (span, frame) = Default::default();
-        Lowering { program, sources, options, directives, module, b, span, frame, diagnostics: Vec::new() }
+        let (diagnostics, description) =
+            (Vec::new(), options.debug.map(|detail| debug::Description::new(program, sources, detail)));
+        Lowering { program, sources, options, directives, module, b, span, frame, diagnostics, description }
     }
 
     pub fn file(mut self) -> Result<Module, Vec<Diagnostic>> {
@@ -117,6 +124,9 @@ impl<'a> Lowering<'a> {
         }
         self.reporting(|this| this.directives.declarations(this));
         call_library_for_wide_math(&mut self);
+        if let Some(description) = self.description {
+            self.module.op().set_attribute(accc_ir::debug::UNIT, description.finish());
+        }
         if self.diagnostics.is_empty() { Ok(self.module) } else { Err(self.diagnostics) }
     }
 
@@ -128,7 +138,7 @@ impl<'a> Lowering<'a> {
 
     pub fn location(&self, span: Span) -> Location {
         let place = self.sources.location(span);
-        Location::new(place.file, place.line, place.column)
+        Location::new(place.file, place.line, place.column).in_scope(self.frame.scope)
     }
 
     /// Attributes what follows to `span`, unless that is nowhere.

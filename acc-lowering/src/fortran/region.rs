@@ -117,8 +117,9 @@ impl<'a> Lowering<'a> {
         linkage: accc_ir::Linkage,
         body: impl FnOnce(&mut Self, &[Value]) -> Lowered<Option<Value>>,
     ) -> Lowered<accc_ir::Op> {
-        let (function, entry) = self.module.define(self.b.location(), name, parameters, result, linkage);
         let outer = (std::mem::take(&mut self.frame), self.b, self.span);
+        self.b = self.b.located(self.b.location().in_scope(None));
+        let (function, entry) = self.module.define(self.b.location(), name, parameters, result, linkage);
         let lowered = self.inside_with_stack(entry, |this| body(this, &entry.arguments()));
         (self.frame, self.b, self.span) = outer;
         let (value, end) = lowered?;

@@ -56,7 +56,7 @@ impl<'a> Nest<'a> {
             let (place, b) = (this.variable(id)?, this.b);
             place.store(b, b.add(first, b.mul(b.convert(self.number(b, positions), step.ty()), step)));
         }
-        this.with_bindings(values, |this| iteration(this, innermost.id, &innermost.body))
+        this.with_names(values, |this| iteration(this, innermost.id, &innermost.body))
     }
 
     /// For the thread that has run the last iteration, where the copies are bound.

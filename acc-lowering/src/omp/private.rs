@@ -196,7 +196,7 @@ impl Copies {
             };
             bindings.push((clause.variable, own));
         }
-        this.with_bindings(bindings, body)
+        this.with_names(bindings, body)
     }
 
     /// Hands back the `lastprivate` values.

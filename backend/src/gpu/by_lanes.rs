@@ -13,9 +13,9 @@ use crate::rewrite::motion::splice;
 use accc_abi::BY_LANES_SUFFIX;
 use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Value};
 
-pub(crate) fn add_kernels(module: &Module, _: &[Op], _: Hardware) -> Result<(), Error> {
+pub(crate) fn add_kernels(module: &Module, _: &[Op], hardware: Hardware) -> Result<(), Error> {
     for kernel in Kernel::all(module) {
-        if loops(kernel).is_none() {
+        if hardware.is_plain || loops(kernel).is_none() {
             continue;
         }
         let other = Kernel(kernel.0.duplicate());

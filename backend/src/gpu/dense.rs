@@ -14,10 +14,11 @@ use std::collections::HashMap;
 /// In a longer body the indices are a small part of the work.
 const MOST_OPERATIONS: usize = 150;
 
-pub(crate) fn add_flat_forms(_: &Module, kernels: &[Op], _: Hardware) -> Result<(), Error> {
+pub(crate) fn add_flat_forms(_: &Module, kernels: &[Op], hardware: Hardware) -> Result<(), Error> {
     let is_candidate = |nest: &Nest| {
         let ops = nest.0.walk();
-        nest.counts().len() > 1
+        !hardware.is_plain
+            && nest.counts().len() > 1
             && nest.levels().gang.is_some()
             && nest.levels().divides_gang()
             && !nest.reductions().is_empty()

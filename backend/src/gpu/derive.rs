@@ -22,7 +22,7 @@ impl Derivation {
     pub(super) fn define(host: &Module, kernel: Op, values: &[Value]) -> Derivation {
         let name = host.unused_name(&format!("{}.derive", symbols::name(kernel)));
         let (function, entry) =
-            host.define(kernel.location(), &name, &[Type::ptr(); 2], None, Linkage::Internal);
+            host.define(kernel.location().in_scope(None), &name, &[Type::ptr(); 2], None, Linkage::Internal);
         let (b, given) = (entry.builder(kernel.location()), kernel.body().arguments());
         let mut load = |parameter: Value| {
             let position = given.iter().position(|&other| other == parameter)?;

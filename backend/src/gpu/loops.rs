@@ -61,7 +61,7 @@ pub(super) fn lower(module: &Module, block: &Block, gangs: Gangs) {
         } else if nest.levels().gang.is_some() {
             // A thread takes few turns, so the counters that LLVM would add for each address cost more than they save.
             let hidden = |b: Builder, number| marker::OPAQUE.call(module, b, &[number]).result();
-            let start = if is_worth_grouping(nest, inner) {
+            let start = if !block.is_plain && is_worth_grouping(nest, inner) {
                 in_groups(b, [start, end, step], hidden, |b, flat| {
                     let copy = b.insert(nest.0.duplicate());
                     splice(copy.body(), &divider.indices(b, flat), b);

@@ -140,7 +140,7 @@ impl Memory {
     }
 
     pub(super) fn can_interleave(&self, elements: &Elements) -> bool {
-        self.block.is_divided && COPY_ALIGNMENT % elements.bytes == 0
+        self.block.is_divided && !self.block.is_plain && COPY_ALIGNMENT % elements.bytes == 0
     }
 
     /// Where this lane's array starts. Given its `elements`, the lanes of a warp pool their copies and keep each element

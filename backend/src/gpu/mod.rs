@@ -35,6 +35,7 @@ pub(crate) use derive::Derivation;
 pub(crate) use globals::Global;
 pub(crate) use single_lane::lower_warp_regions;
 
+use crate::debug;
 use crate::kernel::{Kernel, Levels, Nest, Storage, atomics, bind_gangs};
 use crate::rewrite::effects::accesses;
 use crate::rewrite::forward::forward_stores;
@@ -51,17 +52,18 @@ pub(crate) struct Hardware {
     pub(crate) warp_size: i64,
     /// Its `acc_device_t`.
     pub(crate) device_type: i64,
-    /// Memory must then be used just as the program says.
-    pub(crate) is_sanitizer: bool,
+    /// Statements must run, and use memory, just as the program has them: for the sanitizer, or for a debugger.
+    pub(crate) is_plain: bool,
 }
 
 /// A `gpu.module`, and what the runtime must know of its kernels.
 pub(crate) struct DeviceProgram {
     pub(crate) container: Module,
     pub(crate) code: Module,
-    /// The functions of its kernels' derivations.
+    /// The functions of its kernels' derivations, and what a debugger is told about `code`.
     pub(crate) host: Module,
     pub(crate) kernels: Vec<DeviceKernel>,
+    is_plain: bool,
 }
 
 pub(crate) struct DeviceKernel {
@@ -80,7 +82,7 @@ pub(crate) struct DeviceKernel {
 impl DeviceProgram {
     /// Leaves threads little of the arithmetic of addresses. Views are gone afterwards, so a target calls it late.
     pub(crate) fn spare_threads_arithmetic(&mut self) {
-        for kernel in &mut self.kernels {
+        for kernel in self.kernels.iter_mut().filter(|_| !self.is_plain) {
             let function = self.code.symbol(&kernel.name).expect("a kernel is defined");
             derive::take_block_shape(function);
             kernel.walks_columns |= addresses::regroup(&self.code, function);
@@ -136,7 +138,8 @@ pub(crate) fn lower(module: &Module, hardware: Hardware) -> Result<DeviceProgram
     }
     let kernels =
         lowered.into_iter().map(|(main, finish)| define_kernel(&code, main, finish, &needs)).collect();
-    Ok(DeviceProgram { container, code, host, kernels })
+    debug::carry(module, &code, &host);
+    Ok(DeviceProgram { container, code, host, kernels, is_plain: hardware.is_plain })
 }
 
 /// Spreads `function`, a kernel or its finish, over the threads of a grid.
@@ -150,7 +153,7 @@ fn spread(
     forward_stores(module, function);
     remove_dead_code(function);
     let arguments = function.body().arguments();
-    let block = Block::new(function, hardware.warp_size)?;
+    let block = Block::new(function, hardware)?;
     let levels = Levels::bits(&Nest::inside(function).into_iter().map(Nest::levels).collect::<Vec<_>>());
     let gangs = function.body().add_argument(Type::i64());
     let mut memory = Memory::new(&block, &arguments, kernel.partials());
@@ -159,7 +162,7 @@ fn spread(
     memory.bind_counter();
     let are_gangs_dear = contention::combine(module, &block, &mut memory);
     reductions::lower(module, &block, &mut memory)?;
-    if !hardware.is_sanitizer && function == kernel.0 {
+    if !hardware.is_plain && function == kernel.0 {
         temporaries::take_off_the_heap(module, &block, &mut memory, gangs);
     }
     memory.place_private_data(module)?;
@@ -168,9 +171,11 @@ fn spread(
         if derived.is_empty() { Derivation::default() } else { Derivation::define(host, function, derived) };
     single_lane::confine_side_effects(module, &block, &mut memory);
     barriers::remove_needless(&block, &memory);
-    let stages = staging::stage(&block, &mut memory);
-    let marches = marching::march(&block, position);
-    guesses::add_likely_forms(&block);
+    let stages = !hardware.is_plain && staging::stage(&block, &mut memory);
+    let marches = !hardware.is_plain && marching::march(&block, position);
+    if !hardware.is_plain {
+        guesses::add_likely_forms(&block);
+    }
     loops::lower(module, &block, position);
     hoist_allocas(function);
     remove_dead_code(function);

@@ -6,7 +6,7 @@ use super::memory::Memory;
 use super::teams::{Block, Team};
 use crate::kernel::{Nest, Operator, Reduction};
 use crate::names::mark;
-use crate::rewrite::words;
+use crate::rewrite::{notes, words};
 use accc_ir::{Attribute, Builder, Error, Kind, Module, Op, Type, Value};
 
 pub(super) fn lower(module: &Module, block: &Block, memory: &mut Memory) -> Result<(), Error> {
@@ -40,7 +40,7 @@ pub(super) fn lower(module: &Module, block: &Block, memory: &mut Memory) -> Resu
 fn scalar(block: &Block, nest: Nest, reduction: Reduction, memory: &mut Memory) -> Value {
     let mut inner = block.team_inside(nest);
     // Where only an inner loop's reduction uses the copy, its takers keep theirs until the outer loop is over.
-    while let [(user, 0)] = reduction.private().uses()[..]
+    while let [(user, 0)] = notes::real_uses(reduction.private())[..]
         && let Some((nested, owner)) = Reduction::of(user).zip(user.parent().and_then(Nest::of))
         && (nested.operator, nested.element, nested.is_scalar())
             == (reduction.operator, reduction.element, true)

@@ -35,7 +35,7 @@ pub(crate) fn expose_arrays(module: &Module, kernels: &[Op], hardware: Hardware)
     let has_array = |op: Op| {
         op.is(Kind::ALLOCA) && !is_fit_for_a_thread(op) || op.text("callee") == Some(DEVICE_MALLOC.name)
     };
-    for &kernel in kernels.iter().filter(|_| !hardware.is_sanitizer) {
+    for &kernel in kernels.iter().filter(|_| !hardware.is_plain) {
         if !symbols::reachable(module, &[kernel]).into_iter().flat_map(Op::walk).any(has_array) {
             continue;
         }

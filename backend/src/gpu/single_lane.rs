@@ -9,6 +9,7 @@ use crate::kernel::Nest;
 use crate::names::{Callee, mark, marker};
 use crate::rewrite::effects::{Effect, accesses, effect, is_terminator, root};
 use crate::rewrite::motion::{enclose, export, splice};
+use crate::rewrite::notes;
 use accc_ir::{Attribute, Builder, Kind, Module, Op, Type, Value};
 
 /// Also puts a barrier wherever one might be needed.
@@ -107,8 +108,15 @@ impl Confiner<'_> {
         let changed = |variable: Value| {
             let ty = scalar_type(variable.defined_by(Kind::ALLOCA)?)?;
             let found = accesses(self.module, variable)?;
-            let is_read_elsewhere = found.readers.iter().any(|&reader| !region.contains(reader));
-            (is_read_elsewhere && found.writers.iter().any(|&writer| region.contains(writer)))
+            // A debugger may read any thread's copy.
+            let (names, stores): (Vec<Op>, Vec<Op>) = variable
+                .users()
+                .into_iter()
+                .filter(|&it| notes::is_note(it))
+                .partition(|&it| notes::variable(it).is_some());
+            let is_read_elsewhere =
+                found.readers.iter().chain(&names).any(|&reader| !region.contains(reader));
+            (is_read_elsewhere && found.writers.iter().chain(&stores).any(|&writer| region.contains(writer)))
                 .then_some((variable, ty))
         };
         variables.into_iter().filter_map(changed).collect()

@@ -1,5 +1,6 @@
 //! The threads of a block, and which of them run each piece of a kernel together.
 
+use super::Hardware;
 use crate::kernel::{Levels, Nest, Share};
 use crate::rewrite::motion::prologue;
 use accc_ir::{Attribute, Builder, Error, Kind, Op, Type, Value};
@@ -22,6 +23,8 @@ pub(super) struct Block {
     /// After the values below, before the kernel's own code.
     pub(super) start: Builder,
     pub(super) warp_size: i64,
+    /// See [`Hardware`].
+    pub(super) is_plain: bool,
     pub(super) gang: Value,
     /// This thread among the block's.
     pub(super) threads: Share,
@@ -39,7 +42,7 @@ pub(super) fn index(b: Builder, kind: Kind, dimension: &str) -> Value {
 }
 
 impl Block {
-    pub(super) fn new(function: Op, warp_size: i64) -> Result<Block, Error> {
+    pub(super) fn new(function: Op, Hardware { warp_size, is_plain, .. }: Hardware) -> Result<Block, Error> {
         let nests = Nest::inside(function);
         nests.iter().try_for_each(|&nest| check_nesting(nest))?;
         let has_workers = nests.iter().any(|nest| nest.levels().worker);
@@ -69,6 +72,7 @@ impl Block {
             function,
             start: b,
             warp_size,
+            is_plain,
             gang,
             threads,
             warps,

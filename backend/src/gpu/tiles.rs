@@ -16,7 +16,7 @@ const BUDGET: i64 = 16 << 10;
 const LARGEST: i64 = 4096;
 
 pub(crate) fn stage(_: &Module, kernels: &[Op], hardware: Hardware) -> Result<(), Error> {
-    for &kernel in kernels.iter().filter(|_| !hardware.is_sanitizer) {
+    for &kernel in kernels.iter().filter(|_| !hardware.is_plain) {
         for nest in Nest::inside(kernel).into_iter().filter(|&nest| sizes(nest).is_some()) {
             stage_loads(nest, hardware);
             fill_out(nest, hardware);

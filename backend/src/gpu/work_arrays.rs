@@ -19,7 +19,7 @@ const SMALL: i64 = 64;
 
 pub(crate) fn contract(module: &Module, kernels: &[Op], hardware: Hardware) -> Result<(), Error> {
     let is_candidate = |nest: &Nest| {
-        !hardware.is_sanitizer
+        !hardware.is_plain
             && nest.levels().divides_gang()
             && Nest::inside(nest.0).is_empty()
             && !arrays(nest.0).is_empty()

@@ -5,12 +5,12 @@ use super::{Nest, product, routines};
 use crate::data::Mapped;
 use crate::names::marker;
 use crate::rewrite::effects::is_load;
-use crate::rewrite::motion::Recomputer;
+use crate::rewrite::motion::{Recomputer, idle_code};
 use crate::rewrite::polynomial::Expander;
 use crate::rewrite::shape::{are_equal, is_invariant};
 use crate::rewrite::symbols;
 use accc_ir::{Builder, Dialect, Kind, Module, Op, Type, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// However stale a guess is, a launch gets this many gangs, or lanes where its gang loop has them too.
 const LEAST_GANGS: i64 = 128;
@@ -37,7 +37,7 @@ pub(crate) fn estimate(module: &Module, launch: &mut Launch, may_guess: bool) {
         gang_iterations: gang_iterations.filter(|_| !routines::calls_gang_routine(module, region)),
         vector_iterations: estimator
             .most_iterations(nests.iter().copied().filter(|nest| nest.levels().vector)),
-        work: estimator.work(region),
+        work: estimator.work(region, &idle_code(region)),
     };
     for nest in nests.iter().filter(|nest| nest.counts()[1..].iter().any(is_guessed)) {
         let guesses: Option<Vec<Value>> =
@@ -87,13 +87,13 @@ impl Estimator<'_> {
     }
 
     /// The operations that the regions of `op` execute, counting both sides of each branch.
-    fn work(&mut self, op: Op) -> Option<Value> {
+    fn work(&mut self, op: Op, idle: &HashSet<Op>) -> Option<Value> {
         let b = self.b;
         if op.regions().into_iter().any(|region| region.blocks().len() > 1) {
             return None;
         }
         let (mut fixed, mut looped) = (0, b.i64(0));
-        for inner in op.blocks().into_iter().flat_map(|block| block.ops()) {
+        for inner in op.blocks().into_iter().flat_map(|block| block.ops()).filter(|it| !idle.contains(it)) {
             if inner.regions().is_empty() {
                 fixed += self.weight(inner)?;
                 continue;
@@ -108,7 +108,7 @@ impl Estimator<'_> {
                 Kind::WHILE => return None,
                 _ => b.i64(1),
             };
-            looped = b.add(looped, b.mul(times, self.work(inner)?));
+            looped = b.add(looped, b.mul(times, self.work(inner, idle)?));
         }
         Some(b.add(looped, b.i64(fixed)))
     }
@@ -118,10 +118,11 @@ impl Estimator<'_> {
             Kind::CALL if op.text("callee").is_some_and(marker::is_marker) => Some(0),
             Kind::CALL => {
                 let callee = symbols::callee(self.module, op).filter(|&callee| callee.blocks().len() == 1)?;
-                let ops = &callee.walk()[1..];
+                let (ops, idle) = (&callee.walk()[1..], idle_code(callee));
                 let is_bounded =
                     ops.iter().all(|op| !op.is(Kind::CALL) && (op.regions().is_empty() || op.is(Kind::IF)));
-                is_bounded.then(|| ops.iter().map(|&op| self.weight(op)).sum())?
+                is_bounded
+                    .then(|| ops.iter().filter(|op| !idle.contains(op)).map(|&op| self.weight(op)).sum())?
             }
             Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET => Some(op.operand(2).as_int()? / 8),
             Kind::MATH_ABSF | Kind::MATH_COPYSIGN => Some(1),

@@ -21,6 +21,7 @@ mod reduction;
 pub(crate) mod routines;
 pub(crate) mod scalars;
 pub(crate) mod split;
+mod split_notes;
 pub(crate) mod tally;
 pub(crate) mod verify;
 pub(crate) mod work_arrays;

@@ -1,8 +1,8 @@
 //! Splits a `kernels` region: each gang loop is a launch, the control flow around such loops runs on the host, and
 //! every other run of statements is a launch of one gang.
 
-use super::Nest;
 use super::launch::{Launch, Request};
+use super::{Nest, split_notes};
 use crate::data::Scratch;
 use crate::names::{Callee, heap, mark};
 use crate::rewrite::effects::{Effect, effect, is_load, is_pure, is_terminator, root};
@@ -22,7 +22,9 @@ pub(crate) fn split(module: &Module, launch: Launch) -> Vec<Launch> {
     let mut scratch = Scratch::new(module, request.placement);
     let mut splitter =
         Splitter { region, scratch: &mut scratch, pieces: Vec::new(), temporaries: HashSet::new() };
+    let common_notes = split_notes::set_aside(region);
     splitter.split(region.body());
+    split_notes::share(region, &splitter.pieces, common_notes);
     splitter.place_stack_memory();
     let Splitter { pieces, mut temporaries, .. } = splitter;
     temporaries.extend(request.distinct.iter().map(|mapped| mapped.address));

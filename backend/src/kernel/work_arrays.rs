@@ -18,6 +18,8 @@ pub(crate) fn find(function: Op) {
             && clause.operand(0) == memory.result()
         {
             clause.mark(mark::WORK_ARRAY);
+            // It may never be filled.
+            memory.set_labels(&[]);
         }
     }
 }

@@ -2,6 +2,7 @@
 //! routines that it lacks. The final link compiles those kernels again, and their records then replace the objects' own.
 
 use super::routines::inline_into_vector_loops;
+use crate::Options;
 use crate::carry::{self, Unit};
 use crate::kernel::routines::is_routine;
 use crate::kernel::{Kernel, Nest};
@@ -67,7 +68,10 @@ const HIDDEN: i64 = 1;
 /// The kernels of `unit` that have something to inline, lowered. A routine that was compiled with other options may be
 /// meant to round otherwise, and stays where it is.
 pub(crate) fn lower_again(unit: &Unit, routines: &[Unit]) -> Result<Option<Module>, Error> {
-    let alike = routines.iter().filter(|other| other.options == unit.options);
+    let is_alike = |other: &&Unit| {
+        Options { line_tables: unit.options.line_tables, ..other.options.clone() } == unit.options
+    };
+    let alike = routines.iter().filter(is_alike);
     let module = carry::link(std::iter::once(unit).chain(alike).map(|it| it.bytecode))?;
     let mut kernels = Kernel::all(&module);
     kernels.retain(|kernel| inline_into_vector_loops(&module, kernel.0));

@@ -267,7 +267,8 @@ fn gang_function(
         if has_versions { Versions::of(module, function, options) } else { Versions::only(function) };
     let wrap = |name: &str, count: usize, numbers: &dyn Fn(Builder, &[Value]) -> Vec<Value>| {
         let parameters = [vec![Type::ptr(); 2], vec![Type::i64(); count]].concat();
-        let (_, caller) = module.define(function.location(), name, &parameters, None, Linkage::Internal);
+        let (_, caller) =
+            module.define(function.location().in_scope(None), name, &parameters, None, Linkage::Internal);
 
         let b = caller.builder(function.location());
         let load_all = |values: &[Value], record: Value| -> Vec<Value> {

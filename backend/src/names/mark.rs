@@ -116,6 +116,15 @@ pub(crate) const ONLY_SHARED_MEMORY: Mark = Mark("accc.only_shared_memory");
 /// On emu's loads of a kernel's parameters, which are not in device memory.
 pub(crate) const UNCHECKED: Mark = Mark("accc.unchecked");
 
+// For debuggers.
+
+/// On a module that has code of other modules: the identity and the text of each one's `accc.debug`, in turn.
+pub(crate) const CARRIED_UNITS: Mark = Mark("accc.carried_units");
+/// On a note that stands for the store of its first operand at its second.
+pub(crate) const SHOWN_STORE: Mark = Mark("accc.shown_store");
+/// On an `llvm.alloca` that holds the operands of a note.
+pub(crate) const SLOT: Mark = Mark("accc.slot");
+
 // For the sanitizer.
 
 /// On the private copy of a reduction's variable, which all iterations rightly update.

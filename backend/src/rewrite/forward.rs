@@ -2,6 +2,7 @@
 //! and bounds, sizes and indices must be values before the host can compute them or lanes can share them.
 
 use super::effects::{accesses, is_load, is_store};
+use super::notes;
 use accc_ir::{Block, Kind, Module, Op, Value};
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -19,10 +20,14 @@ pub(crate) fn forward_stores(module: &Module, scope: Op) {
         if let Some(parent) = alloca.parent() {
             descend(slot, parent, events, None);
         }
-        let users = slot.uses();
+        let users = notes::real_uses(slot);
         if users.iter().all(|&(user, position)| is_store(user) && position == 1) {
+            let is_shown = users.len() < slot.uses().len();
+            users.iter().filter(|_| is_shown).for_each(|&(store, _)| notes::keep_showing(store));
             users.into_iter().for_each(|(store, _)| store.erase());
-            alloca.erase();
+            if !is_shown {
+                alloca.erase();
+            }
         }
     }
 }

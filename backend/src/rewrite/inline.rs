@@ -20,6 +20,11 @@ pub(crate) fn inline_calls(module: &Module, scope: Op, mut wanted: impl FnMut(Op
         }
         callers.push(function);
         let copy = function.duplicate();
+        if call.location().scope().is_some() {
+            copy.walk()
+                .into_iter()
+                .for_each(|op| op.set_location(op.location().called_from(call.location())));
+        }
         pending.extend(copy.find_all(Kind::CALL).into_iter().map(|call| (call, callers.clone())));
         call.replace_with(&inline_body(copy, &call.operands(), Builder::before(call)));
     }

@@ -8,6 +8,7 @@ pub(crate) mod fields;
 pub(crate) mod forward;
 pub(crate) mod inline;
 pub(crate) mod motion;
+pub(crate) mod notes;
 pub(crate) mod polynomial;
 pub(crate) mod records;
 pub(crate) mod shape;

@@ -1,6 +1,7 @@
 //! Moving and copying code across the boundary of a region.
 
 use super::effects::{is_load, is_pure};
+use super::notes::is_note;
 use accc_ir::{Block, Builder, Kind, Op, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -78,6 +79,7 @@ impl Recomputer {
         }
         let copy = self.at.insert(op.duplicate());
         copy.set_operands(&operands);
+        copy.set_location(self.at.location());
         Some(copy.result())
     }
 }
@@ -125,6 +127,7 @@ pub(crate) fn sink(region: Op, wanted: impl Fn(Op) -> bool) {
             op.operands().into_iter().map(|operand| copy(operand, at, wanted, done)).collect();
         let duplicate = at.insert(op.duplicate());
         duplicate.set_operands(&operands);
+        duplicate.set_location(at.location());
         done.insert(value, duplicate.result());
         duplicate.result()
     }
@@ -191,10 +194,35 @@ pub(crate) fn remove_dead_code(scope: Op) {
         if (is_pure(op) || is_load(op))
             && !op.results().is_empty()
             && op.results().into_iter().all(Value::is_unused)
+            && !is_note(op)
         {
             op.erase();
         }
     }
+}
+
+/// Erases what only computes these values, if nothing uses them.
+pub(crate) fn remove_unused(mut values: Vec<Value>) {
+    while let Some(value) = values.pop() {
+        let is_spare = |op: &Op| is_pure(*op) || is_load(*op) || op.is(Kind::ALLOCA);
+        if let Some(op) = value.definition().filter(|op| op.block().is_some()).filter(is_spare)
+            && op.results().into_iter().all(Value::is_unused)
+        {
+            values.extend(op.operands());
+            op.erase();
+        }
+    }
+}
+
+/// The operations inside `scope` whose results serve nothing, or only a debugger.
+pub(crate) fn idle_code(scope: Op) -> HashSet<Op> {
+    let mut idle = HashSet::new();
+    for op in scope.walk().into_iter().skip(1).rev().filter(|&op| is_pure(op) || is_load(op)) {
+        if op.results().into_iter().flat_map(Value::users).all(|user| idle.contains(&user)) {
+            idle.insert(op);
+        }
+    }
+    idle
 }
 
 /// The function that `op` stands in.

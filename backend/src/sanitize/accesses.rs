@@ -4,6 +4,7 @@ use crate::kernel::atomics::{self, Native};
 use crate::names::{Callee, mark};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
+use crate::rewrite::notes::real_uses;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
 use accc_abi::entry::{self, Function};
@@ -44,7 +45,7 @@ pub(super) struct Access {
 fn is_only_copied(value: Value, scalars: usize) -> bool {
     const MOST_SCALARS: usize = 3;
     let hands_on = |slot: Value| {
-        slot.uses().into_iter().all(|(user, position)| match user.kind() {
+        real_uses(slot).into_iter().all(|(user, position)| match user.kind() {
             Kind::LOAD => is_only_copied(user.result(), scalars + 1),
             kind => kind == Kind::STORE && position == 1,
         })
@@ -57,7 +58,8 @@ fn is_only_copied(value: Value, scalars: usize) -> bool {
                 _ => true,
             }
     };
-    !value.is_unused() && !value.ty().is_ptr() && value.uses().into_iter().all(is_copy)
+    let uses = real_uses(value);
+    !uses.is_empty() && !value.ty().is_ptr() && uses.into_iter().all(is_copy)
 }
 
 /// The accesses of `function`, in order.
@@ -85,7 +87,7 @@ pub(super) fn all_in(function: Op) -> Vec<Access> {
             Kind::ATOMICRMW | Kind::CMPXCHG => {
                 // An exchange whose result is unused is an atomic write.
                 let only_writes = Native::of(op) == Some(Native::Exchange);
-                if !only_writes || !op.result().is_unused() {
+                if !only_writes || !real_uses(op.result()).is_empty() {
                     add(0, 0, Some(op.operand(1)), New::Unknown);
                 }
                 add(0, WRITE, Some(op.operand(1)), New::Unknown);

@@ -85,17 +85,19 @@ pub(crate) fn instrument(module: &Module) {
 
 /// Whether stack memory may come to be mapped. The records that are made for the runtime and the library cannot.
 fn is_exposed(pointer: Value) -> bool {
-    pointer.uses().into_iter().any(|(user, position)| match (user.kind(), position) {
-        (Kind::LOAD | Kind::ICMP | Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET, _) => false,
-        (Kind::STORE, 1) => false,
-        (Kind::CALL, _) => {
-            let keeps_nothing = |name: &str| {
-                name.starts_with("_FortranA")
-                    || name.starts_with("accc_") && name != entry::SANITIZE_DISCARD.name
-            };
-            !user.text("callee").is_some_and(keeps_nothing)
+    crate::rewrite::notes::real_uses(pointer).into_iter().any(|(user, position)| {
+        match (user.kind(), position) {
+            (Kind::LOAD | Kind::ICMP | Kind::MEMCPY | Kind::MEMMOVE | Kind::MEMSET, _) => false,
+            (Kind::STORE, 1) => false,
+            (Kind::CALL, _) => {
+                let keeps_nothing = |name: &str| {
+                    name.starts_with("_FortranA")
+                        || name.starts_with("accc_") && name != entry::SANITIZE_DISCARD.name
+                };
+                !user.text("callee").is_some_and(keeps_nothing)
+            }
+            (Kind::GEP, _) => is_exposed(user.result()),
+            _ => true,
         }
-        (Kind::GEP, _) => is_exposed(user.result()),
-        _ => true,
     })
 }

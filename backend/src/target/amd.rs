@@ -4,6 +4,7 @@ use super::{
     amd_buffers, amd_registers, card_atomics, card_stops, define_marker, define_opaque, rename_libm,
     serialise,
 };
+use crate::debug::Style;
 use crate::gpu::services::libm_function;
 use crate::gpu::{DeviceProgram, lower_warp_regions};
 use crate::kernel::atomics::{self, Ordering};
@@ -65,7 +66,7 @@ pub(super) fn generate(program: &mut DeviceProgram, chip: &str, format: &str) ->
     // Code objects of version 6, the default, need ROCm 6.3.
     let target = Attribute::parse(&format!(r#"#rocdl.target<O = 3, chip = "{chip}", abi = "500"{flags}>"#));
     let options = format!("format={format} toolkit={}", super::quoted(toolkit.path()));
-    serialise(program, target, &format!("convert-gpu-to-rocdl{{chipset={chip}}}"), &options)
+    serialise(program, target, (&format!("convert-gpu-to-rocdl{{chipset={chip}}}"), Style::Lines), &options)
 }
 
 /// MLIR may choose LLVM's intrinsics for these functions, most of which the AMD target cannot compile.

@@ -20,10 +20,7 @@ const CONSTANTS: &str = "accc_emu_constants";
 /// Moves the program into `module`, where each kernel is a `LaneFunction` of its own name.
 pub(super) fn lower(program: &mut DeviceProgram, module: &Module, sanitize: bool) -> Code {
     lower_warp_regions(&program.code);
-    // The sanitizer tells arrays apart by the pointers that their accesses start from.
-    if !sanitize {
-        program.spare_threads_arithmetic();
-    }
+    program.spare_threads_arithmetic();
     let on_host: HashSet<Op> = symbols::functions(module).into_iter().collect();
     let mut has_constants = false;
     for symbol in program.code.op().body().ops() {

@@ -2,6 +2,7 @@
 
 use super::long_functions;
 use super::vector_math::{self, FROM_LIBM};
+use crate::debug::{self, Style, Units};
 use crate::multicore::{annotate_independent_loops, versions};
 use crate::{Options, arithmetic};
 use accc_ir::{Builder, Error, LlvmModule, Machine, Module, Type};
@@ -44,15 +45,31 @@ pub(crate) fn optimised<'a>(
         module.run_passes("finalize-memref-to-llvm")?;
         annotate_independent_loops(module);
     }
+    let units = Units::of(module);
+    let shows_all = units.as_ref().is_some_and(|units| debug::keep_in_slots(module, units));
     long_functions::shorten_blocks(module);
     module.run_passes(TO_LLVM)?;
-    long_functions::split(module);
-    if options.line_tables {
-        module.run_passes("ensure-debug-info-scope-on-llvm-func")?;
+    // A piece could not show its procedure's variables, and unoptimised code needs no cutting.
+    if !shows_all {
+        long_functions::split(module);
+    }
+    if let Some(units) = &units {
+        debug::attach(
+            module,
+            units,
+            if options.optimisation == 0 { Style::Unoptimised } else { Style::Optimised },
+        )?;
     }
 
     let llvm = LlvmModule::translate(module, machine)?;
     module.clear();
+    llvm.hand_out_retained_nodes(debug::CARRIER);
+    if units.is_some() {
+        llvm.keep_described_globals(true);
+    }
+    if cfg!(debug_assertions) && units.is_some() {
+        llvm.verify()?;
+    }
     llvm.mark_functions("nounwind", None);
     llvm.keep_unwind_tables();
 
@@ -60,7 +77,13 @@ pub(crate) fn optimised<'a>(
     if vectorise {
         llvm.offer_vector_variants(&vector_math::variants(options))?;
     }
-    llvm.optimise(&format!("default<O{}>", options.optimisation.min(3)), vectorise)?;
+    // Without it, a variable whose store is delayed or dropped would show its old value.
+    let tracking =
+        if units.is_some() && options.optimisation > 0 { "function(declare-to-assign)," } else { "" };
+    llvm.optimise(&format!("{tracking}default<O{}>", options.optimisation.min(3)), vectorise)?;
+    if units.is_some() {
+        llvm.keep_described_globals(false);
+    }
     versions::fix_order(&llvm);
     if options.targets.manages_heap() {
         super::managed_heap::redirect(&llvm)?;

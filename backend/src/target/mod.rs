@@ -15,6 +15,7 @@ mod nvidia;
 mod vector_math;
 mod wide_conversions;
 
+use crate::debug::{self, Style, Units};
 use crate::gpu::{self, DeviceProgram, Hardware};
 use crate::names::{Callee, marker};
 use crate::rewrite::motion::remove_dead_code;
@@ -65,19 +66,20 @@ impl Target {
         options.targets.gpus.iter().cloned().map(Target::Gpu).chain(emulators).collect()
     }
 
-    pub(crate) fn hardware(&self) -> Hardware {
+    pub(crate) fn hardware(&self, optimisation: u8) -> Hardware {
         let (warp_size, device_type) = match self {
             Target::Gpu(Gpu::Nvidia(_)) => (32, device_type::NVIDIA),
             Target::Gpu(Gpu::Amd(chip)) => (amd::warp_size(chip), device_type::RADEON),
             &Target::Emu { warp_size } => (warp_size, device_type::EMU),
             Target::Sanitizer => (32, device_type::EMU),
         };
-        Hardware { warp_size, device_type, is_sanitizer: *self == Target::Sanitizer }
+        let is_plain = matches!((self, optimisation), (Target::Sanitizer, _) | (Target::Emu { .. }, 0));
+        Hardware { warp_size, device_type, is_plain }
     }
 
     /// An object that registers the program's code with the runtime.
     pub(crate) fn object(&self, mut program: Option<DeviceProgram>, using: &Use) -> Result<Vec<u8>, Error> {
-        let warp_size = self.hardware().warp_size;
+        let warp_size = self.hardware(using.optimisation).warp_size;
         let module = program.as_ref().map_or_else(|| Module::new(Location::unknown()), |it| it.host.clone());
         let (kind, architecture) = match self {
             Target::Emu { .. } => (ImageKind::Emu, "emu".to_owned()),
@@ -170,17 +172,20 @@ fn name_shared_memory(code: &Module) {
 fn serialise(
     program: &DeviceProgram,
     target: Attribute,
-    conversion: &str,
+    (conversion, lines): (&str, Style),
     options: &str,
 ) -> Result<Vec<u8>, Error> {
     name_shared_memory(&program.code);
 
     crate::arithmetic::fuse(&program.code);
     program.code.op().set_attribute("targets", Attribute::array(&[target]));
-    let passes = format!(
-        "gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts),gpu-module-to-binary{{{options}}}"
-    );
-    program.container.run_passes(&passes)?;
+    program
+        .container
+        .run_passes(&format!("gpu.module(convert-scf-to-cf,{conversion},reconcile-unrealized-casts)"))?;
+    if let Some(units) = Units::of(&program.host) {
+        debug::attach(&Module::of(program.code.op()), &units, lines)?;
+    }
+    program.container.run_passes(&format!("gpu-module-to-binary{{{options}}}"))?;
     let objects = program
         .container
         .op()

@@ -3,6 +3,7 @@
 use super::{
     card_atomics, card_stops, define_marker, define_opaque, quoted, rename_libm, serialise, wide_conversions,
 };
+use crate::debug::Style;
 use crate::gpu::{DeviceProgram, kernel_type, lower_warp_regions};
 use crate::names::{Callee, heap, marker};
 use crate::rewrite::effects::{accesses, is_load, is_store};
@@ -105,7 +106,8 @@ pub(super) fn generate(program: &mut DeviceProgram, capability: u32) -> Result<V
     );
     // The first pass leaves the mathematics for which it knows no function of libdevice.
     let conversion = "convert-gpu-to-nvvm,convert-math-to-llvm";
-    let mut ptx = serialise(program, Attribute::parse(&target), conversion, "format=isa")?;
+    let mut ptx =
+        serialise(program, Attribute::parse(&target), (conversion, Style::Directives), "format=isa")?;
     ptx.pop_if(|last| *last == 0);
     Ok(ptx)
 }

@@ -2,7 +2,7 @@
 
 use super::{frame, run};
 use crate::rewrite::motion::{function_of, inline_body, sink, substitute};
-use crate::rewrite::symbols;
+use crate::rewrite::{notes, symbols};
 use accc_ir::{Attribute, Builder, Kind, Linkage, Module, Op, Type, Value};
 
 /// The values that `region` takes from outside, after it has got its own copies of the constants.
@@ -45,6 +45,11 @@ pub(super) fn outline(
 }
 
 pub(super) fn launch(module: &Module, op: Op) {
+    // A debugger finds all shared variables there, used or not.
+    let start = Builder::at_start(op.body(), op.location());
+    for note in notes::before(op, function_of(op)) {
+        start.insert(note.duplicate()).set_location(op.location());
+    }
     let (b, captured) = (Builder::before(op), captures(module, op));
     let contents = b.structure(&[&captured[..], &[b.i64(0)]].concat());
     let record = frame(op).alloca(contents.ty());

@@ -18,6 +18,7 @@ mod fold;
 mod intrinsics;
 mod io;
 mod labels;
+mod names;
 mod openmp;
 mod options;
 mod outline;
@@ -73,6 +74,9 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     let mut cx = Context::new(options, &store, &Declarations);
     let outcome = if names_are_intact { units::analyse(&mut cx, &file) } else { units::Outcome::default() };
     declarations::modules::built_in::note_effects(&mut cx);
+    if options.keeps_names {
+        cx.tree.program.names = names::gather(&cx);
+    }
     let unnamed = cx.scopes.unnamed_variables().collect();
     let (mut program, mut found, modules) = (cx.tree.program, cx.tree.diagnostics, cx.modules);
     let errors = found.iter().filter(|it| it.is_error()).count();

@@ -24,4 +24,6 @@ pub struct Options {
     pub very_strict: bool,
     /// Those of [`Code::LINTS`] that are wanted.
     pub lints: Vec<Code>,
+    /// Fills in the program's [`Names`](crate::tree::Names).
+    pub keeps_names: bool,
 }

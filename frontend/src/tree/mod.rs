@@ -13,6 +13,7 @@ mod intrinsic;
 mod io;
 mod kinds;
 mod layout;
+mod names;
 pub mod omp;
 mod queries;
 mod spelling;
@@ -34,6 +35,7 @@ pub use intrinsic::*;
 pub use io::*;
 pub use kinds::*;
 pub use layout::*;
+pub use names::*;
 pub use stmt::*;
 pub use types::*;
 pub use value::*;
@@ -52,6 +54,7 @@ pub struct Program {
     pub main: Option<ProcId>,
     /// The `declare` directives of this file and of the modules that it uses.
     pub declares: Vec<acc::Declared>,
+    pub names: Names,
     /// The specifics that must be told apart: those of each generic that this file adds to, and those that one call fits.
     pub(crate) generics: Vec<Generic>,
     /// The procedures of this file that device code may call, with or without a `routine`.

@@ -39,6 +39,8 @@ fn top_level(
         ".version" => _ = tokens.next()?,
         ".target" => module.target = tokens.next()?.to_owned(),
         ".address_size" => tokens.expect("64")?,
+        // Data for debuggers.
+        ".section" => tokens.skip_past("}")?,
         ".visible" | ".extern" | ".weak" => {}
         ".global" => {
             let variable = Variable::read(tokens)?;

@@ -15,6 +15,10 @@ impl<'a> Tokens<'a> {
         let mut rest = Vec::new();
         for (number, line) in (1..).zip(text.lines()) {
             let mut line = line.split("//").next().unwrap_or_default().trim();
+            // Source positions, which end with their line and change nothing.
+            if matches!(line.split_whitespace().next(), Some(".file" | ".loc")) {
+                continue;
+            }
             while let Some(first) = line.chars().next() {
                 let length = match is_in_word(first) {
                     true => line.find(|letter| !is_in_word(letter)).unwrap_or(line.len()),

@@ -125,6 +125,10 @@ pub fn bind_host_variables(
             }
         };
         this.frame.bindings.insert(id, binding);
+        let mut own = procedure.body.iter().flat_map(|body| &body.variables);
+        if own.all(|&it| this.program[it].name != variable.name) {
+            debug::declare(this, id);
+        }
     }
     this.frame.closures = arguments.first().copied();
     Ok(())

@@ -149,6 +149,7 @@ fn procedure_body<'a>(
     let program = this.program;
     let procedure = &program[id];
     let (received, host) = receive(this, procedure, arguments);
+    debug::begin_procedure(this, id);
     check_recursion(this, id)?;
     save_ieee_state(this, id);
     bind_host_variables(this, procedure, host)?;
@@ -160,6 +161,12 @@ fn procedure_body<'a>(
             (Storage::Dummy, None) => begin_unpassed(this, procedure, variable)?,
             (Storage::Result, Some(received)) => begin_result(this, procedure, variable, received)?,
             _ => {}
+        }
+        let is_described =
+            |_: &&Received| !procedure.bind_c && matches!(program[variable].shape, Shape::Assumed(_));
+        match received.get(&variable).filter(is_described) {
+            Some(received) => debug::declare_described(this, variable, received.values[0]),
+            None => debug::declare(this, variable),
         }
     }
     this.locate(procedure.span);
@@ -173,6 +180,10 @@ fn procedure_body<'a>(
     } else {
         ending_at(this, Jump::Return, |this| this.statements(statements))?;
     }
+    if let Some(function) = this.b.block().parent().filter(|_| this.frame.on_device) {
+        debug::declare_device_statics(this, function, statements);
+    }
+    debug::end_procedure(this, id);
     returned_value(this, procedure)
 }
 

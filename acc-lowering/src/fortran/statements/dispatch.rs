@@ -78,7 +78,7 @@ fn dispatch<'a>(this: &mut Lowering<'a>, statement: &'a Stmt) -> Lowered<()> {
                 bindings.push((name, Binding::Data(Place { descriptor: None, ..place })));
                 this.frame.selectors.insert(name, selector);
             }
-            this.with_bindings(bindings, |this| this.statements(body))
+            this.with_names(bindings, |this| this.statements(body))
         }
         StmtKind::Select { selector, arms } => select_guarded(this, statement, *selector, arms),
         StmtKind::Where { branches, otherwise } => where_construct(this, branches, otherwise, None),
@@ -145,7 +145,7 @@ fn select_guarded<'a>(
         let Arm { guard, name, body } = &arms[index];
         let binding = guarded(this, *guard, &object, selector, &this.program[*name])?;
         this.frame.selectors.insert(*name, selector);
-        this.with_bindings([(*name, binding)], |this| this.statements(body))
+        this.with_names(vec![(*name, binding)], |this| this.statements(body))
     })
 }
 

@@ -65,10 +65,14 @@ pub fn counted<'a>(
     let span = this.span;
     this.repeat(range.trips, |this, position| {
         let index = range.index(this.b, position);
-        if let Some(home) = &home {
-            home.store(this.b, index);
+        let binding = (range.variable, Binding::Value(index));
+        match &home {
+            Some(home) => {
+                home.store(this.b, index);
+                this.with_bindings(in_register.then_some(binding), body)?
+            }
+            None => this.with_names(vec![binding], body)?,
         }
-        this.with_bindings(in_register.then_some((range.variable, Binding::Value(index))), body)?;
         home.iter().try_for_each(|home| check_loop_variable(this, span, range.variable, home, |_| index))
     })?;
     if let Some(home) = home {
@@ -173,7 +177,7 @@ pub fn at_indices<'a, T>(
     let b = this.b;
     let bind = |(range, &position): (&Range, _)| (range.variable, Binding::Value(range.index(b, position)));
     let values = ranges.iter().zip(positions).map(bind);
-    this.with_bindings(values.collect::<Vec<_>>(), body)
+    this.with_names(values.collect(), body)
 }
 
 pub fn do_concurrent<'a>(this: &mut Lowering<'a>, concurrent: &'a DoConcurrent) -> Lowered<()> {

@@ -6,14 +6,14 @@
 use crate::fortran::values::place::alias_class;
 use crate::fortran::*;
 
-const SIZE: i64 = 8;
+pub const SIZE: i64 = 8;
 /// Version, rank, type code and attribute.
 const HEADER: i64 = 16;
-const RANK: i64 = 20;
+pub const RANK: i64 = 20;
 /// LLVM's header has the type, then the attribute; C's has them the other way round.
 const CODES: i64 = 21;
-const DIMENSIONS: i64 = 24;
-const DIMENSION_BYTES: i64 = 24;
+pub const DIMENSIONS: i64 = 24;
+pub const DIMENSION_BYTES: i64 = 24;
 const VERSION: i64 = 20240719;
 pub const MAX_RANK: u8 = 15;
 

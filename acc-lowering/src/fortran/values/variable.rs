@@ -39,6 +39,16 @@ impl<'a> Lowering<'a> {
         result
     }
 
+    /// Like [`Self::with_bindings`], around statements in which a debugger may stop.
+    pub fn with_names<T>(
+        &mut self,
+        bindings: Vec<(VarId, Binding)>,
+        body: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<T> {
+        let variables: Vec<VarId> = bindings.iter().map(|it| it.0).collect();
+        self.with_bindings(bindings, |this| debug::rebound(this, (&variables, &[]), body))
+    }
+
     pub fn binding(&mut self, id: VarId) -> Lowered<Binding> {
         if let Some(binding) = self.frame.bindings.get(&id) {
             return Ok(binding.clone());
@@ -179,13 +189,16 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn block_construct(&mut self, scope: &'a Scope) -> Lowered<()> {
-        self.scoped(|this| {
+        let body = |this: &mut Self| {
             for &id in &scope.variables {
                 if this.program[id].storage == Storage::Local {
                     this.begin_local(id, true)?;
                 }
+                debug::declare(this, id);
+                debug::declare_static(this, id);
             }
             this.statements(&scope.statements)
-        })
+        };
+        self.scoped(|this| debug::block(this, body))
     }
 }

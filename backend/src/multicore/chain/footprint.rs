@@ -100,7 +100,7 @@ impl Footprint {
 
     /// Defines the runtime's `DescribeFunction`, and gives the number of touches.
     pub(super) fn define(&self, module: &Module, name: &str) -> usize {
-        let location = self.nest.0.location();
+        let location = self.nest.0.location().in_scope(None);
         let (_, entry) =
             module.define(location, name, &[Type::ptr(); 2], Some(Type::i64()), Linkage::Internal);
         let b = entry.builder(location);

@@ -190,7 +190,7 @@ impl<'a> Scopes<'a> {
         self.outwards(self.current)
     }
 
-    fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
+    pub fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> + '_ {
         std::iter::successors(Some(scope), |&scope| self.at(scope).parent)
     }
 
