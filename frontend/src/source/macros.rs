@@ -127,17 +127,17 @@ impl<'a> Expander<'a> {
         depth: usize,
     ) -> Result<Text, Failure> {
         while let Some(byte) = text.byte(at) {
-            let end = word_end(&text, at);
+            active.retain(|&(_, until)| until > at);
+            // A word ends with the replacement that it is in, so `SAME(a)SAME(b)` joins two.
+            let limit = active.iter().map(|&(_, until)| until).min().unwrap_or(usize::MAX);
+            let end = word_end(&text, at).min(limit);
             match byte {
                 b'\'' | b'"' => at = text.skip_quoted(at).unwrap_or(text.len()),
                 b'!' if self.fortran && text.has(at, "!$acc") => at += "!$acc".len(),
                 b'!' if self.fortran => break,
-                _ if byte == FROZEN as u8 => at = word_end(&text, at + 1),
+                _ if byte == FROZEN as u8 => at = word_end(&text, at + 1).min(limit),
                 _ if end == at => at += 1,
-                _ => {
-                    active.retain(|&(_, until)| until > at);
-                    at = self.expand_word(&mut text, at..end, &mut active, depth)?;
-                }
+                _ => at = self.expand_word(&mut text, at..end, &mut active, depth)?,
             }
         }
         Ok(text)
