@@ -239,6 +239,9 @@ contains
     real, intent(in) :: y(:)
     apply = sum(kept(y(::2)))
   end function
+  real(8) function draw()
+    call random_number(draw)
+  end function
   subroutine scale(a)
     real, contiguous :: a(:)
     a = 3*a

@@ -11,6 +11,7 @@ program user
   call results()
   call arguments()
   call regions()
+  call seeds()
   print '(a)', 'ok'
 contains
   subroutine constants()
@@ -121,6 +122,16 @@ contains
     call branch(2, *1, *2)
 1   error stop 49
 2   continue
+  end subroutine
+
+  subroutine seeds()
+    real(8) :: drawn(3)
+    integer :: i
+    do i = 1, 3
+      call random_seed(put=spread(mod(i, 2), 1, 8))
+      drawn(i) = draw()
+    end do
+    if (drawn(1) /= drawn(3) .or. drawn(1) == drawn(2)) error stop 71
   end subroutine
 
   subroutine regions()

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use accc_abi::SEED_SIZE;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::libgfortran::{self, Class, Element, Vector};
+
 const WORDS: usize = SEED_SIZE / 2;
 
 /// The generator's state, and the rest of the seed, which was hashed into it.
@@ -20,6 +22,17 @@ fn rest() -> [u64; WORDS - 1] {
 
 fn hash_of_rest() -> u64 {
     xxh3_64(rest().map(u64::to_le_bytes).as_flattened())
+}
+
+/// A library that gfortran compiled draws from libgfortran's generator, which the program's seed must govern too.
+fn start_at(state: u64) {
+    STATE.store(state, Relaxed);
+    let mut generator = fastrand::Rng::with_seed(!state);
+    // No version of GCC wants more.
+    let seed: [i32; 33] = std::array::from_fn(|_| generator.i32(..));
+    let integer = Element { class: Class::Integer, kind: 4, bytes: 4 };
+    let put = Vector::new(integer, seed.as_ptr() as usize, seed.len());
+    unsafe { libgfortran::random_seed_i4(std::ptr::null_mut(), &put, std::ptr::null_mut()) };
 }
 
 #[unsafe(no_mangle)]
@@ -43,7 +56,7 @@ extern "C" fn accc_random_bits() -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn accc_random_put(seed: &[u64; WORDS]) {
     REST.iter().zip(&seed[1..]).for_each(|(word, &given)| word.store(given, Relaxed));
-    STATE.store(seed[0].wrapping_add(hash_of_rest()), Relaxed);
+    start_at(seed[0].wrapping_add(hash_of_rest()));
 }
 
 #[unsafe(no_mangle)]
@@ -55,5 +68,5 @@ extern "C" fn accc_random_get(seed: &mut [u64; WORDS]) {
 #[unsafe(no_mangle)]
 extern "C" fn accc_random_restart(repeatable: i32) {
     REST.iter().for_each(|word| word.store(0, Relaxed));
-    STATE.store(if repeatable != 0 { FIRST_STATE } else { RandomState::new().hash_one(()) }, Relaxed);
+    start_at(if repeatable != 0 { FIRST_STATE } else { RandomState::new().hash_one(()) });
 }

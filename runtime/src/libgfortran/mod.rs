@@ -41,6 +41,7 @@ library! {
     fn fnum_i4(unit: &c_int) -> c_int;
     fn ftell(unit: &c_int) -> i64;
     fn fseek_sub(unit: &c_int, offset: &i64, whence: &c_int, status: *mut c_int);
+    fn random_seed_i4(size: *mut c_int, put: *const Vector, get: *mut Vector);
     fn set_args(count: c_int, words: *const *const c_char);
     fn set_options(count: c_int, options: *const c_int);
     fn stop_numeric(code: c_int, quiet: bool) -> !;
