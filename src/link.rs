@@ -17,6 +17,9 @@ use crate::{output, probes, tools};
 /// The linker lists there the files that it has read.
 const INPUTS_FILE: &str = "inputs.d";
 
+/// Marks the objects of `gcc -flto`. LLVM's linker would take them for empty, so they need the C compiler's own.
+const ONLY_GCC_IR: &str = "__gnu_lto_slim";
+
 /// Of the runtime, and of libgfortran.
 type Choice = (Linking, Linking);
 
@@ -66,12 +69,8 @@ pub fn libraries(options: &[OsString]) -> Result<Vec<OsString>> {
     let (own, io) = if is_static(options) { STATIC } else { SHARED };
     let mut words = runtime::libraries(&runtime::folder()?, own, io)?;
     words.extend(has(options, &["-lomp"]).then(|| "-lomp".into()));
-    words.extend(has(options, &["-shared"]).then(|| STAYS_LOADED.into()));
     Ok(words)
 }
-
-/// The runtime keeps pointers into every library that it has met.
-const STAYS_LOADED: &str = "-Wl,-z,nodelete";
 
 /// Their names start with `stem`, which the linker's messages show.
 pub fn write_objects(stem: &Path, objects: &[Vec<u8>]) -> Result<Vec<OsString>> {
@@ -141,31 +140,49 @@ fn loaded_libraries(scratch: &Path) -> Result<Vec<PathBuf>> {
     Ok(shared)
 }
 
-/// Returns what the linker printed.
-fn run_linker(operands: &[OsString], (own, io): Choice, linked: &Path, verbose: bool) -> Result<String> {
-    let (compiler, scratch) = (tools::c_compiler()?, linked.with_file_name(""));
-    let mut command = Command::new(&compiler);
-    command.arg("-Wl,--gc-sections").args(operands).args(tools::linker_choice()?).arg("-Wl,--as-needed");
+fn link_command(
+    operands: &[OsString],
+    (own, io): Choice,
+    linked: &Path,
+    linker: &[OsString],
+) -> Result<Command> {
+    let scratch = linked.with_file_name("");
+    let mut command = Command::new(tools::c_compiler()?);
+    command.arg("-Wl,--gc-sections").args(operands).args(linker).arg("-Wl,--as-needed");
     if own == Linking::Own {
         runtime::write_archives(&scratch)?;
         command.args(runtime::libraries(&scratch, own, io)?);
     } else {
         // Stored acc IR may call more of LLVM's library than the shared runtime has.
         command.args(runtime::libraries(&runtime::folder()?, own, io)?).arg(tools::intrinsics_library()?);
-        command.args(["-Wl,--exclude-libs,libflang_rt.runtime.a", STAYS_LOADED]);
+        command.arg("-Wl,--exclude-libs,libflang_rt.runtime.a");
     }
     command.args(["-Xlinker", "--dependency-file", "-Xlinker"]).arg(scratch.join(INPUTS_FILE));
     // The C compiler's own temporary files go where ours do, and so are removed with them.
     command.arg("-o").arg(linked).env("TMPDIR", &scratch);
-    if verbose {
-        // Autoconf passes over a line that starts so.
-        let words =
-            [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
-        tell(&format!("Driving: {}\n", words.collect::<Vec<_>>().join(" ")));
-    }
-    let result = command.output().map_err(Failure::cannot("run", &compiler))?;
-    let printed = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
-    if result.status.success() {
+    Ok(command)
+}
+
+/// Returns what the linker printed.
+fn run_linker(operands: &[OsString], choice: Choice, linked: &Path, verbose: bool) -> Result<String> {
+    let run = |linker: &[OsString]| -> Result<(bool, String)> {
+        let mut command = link_command(operands, choice, linked, linker)?;
+        let compiler = PathBuf::from(command.get_program());
+        if verbose {
+            let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy()).collect();
+            // Autoconf passes over a line that starts so.
+            tell(&format!("Driving: {} {}\n", compiler.display(), words.join(" ")));
+        }
+        let result = command.output().map_err(Failure::cannot("run", &compiler))?;
+        let printed = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
+        Ok((result.status.success(), printed))
+    };
+    let trace = format!("-Wl,--trace-symbol={ONLY_GCC_IR}").into();
+    let (succeeded, printed) = match run(&[&tools::linker_choice()?[..], &[trace]].concat())? {
+        (_, printed) if printed.contains(ONLY_GCC_IR) => run(&[])?,
+        outcome => outcome,
+    };
+    if succeeded {
         return Ok(printed);
     }
     if printed.contains("undefined symbol: main\n") {

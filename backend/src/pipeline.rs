@@ -160,7 +160,8 @@ fn register_targets(module: &Module, targets: i64) {
     };
     if targets != 0 && module.op().walk().into_iter().any(uses_openacc) {
         records::constructor(module, module.op().location(), |b| {
-            entry::REGISTER_TARGETS.call(module, b, &[b.i64(targets)]);
+            let inside = records::static_record(module, b, "anchor", |b| vec![b.i64(0)]);
+            entry::REGISTER_TARGETS.call(module, b, &[b.i64(targets), inside]);
         });
     }
 }

@@ -112,7 +112,8 @@ extern "C" fn accc_register_image(image: &'static Image) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn accc_register_targets(targets: i64) {
+extern "C" fn accc_register_targets(targets: i64, inside: usize) {
+    crate::loader::keep_loaded(inside);
     program::add_targets(targets);
     if targets != 0 {
         profile::start();

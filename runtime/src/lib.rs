@@ -21,6 +21,7 @@ mod language;
 mod late_code;
 mod libgfortran;
 mod libraries;
+mod loader;
 mod log;
 mod managed;
 mod openmp;

@@ -20,7 +20,7 @@ const WITH_OPERAND: &str = "-o -I -isystem -iquote -idirafter -fintrinsic-module
 const BEFORE_OPERAND: &str = "-rpath -soname -z -u -T -tp -pc --diag_suppress";
 
 const FOR_THE_LINKER: &str = "-shared -static -static-pie -rdynamic -pie -no-pie -s -pthread -static-libgcc \
-    -nostartfiles -fuse-ld=* --sysroot=* -Wl,*";
+    -static-libstdc++ -nostartfiles -fuse-ld=* --sysroot=* -Wl,*";
 
 const FOR_C_TOO: &str = "-std=c* -std=gnu8* -std=gnu9* -std=gnu1* -std=gnu2* -std=gnu++* -w -pthread -march=* -mavx* \
     -mfma -fwrapv -ffast-math -ffp-contract=* -fno-strict-aliasing -fcommon -fvisibility=* -fopenmp";
@@ -28,6 +28,9 @@ const FOR_C_TOO: &str = "-std=c* -std=gnu8* -std=gnu9* -std=gnu1* -std=gnu2* -st
 impl Reader {
     pub(super) fn flag(&mut self, word: &OsStr) -> Result<()> {
         let flag = word.to_string_lossy();
+        if is_among(&flag, "--std=* --shared --static") {
+            return self.flag(flag[1..].as_ref());
+        }
         if is_among(&flag, FOR_C_TOO) {
             self.settings.c_flags.push(word.to_owned());
         }

@@ -174,7 +174,8 @@ fn the_flags_of_other_compilers_are_accepted() {
     let nvidia = "-acc=strict -acc=gpu,verystrict -Mcray=pointer -Mnoopenmp -Mnouniform -tp zen2 -Mstack_arrays \
         -gpu=ccall-major,mem:separate,keep,,ptxinfo -Mvect=simd:256 -Kieee -r4";
     let gnu = "-fno-f2c -fstrict-aliasing -foffload=amdgcn-amdhsa=-march=gfx90a -foffload-options=-lm \
-        -ffile-prefix-map=/a=. -fno-tree-loop-vectorize --param max-unroll-times=4 -fcoarray=single -Wp,-DA=1";
+        -ffile-prefix-map=/a=. -fno-tree-loop-vectorize --param max-unroll-times=4 -fcoarray=single -Wp,-DA=1 \
+        --std=f2008 --shared";
     folder.write("flags", gnu);
     for flags in [nvidia, "@flags"] {
         let checked = folder.run(&format!("accc -fsyntax-only hello.f90 {flags}"));

@@ -15,6 +15,8 @@ pub fn trials() -> Vec<Trial> {
         kernels_dispatch_after_another_linker_and_across_libraries,
         kernels_call_the_routines_of_a_shared_library_as_it_is_now,
         libraries_share_one_runtime_and_keep_their_own_kernels,
+        a_closed_library_does_not_lend_its_kernels_to_the_next,
+        objects_from_gccs_link_time_optimisation_are_linked,
         a_link_generates_only_what_has_changed,
         programs_link_statically_and_with_debians_flags,
     ]
@@ -104,6 +106,37 @@ fn libraries_share_one_runtime_and_keep_their_own_kernels() {
     let libraries = folder.run("accc --print-libs").expect_success();
     folder.run(&format!("cc main.c -Wl,--no-as-needed ./one.so {libraries}")).expect_success();
     assert_eq!(folder.run("./a.out").expect_success(), "12\n");
+}
+
+fn a_closed_library_does_not_lend_its_kernels_to_the_next() {
+    let library =
+        "integer function digit()\n!$acc serial copyout(digit)\ndigit = DIGIT\n!$acc end serial\nend";
+    let main = r#"#include <dlfcn.h>
+        #include <stdio.h>
+        int main(int count, char **names) {
+          for (int i = 1; i < count; i++) {
+            void *library = dlopen(names[i], RTLD_NOW);
+            printf("%d", ((int (*)(void))dlsym(library, "digit_"))());
+            dlclose(library);
+          }
+        }"#;
+    let folder = Folder::with(&[("digit.F90", library), ("main.c", main)]);
+    let libraries = folder.run("accc --print-libs").expect_success();
+    for digit in 1..=2 {
+        folder.run(&format!("accc -O0 -acc=emu -c digit.F90 -DDIGIT={digit}")).expect_success();
+        folder.run(&format!("cc -shared digit.o {libraries} -o {digit}.so")).expect_success();
+    }
+    folder.run("cc main.c").expect_success();
+    assert_eq!(folder.run("./a.out ./1.so ./2.so ./1.so").expect_success(), "121");
+}
+
+fn objects_from_gccs_link_time_optimisation_are_linked() {
+    let folder = copy_of_project();
+    folder.run("c++ -flto -c mixed.cpp").expect_success();
+    folder.run("accc -acc=multicore,emu mixed.o src/grid.f90 src/model.F90 -lstdc++").expect_success();
+    for device in ["multicore", "emu"] {
+        folder.run(&format!("env ACC_DEVICE_TYPE={device} ./a.out")).expect_ok();
+    }
 }
 
 fn a_link_generates_only_what_has_changed() {

@@ -73,8 +73,8 @@ functions! {
     HAS_UNIT = "accc_has_unit"(identity: i64) -> i64;
     /// From the constructors of code that is made while the program runs.
     HOST_ADDRESS = "accc_host_address"(symbol: *const c_char) -> *mut u8;
-    /// From the constructor of every object: the `targets` bits it was compiled for.
-    REGISTER_TARGETS = "accc_register_targets"(targets: i64);
+    /// From the constructor of every object: the `targets` bits it was compiled for, and any address in it.
+    REGISTER_TARGETS = "accc_register_targets"(targets: i64, inside: *const u8);
     LAUNCH = "accc_launch"(kernel: *const Kernel, launch: *const Launch);
     /// Like a launch, but it may wait in the thread's chain. `waits` and the result say whether a chain is waiting.
     CHAIN_APPEND = "accc_chain_append"(kernel: *const Kernel, launch: *const Launch, link: *const Link, waits: i64) -> i64;
