@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use accc_backend::{device_code, toolkit};
@@ -43,12 +43,13 @@ pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) ->
     if settings.verbose {
         tell(&probes::link_report(&operands, is_static(&operands))?);
     }
-    let mut remarks = run_linker(&operands, first_choice, &linked, settings.verbose)?;
+    let mut report = run_linker(&operands, first_choice, &linked, settings.verbose)?;
     let loaded = loaded_libraries(scratch)?;
     let loads = |name: &str| {
         loaded.iter().any(|it| it.file_name().is_some_and(|it| it.as_bytes().starts_with(name.as_bytes())))
     };
-    let choice = match (loads(runtime::SHARED_LIBRARY), loads("libgfortran.so")) {
+    let may_load_more = report.calls_dlopen && !is_static(&operands);
+    let choice = match (may_load_more || loads(runtime::SHARED_LIBRARY), loads("libgfortran.so")) {
         (true, _) => SHARED,
         (false, true) => (first_choice.0, Linking::Shared),
         (false, false) => first_choice,
@@ -58,9 +59,9 @@ pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) ->
     let objects = device_code::at_link(&linked, is_library, libraries, &settings.backend)?;
     operands.extend(write_objects(&scratch.join("device"), &objects)?);
     if !objects.is_empty() || choice != first_choice {
-        remarks = run_linker(&operands, choice, &linked, settings.verbose)?;
+        report = run_linker(&operands, choice, &linked, settings.verbose)?;
     }
-    tell(&remarks);
+    tell(&report.printed);
     Ok(linked)
 }
 
@@ -118,7 +119,7 @@ fn loaded_libraries(scratch: &Path) -> Result<Vec<PathBuf>> {
         .lines()
         .filter_map(|line| line.strip_suffix(':'))
         .take_while(|file| !file.ends_with("/libaccc_runtime.a") && !file.ends_with(runtime::SHARED_LIBRARY))
-        .filter(|file| file.ends_with(".so") || file.contains(".so."))
+        .filter(|file| is_shared(file))
         .filter(|file| !file.contains("/libm.so") && !file.contains("/libmvec.so"))
         .map(|file| Path::new(".").join(file.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$")))
         .collect();
@@ -148,7 +149,7 @@ fn link_command(
 ) -> Result<Command> {
     let scratch = linked.with_file_name("");
     let mut command = Command::new(tools::c_compiler()?);
-    command.arg("-Wl,--gc-sections").args(operands).args(linker).arg("-Wl,--as-needed");
+    command.arg("-Wl,--gc-sections").args(operands).args(linker).arg("-Wl,--as-needed,--trace-symbol=dlopen");
     if own == Linking::Own {
         runtime::write_archives(&scratch)?;
         command.args(runtime::libraries(&scratch, own, io)?);
@@ -163,9 +164,31 @@ fn link_command(
     Ok(command)
 }
 
-/// Returns what the linker printed.
-fn run_linker(operands: &[OsString], choice: Choice, linked: &Path, verbose: bool) -> Result<String> {
-    let run = |linker: &[OsString]| -> Result<(bool, String)> {
+struct Report {
+    succeeded: bool,
+    printed: String,
+    /// The user's own objects do.
+    calls_dlopen: bool,
+}
+
+impl Report {
+    fn of(result: Output) -> Report {
+        let all = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
+        let is_trace =
+            |line: &&str| line.contains("reference to dlopen") || line.contains("definition of dlopen");
+        let (traces, others): (Vec<_>, Vec<_>) = all.split_inclusive('\n').partition(is_trace);
+        let mut callers = traces.iter().filter_map(|line| Some(line.split_once(": reference to ")?.0));
+        let calls_dlopen = callers.any(|file| !file.contains("/libaccc_runtime.a(") && !is_shared(file));
+        Report { succeeded: result.status.success(), printed: others.concat(), calls_dlopen }
+    }
+}
+
+fn is_shared(file: &str) -> bool {
+    file.ends_with(".so") || file.contains(".so.")
+}
+
+fn run_linker(operands: &[OsString], choice: Choice, linked: &Path, verbose: bool) -> Result<Report> {
+    let run = |linker: &[OsString]| {
         let mut command = link_command(operands, choice, linked, linker)?;
         let compiler = PathBuf::from(command.get_program());
         if verbose {
@@ -173,18 +196,17 @@ fn run_linker(operands: &[OsString], choice: Choice, linked: &Path, verbose: boo
             // Autoconf passes over a line that starts so.
             tell(&format!("Driving: {} {}\n", compiler.display(), words.join(" ")));
         }
-        let result = command.output().map_err(Failure::cannot("run", &compiler))?;
-        let printed = String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned();
-        Ok((result.status.success(), printed))
+        command.output().map(Report::of).map_err(Failure::cannot("run", &compiler))
     };
     let trace = format!("-Wl,--trace-symbol={ONLY_GCC_IR}").into();
-    let (succeeded, printed) = match run(&[&tools::linker_choice()?[..], &[trace]].concat())? {
-        (_, printed) if printed.contains(ONLY_GCC_IR) => run(&[])?,
-        outcome => outcome,
-    };
-    if succeeded {
-        return Ok(printed);
+    let mut report = run(&[&tools::linker_choice()?[..], &[trace]].concat())?;
+    if report.printed.contains(ONLY_GCC_IR) {
+        report = run(&[])?;
     }
+    if report.succeeded {
+        return Ok(report);
+    }
+    let printed = report.printed;
     if printed.contains("undefined symbol: main\n") {
         return Err(Failure::new("no file holds a main program; `-c` compiles without linking"));
     }

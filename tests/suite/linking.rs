@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         kernels_call_the_routines_of_a_shared_library_as_it_is_now,
         libraries_share_one_runtime_and_keep_their_own_kernels,
         a_closed_library_does_not_lend_its_kernels_to_the_next,
+        a_program_shares_its_device_data_with_a_library_that_it_opens,
         objects_from_gccs_link_time_optimisation_are_linked,
         a_link_generates_only_what_has_changed,
         programs_link_statically_and_with_debians_flags,
@@ -128,6 +129,21 @@ fn a_closed_library_does_not_lend_its_kernels_to_the_next() {
     }
     folder.run("cc main.c").expect_success();
     assert_eq!(folder.run("./a.out ./1.so ./2.so ./1.so").expect_success(), "121");
+}
+
+fn a_program_shares_its_device_data_with_a_library_that_it_opens() {
+    let plugin = "subroutine bump(n)\n!$acc serial copy(n)\nn = n + 1\n!$acc end serial\nend";
+    let opener = r#"#include <dlfcn.h>
+        void call_plugin_(int *n) { ((void (*)(int *))dlsym(dlopen("./plugin.so", RTLD_NOW), "bump_"))(n); }"#;
+    let main = "n = 1\n!$acc data copy(n)\ncall call_plugin(n)\n!$acc end data\nprint '(i0)', n\nend";
+    let folder = Folder::with(&[("plugin.f90", plugin), ("opener.c", opener), ("main.f90", main), HELLO]);
+    folder.run("accc -O0 -acc=emu -shared plugin.f90 -o plugin.so").expect_success();
+    let linked = folder.run("accc -O0 -acc=emu main.f90 opener.c");
+    assert!(linked.succeeded() && linked.stderr.is_empty(), "{linked}");
+    assert_eq!(folder.run("./a.out").expect_success(), "2\n");
+    // The runtime's own call does not count.
+    folder.run("accc -O0 -acc=emu hello.f90").expect_success();
+    assert!(!folder.run("readelf -d a.out").expect_success().contains("libaccc"));
 }
 
 fn objects_from_gccs_link_time_optimisation_are_linked() {
