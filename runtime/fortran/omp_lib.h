@@ -83,33 +83,12 @@
         pure function omp_get_cancellation()
           logical(4) :: omp_get_cancellation
         end function
-        pure function omp_get_ancestor_thread_num(level)
-          integer(4) :: omp_get_ancestor_thread_num
-          integer(4), intent(in) :: level
-        end function
-        pure function omp_get_team_size(level)
-          integer(4) :: omp_get_team_size
-          integer(4), intent(in) :: level
-        end function
-        pure function omp_get_place_num_procs(place_num)
-          integer(4) :: omp_get_place_num_procs
-          integer(4), intent(in) :: place_num
-        end function
         function omp_get_wtime()
           real(8) :: omp_get_wtime
         end function
         function omp_get_wtick()
           real(8) :: omp_get_wtick
         end function
-        subroutine omp_set_max_active_levels(max_levels)
-          integer(4), intent(in) :: max_levels
-        end subroutine
-        subroutine omp_set_nested(nested)
-          logical(4), intent(in) :: nested
-        end subroutine
-        subroutine omp_set_schedule(kind, chunk_size)
-          integer(4), intent(in) :: kind, chunk_size
-        end subroutine
         subroutine omp_get_schedule(kind, chunk_size)
           integer(4), intent(out) :: kind, chunk_size
         end subroutine
@@ -193,5 +172,67 @@
         end subroutine
         subroutine omp_set_dynamic_8(dynamic_threads)
           logical(8), intent(in) :: dynamic_threads
+        end subroutine
+      end interface
+
+      interface omp_get_ancestor_thread_num
+        pure function omp_get_ancestor_thread_num(level)
+          integer(4) :: omp_get_ancestor_thread_num
+          integer(4), intent(in) :: level
+        end function
+        pure function omp_get_ancestor_thread_num_8(level)
+          integer(4) :: omp_get_ancestor_thread_num_8
+          integer(8), intent(in) :: level
+        end function
+      end interface
+
+      interface omp_get_team_size
+        pure function omp_get_team_size(level)
+          integer(4) :: omp_get_team_size
+          integer(4), intent(in) :: level
+        end function
+        pure function omp_get_team_size_8(level)
+          integer(4) :: omp_get_team_size_8
+          integer(8), intent(in) :: level
+        end function
+      end interface
+
+      interface omp_get_place_num_procs
+        pure function omp_get_place_num_procs(place_num)
+          integer(4) :: omp_get_place_num_procs
+          integer(4), intent(in) :: place_num
+        end function
+        pure function omp_get_place_num_procs_8(place_num)
+          integer(4) :: omp_get_place_num_procs_8
+          integer(8), intent(in) :: place_num
+        end function
+      end interface
+
+      interface omp_set_max_active_levels
+        subroutine omp_set_max_active_levels(max_levels)
+          integer(4), intent(in) :: max_levels
+        end subroutine
+        subroutine omp_set_max_active_levels_8(max_levels)
+          integer(8), intent(in) :: max_levels
+        end subroutine
+      end interface
+
+      interface omp_set_nested
+        subroutine omp_set_nested(nested)
+          logical(4), intent(in) :: nested
+        end subroutine
+        subroutine omp_set_nested_8(nested)
+          logical(8), intent(in) :: nested
+        end subroutine
+      end interface
+
+      interface omp_set_schedule
+        subroutine omp_set_schedule(kind, chunk_size)
+          integer(4), intent(in) :: kind
+          integer(4), intent(in) :: chunk_size
+        end subroutine
+        subroutine omp_set_schedule_8(kind, chunk_size)
+          integer(4), intent(in) :: kind
+          integer(8), intent(in) :: chunk_size
         end subroutine
       end interface

@@ -165,7 +165,9 @@ extern "C" fn accc_chain_run() {
 #[inline(always)]
 fn run_on_cpu(kernel: &Kernel, launch: &Launch) -> Result {
     let is_shared = cpu::is_worth_sharing(kernel, launch) && current().kind == Kind::Multicore;
-    cpu::launch(is_shared.then(cpu::team), kernel, launch)
+    crate::openmp::in_region(launch.on_calling_thread == 0, || {
+        cpu::launch(is_shared.then(cpu::team), kernel, launch)
+    })
 }
 
 #[cold]

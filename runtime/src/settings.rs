@@ -76,7 +76,10 @@ impl Settings {
         };
         Ok(Self {
             device_type: text("ACC_DEVICE_TYPE").map_or(Ok(None), |name| device_type(&name))?,
-            device_number: number("ACC_DEVICE_NUM", 0..=1023)?,
+            device_number: number("ACC_DEVICE_NUM", 0..=1023)?.or(number("OMP_DEFAULT_DEVICE", 0..=1023)
+                .ok()
+                .flatten()
+                .filter(|_| crate::openmp::has_threads())),
             cores: number("ACC_NUM_CORES", 1..=4096)?,
             fusion_bytes: (number("ACCC_FUSION_KB", 0..=1 << 40)?.unwrap_or(1024) << 10) as i64,
             vector_bits: number("ACCC_VECTOR_BITS", 128..=512)?.unwrap_or(512) as i64,

@@ -27,8 +27,8 @@ program main
   !$omp target map(from: on_host)
   on_host = omp_is_initial_device()
   !$omp end target
-  apart = omp_get_num_devices() > 0
-  if (on_host .eqv. apart) error stop 'where it runs'
+  if (on_host .eqv. omp_get_num_devices() > 0) error stop 'where it runs'
+  apart = all(acc_get_device_type() /= [acc_device_host, acc_device_multicore])
 
   a = 1
   !$omp target enter data map(to: a) device(omp_get_default_device())
@@ -125,7 +125,7 @@ program main
   if (total /= 819 .or. b(n, 1) /= n) error stop 'values carried by a thread, and forward by simd'
 
   b = 1
-  !$omp target parallel
+  !$omp target parallel num_threads(1)
   !$omp do
   do j = 2, 4
     !$omp simd

@@ -7,7 +7,7 @@ subroutine clauses(a, n)
   !$omp parallel do private(n) reduction(+:n) ! <- more than one
   do i = 1, 9
   end do
-  !$omp parallel do reduction(+:a(1:2)) ! <- a part of a variable
+  !$omp parallel do reduction(+:a(2)) ! <- a part of a variable
   do i = 1, 9
   end do
   !$omp teams ! <- outside a `target`
@@ -26,4 +26,17 @@ subroutine nesting(a, n)
     !$omp barrier ! <- closely nested
     if (i > 5) exit ! <- jump out
   end do
+end subroutine
+
+subroutine waits(a, n)
+  real :: a(n)
+  !$omp parallel do reduction(sum:a) ! <- not a reduction operator
+  do i = 1, n
+  end do
+  !$omp do ordered(2) ! <- needs a rectangular nest
+  do i = 1, n
+  end do
+  !$omp target data map(a)
+  !$omp target exit data map(delete: a) ! <- around it maps
+  !$omp end target data
 end subroutine

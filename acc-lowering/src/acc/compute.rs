@@ -8,7 +8,7 @@ use super::part::Pointers;
 use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
 use super::*;
 use crate::fortran::values::descriptor::descriptor_for;
-use crate::fortran::{Access, Holder};
+use crate::fortran::{Access, Datum, Holder};
 
 /// A construct, with all that the host evaluates for it.
 #[derive(Clone)]
@@ -54,7 +54,10 @@ pub(super) fn construct<'a>(
 
         let (plan, is_on_device) = (&construct.plan, region.runs_on_device(this.b));
         capture::around(layer, this, (plan, &region.parts), Some(is_on_device), |this| {
-            capture::on_device_values(layer, this, plan, is_on_device, |this| region.emit_versions(this))
+            capture::on_device_values(layer, this, plan, is_on_device, |this| {
+                let answers = presences(this, &construct.body)?;
+                this.with_overrides(answers, |this| region.emit_versions(this))
+            })
         })?;
         if construct.plan.watch == Watch::None && construct.plan.assignments.is_empty() {
             return Ok(());
@@ -62,6 +65,21 @@ pub(super) fn construct<'a>(
         let mut reduced = region.variables.iter().filter(|it| it.facts.reduced && !it.facts.reassociated);
         reduced.try_for_each(|it| association::require_unmoved(this, it.facts.variable, &it.place))
     })
+}
+
+/// The region gets no descriptors, and only they tell an absent pointer or allocatable from an empty one.
+fn presences(this: &mut Lowering, body: &Block) -> Lowered<Vec<(ExprId, Datum)>> {
+    let (program, mut questions) = (this.program, Vec::new());
+    program.walk_block_exprs(body, &mut |expr| {
+        if let ExprKind::Intrinsic(Intrinsic::Present, arguments) = &program[expr].kind
+            && arguments[0]
+                .and_then(|it| program.whole_variable(it))
+                .is_some_and(|it| program[it].is_descriptor())
+        {
+            questions.push(expr);
+        }
+    });
+    questions.into_iter().map(|it| Ok((it, this.evaluate(it)?))).collect()
 }
 
 impl Outer {

@@ -2,6 +2,8 @@
 
 use super::part::{Pointers, Range, bounds_type, element_type, unless_null};
 use super::*;
+use crate::fortran::Holder;
+use crate::fortran::values::descriptor::descriptor_for;
 
 /// A data entry operation.
 pub(super) struct Entry {
@@ -266,6 +268,15 @@ pub(super) fn host_data<'a>(
         part.header,
     ) {
         (place, Some(header)) => any_rank::rebinding(this, part.base, &place, header),
+        // Its descriptor tells an absent pointer from one without a target.
+        (place, None)
+            if part.steps.is_empty()
+                && this.program[part.base].optional
+                && let Some(&Binding::Descriptor(original)) = this.frame.bindings.get(&part.base) =>
+        {
+            let own = descriptor_for(this, &place, Holder::of(&this.program[part.base]));
+            Rebinding::whole(part.base, Binding::Descriptor(part::unless_null(this.b, original, own)))
+        }
         (place, None) => part.rebinding(place),
     };
     enclose(this, op.flag("ifPresent", clauses.if_present), |this| {

@@ -91,7 +91,10 @@ impl Directives for OpenAcc {
         accumulator: Option<&Accumulator>,
         body: ReducingBody<'_, 'a>,
     ) -> Lowered<()> {
-        loops::element_loops(this, self.levels.get(), extents, accumulator, body)
+        match this.frame.on_device {
+            false => crate::omp::workshare::element_loops(this, extents, accumulator, body),
+            true => loops::element_loops(this, self.levels.get(), extents, accumulator, body),
+        }
     }
 
     fn releasing(&self, this: &mut Lowering, object: ExprId) -> Lowered<()> {

@@ -72,7 +72,7 @@ pub struct Frame<'a> {
     pub on_device: bool,
     /// In a compute region: the variables from outside whose components it cannot reallocate.
     pub shared: Vec<VarId>,
-    /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s.
+    /// In `kernels`, outside any partitioned loop: loops over array elements become `acc.loop`s. In a `workshare`, tasks.
     pub parallel: bool,
     in_subscript: bool,
     /// The debugger's, for the code being generated.

@@ -1,10 +1,8 @@
 //! `do`, `simd` and `sections`. Each `omp.loop_nest` counts from 0 by 1.
 
-use accc_ir::{Builder, IntTest};
-
 use super::*;
-use crate::fortran::Binding;
 use crate::fortran::statements::loops::{Range, iteration, range};
+use crate::fortran::{Binding, stored_type};
 
 /// A construct's loops, with all that is evaluated before they start.
 pub(super) struct Nest<'a> {
@@ -12,6 +10,7 @@ pub(super) struct Nest<'a> {
     ranges: Vec<Range>,
     /// Each `linear` variable with its first value and its step.
     linear: Vec<(VarId, Value, Value)>,
+    unchanged: Vec<(VarId, Binding)>,
 }
 
 impl<'a> Nest<'a> {
@@ -22,7 +21,15 @@ impl<'a> Nest<'a> {
             let (first, step) = (this.variable(id)?.load(this.b), this.index(step)?);
             linear.push((id, first, this.b.convert(step, first.ty())));
         }
-        Ok(Nest { construct, ranges, linear })
+        let mut unchanged = Vec::new();
+        let is_on_host = !this.frame.on_device;
+        for &id in construct.clauses.unchanged.iter().filter(|_| is_on_host) {
+            // Programs pass what is not allocated, where no iteration reads it.
+            let (place, b) = (this.variable(id)?, this.b);
+            let address = b.select(b.is_zero(place.address), this.slot(stored_type(place.ty)), place.address);
+            unchanged.push((id, Binding::Value(place.moved_to(address).load(b))));
+        }
+        Ok(Nest { construct, ranges, linear, unchanged })
     }
 
     pub fn counts(&self) -> Vec<Value> {
@@ -44,7 +51,7 @@ impl<'a> Nest<'a> {
         let Some(&innermost) = self.construct.nest().last() else { return Ok(()) };
         let mut has_regions = false;
         walk_statements(&innermost.body, &mut |it| has_regions |= matches!(it.kind, StmtKind::Acc(_)));
-        let mut values = Vec::new();
+        let mut values = if has_regions { Vec::new() } else { self.unchanged.clone() };
         for (range, &position) in self.ranges.iter().zip(positions) {
             let (index, variable) = (range.index(this.b, position), &this.program[range.variable]);
             match has_regions || variable.target || variable.volatile {
@@ -108,21 +115,39 @@ impl Wrapper {
     }
 }
 
+/// Whether one thread could change an original while another still copies it, or counts its iterations by it.
+fn sets_what_it_reads(program: &Program, construct: &Construct) -> bool {
+    let is_set = |part| {
+        program
+            .designator(part)
+            .and_then(|it| construct.copy_of(it.base))
+            .is_some_and(|it| it.sets_original())
+    };
+    let mut is_counted_by = false;
+    let mut check = |expr| is_counted_by |= program.any_part(expr, is_set);
+    construct.for_each_expr(&mut check);
+    construct
+        .loops(construct.clauses.depth.max(construct.clauses.ordered_depth))
+        .iter()
+        .for_each(|it| it.control.for_each_expr(&mut check));
+    let is_copied = |it: &omp::Private| {
+        let variable = &program[it.variable];
+        it.last && (it.first || variable.allocatable || variable.ty.derived().is_some())
+            || matches!(it.reduction, Some(omp::Reducer::Declared { .. }))
+    };
+    is_counted_by || construct.clauses.copies.iter().any(is_copied)
+}
+
 /// Runs `work` with the copies bound, folds the reductions, and waits for the team.
 fn share<'a>(
     this: &mut Lowering<'a>,
-    clauses: &Clauses,
-    work: impl FnOnce(&mut Lowering<'a>, &Copies) -> Lowered<()>,
+    construct: &'a Construct,
+    work: impl FnOnce(&mut Lowering<'a>, &Copies<'a>) -> Lowered<()>,
 ) -> Lowered<()> {
+    let clauses = &construct.clauses;
     this.scoped(|this| {
         let copies = Copies::new(this, clauses, Memory::Scope)?;
-        // No thread may change an original while another still copies it.
-        let is_read = |it: &omp::Private| {
-            it.first
-                || this.program[it.variable].allocatable
-                || this.program[it.variable].ty.derived().is_some()
-        };
-        barrier_if(this, clauses.copies.iter().any(|it| it.last && is_read(it)));
+        barrier_if(this, sets_what_it_reads(this.program, construct));
         copies.bind(this, |this| work(this, &copies))?;
         copies.reduce(this, true)
     })?;
@@ -131,13 +156,24 @@ fn share<'a>(
 }
 
 pub(super) fn shared<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
+    doacross::around(this, &construct.clauses, |this| shared_nest(this, construct))
+}
+
+fn shared_nest<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
     let (clauses, nest) = (&construct.clauses, Nest::new(this, construct)?);
     let chunk = integer(this, clauses.chunk, IrType::i64())?;
-    let mut wrappers = vec![Wrapper::Shared { schedule: clauses.schedule, chunk, ordered: clauses.ordered }];
+    // libomp's other schedules would end the dependences themselves, but only on threads that get an iteration.
+    let (schedule, chunk) = match clauses.schedule {
+        Some("dynamic" | "guided" | "runtime") if clauses.ordered_depth > 0 => {
+            (Some("static"), chunk.or(Some(this.b.i64(1))))
+        }
+        schedule => (schedule, chunk),
+    };
+    let mut wrappers = vec![Wrapper::Shared { schedule, chunk, ordered: clauses.ordered }];
     wrappers.extend(clauses.is_vector.then_some(Wrapper::Vector));
     let last: Vec<_> = clauses.copies.iter().filter(|it| it.last).map(|it| it.variable).collect();
     let needs_last_thread = last.iter().any(|&it| nest.ranges.iter().all(|range| range.variable != it));
-    share(this, clauses, |this, copies| {
+    share(this, construct, |this, copies| {
         let has_last = needs_last_thread.then(|| this.spill(this.b.bool(false)));
         loop_nest(this, &wrappers, &nest.counts(), |this, positions| {
             if let Some(has_last) = has_last {
@@ -180,7 +216,7 @@ pub(super) fn simd<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Low
 pub(super) fn sections<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {
     let (sections, wrapper) =
         (&construct.body, Wrapper::Shared { schedule: Some("dynamic"), chunk: None, ordered: false });
-    share(this, &construct.clauses, |this, copies| {
+    share(this, construct, |this, copies| {
         loop_nest(this, &[wrapper], &[this.b.i64(sections.len() as i64)], |this, at| {
             for (number, section) in sections.iter().enumerate() {
                 this.when(this.b.compare(IntTest::Eq, at[0], this.b.i64(number as i64)), |this| {

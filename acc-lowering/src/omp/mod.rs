@@ -1,12 +1,14 @@
 //! OpenMP's host constructs become omp operations. Private copies are plain code inside them, so they have no such clauses.
 
+mod doacross;
 mod loops;
 mod private;
 mod task;
+pub(crate) mod workshare;
 
 use accc_frontend::tree::omp::{Clauses, Construct, Kind};
 use accc_frontend::tree::*;
-use accc_ir::{Attribute, Linkage, OpBuilder, Type as IrType, Value};
+use accc_ir::{Attribute, Builder, IntTest, Linkage, OpBuilder, Type as IrType, Value};
 
 use crate::fortran::{Lowered, Lowering};
 use private::{Copies, Memory};
@@ -28,6 +30,11 @@ pub(crate) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         Kind::Taskloop => task::taskloop(this, construct),
         Kind::Critical(name) => {
             critical(this, name.as_ref().map(|name| format!(".gomp_critical_user_{name}")), body)
+        }
+        Kind::Doacross { waits } => doacross::point(this, &construct.clauses, *waits),
+        Kind::Master if let Some(filter) = integer(this, construct.clauses.threads, IrType::i32())? => {
+            let thread = this.ask("omp_get_thread_num", &[], IrType::i32());
+            this.when(this.b.compare(IntTest::Eq, thread, filter), body)
         }
         Kind::Master => region(this, b.op("omp.master"), body),
         Kind::Ordered => region(this, b.op("omp.ordered.region"), body),
@@ -78,6 +85,15 @@ fn barrier_if(this: &Lowering, is_needed: bool) {
     is_needed.then(|| this.b.op("omp.barrier").build());
 }
 
+fn team_size(this: &Lowering) -> Value {
+    this.b.to_i64(this.ask("omp_get_num_threads", &[], IrType::i32()))
+}
+
+/// Where one of several even shares of `total` starts.
+fn share_start(b: Builder, number: Value, shares: Value, total: Value) -> Value {
+    b.add(b.mul(number, b.div(total, shares)), b.min(number, b.rem(total, shares)))
+}
+
 fn condition(this: &mut Lowering, expr: Option<ExprId>) -> Lowered<Option<Value>> {
     expr.map(|it| this.condition(it)).transpose()
 }
@@ -101,7 +117,8 @@ fn parallel<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()
         }
         let copies = Copies::new(this, clauses, Memory::Scope)?;
         // No thread may change an original while another still copies it.
-        barrier_if(this, !masters.is_empty());
+        let reads_original = |it: &omp::Private| matches!(it.reduction, Some(omp::Reducer::Declared { .. }));
+        barrier_if(this, !masters.is_empty() || clauses.copies.iter().any(reads_original));
         copies.bind(this, |this| this.statements(&construct.body))?;
         copies.reduce(this, true)
     })
@@ -123,7 +140,10 @@ fn single<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> 
         )
         .flag("nowait", clauses.nowait);
     region(this, op, |this| {
-        Copies::new(this, clauses, Memory::Scope)?.bind(this, |this| this.statements(&construct.body))
+        Copies::new(this, clauses, Memory::Scope)?.bind(this, |this| match construct.kind {
+            Kind::Workshare => workshare::statements(this, &construct.body),
+            _ => this.statements(&construct.body),
+        })
     })?;
     for (id, slot, own) in &broadcast {
         let source = private::moved(own, this.b.load(IrType::ptr(), *slot));

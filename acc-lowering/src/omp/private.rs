@@ -1,11 +1,11 @@
 //! Private copies of variables of any type: their start, and the values that go back to the originals.
 
-use accc_frontend::tree::omp::Private;
-use accc_ir::IntTest;
+use accc_frontend::tree::omp::{Private, Reducer};
 
 use super::*;
 use crate::fortran::arrays::array::Array;
 use crate::fortran::arrays::assign::{allocate_for, assign_allocatable, assign_element, each_pair};
+use crate::fortran::calls::call::procedure_call;
 use crate::fortran::region::Cleanup;
 use crate::fortran::values::derived::{
     Finalize, duplicate_components, initialize, needs_destruction, release,
@@ -22,14 +22,14 @@ pub(super) enum Memory {
     Task,
 }
 
-struct Copy {
-    clause: Private,
+struct Copy<'a> {
+    clause: &'a Private,
     original: Binding,
     own: Binding,
 }
 
-pub(super) struct Copies {
-    list: Vec<Copy>,
+pub(super) struct Copies<'a> {
+    list: Vec<Copy<'a>>,
     /// What the task has to do at its end.
     cleanups: Vec<Cleanup>,
 }
@@ -79,10 +79,10 @@ pub(super) fn assign(this: &mut Lowering, id: VarId, to: &Binding, from: &Bindin
     })
 }
 
-impl Copies {
-    pub fn new(this: &mut Lowering, clauses: &Clauses, memory: Memory) -> Lowered<Copies> {
+impl<'a> Copies<'a> {
+    pub fn new(this: &mut Lowering<'a>, clauses: &'a Clauses, memory: Memory) -> Lowered<Self> {
         let mut copies = Copies { list: Vec::new(), cleanups: Vec::new() };
-        for &clause in &clauses.copies {
+        for clause in &clauses.copies {
             let (id, variable) = (clause.variable, &this.program[clause.variable]);
             if matches!(variable.ty, Type::Procedure(_)) && !variable.pointer {
                 continue;
@@ -111,8 +111,8 @@ impl Copies {
 
     fn descriptor(
         &mut self,
-        this: &mut Lowering,
-        clause: Private,
+        this: &mut Lowering<'a>,
+        clause: &'a Private,
         original: Value,
         memory: Memory,
     ) -> Lowered<Binding> {
@@ -147,10 +147,15 @@ impl Copies {
         }))
     }
 
-    fn storage(&mut self, this: &mut Lowering, clause: Private, memory: Memory) -> Lowered<Binding> {
+    fn storage(&mut self, this: &mut Lowering<'a>, clause: &'a Private, memory: Memory) -> Lowered<Binding> {
         let (variable, original) = (&this.program[clause.variable], this.variable(clause.variable)?);
         let (b, is_number) = (this.b, original.dims.is_empty() && is_value_type(original.ty));
-        if is_number && memory == Memory::Task && !variable.optional && !variable.volatile && !clause.last {
+        if is_number
+            && memory == Memory::Task
+            && !variable.optional
+            && !variable.volatile
+            && !clause.sets_original()
+        {
             return Ok(Binding::Value(original.load(b)));
         }
         let is_present = if variable.optional { b.is_not_zero(original.address) } else { b.bool(true) };
@@ -179,7 +184,7 @@ impl Copies {
     }
 
     /// Runs `body` where the variables' names mean the copies.
-    pub fn bind<'a>(
+    pub fn bind(
         &self,
         this: &mut Lowering<'a>,
         body: impl FnOnce(&mut Lowering<'a>) -> Lowered<()>,
@@ -206,10 +211,11 @@ impl Copies {
     }
 
     /// Folds the copies into the originals, one thread at a time if they `are_shared`.
-    pub fn reduce(&self, this: &mut Lowering, are_shared: bool) -> Lowered<()> {
-        let reductions: Vec<_> = self.list.iter().filter_map(|it| Some((it, it.clause.reduction?))).collect();
-        let fold = |this: &mut Lowering| {
-            for &(Copy { clause, original, own }, operator) in &reductions {
+    pub fn reduce(&self, this: &mut Lowering<'a>, are_shared: bool) -> Lowered<()> {
+        let reductions: Vec<_> =
+            self.list.iter().filter_map(|it| Some((it, it.clause.reduction.as_ref()?))).collect();
+        let fold = |this: &mut Lowering<'a>| {
+            for &(Copy { clause, original, own }, reducer) in &reductions {
                 let (total, share) =
                     (data(this, clause.variable, original)?, data(this, clause.variable, own)?);
                 let may_be_missing =
@@ -218,25 +224,14 @@ impl Copies {
                     if may_be_missing { this.b.is_not_zero(total.address) } else { this.b.bool(true) };
                 this.when(is_there, |this| {
                     this.ordered_loops(&total.extents(), &mut |this, at| {
-                        let (b, total) = (this.b, total.element(this.b, at));
-                        total.store(
-                            b,
-                            combine(
-                                this.site(),
-                                operator,
-                                total.ty,
-                                total.load(b),
-                                share.element(b, at).load(b),
-                            ),
-                        );
-                        Ok(())
+                        fold_into(this, reducer, total.element(this.b, at), share.element(this.b, at))
                     })
                 })?;
             }
             Ok(())
         };
         if are_shared && !reductions.is_empty() {
-            critical(this, Some("accc.reduction".into()), fold)
+            critical(this, Some("accc.reduction_lock".into()), fold)
         } else {
             fold(this)
         }
@@ -248,8 +243,30 @@ fn if_present(this: &Lowering, descriptor: Value, otherwise: Value) -> Binding {
     Binding::Descriptor(this.b.select(this.b.is_zero(descriptor), otherwise, descriptor))
 }
 
-fn start(this: &mut Lowering, clause: Private, own: &Place, original: &Place) -> Lowered<()> {
-    if let Some(operator) = clause.reduction {
+fn fold_into<'a>(this: &mut Lowering<'a>, reducer: &'a Reducer, total: Place, share: Place) -> Lowered<()> {
+    match reducer {
+        Reducer::Declared { operands, combine, .. } => call_with(this, combine, *operands, [total, share]),
+        &Reducer::Intrinsic(operator) => {
+            let b = this.b;
+            total.store(b, combine(this.site(), operator, total.ty, total.load(b), share.load(b)));
+            Ok(())
+        }
+    }
+}
+
+fn call_with<'a>(
+    this: &mut Lowering<'a>,
+    call: &'a Call,
+    operands: [VarId; 2],
+    places: [Place; 2],
+) -> Lowered<()> {
+    this.with_bindings(operands.into_iter().zip(places.map(Binding::Data)), |this| {
+        procedure_call(this, call).map(drop)
+    })
+}
+
+fn start<'a>(this: &mut Lowering<'a>, clause: &'a Private, own: &Place, original: &Place) -> Lowered<()> {
+    if let Some(Reducer::Intrinsic(operator)) = clause.reduction {
         return this.ordered_loops(&own.extents(), &mut |this, at| {
             own.element(this.b, at).store(this.b, identity(this, operator, own.ty));
             Ok(())
@@ -264,7 +281,10 @@ fn start(this: &mut Lowering, clause: Private, own: &Place, original: &Place) ->
         initialize(this, own)?;
         allocate_components_like(this, own, original)?;
     }
-    Ok(())
+    let Some(Reducer::Declared { operands, start, .. }) = &clause.reduction else { return Ok(()) };
+    this.ordered_loops(&own.extents(), &mut |this, at| {
+        call_with(this, start, *operands, [own, original].map(|it| it.element(this.b, at)))
+    })
 }
 
 /// Even a plain `private` has its allocatable components allocated like the original's.

@@ -1,7 +1,5 @@
 //! `task` and `taskloop`. A task's copies are made before it is queued, since the originals may change or end at once.
 
-use accc_ir::IntTest;
-
 use super::loops::Nest;
 use super::*;
 use crate::fortran::arrays::array::place;
@@ -33,8 +31,8 @@ impl Launch {
     fn task<'a>(
         &self,
         this: &mut Lowering<'a>,
-        clauses: &Clauses,
-        body: impl FnOnce(&mut Lowering<'a>, &Copies) -> Lowered<()>,
+        clauses: &'a Clauses,
+        body: impl FnOnce(&mut Lowering<'a>, &Copies<'a>) -> Lowered<()>,
     ) -> Lowered<()> {
         let copies = Copies::new(this, clauses, Memory::Task)?;
         let (addresses, kinds): (Vec<_>, Vec<_>) = self.depends.iter().copied().unzip();
@@ -42,7 +40,10 @@ impl Launch {
             .group("priority", self.priority)
             .group("depend", addresses)
             .optional_attribute("depend_kinds", (!kinds.is_empty()).then(|| Attribute::array(&kinds)));
-        own_region(this, op, |this| copies.bind(this, |this| body(this, &copies)))
+        own_region(this, op, |this| {
+            copies.bind(this, |this| body(this, &copies))?;
+            copies.reduce(this, true)
+        })
     }
 }
 
@@ -59,15 +60,13 @@ pub(super) fn taskloop<'a>(this: &mut Lowering<'a>, construct: &'a Construct) ->
     let (b, total) = (this.b, nest.total(this.b));
     let wanted = wanted.or(grain.map(|grain| b.div(total, b.max(grain, b.i64(1))))).unwrap_or_else(|| {
         const TASKS_FOR_EACH_THREAD: i64 = 4;
-        b.mul(b.to_i64(this.ask("omp_get_num_threads", &[], IrType::i32())), b.i64(TASKS_FOR_EACH_THREAD))
+        b.mul(team_size(this), b.i64(TASKS_FOR_EACH_THREAD))
     });
     let tasks = b.min(b.max(wanted, b.i64(1)), total);
     let generate = |this: &mut Lowering<'a>| {
         this.repeat(tasks, |this, number| {
             let b = this.b;
-            let start =
-                |number| b.add(b.mul(number, b.div(total, tasks)), b.min(number, b.rem(total, tasks)));
-            let (first, end) = (start(number), start(b.add(number, b.i64(1))));
+            let [first, end] = [number, b.add(number, b.i64(1))].map(|it| share_start(b, it, tasks, total));
             launch.task(this, clauses, |this, copies| {
                 this.repeat(this.b.sub(end, first), |this, turn| {
                     let (b, mut positions, mut rest) = (this.b, Vec::new(), this.b.add(first, turn));

@@ -132,7 +132,7 @@ fn lower_reductions(nest: Nest) {
         let mut private = reduction.target();
         if reduction.is_scalar() {
             reduction.allow_reordering();
-            extremes::keep_out_nans(reduction);
+            extremes::keep_out_nans(reduction.private(), reduction.operator);
             private = before.alloca(reduction.element);
             before.store(reduction.identity(before), private);
             reduction.operator.accumulate(after, reduction.target(), after.load(reduction.element, private));

@@ -5,7 +5,7 @@ mod chain;
 mod choices;
 mod columns;
 mod cost;
-mod extremes;
+pub(crate) mod extremes;
 mod handover;
 mod independence;
 mod invariants;

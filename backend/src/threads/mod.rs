@@ -9,6 +9,8 @@ mod pieces;
 
 use crate::Options;
 
+use crate::kernel::Operator;
+use crate::multicore::extremes::keep_out_nans;
 use crate::names::mark;
 use crate::rewrite::motion::inline_body;
 use crate::rewrite::symbols;
@@ -22,6 +24,10 @@ pub(crate) fn lower(module: &Module, options: &Options) -> Result<(), Error> {
             let message =
                 "`-fsanitize=acc` does not follow the host's threads: compile this file without `-fopenmp`";
             return Err(Error::at(threads.location(), message));
+        }
+        let reduced = function.find_all(Kind::ALLOCA).into_iter().filter(|op| op.has(mark::REDUCED));
+        for copy in reduced.filter(|_| options.optimisation >= 2 && !ops.is_empty()) {
+            [Operator::Max, Operator::Min].into_iter().for_each(|it| keep_out_nans(copy.result(), it));
         }
         let distinct = pieces::distinct_arguments(function);
         // Other threads act at every operation but these.

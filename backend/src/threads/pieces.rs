@@ -17,7 +17,8 @@ pub(super) fn distinct_arguments(function: Op) -> Vec<Value> {
 /// Whether another thread may act in between, or a later pass has work here that looks at its surroundings.
 fn is_eventful(module: &Module, op: Op, calls_are_pure: bool) -> bool {
     let is_harmless = |callee: Op| {
-        callee.has("always_inline") || calls_are_pure && !symbols::name(callee).starts_with("GOMP_")
+        callee.has("always_inline")
+            || calls_are_pure && !["GOMP_", "__kmpc_"].iter().any(|it| symbols::name(callee).starts_with(it))
     };
     matches!(op.kind().dialect(), Dialect::Acc | Dialect::Omp)
         || is_ordered(op)

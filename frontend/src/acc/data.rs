@@ -235,7 +235,10 @@ impl Analysis<'_> {
             {
                 (Treatment::Map(Action::Copy), "`kernels` copies the scalars that it writes")
             }
-            _ if temporary => (Treatment::Private, "the region sets this scalar before using it"),
+            // Only a `firstprivate` copy is absent with its original.
+            _ if temporary && !variable.optional => {
+                (Treatment::Private, "the region sets this scalar before using it")
+            }
             _ => (Treatment::Firstprivate, "it is a scalar"),
         };
         if default == Some(DefaultData::None) && !hoisted {

@@ -6,7 +6,7 @@ use super::Analysis;
 use super::privatise::Role;
 use super::structure::{as_loop_mut, jump_out, rewrite};
 use crate::analysis::{Access, Accesses, Subscripts, is_scalar};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::acc::{Compute, Construct, Order};
 use crate::tree::*;
@@ -22,6 +22,11 @@ impl Analysis<'_> {
             };
             let obstacle = self.obstacle(construct, span);
             construct.plan.order = Some(if obstacle.is_some() { Order::Seq } else { Order::Independent });
+            if let Some(obstacle) = obstacle.as_ref().filter(|_| construct.clauses.is_openmp) {
+                let help = "accc needs no proof for a `parallel do` without an `if` for its threads";
+                self.diagnostics
+                    .push(Diagnostic::warning(Code::DeviceCode, span, &*obstacle.message).with_help(help));
+            }
             self.diagnostics.extend(obstacle);
         });
     }

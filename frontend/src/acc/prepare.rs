@@ -141,7 +141,7 @@ impl Analysis<'_> {
             |it: VarId| self.is_read_after(construct, it) || (construct.plan.unmarked && self.escapes(it));
         let may_keep = construct.plan.unmarked || order == Order::Seq;
         let real = |it: &VarId| self.program[*it].storage != Storage::Index;
-        construct.plan.keeps_index = may_keep && construct.indices().into_iter().filter(real).any(observed);
+        construct.plan.keeps_index |= may_keep && construct.indices().into_iter().filter(real).any(observed);
         let nest = construct.nest();
         if order == Order::Independent
             && let Some(jump) = nest.last().and_then(|it| jump_out(&it.body, Some(it.id)))

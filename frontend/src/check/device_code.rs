@@ -1,7 +1,7 @@
 //! What code that runs on a device cannot do.
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::tree::acc::{Action, Kind, Level};
+use crate::tree::acc::{Action, GANG, GANGS, Kind, Level};
 use crate::tree::*;
 
 /// An error for each thing in the block that only the host can do.
@@ -44,7 +44,9 @@ pub(crate) fn check(program: &Program, block: &[Stmt]) -> Vec<Diagnostic> {
             program[id].routine.is_some() || program.definitions.contains_key(&program[id].link_name)
         };
         let has_code = match call.callee {
-            Callee::Direct(id) => is_at_hand(id) || callee.link_name == "acc_on_device",
+            Callee::Direct(id) => {
+                is_at_hand(id) || matches!(&*callee.link_name, "acc_on_device" | GANG | GANGS)
+            }
             Callee::Dispatch { object, slot, .. } => {
                 let is_deferred =
                     program[object].ty.derived().is_some_and(|it| program[it].bindings[slot].deferred);

@@ -3,6 +3,9 @@
 mod nesting;
 mod references;
 
+use std::collections::HashMap;
+
+use crate::analysis::{Survey, is_scalar};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::tree::omp::{Construct, Kind, Private, Sharing};
@@ -41,6 +44,9 @@ impl Analysis<'_> {
             match &mut statement.kind {
                 StmtKind::Omp(construct) => {
                     self.complete(construct, statement.span);
+                    if construct.kind == Kind::Simd || construct.clauses.is_vector {
+                        construct.clauses.unchanged = unchanged_arguments(self.program, construct);
+                    }
                     let own = construct.clauses.copies.iter().map(|it| it.variable).collect();
                     self.around.push(Around { is_parallel: construct.kind == Kind::Parallel, own });
                 }
@@ -95,7 +101,7 @@ impl Analysis<'_> {
                     continue;
                 }
                 // A bound of a combined construct's loop is read inside.
-                Some(Sharing::Private) => crate::analysis::is_scalar(entity),
+                Some(Sharing::Private) => is_scalar(entity),
                 Some(Sharing::Firstprivate) => true,
                 None if construct.kind == Kind::Parallel || self.is_shared_by_team(variable) => continue,
                 None => true,
@@ -112,6 +118,21 @@ impl Analysis<'_> {
             || variable.owner == self.program.main;
         decisive.map_or(is_saved, |it| !it.own.contains(&id))
     }
+}
+
+fn unchanged_arguments(program: &Program, construct: &Construct) -> Vec<VarId> {
+    let survey = Survey { program, selectors: &HashMap::new() };
+    let accesses = survey.accesses(&construct.body);
+    let is_unchanged = |&id: &VarId| {
+        let variable = &program[id];
+        variable.storage == Storage::Dummy
+            && is_scalar(variable)
+            && !(variable.optional || variable.target || variable.volatile || variable.is_descriptor())
+            && construct.copy_of(id).is_none()
+            && accesses.of(id).all(|it| it.mode == Mode::Read && !(it.atomic || it.passed || it.called))
+    };
+    let is_in_sight = accesses.beyond.is_empty() && accesses.ordered.is_none();
+    accesses.firsts().map(|it| it.variable).filter(|it| is_in_sight && is_unchanged(it)).collect()
 }
 
 /// Where the iterations of a loop around it may run on a device, that decides about the lanes.

@@ -35,6 +35,10 @@ fn block(
                 )
                 .with_label(outer, "the enclosing construct")
             }));
+            if matches!(construct.kind, Kind::Doacross { .. }) && construct.clauses.ordered_loops.is_empty() {
+                let message = "`ordered` with `depend` must be closely nested in a loop with `ordered(n)`";
+                errors.push(Diagnostic::error(Code::Nesting, span, message));
+            }
             let jump = match construct.nest().last() {
                 Some(innermost) => jump_out(&innermost.body, Some(innermost.id)),
                 None => jump_out(&construct.body, None),
@@ -58,6 +62,7 @@ fn may_nest(inner: &Construct, outer: &Construct) -> bool {
         (Kind::Simd, _) | (Kind::Section, _) => true,
         (_, Kind::Simd) => false,
         (Kind::Ordered, _) => outer.clauses.ordered,
+        (Kind::Doacross { .. }, _) => true,
         (Kind::Critical(_), _) => inner.kind != outer.kind,
         (Kind::Master, around) => {
             !around.shares_work() && !matches!(around, Kind::Section | Kind::Task | Kind::Taskloop)

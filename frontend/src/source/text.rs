@@ -20,7 +20,7 @@ impl Text {
     }
 
     /// `string` in place of what the user wrote at `origin`.
-    pub(super) fn generated(string: &str, origin: Span) -> Text {
+    pub(crate) fn generated(string: &str, origin: Span) -> Text {
         Text { string: string.to_owned(), spans: vec![origin; string.len()] }
     }
 
@@ -56,11 +56,11 @@ impl Text {
         self.span(0..self.len())
     }
 
-    pub(super) fn slice(&self, bytes: Range<usize>) -> Text {
+    pub(crate) fn slice(&self, bytes: Range<usize>) -> Text {
         Text { string: self.string[bytes.clone()].to_owned(), spans: self.spans[bytes].to_vec() }
     }
 
-    pub(super) fn append(&mut self, other: &Text) {
+    pub(crate) fn append(&mut self, other: &Text) {
         self.append_part(other, 0..other.len());
     }
 
@@ -91,7 +91,7 @@ impl Text {
         kept
     }
 
-    pub(super) fn trim(&self) -> Text {
+    pub(crate) fn trim(&self) -> Text {
         let start = self.skip_blanks(0);
         self.slice(start..self.string.trim_ascii_end().len().max(start))
     }

@@ -34,6 +34,16 @@ const COMBINED: &[&str] = &[
     "parallel do simd",
     "parallel do",
     "parallel loop",
+    "parallel master taskloop simd",
+    "parallel master taskloop",
+    "parallel master",
+    "parallel masked taskloop simd",
+    "parallel masked taskloop",
+    "parallel masked",
+    "master taskloop simd",
+    "master taskloop",
+    "masked taskloop simd",
+    "masked taskloop",
     "parallel sections",
     "parallel workshare",
     "do simd",
@@ -61,8 +71,10 @@ pub(super) fn parse(
             || clause.kind == Private && !directive.parts.has(Part::Target)
     };
     let clauses = directive.clauses.iter().filter(|it| is_for_simd(it)).cloned().collect();
-    let is_wanted =
-        faults.is_empty() && directive.parts.has(Part::Simd) && !directive.has(ClauseKind::Firstprivate);
+    let is_wanted = faults.is_empty()
+        && directive.parts.has(Part::Simd)
+        && !directive.has(ClauseKind::Firstprivate)
+        && directive.all(ClauseKind::Reduction).all(|it| it.operator.is_some());
     (directive.parts, directive.clauses) = (Parts::of([Part::Simd]), clauses);
     is_wanted.then_some(scanned)
 }
@@ -88,8 +100,7 @@ fn directive(parser: &mut Parser, faults: &mut Vec<Diagnostic>) -> Result<Form> 
         let error = Diagnostic::unsupported(word.span, format!("the OpenMP directive `{}`", word.text));
         return Err(error.with_suggestion(&word.text, Part::ALL.iter().map(|part| part.name())));
     };
-    let mut directive =
-        Directive { parts, arguments: Vec::new(), clauses: Vec::new(), span: parser.lexer.text.whole_span() };
+    let mut directive = Directive::new(parts, parser.lexer.text.whole_span());
     // It only offers vector variants, which no caller needs.
     if parts.has(Part::DeclareSimd) {
         return Ok(Form::OpenMp(directive));
@@ -118,16 +129,15 @@ fn directive(parser: &mut Parser, faults: &mut Vec<Diagnostic>) -> Result<Form> 
 fn takes(clause: ClauseKind) -> Takes {
     use ClauseKind::*;
     match clause {
-        Capture | Mergeable | Nogroup | Nowait | Ordered | Read | SeqCst | Threads | Untied | Update
-        | Write => Takes::Nothing,
-        Bind | Order | Collapse | Default | Defaultmap | Device | Final | Grainsize | Hint | If
-        | NumTasks | NumTeams | NumThreads | Priority | ProcBind | Safelen | Simdlen | ThreadLimit => {
-            Takes::One
-        }
+        Acquire | AcqRel | Capture | Mergeable | Nogroup | Nowait | Read | Relaxed | Release | SeqCst
+        | Threads | Untied | Update | Write => Takes::Nothing,
+        Bind | Filter | Ordered | Order | Collapse | Default | Defaultmap | Device | Final | Grainsize
+        | Hint | If | NumTasks | NumTeams | NumThreads | Priority | ProcBind | Safelen | Simdlen
+        | ThreadLimit => Takes::One,
         DistSchedule | Schedule => Takes::Many,
-        Aligned | Copyin | Copyprivate | Depend | Firstprivate | From | HasDeviceAddr | IsDevicePtr
-        | Lastprivate | Linear | Link | Map | Private | Reduction | Shared | To | UseDeviceAddr
-        | UseDevicePtr => Takes::Variables,
+        Aligned | Enter | Nontemporal | Copyin | Copyprivate | Depend | Firstprivate | From
+        | HasDeviceAddr | IsDevicePtr | Lastprivate | Linear | Link | Map | Private | Reduction | Shared
+        | To | UseDeviceAddr | UseDevicePtr => Takes::Variables,
     }
 }
 
@@ -148,6 +158,7 @@ fn clause(parser: &mut Parser, word: Name) -> Result<Clause> {
     let start = parser.lexer.at;
     match (takes(kind), parser.lexer.sees("(")) {
         (Takes::Nothing, false) => return Ok(clause),
+        (_, false) if kind == Ordered => return Ok(clause),
         (Takes::Nothing, true) => {
             return Err(Diagnostic::unsupported(word.span, format!("`{kind}` with an argument")));
         }
@@ -155,9 +166,15 @@ fn clause(parser: &mut Parser, word: Name) -> Result<Clause> {
     }
     if kind == Reduction {
         parser.lexer.tokens.clear();
+        let first = parser.lexer.start();
         parser.lexer.until(b":")?;
+        let text = parser.lexer.text.as_str()[first..parser.lexer.at].trim().to_ascii_lowercase();
+        clause.words.push(Name { text, span: parser.lexer.span_from(first) });
         clause.operator = match parser.lexer.tokens.as_slice() {
-            [token] if parser.lexer.sees(":") => Some(reduction_operator(token)?),
+            [token] if parser.lexer.sees(":") => reduction_operator(token).ok(),
+            [_, _, _, ..] if parser.lexer.sees(":") && clause.words[0].text.contains(',') => {
+                return Err(Diagnostic::unsupported(word.span, "a modifier on `reduction`"));
+            }
             _ => {
                 return Err(error(
                     word.span,
@@ -169,7 +186,8 @@ fn clause(parser: &mut Parser, word: Name) -> Result<Clause> {
     } else if matches!(kind, Defaultmap | Depend | If | Map | Schedule) {
         clause.words = words(parser);
     }
-    clause.arguments = list(parser, takes(kind), kind.name())?;
+    let is_sink = kind == Depend && clause.words.iter().any(|it| it.text == "sink");
+    clause.arguments = list(parser, if is_sink { Takes::Many } else { takes(kind) }, kind.name())?;
     if matches!(kind, Aligned | Linear) && parser.lexer.eat(":") {
         clause.last = Some(parser.argument(None, Takes::One, kind.name())?);
     }

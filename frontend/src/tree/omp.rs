@@ -1,6 +1,6 @@
 //! OpenMP's directives for the host. A combined construct is one inside the other. `target` and `atomic` are [`super::acc`]'s.
 
-use super::{Block, Do, ExprId, ReduceOp, Stmt, StmtKind, VarId};
+use super::{Block, Call, Do, ExprId, LoopControl, ReduceOp, Stmt, StmtKind, VarId};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -22,9 +22,14 @@ pub enum Kind {
     Section,
     Single,
     Workshare,
+    /// Or `masked`, whose filter is [`Clauses::threads`].
     Master,
     Critical(Option<String>),
     Ordered,
+    /// `ordered` with `depend`: it waits for [`Clauses::iteration`], or else tells others that it has been reached.
+    Doacross {
+        waits: bool,
+    },
     Task,
     Taskgroup,
     Barrier,
@@ -51,8 +56,16 @@ pub struct Clauses {
     pub chunk: Option<ExprId>,
     pub tasks: Option<ExprId>,
     pub ordered: bool,
+    /// The number in `ordered(n)`, or else 0.
+    pub ordered_depth: usize,
+    /// Those `n` loops, outermost first, on the loop and on each `Doacross` in it.
+    pub ordered_loops: Vec<LoopControl>,
+    /// A value for each of their indices.
+    pub iteration: Vec<ExprId>,
     /// Any number of iterations may run in the lanes of a vector.
     pub is_vector: bool,
+    /// Scalar arguments that a `simd` loop only reads. A load under a condition would keep it from vectors.
+    pub unchanged: Vec<VarId>,
     /// Or `nogroup`.
     pub nowait: bool,
     pub is_final: Option<ExprId>,
@@ -69,7 +82,7 @@ pub enum Sharing {
 }
 
 /// A variable of which each thread or task has a copy.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Private {
     pub variable: VarId,
     pub span: Span,
@@ -77,9 +90,20 @@ pub struct Private {
     pub first: bool,
     /// The original gets its value from the last iteration or section.
     pub last: bool,
-    pub reduction: Option<ReduceOp>,
+    pub reduction: Option<Reducer>,
     /// Of `linear`.
     pub step: Option<ExprId>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Reducer {
+    Intrinsic(ReduceOp),
+    /// Each call has the `operands` as its arguments: scalars that stand for the element that it sets, and for the other.
+    Declared {
+        operands: [VarId; 2],
+        start: Call,
+        combine: Call,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,15 +145,18 @@ impl Construct {
 
     /// The loops that it governs, outermost first.
     pub fn nest(&self) -> Vec<&Do> {
+        self.loops(self.clauses.depth)
+    }
+
+    /// Up to `depth` tightly nested ones.
+    pub fn loops(&self, depth: usize) -> Vec<&Do> {
         fn only_loop(block: &Block) -> Option<&Do> {
             match block.as_slice() {
                 [Stmt { kind: StmtKind::Do(inner), .. }] => Some(inner),
                 _ => None,
             }
         }
-        std::iter::successors(only_loop(&self.body), |outer| only_loop(&outer.body))
-            .take(self.clauses.depth)
-            .collect()
+        std::iter::successors(only_loop(&self.body), |outer| only_loop(&outer.body)).take(depth).collect()
     }
 
     pub fn copy_of(&self, variable: VarId) -> Option<&Private> {
@@ -140,6 +167,7 @@ impl Construct {
         let it = &self.clauses;
         let single = [it.condition, it.threads, it.chunk, it.tasks, it.is_final, it.priority].into_iter();
         let steps = it.copies.iter().map(|copy| copy.step);
-        single.chain(steps).flatten().chain(it.depends.iter().map(|it| it.object)).for_each(visit);
+        let lists = it.depends.iter().map(|it| it.object).chain(it.iteration.iter().copied());
+        single.chain(steps).flatten().chain(lists).for_each(visit);
     }
 }

@@ -58,6 +58,8 @@ pub mod device_type {
     pub const MULTICORE: i64 = 6;
     pub const EMU: i64 = 7;
     pub const CURRENT: i64 = 10;
+    /// Only `acc_on_device` takes it, for `omp_is_initial_device`.
+    pub const OPENMP_INITIAL: i64 = 11;
     /// `device_type(*)`.
     pub const ALL: i64 = -1;
 }

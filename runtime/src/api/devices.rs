@@ -77,6 +77,8 @@ routines! {
     fn acc_on_device(_, code: c_int) -> c_int {
         Ok(c_int::from(if emu::is_in_kernel() {
             matches!(code, device_type::EMU | device_type::NOT_HOST)
+        } else if code == device_type::OPENMP_INITIAL {
+            crate::openmp::is_initial_device()
         } else {
             code == device_type::HOST || code == device_type::MULTICORE && current_kind() == Some(Kind::Multicore)
         }))

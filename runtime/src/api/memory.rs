@@ -21,7 +21,7 @@ fn on_device<T>(routine: &'static str, action: impl FnOnce(&mut Context) -> Resu
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_malloc(bytes: usize) -> usize {
+pub(crate) extern "C" fn acc_malloc(bytes: usize) -> usize {
     if bytes == 0 {
         return 0;
     }
@@ -37,24 +37,24 @@ extern "C" fn acc_malloc(bytes: usize) -> usize {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_free(address: usize) {
+pub(crate) extern "C" fn acc_free(address: usize) {
     if address != 0 && on_device("acc_free", |context| context.free_user_memory(address)).is_none() {
         unsafe { libc::free(address as *mut _) }
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_map_data(host: usize, device: usize, bytes: usize) {
+pub(crate) extern "C" fn acc_map_data(host: usize, device: usize, bytes: usize) {
     on_device("acc_map_data", |context| context.map_user_memory(bytes_at(host, bytes), device));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_unmap_data(host: usize) {
+pub(crate) extern "C" fn acc_unmap_data(host: usize) {
     on_device("acc_unmap_data", |context| context.unmap_user_memory(host));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn acc_deviceptr(host: usize) -> usize {
+pub(crate) extern "C" fn acc_deviceptr(host: usize) -> usize {
     on_device("acc_deviceptr", |context| Ok(context.device_address(host).unwrap_or(0))).unwrap_or(host)
 }
 
@@ -63,7 +63,7 @@ extern "C" fn acc_hostptr(device: usize) -> usize {
     on_device("acc_hostptr", |context| Ok(context.host_address(device).unwrap_or(0))).unwrap_or(device)
 }
 
-fn copy(routine: &'static str, direction: Direction, to: usize, from: usize, bytes: i64, on: i64) {
+pub(crate) fn copy(routine: &'static str, direction: Direction, to: usize, from: usize, bytes: i64, on: i64) {
     let bytes = or_exit(Place::Routine(routine), || match size(bytes)? {
         1.. if to == 0 || from == 0 => Err(error!("an address is null")),
         bytes => Ok(bytes),

@@ -23,5 +23,5 @@ macro_rules! routines {
 
 mod data;
 mod devices;
-mod memory;
+pub(crate) mod memory;
 mod queues;

@@ -1,9 +1,12 @@
 //! Living beside an OpenMP runtime, if the program has one.
 
 mod devices;
+mod memory;
 mod one_thread;
 
 use std::ffi::{c_int, c_uint, c_void};
+
+pub(crate) use devices::{in_region, is_initial_device};
 
 /// A function that the program may lack.
 macro_rules! weak {
@@ -45,7 +48,7 @@ pub(crate) fn share_out(shares: usize, work: &dyn Fn(usize)) {
     extern "C" fn member(data: *const c_void) {
         let (shares, work) = unsafe { *data.cast::<Work>() };
         let (first, threads) = (one_thread::omp_get_thread_num_(), one_thread::omp_get_num_threads_());
-        (first as usize..shares).step_by(threads as usize).for_each(work);
+        (first as usize..shares).step_by(threads as usize).for_each(|share| in_region(true, || work(share)));
     }
     let data: Work = (shares, work);
     match weak!(GOMP_parallel: fn(extern "C" fn(*const c_void), *const c_void, c_uint, c_uint)) {

@@ -91,12 +91,14 @@ fn for_all_indices<'a>(
         });
     }
 
-    if this.frame.parallel {
+    if this.frame.parallel && this.frame.on_device {
         return this.unsupported(
             "this statement in a parallel `forall`, since it reads what other iterations change",
         );
     }
-    in_stages(this, &|this, visit| each(this, &|this, _| visit(this, None)), &[], statements)
+    this.sequentially(|this| {
+        in_stages(this, &|this, visit| each(this, &|this, _| visit(this, None)), &[], statements)
+    })
 }
 
 fn in_stages<'a>(

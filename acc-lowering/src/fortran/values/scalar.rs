@@ -205,7 +205,10 @@ impl<'a> Lowering<'a> {
             }
         });
         let both = operator == BinaryOp::And;
-        if harmless || self.frame.overrides.contains_key(&right) || self.frame.parallel {
+        if harmless
+            || self.frame.overrides.contains_key(&right)
+            || self.frame.parallel && self.frame.on_device
+        {
             let right = self.value(right)?;
             return Ok(if both { self.b.and(left, right) } else { self.b.or(left, right) });
         }
@@ -283,7 +286,7 @@ impl<'a> Lowering<'a> {
     /// Programs write `merge(x, 0, present(x))`, so only the chosen number is evaluated.
     fn merge(&mut self, call: Invocation<'a>) -> Lowered<Datum> {
         let mask = self.value(call.at(2))?;
-        if is_value_type(call.ty) && !self.frame.parallel {
+        if is_value_type(call.ty) && !(self.frame.parallel && self.frame.on_device) {
             let ty = if matches!(call.ty, Type::Logical(_)) { IrType::i1() } else { stored_type(call.ty) };
             let source = |position| move |this: &mut Self| Ok(vec![this.value(call.at(position))?]);
             return Ok(Datum::Value(self.choose(mask, &[ty], source(0), source(1))?[0]));

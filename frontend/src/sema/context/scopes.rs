@@ -105,6 +105,7 @@ impl Scope<'_> {
 
     pub fn is_public(&self, name: &str) -> bool {
         *self.access.get(name).unwrap_or(&self.default_access) == ast::Access::Public
+            || ast::omp::reduction_identifier(name).is_some()
     }
 
     /// The linkage of the static data and procedures that are declared here.

@@ -26,7 +26,11 @@ fn declare(cx: &mut Context, directive: &Directive) -> Checked<()> {
         let listed = variables(cx, &directive.arguments)?;
         return each(cx, listed, |cx, (id, span)| threadprivate(cx, id, span)).map(drop);
     }
-    let to = directive.arguments.iter().chain(directive.all(ClauseKind::To).flat_map(|it| &it.arguments));
+    if !directive.procedures.is_empty() {
+        return cx.tree.refuse(directive.span, "`declare reduction` in a `block`");
+    }
+    let entered = directive.all(ClauseKind::To).chain(directive.all(ClauseKind::Enter));
+    let to = directive.arguments.iter().chain(entered.flat_map(|it| &it.arguments));
     let linked = directive.all(ClauseKind::Link).flat_map(|it| &it.arguments);
     let listed = to.map(|it| (it, false)).chain(linked.map(|it| (it, true)));
     each(cx, listed, |cx, (argument, is_link)| declare_target(cx, argument, is_link)).map(drop)

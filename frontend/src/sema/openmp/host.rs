@@ -2,49 +2,58 @@
 
 use std::collections::HashMap;
 
-use super::{joined, one_of, table, variables};
+use super::copies::{add_copies, listed_twice};
+use super::{doacross, joined, one_of, rectangular_depth, table, variables};
 use crate::analysis::{Survey, mentions};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
-use crate::sema::directives::clause::{reduce_op, reduces};
 use crate::sema::directives::value::{
     clause_condition, clause_constant, clause_error, clause_expr, clause_integer, only, positive, word,
 };
 use crate::sema::expressions::resolve_expr;
-use crate::source::Span;
 use crate::syntax::ast::omp::{Clause, ClauseKind, Directive, Part};
 use crate::tree::omp::*;
-use crate::tree::{Block, Program, Shape, StmtKind, Storage, Type, VarId};
+use crate::tree::{Block, Program, StmtKind, Storage, Type, Value};
 
-/// The constructs that a directive stands for, outermost first and without their body.
-pub fn open(cx: &mut Context, directive: &Directive) -> Checked<Vec<Construct>> {
-    let (parts, mut constructs) = (directive.parts, Vec::new());
+/// The constructs that a directive stands for, outermost first and without their body. `is_in_team` says that the closest
+/// construct around it is a `parallel`.
+pub fn open(cx: &mut Context, directive: &Directive, is_in_team: bool) -> Checked<Vec<Construct>> {
+    let (parts, mut constructs) = (directive.parts, Vec::<Construct>::new());
     // The loop of `do simd` is one construct.
     let is_apart = |&part: &Part| part != Part::Simd || !parts.has_any(&[Part::Do, Part::Taskloop]);
     let own: Vec<Part> = parts.iter().filter(is_apart).collect();
+    let is_conditional = |it: &Clause| it.words.iter().any(|it| it.text == "simd") || own == [Part::Simd];
+    let has_lanes = parts.has(Part::Simd)
+        && !directive.has(ClauseKind::Safelen)
+        && !directive.all(ClauseKind::If).any(is_conditional);
     for &part in &own {
+        let (kind, is_loop) =
+            (kind_of(cx, directive, part, is_in_team)?, parts.governs_loop() && own.last() == Some(&part));
         let mut clauses = Clauses {
-            depth: usize::from(part != Part::Parallel && parts.governs_loop()),
+            depth: usize::from(is_loop),
+            is_vector: is_loop && has_lanes,
+            nowait: own.len() > 1 && kind.shares_work(),
             ..Clauses::default()
         };
-        clauses.is_vector = clauses.depth > 0 && parts.has(Part::Simd) && !directive.has(ClauseKind::Safelen);
-        clauses.nowait = own.len() > 1;
-        let owner =
-            |clause: &Clause| table::owner(directive, clause.kind).filter(is_apart).or(own.last().copied());
-        let written = directive.clauses.iter().filter(|it| owner(it) == Some(part));
-        each(cx, written, |cx, clause| add_clause(cx, clause, &mut clauses))?;
-        constructs.push(Construct { kind: kind_of(cx, directive, part)?, clauses, body: Block::new() });
+        let is_own = |clause: &&Clause| match clause.kind {
+            ClauseKind::If => table::takes(part, clause.kind) && directive.condition(part) == Some(clause),
+            kind => table::owner(directive, kind).filter(is_apart).or(own.last().copied()) == Some(part),
+        };
+        each(cx, directive.clauses.iter().filter(is_own), |cx, clause| add_clause(cx, clause, &mut clauses))?;
+        if part == Part::Taskwait && kind == Kind::Task {
+            clauses.condition =
+                Some(cx.tree.make_constant(Value::Logical(false), Type::Logical(4), directive.span));
+        }
+        if let Some(outer) = constructs.first_mut() {
+            let used = clauses.copies.iter().filter(|it| it.uses_original());
+            outer.clauses.shared.extend(used.map(|it| it.variable));
+        }
+        constructs.push(Construct { kind, clauses, body: Block::new() });
     }
-    if directive.parts.has(Part::Flush) {
+    if parts.has(Part::Flush) {
         variables(cx, &directive.arguments)?;
-    }
-    if let [outer, inner] = constructs.as_mut_slice() {
-        outer
-            .clauses
-            .shared
-            .extend(inner.clauses.copies.iter().filter(|it| it.uses_original()).map(|it| it.variable));
     }
     let shared = directive.all(ClauseKind::Shared).flat_map(|it| it.arguments.iter().cloned());
     for (variable, span) in variables(cx, &shared.collect::<Vec<_>>())? {
@@ -55,18 +64,23 @@ pub fn open(cx: &mut Context, directive: &Directive) -> Checked<Vec<Construct>> 
     Ok(constructs)
 }
 
-fn kind_of(cx: &mut Context, directive: &Directive, part: Part) -> Checked<Kind> {
+fn kind_of(cx: &mut Context, directive: &Directive, part: Part, is_in_team: bool) -> Checked<Kind> {
+    let binding = directive.all(ClauseKind::Bind).find_map(|it| word(&it.arguments[0]));
     Ok(match part {
         Part::Parallel => Kind::Parallel,
         Part::Do => Kind::Do,
-        Part::Loop if directive.parts.has(Part::Parallel) => Kind::Do,
-        Part::Simd => Kind::Simd,
+        Part::Loop
+            if binding.map_or(is_in_team || directive.parts.has(Part::Parallel), |it| it == "parallel") =>
+        {
+            Kind::Do
+        }
+        Part::Simd | Part::Loop => Kind::Simd,
         Part::Taskloop => Kind::Taskloop,
         Part::Sections => Kind::Sections,
         Part::Section => Kind::Section,
         Part::Single => Kind::Single,
         Part::Workshare => Kind::Workshare,
-        Part::Master => Kind::Master,
+        Part::Master | Part::Masked => Kind::Master,
         Part::Critical => match directive.arguments.as_slice() {
             [] => Kind::Critical(None),
             [name] if let Some(name) = word(name) => Kind::Critical(Some(name.into())),
@@ -77,6 +91,8 @@ fn kind_of(cx: &mut Context, directive: &Directive, part: Part) -> Checked<Kind>
         Part::Taskgroup => Kind::Taskgroup,
         Part::Barrier => Kind::Barrier,
         Part::Flush => Kind::Flush,
+        // It is an empty task that is not deferred.
+        Part::Taskwait if directive.has(ClauseKind::Depend) => Kind::Task,
         Part::Taskwait => Kind::Taskwait,
         Part::Taskyield => Kind::Taskyield,
         _ => return cx.tree.refuse(directive.span, format_args!("`{part}` outside a `target` region")),
@@ -94,6 +110,7 @@ pub fn add_clause(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checke
         If => to.condition = only(cx, arguments, clause_condition)?,
         Final => to.is_final = only(cx, arguments, clause_condition)?,
         NumThreads => to.threads = only(cx, arguments, positive)?,
+        Filter => to.threads = only(cx, arguments, clause_integer)?,
         NumTasks => to.tasks = only(cx, arguments, positive)?,
         Grainsize => to.chunk = only(cx, arguments, positive)?,
         Priority => to.priority = only(cx, arguments, clause_integer)?,
@@ -115,8 +132,11 @@ pub fn add_clause(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checke
         Order => _ = one_of(cx, first_word, &["concurrent"], span)?,
         Bind => _ = one_of(cx, first_word, &["teams", "parallel", "thread"], span)?,
         Hint => _ = only(cx, arguments, clause_integer)?,
-        Aligned => _ = variables(cx, arguments)?,
-        Ordered => (to.ordered, to.is_vector) = (true, false),
+        Aligned | Nontemporal => _ = variables(cx, arguments)?,
+        Ordered => {
+            to.ordered_depth = constant(cx)?.unwrap_or(0) as usize;
+            (to.ordered, to.is_vector) = (to.ordered_depth == 0, false);
+        }
         Nowait | Nogroup => to.nowait = true,
         Shared => to.shared.extend(variables(cx, arguments)?.into_iter().map(|it| it.0)),
         Copyprivate => to.copyprivate.extend(variables(cx, arguments)?.into_iter().map(|it| it.0)),
@@ -130,14 +150,11 @@ pub fn add_clause(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checke
                 to.copyin.push(variable);
             }
         }
-        Private | Firstprivate | Lastprivate | Linear | Reduction => {
-            let listed = variables(cx, arguments)?;
-            each(cx, listed, |cx, (variable, span)| add_copy(cx, clause, variable, span, to))?;
-        }
+        Private | Firstprivate | Lastprivate | Linear | Reduction => add_copies(cx, clause, to)?,
         Depend => {
             let kind =
                 clause.words.first().filter(|_| clause.words.len() == 1).map(|word| word.text.as_str());
-            let writes = one_of(cx, kind, &["in", "out", "inout"], span)? != "in";
+            let writes = one_of(cx, kind, &["in", "out", "inout", "mutexinoutset"], span)? != "in";
             for argument in arguments {
                 let object = clause_expr(&mut cx.tree, argument).and_then(|it| resolve_expr(cx, it))?;
                 if cx.tree.designator(object).is_none() {
@@ -169,56 +186,6 @@ fn schedule(cx: &mut Context, clause: &Clause, to: &mut Clauses) -> Checked<()> 
     Ok(())
 }
 
-fn listed_twice<T>(tree: &mut Builder, earlier: &Private, span: Span) -> Checked<T> {
-    let message = format!("`{}` is in more than one data-sharing clause", tree[earlier.variable].name);
-    Err(tree.report(Diagnostic::error(Code::Clause, span, message).with_label(earlier.span, "also here")))
-}
-
-fn add_copy(cx: &mut Context, clause: &Clause, id: VarId, span: Span, to: &mut Clauses) -> Checked<()> {
-    let is_linear = clause.kind == ClauseKind::Linear;
-    let step = only(cx, clause.last.as_slice(), clause_integer)?;
-    let copy = Private {
-        first: is_linear || clause.kind == ClauseKind::Firstprivate,
-        last: is_linear || clause.kind == ClauseKind::Lastprivate,
-        reduction: clause.operator.map(reduce_op),
-        step: is_linear.then(|| step.unwrap_or_else(|| cx.tree.integer_constant(1, span))),
-        ..Private::new(id, span)
-    };
-    let variable = &cx.tree[id];
-    let is_reducible =
-        |operator| variable.ty.derived().is_none() && reduces(&cx.tree.program, operator, variable.ty);
-    let fault = match variable.storage {
-        Storage::Pointee(_) | Storage::Index => return Ok(()),
-        Storage::Associate => Some("is an associate name".into()),
-        _ if variable.threadprivate => Some("is `threadprivate`".into()),
-        _ if matches!(variable.shape, Shape::AssumedSize { .. } | Shape::AssumedRank) => {
-            Some("has an unknown size".into())
-        }
-        _ if is_linear && (variable.rank() > 0 || !matches!(variable.ty, Type::Integer(_))) => {
-            Some("is no integer scalar".into())
-        }
-        _ if !copy.reduction.is_none_or(is_reducible) => {
-            Some(format!("is of type {}", cx.tree.spell(variable.ty)))
-        }
-        _ => None::<String>,
-    };
-    if let Some(fault) = fault {
-        let message = format!("`{}` {fault}, so it cannot be in this `{}`", variable.name, clause.kind);
-        return Err(clause_error(&mut cx.tree, span, message));
-    }
-    match to.copies.iter_mut().find(|it| it.variable == id) {
-        None => to.copies.push(copy),
-        Some(other)
-            if other.reduction.or(copy.reduction).is_some()
-                || other.uses_original() != copy.uses_original() =>
-        {
-            return listed_twice(&mut cx.tree, other, span);
-        }
-        Some(other) => (other.first, other.last) = (other.first || copy.first, other.last || copy.last),
-    }
-    Ok(())
-}
-
 /// Puts the body into what `open` gave.
 pub fn close(
     tree: &mut Builder,
@@ -235,6 +202,7 @@ pub fn close(
     }
     for mut construct in constructs.into_iter().rev() {
         construct.body = body;
+        doacross::join(tree, &mut construct, directive.span)?;
         add_indices(tree, directive, &mut construct)?;
         body = vec![construct.at(directive.span)];
     }
@@ -256,18 +224,17 @@ fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Constr
             format!("this `{}` needs {wanted}", directive.parts),
         );
     }
-    for (level, control) in controls.iter().enumerate() {
-        let is_outer = |it| controls[..level].iter().any(|outer| outer.variable == it);
-        if let Some(&bound) =
-            [control.start, control.end, control.step].iter().find(|&&it| mentions(tree, it, &is_outer))
-        {
-            return tree.fail(
-                Code::Nesting,
-                tree[bound].span,
-                "the bounds of a collapsed loop cannot depend on an outer loop of the nest",
-            );
-        }
-        let is_simd = directive.parts.has(Part::Simd);
+    // Only the outer loops of a triangle are shared out. The others run in full inside them.
+    construct.clauses.depth = rectangular_depth(tree, &controls);
+    let is_rectangular = construct.clauses.depth == depth;
+    if let Some(last) = construct.clauses.copies.iter().find(|it| it.last && !is_rectangular) {
+        return tree.refuse(
+            last.span,
+            "`lastprivate` or `linear` where the bounds of a collapsed loop depend on an outer one",
+        );
+    }
+    for control in &controls {
+        let is_simd = directive.parts.has(Part::Simd) && is_rectangular;
         match construct.clauses.copies.iter_mut().find(|it| it.variable == control.variable) {
             Some(copy) if copy.reduction.is_some() => {
                 return Err(clause_error(tree, copy.span, "a loop's index cannot be reduced"));
@@ -280,8 +247,11 @@ fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Constr
         }
     }
     // Only copies whose memory the back end can see are kept apart in a vector's lanes.
-    let is_plain =
-        |it: &Private| !tree[it.variable].is_descriptor() && tree[it.variable].ty.derived().is_none();
+    let is_plain = |it: &Private| {
+        !tree[it.variable].is_descriptor()
+            && tree[it.variable].ty.derived().is_none()
+            && !matches!(it.reduction, Some(Reducer::Declared { .. }))
+    };
     construct.clauses.is_vector &= construct.clauses.copies.iter().all(is_plain);
     construct.clauses.is_vector = construct.clauses.is_vector && !reuses_storage(tree, construct);
     Ok(())

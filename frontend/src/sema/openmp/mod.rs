@@ -1,19 +1,23 @@
 //! OpenMP's directives: those for the host become constructs of their own, and `target` is respelt as OpenACC.
 
+mod copies;
 pub mod declarative;
+pub mod doacross;
 pub mod host;
 pub mod table;
 pub mod target;
 pub mod target_data;
 pub mod target_region;
+mod target_teams;
 
+use crate::analysis::mentions;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::object::common_members;
 use crate::sema::directives::value::{clause_error, word};
 use crate::source::Span;
 use crate::syntax::ast::{self, ClauseArgument, ClauseValue};
-use crate::tree::{Block, Scope, StmtKind, VarId};
+use crate::tree::{Block, LoopControl, Program, Scope, StmtKind, VarId};
 
 /// The whole variables of a list, with the members of its common blocks. Named constants are left out.
 fn variables(cx: &mut Context, list: &[ClauseArgument]) -> Checked<Vec<(VarId, Span)>> {
@@ -45,6 +49,15 @@ fn one_of(
     found.copied().ok_or_else(|| {
         clause_error(&mut cx.tree, span, format!("accc takes one of these here: {}", choices.join(", ")))
     })
+}
+
+/// How many loops of a nest come before the first whose bounds depend on an outer one.
+fn rectangular_depth(program: &Program, loops: &[LoopControl]) -> usize {
+    let depends = |(level, control): (usize, &LoopControl)| {
+        let is_outer = |it| loops[..level].iter().any(|outer| outer.variable == it);
+        [control.start, control.end, control.step].iter().any(|&it| mentions(program, it, &is_outer))
+    };
+    loops.iter().enumerate().position(depends).unwrap_or(loops.len())
 }
 
 /// One statement for them all.

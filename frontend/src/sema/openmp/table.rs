@@ -23,14 +23,29 @@ fn clauses(part: Part) -> &'static [ClauseKind] {
             Nowait,
             Order,
         ],
-        Part::Simd => &[Private, Lastprivate, Linear, Reduction, Collapse, Safelen, Simdlen, Aligned, Order],
+        Part::Simd => &[
+            Private,
+            Lastprivate,
+            Linear,
+            Reduction,
+            Collapse,
+            Safelen,
+            Simdlen,
+            Aligned,
+            Order,
+            If,
+            Nontemporal,
+        ],
         Part::Loop => &[Private, Lastprivate, Reduction, Collapse, Order, Bind],
         Part::Sections => &[Private, Firstprivate, Lastprivate, Reduction, Nowait],
         Part::Single => &[Private, Firstprivate, Copyprivate, Nowait],
         Part::Workshare => &[Nowait],
         Part::Critical => &[Hint],
-        Part::Ordered => &[Threads],
-        Part::Atomic => &[Read, Write, Update, Capture, SeqCst],
+        Part::Masked => &[Filter],
+        Part::Ordered => &[Threads, Depend],
+        Part::Atomic => &[Read, Write, Update, Capture, SeqCst, AcqRel, Acquire, Release, Relaxed, Hint],
+        Part::Flush => &[SeqCst, AcqRel, Acquire, Release],
+        Part::Taskwait => &[Depend],
         Part::Task => {
             &[If, Final, Priority, Untied, Mergeable, Default, Shared, Private, Firstprivate, Depend]
         }
@@ -45,35 +60,49 @@ fn clauses(part: Part) -> &'static [ClauseKind] {
             Private,
             Firstprivate,
             Lastprivate,
+            Reduction,
             Grainsize,
             NumTasks,
             Collapse,
             Nogroup,
         ],
-        Part::Target => {
-            &[If, Device, Private, Firstprivate, Map, IsDevicePtr, HasDeviceAddr, Defaultmap, Nowait, Depend]
-        }
+        Part::Target => &[
+            If,
+            Device,
+            Private,
+            Firstprivate,
+            Map,
+            IsDevicePtr,
+            HasDeviceAddr,
+            Defaultmap,
+            Nowait,
+            Depend,
+            ThreadLimit,
+        ],
         Part::Teams => &[NumTeams, ThreadLimit, Default, Shared, Private, Firstprivate, Reduction],
         Part::Distribute => &[Private, Firstprivate, Lastprivate, Collapse, DistSchedule],
         Part::TargetData => &[If, Device, Map, UseDevicePtr, UseDeviceAddr],
         Part::EnterData | Part::ExitData => &[If, Device, Map, Nowait, Depend],
         Part::Update => &[If, Device, To, From, Nowait, Depend],
-        Part::DeclareTarget => &[To, Link],
+        Part::DeclareTarget => &[To, Enter, Link],
         Part::Section
         | Part::Master
         | Part::Barrier
-        | Part::Flush
         | Part::Taskgroup
-        | Part::Taskwait
         | Part::Taskyield
         | Part::Threadprivate
-        | Part::DeclareSimd => &[],
+        | Part::DeclareSimd
+        | Part::DeclareReduction => &[],
     }
 }
 
 /// The part that takes a clause: the innermost that could.
 pub fn owner(directive: &Directive, clause: ClauseKind) -> Option<Part> {
-    directive.parts.iter().rev().find(|&part| clauses(part).contains(&clause))
+    directive.parts.iter().rev().find(|&part| takes(part, clause))
+}
+
+pub fn takes(part: Part, clause: ClauseKind) -> bool {
+    clauses(part).contains(&clause)
 }
 
 fn conflict(first: &Clause, second: &Clause) -> bool {
@@ -82,10 +111,11 @@ fn conflict(first: &Clause, second: &Clause) -> bool {
     match (first.kind, second.kind) {
         (If, If) => part(first).zip(part(second)).is_none_or(|(first, second)| first == second),
         (Read | Write | Update | Capture, Read | Write | Update | Capture) => true,
+        (Threads, Depend) | (Depend, Threads) | (Nogroup, Reduction) | (Reduction, Nogroup) => true,
         (Grainsize, NumTasks) | (NumTasks, Grainsize) | (Nowait, Copyprivate) | (Copyprivate, Nowait) => true,
         (
-            kind @ (Collapse | Default | Defaultmap | Device | DistSchedule | Final | Grainsize | NumTasks
-            | NumTeams | NumThreads | Priority | ProcBind | Safelen | Schedule | Simdlen
+            kind @ (Collapse | Default | Device | Filter | Ordered | DistSchedule | Final | Grainsize
+            | NumTasks | NumTeams | NumThreads | Priority | ProcBind | Safelen | Schedule | Simdlen
             | ThreadLimit),
             other,
         ) => kind == other,
@@ -98,7 +128,7 @@ pub fn check(tree: &mut Builder, directive: &Directive) -> Checked<()> {
     for (position, clause) in directive.clauses.iter().enumerate() {
         let error = |message: String| Diagnostic::error(Code::Clause, clause.span, message);
         let is_conditional =
-            |name: &str| parts.iter().any(|it| it.name() == name && clauses(it).contains(&ClauseKind::If));
+            |name: &str| parts.iter().any(|it| it.name() == name && takes(it, ClauseKind::If));
         let fault = if owner(directive, clause.kind).is_none() {
             error(format!("`{}` is not allowed on `{parts}`", clause.kind))
         } else if let Some(other) = directive.clauses[..position].iter().find(|it| conflict(it, clause)) {

@@ -5,8 +5,9 @@ use super::target_data::data_clauses;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives;
+use crate::sema::directives::value::word;
 use crate::source::Span;
-use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
+use crate::syntax::ast::omp::{ClauseKind, Directive, Part, Parts};
 use crate::syntax::ast::{self, ClauseArgument, ClauseKind as Acc, DirectiveKind, StatementKind};
 use crate::tree::acc::{Construct, Kind};
 use crate::tree::{acc, omp};
@@ -57,6 +58,40 @@ pub fn atomic(directive: &Directive) -> ast::Directive {
     respelt(DirectiveKind::Atomic, renamed(directive, &forms), directive.span)
 }
 
+/// A `parallel` that holds only one `do` or `loop`, as the combined directive and its body.
+pub fn combined<'a>(
+    outer: &Directive,
+    body: &'a [ast::Statement],
+) -> Option<(Directive, &'a [ast::Statement])> {
+    let [ast::Statement { kind: StatementKind::OpenMp { directive: inner, body }, label: None, .. }] = body
+    else {
+        return None;
+    };
+    let names = |directive: &Directive| -> Vec<String> {
+        directive.clauses.iter().flat_map(|it| &it.arguments).filter_map(word).map(String::from).collect()
+    };
+    let is_shared_out = matches!(inner.parts.iter().next(), Some(Part::Do | Part::Loop));
+    let (outer_names, inner_names) = (names(outer), names(inner));
+    let is_only_shared = |name: &String| {
+        outer.all(ClauseKind::Shared).flat_map(|it| &it.arguments).any(|it| word(it) == Some(name))
+    };
+    // On the combined directive, it would be about the other part too.
+    let is_ambiguous = inner.has(ClauseKind::If);
+    let clashes = inner_names.iter().any(|it| outer_names.contains(it) && !is_only_shared(it));
+    if outer.parts.iter().next_back() != Some(Part::Parallel) || !is_shared_out || clashes || is_ambiguous {
+        return None;
+    }
+    let own = inner.clauses.iter().filter(|it| it.kind != ClauseKind::Nowait);
+    let clauses = outer.clauses.iter().chain(own).cloned().collect();
+    Some((
+        Directive {
+            clauses,
+            ..Directive::new(Parts::of(outer.parts.iter().chain(inner.parts.iter())), outer.span)
+        },
+        body,
+    ))
+}
+
 /// What a directive stands for, outermost first.
 pub struct Opened {
     pub region: Option<Construct>,
@@ -85,6 +120,14 @@ pub fn open(
     if let Some(clause) = directive.clauses.iter().find(|it| matches!(it.kind, Linear | Ordered | Copyin)) {
         return cx.tree.refuse(clause.span, format_args!("`{}` in a `target` region", clause.kind));
     }
+    for clause in directive.all(Reduction) {
+        let [declared, _] = ast::omp::reduction_generics(&clause.words[0].text);
+        let may_be_declared = !cx.scopes.find_generic(&declared).is_empty()
+            && super::variables(cx, &clause.arguments)?.iter().any(|it| cx.tree[it.0].ty.derived().is_some());
+        if clause.operator.is_none() || may_be_declared {
+            return cx.tree.refuse(clause.span, "a reduction other than OpenMP's own in a `target` region");
+        }
+    }
     // OpenACC chooses its own schedules, and any is right.
     let is_advice = |it: &&ast::omp::Clause| {
         matches!(
@@ -100,6 +143,7 @@ pub fn open(
                 | Safelen
                 | Simdlen
                 | Aligned
+                | Nontemporal
         )
     };
     each(cx, directive.clauses.iter().filter(is_advice), |cx, it| {
@@ -189,6 +233,8 @@ fn open_loop(
     clauses.extend(schedule.iter().map(|&kind| respelt_clause(kind, &[], span)));
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
+    construct.clauses.is_openmp =
+        parts.has_any(&[Part::Do, Part::Loop]) && !directive.all(NumThreads).any(is_one);
     if has_threads || !has_region {
         let first =
             respelt(DirectiveKind::Serial, renamed(directive, &[(Firstprivate, Acc::Firstprivate)]), span);

@@ -3,6 +3,7 @@
 use super::host::add_clause;
 use super::one_of;
 use super::target::{condition, renamed, respelt, respelt_clause};
+use crate::analysis::same;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::value::{clause_error, clause_integer};
@@ -26,8 +27,13 @@ pub fn data_clauses(
     for clause in directive.all(ClauseKind::Map) {
         let mut words: Vec<_> = clause.words.iter().flat_map(|it| it.text.split(' ')).collect();
         let map_type = one_of(cx, Some(words.pop().unwrap_or(types[0])), types, clause.span)?;
-        each(cx, &words, |cx, word| one_of(cx, Some(word), &["always"], clause.span))?;
+        each(cx, &words, |cx, word| one_of(cx, Some(word), &["always", "close", "present"], clause.span))?;
+        let (is_always, is_present) = (words.contains(&"always"), words.contains(&"present"));
+        if is_present && (is_always || directive.parts.has_any(&[Part::EnterData, Part::ExitData])) {
+            return cx.tree.refuse(clause.span, "`present` with `always`, or on a directive without a body");
+        }
         let kind = match map_type {
+            _ if is_present => Acc::Present,
             "tofrom" => Acc::Copy,
             "to" => Acc::Copyin,
             "from" => Acc::Copyout,
@@ -35,7 +41,7 @@ pub fn data_clauses(
             _ => Acc::Delete,
         };
         let mut respelling = respelt_clause(kind, &clause.arguments, clause.span);
-        respelling.arguments.iter_mut().for_each(|it| it.modifier = words.first().map(|_| Modifier::Always));
+        respelling.arguments.iter_mut().for_each(|it| it.modifier = is_always.then_some(Modifier::Always));
         if map_type == "delete" { &mut final_ones } else { &mut counted }.push(respelling);
     }
     Ok((counted, final_ones))
@@ -87,6 +93,29 @@ pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> C
         ));
     }
     Ok(directives)
+}
+
+/// OpenMP counts all references to data as one, so there an `exit data` can take away what a `target data` holds.
+pub fn check_exits(cx: &mut Context, region: &acc::Construct, body: &Block) -> Checked<()> {
+    let (mut entered, mut left) = (Vec::new(), Vec::new());
+    walk_statements(body, &mut |statement| {
+        let StmtKind::Acc(construct) = &statement.kind else { return };
+        let objects = construct.clauses.data.iter().map(|it| it.object.expr);
+        match construct.kind {
+            acc::Kind::EnterData => entered.extend(objects),
+            acc::Kind::ExitData => left.extend(objects.map(|it| (it, construct.clauses.finalize))),
+            _ => {}
+        }
+    });
+    let program = &cx.tree.program;
+    let is_held = |object| region.clauses.data.iter().any(|it| same(program, it.object.expr, object));
+    let is_balanced = |object| entered.iter().any(|&it| same(program, it, object));
+    match left.into_iter().find(|&(object, is_final)| is_held(object) && (is_final || !is_balanced(object))) {
+        Some((object, _)) => {
+            cx.tree.refuse(cx.tree.span(object), "`exit data` of what the `target data` around it maps")
+        }
+        None => Ok(()),
+    }
 }
 
 /// The statements before and after the directive's own work. It never waits in a queue, so no later task need wait for it.

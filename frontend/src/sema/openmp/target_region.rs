@@ -1,31 +1,21 @@
-//! Completes a respelt `target` region, once its body is known: OpenMP's defaults, and the routines that ask about threads.
+//! Completes a respelt `target` region, once its body is known, with OpenMP's defaults.
 
 use std::collections::HashMap;
 
 use super::target::Opened;
-use super::{joined, one_of, variables};
+use super::target_teams::{choose_teams, constructs};
+use super::{joined, variables};
 use crate::acc::reference;
 use crate::analysis::{Survey, is_scalar};
-use crate::diagnostic::{Code, Diagnostic};
 use crate::omp::References;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives;
 use crate::sema::directives::value::word;
 use crate::source::Span;
-use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
+use crate::syntax::ast::omp::{Clause, ClauseKind, Directive, Part};
 use crate::tree::acc::*;
 use crate::tree::*;
-
-/// What one team of one thread is told.
-const PLACES: [(&str, i128); 6] = [
-    ("omp_get_team_num_", 0),
-    ("omp_get_thread_num_", 0),
-    ("omp_get_num_teams_", 1),
-    ("omp_get_num_threads_", 1),
-    ("omp_get_max_threads_", 1),
-    ("omp_get_thread_limit_", 1),
-];
 
 pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: Block) -> Checked<StmtKind> {
     let span = directive.span;
@@ -38,15 +28,20 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
         inner.clauses.firstprivate.retain(is_written);
         inner.plan = Plan::of(&inner.clauses);
         let indices = References::of(&cx.tree, &body).indices;
+        let governed = Construct { body: body.clone(), ..inner.clone() }.indices();
         for &(variable, at) in &listed {
             let entity = &cx.tree[variable];
+            if governed.contains(&variable) {
+                inner.plan.keeps_index = true;
+                continue;
+            }
             if entity.is_descriptor()
                 || entity.ty.derived().is_some()
                 || indices.iter().any(|it| it.0 == variable)
             {
                 return cx.tree.refuse(
                     at,
-                    "`lastprivate` of a pointer, an allocatable, a structure or an index in a `target` region",
+                    "`lastprivate` of a pointer, an allocatable, a structure or an inner loop's index in a `target` region",
                 );
             }
             let object = Object { expr: reference(&mut cx.tree, variable, at), implicit: false };
@@ -64,32 +59,38 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
         // The `target` around it takes this for its own.
         return Ok(region.at(span).kind);
     }
-    take_in_teams(&mut region);
+    let has_teams = take_in_teams(&mut region) || directive.parts.has(Part::Teams);
     apply_defaults(cx, directive, &mut region, &listed)?;
-    choose_teams(cx, &mut region, span);
+    choose_teams(cx, directive, &mut region, has_teams)?;
     region.plan = Plan::of(&region.clauses);
     Ok(region.at(span).kind)
 }
 
-fn take_in_teams(region: &mut Construct) {
-    let [Stmt { kind: StmtKind::Acc(teams), .. }] = region.body.as_mut_slice() else { return };
+/// Whether it has a `teams` of its own.
+fn take_in_teams(region: &mut Construct) -> bool {
+    let [Stmt { kind: StmtKind::Acc(teams), .. }] = region.body.as_mut_slice() else { return false };
     if !matches!(teams.kind, Kind::Compute(_)) {
-        return;
+        return false;
     }
     let (ours, theirs) = (&mut region.clauses, std::mem::take(&mut teams.clauses));
     (ours.num_gangs, ours.vector_length, ours.reductions) =
-        (theirs.num_gangs, theirs.vector_length, theirs.reductions);
+        (theirs.num_gangs, theirs.vector_length.or(ours.vector_length), theirs.reductions);
     ours.private.extend(theirs.private);
     ours.firstprivate.extend(theirs.firstprivate);
     region.body = std::mem::take(&mut teams.body);
+    true
 }
 
-fn constructs(block: &mut Block, visit: &mut dyn FnMut(&mut Construct)) {
-    for statement in block {
-        if let StmtKind::Acc(construct) = &mut statement.kind {
-            visit(construct);
-        }
-        statement.kind.blocks_mut().into_iter().for_each(|inner| constructs(inner, visit));
+/// Every other `defaultmap` that accc takes restates a default.
+fn maps_scalars(cx: &mut Context, clause: &Clause) -> Checked<bool> {
+    let words: Vec<_> =
+        clause.words.iter().map(|it| it.text.as_str()).chain(word(&clause.arguments[0])).collect();
+    match words[..] {
+        ["tofrom"] | ["tofrom", "scalar"] => Ok(true),
+        ["default", ..]
+        | ["firstprivate", "scalar"]
+        | ["tofrom", "aggregate" | "allocatable" | "pointer"] => Ok(false),
+        _ => cx.tree.refuse(clause.span, "this form of `defaultmap`"),
     }
 }
 
@@ -100,11 +101,7 @@ fn apply_defaults(
     region: &mut Construct,
     last: &[(VarId, Span)],
 ) -> Checked<()> {
-    for clause in directive.all(ClauseKind::Defaultmap) {
-        one_of(cx, clause.words.first().map(|it| it.text.as_str()), &["tofrom"], clause.span)?;
-        one_of(cx, word(&clause.arguments[0]), &["scalar"], clause.span)?;
-    }
-    let maps_scalars = directive.has(ClauseKind::Defaultmap);
+    let maps_scalars = each(cx, directive.all(ClauseKind::Defaultmap), maps_scalars)?.contains(&true);
     let default = directive.all(ClauseKind::Default).find_map(|it| word(&it.arguments[0]));
     let mut assigned = Vec::new();
     walk_statements(&region.body, &mut |statement| {
@@ -131,7 +128,10 @@ fn apply_defaults(
         .filter_map(word)
         .collect::<Vec<_>>();
     let References { variables: used, indices } = References::of(&cx.tree, &region.body);
-    for (variable, _) in used.into_iter().filter(|it| indices.iter().all(|index| index.0 != it.0)) {
+    let plain = used.into_iter().filter(|it| indices.iter().all(|index| index.0 != it.0));
+    for (variable, _) in
+        plain.chain(indices.iter().copied().filter(|it| last.iter().any(|last| last.0 == it.0)))
+    {
         let names_it = |it: &Object| cx.tree.designator(it.expr).is_some_and(|it| it.base == variable);
         if region.clauses.privatised().any(names_it) || inner.contains(&variable) {
             continue;
@@ -162,46 +162,4 @@ fn apply_defaults(
     }
     region.clauses.is_openmp = true;
     Ok(())
-}
-
-/// OpenMP lets a region have fewer teams and threads than it asks for.
-fn choose_teams(cx: &mut Context, region: &mut Construct, span: Span) {
-    let mut questions = Vec::new();
-    cx.tree.walk_block_exprs(&region.body, &mut |expr| {
-        if let ExprKind::Call(call) = &cx.tree[expr].kind {
-            let name = &cx.tree.interface(call).link_name;
-            questions.extend(PLACES.iter().find(|it| it.0 == name).map(|it| (expr, it.1)));
-        }
-    });
-    let (mut has_loops, mut takes_teams) = (false, false);
-    constructs(&mut region.body, &mut |it| {
-        let is_parallel = matches!(it.kind, Kind::Loop) && it.clauses.order != Some(Order::Seq);
-        has_loops |= is_parallel;
-        takes_teams |= is_parallel && !it.clauses.levels.vector;
-    });
-    if let Some(&(first, _)) = questions.first().filter(|_| has_loops) {
-        let message = "this region asks about its teams or threads, so it runs as one team of one thread";
-        let warning = Diagnostic::warning(Code::DeviceCode, span, message)
-            .with_label(cx.tree[first].span, "asked here");
-        cx.tree.report(warning);
-    }
-    for &(call, answer) in &questions {
-        cx.tree[call].kind = ExprKind::Constant(Value::Integer(answer));
-    }
-    if has_loops && questions.is_empty() {
-        if !takes_teams {
-            region.clauses.num_gangs = vec![cx.tree.integer_constant(1, span)];
-        }
-        return;
-    }
-    region.kind = Kind::Compute(Compute::Serial);
-    (region.clauses.num_gangs, region.clauses.vector_length) = (Vec::new(), None);
-    // The one thread keeps its copy from one iteration to the next.
-    let own: Vec<_> =
-        region.clauses.firstprivate.iter().filter_map(|it| cx.tree.whole_variable(it.expr)).collect();
-    if let [Stmt { kind: StmtKind::Acc(only), .. }] = region.body.as_mut_slice() {
-        only.plan
-            .firstprivate
-            .retain(|it| cx.tree.whole_variable(it.expr).is_none_or(|it| !own.contains(&it)));
-    }
 }

@@ -50,6 +50,8 @@ struct Statements<'c, 'a> {
     is_in_region: bool,
     /// Inside a `target` region.
     offload: Option<Offload>,
+    /// The closest of OpenMP's host constructs is a `parallel`.
+    is_in_team: bool,
 }
 
 pub struct Body {
@@ -83,7 +85,15 @@ pub fn procedure_body(
     labels.jumped_to.extend(start.map(|label| label.value));
     let jump = start.map(|label| Stmt { kind: StmtKind::GoTo(Label(label.value)), span: label.span });
     let way_out = choose_way_out(cx, zero);
-    let mut body = Statements { cx, labels, open: Vec::new(), lost: 0, is_in_region: false, offload: None };
+    let mut body = Statements {
+        cx,
+        labels,
+        open: Vec::new(),
+        lost: 0,
+        is_in_region: false,
+        offload: None,
+        is_in_team: false,
+    };
     Body {
         statements: way_out.into_iter().chain(jump).chain(body.block(statements)).collect(),
         errors: body.cx.tree.diagnostics[reported..].iter().filter(|it| it.is_error()).count(),
@@ -163,9 +173,7 @@ impl Statements<'_, '_> {
             StatementKind::Deallocate { objects, options } => deallocate(self.cx, objects, options),
             StatementKind::Io(io) => {
                 let kind = io_statement(self.cx, &self.labels, io, span)?;
-                let is_routine =
-                    self.cx.scopes.current_procedure().is_some_and(|it| self.cx.tree[it].routine.is_some());
-                if self.is_in_region || self.offload.is_some() || is_routine {
+                if self.is_in_region || self.offload.is_some() || self.is_in_routine() {
                     without_library(self.cx, kind, span)
                 } else {
                     Ok(kind)

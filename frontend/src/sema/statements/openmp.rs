@@ -1,9 +1,10 @@
 //! Analyses the body of an OpenMP directive between its opening and its closing.
 
 use super::Statements;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::directives;
-use crate::sema::openmp::{host, joined, table, target, target_data, target_region};
+use crate::sema::openmp::{doacross, host, joined, table, target, target_data, target_region};
 use crate::syntax::ast;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
 use crate::tree::{Block, Stmt, StmtKind, omp};
@@ -21,17 +22,34 @@ impl Statements<'_, '_> {
                 clauses: omp::Clauses::default(),
                 body: Block::new(),
             };
+            let orders = [ClauseKind::SeqCst, ClauseKind::AcqRel, ClauseKind::Acquire, ClauseKind::Release];
             let flush: Block =
-                directive.has(ClauseKind::SeqCst).then(|| flush.at(span)).into_iter().collect();
+                orders.iter().any(|&it| directive.has(it)).then(|| flush.at(span)).into_iter().collect();
             Ok(joined([flush.clone(), vec![atomic], flush].concat()))
         } else if self.offload.is_some() || parts.has(Part::Target) {
             self.offloaded(directive, body)
         } else if let Some(part) = parts.iter().find(moves_data) {
             self.target_data(directive, part, body)
+        } else if parts.has(Part::Parallel) && self.is_in_routine() {
+            let message = "this procedure is also device code, so its `parallel` has one thread everywhere";
+            self.cx.tree.report(Diagnostic::warning(Code::DeviceCode, span, message));
+            self.offload = Some(target::Offload::OnOneLane);
+            let kind = self.offloaded(directive, body);
+            self.offload = None;
+            kind
+        } else if parts.has(Part::Ordered) && directive.has(ClauseKind::Depend) {
+            doacross::points(self.cx, directive).map(joined)
         } else {
-            let (constructs, body) = (host::open(self.cx, directive), self.whole_block(body));
+            let constructs = host::open(self.cx, directive, self.is_in_team);
+            let outer = std::mem::replace(&mut self.is_in_team, parts.iter().eq([Part::Parallel]));
+            let body = self.whole_block(body);
+            self.is_in_team = outer;
             host::close(&mut self.cx.tree, directive, constructs?, body?)
         }
+    }
+
+    pub(super) fn is_in_routine(&self) -> bool {
+        self.cx.scopes.current_procedure().is_some_and(|it| self.cx.tree[it].routine.is_some())
     }
 
     fn whole_block(&mut self, body: &[ast::Statement]) -> Checked<Block> {
@@ -40,6 +58,9 @@ impl Statements<'_, '_> {
     }
 
     fn offloaded(&mut self, directive: &Directive, body: &[ast::Statement]) -> Checked<StmtKind> {
+        if let Some((combined, body)) = target::combined(directive, body) {
+            return self.openmp(&combined, body);
+        }
         let opened = target::open(self.cx, directive, body, self.offload)?;
         let (before, after) = target_data::surroundings(self.cx, directive)?;
         let around = self.offload.replace(opened.inside);
@@ -59,6 +80,9 @@ impl Statements<'_, '_> {
         let opened = each(self.cx, &respellings, directives::open)?;
         let (before, after) = target_data::surroundings(self.cx, directive)?;
         let mut statements = [after, self.block(body)].concat();
+        if let Some(region) = opened.first().and_then(|it| it.first()).filter(|_| part == Part::TargetData) {
+            target_data::check_exits(self.cx, region, &statements)?;
+        }
         for (respelling, constructs) in respellings.iter().zip(opened).rev() {
             let inside =
                 if part == Part::TargetData { std::mem::take(&mut statements) } else { Block::new() };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClauseArgument, Name, ReductionOperator};
+use super::{ClauseArgument, Name, ReductionOperator, Unit};
 use crate::source::Span;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,7 +11,20 @@ pub struct Directive {
     /// The parentheses after `critical`, `flush`, `threadprivate` or `declare target`.
     pub arguments: Vec<ClauseArgument>,
     pub clauses: Vec<Clause>,
+    /// What a `declare reduction` stands for: subroutines, each with its generic name. Its unit takes them away.
+    pub procedures: Vec<(Name, Unit)>,
     pub span: Span,
+}
+
+/// The generic names of what combines two values of a declared reduction, and of what starts a private one.
+pub fn reduction_generics(identifier: &str) -> [String; 2] {
+    let bare = identifier.strip_prefix("operator(").map_or(identifier, |it| it.trim_end_matches(')'));
+    [format!("reduction({bare})"), format!("initializer({bare})")]
+}
+
+/// The identifier in one of those names.
+pub fn reduction_identifier(generic: &str) -> Option<&str> {
+    generic.strip_prefix("reduction(").or(generic.strip_prefix("initializer("))?.strip_suffix(')')
 }
 
 keywords! {
@@ -21,6 +34,8 @@ keywords! {
         Teams = "teams",
         Distribute = "distribute",
         Parallel = "parallel",
+        Master = "master",
+        Masked = "masked",
         Taskloop = "taskloop",
         Do = "do",
         Loop = "loop",
@@ -29,7 +44,6 @@ keywords! {
         Workshare = "workshare",
         Section = "section",
         Single = "single",
-        Master = "master",
         Critical = "critical",
         Atomic = "atomic",
         Barrier = "barrier",
@@ -46,6 +60,7 @@ keywords! {
         Threadprivate = "threadprivate",
         DeclareTarget = "declare target",
         DeclareSimd = "declare simd",
+        DeclareReduction = "declare reduction",
     }
 }
 
@@ -76,7 +91,7 @@ impl Parts {
     }
 
     pub fn is_declarative(self) -> bool {
-        self.has_any(&[Part::Threadprivate, Part::DeclareTarget, Part::DeclareSimd])
+        self.has_any(&[Part::Threadprivate, Part::DeclareTarget, Part::DeclareSimd, Part::DeclareReduction])
     }
 }
 
@@ -90,8 +105,9 @@ impl std::fmt::Display for Parts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Clause {
     pub kind: ClauseKind,
-    /// Modifiers, a type of map or dependence, or the part that an `if` is for.
+    /// Modifiers, a type of map or dependence, the part that an `if` is for, or the identifier of a reduction.
     pub words: Vec<Name>,
+    /// If that identifier is one of OpenMP's own.
     pub operator: Option<ReductionOperator>,
     pub arguments: Vec<ClauseArgument>,
     /// The step of `linear`, or the alignment of `aligned`.
@@ -101,6 +117,8 @@ pub struct Clause {
 
 keywords! {
     ClauseKind {
+        Acquire = "acquire",
+        AcqRel = "acq_rel",
         Aligned = "aligned",
         Bind = "bind",
         Capture = "capture",
@@ -112,6 +130,8 @@ keywords! {
         Depend = "depend",
         Device = "device",
         DistSchedule = "dist_schedule",
+        Enter = "enter",
+        Filter = "filter",
         Final = "final",
         Firstprivate = "firstprivate",
         From = "from",
@@ -126,6 +146,7 @@ keywords! {
         Map = "map",
         Mergeable = "mergeable",
         Nogroup = "nogroup",
+        Nontemporal = "nontemporal",
         Nowait = "nowait",
         NumTasks = "num_tasks",
         NumTeams = "num_teams",
@@ -137,6 +158,8 @@ keywords! {
         ProcBind = "proc_bind",
         Read = "read",
         Reduction = "reduction",
+        Relaxed = "relaxed",
+        Release = "release",
         Safelen = "safelen",
         Schedule = "schedule",
         SeqCst = "seq_cst",
@@ -154,6 +177,10 @@ keywords! {
 }
 
 impl Directive {
+    pub fn new(parts: Parts, span: Span) -> Directive {
+        Directive { parts, arguments: Vec::new(), clauses: Vec::new(), procedures: Vec::new(), span }
+    }
+
     pub fn all(&self, kind: ClauseKind) -> impl Iterator<Item = &Clause> {
         self.clauses.iter().filter(move |clause| clause.kind == kind)
     }

@@ -4,6 +4,7 @@ mod block;
 mod entry;
 mod hints;
 mod openmp;
+mod reduction;
 mod specification;
 mod unit;
 
@@ -136,6 +137,17 @@ impl Nester<'_> {
                 self.executable.push(line.text.whole_span());
                 return match sentinel {
                     Sentinel::Acc => Some(directive::parse(&line.text, &mut self.grammar, self.errors)),
+                    Sentinel::Omp(source::OpenMp::On)
+                        if let Some(declared) = reduction::declare(&line.text, |lines| {
+                            file(lines, Vec::new(), source::Form::Free, &mut Grammar::new(None), self.errors)
+                                .0
+                                .units
+                                .pop()
+                        }) =>
+                    {
+                        let form = declared.map(Form::OpenMp).map_err(|fault| self.errors.push(fault));
+                        Some(Scanned::new(form.unwrap_or(Form::Unknown), line.text.whole_span()))
+                    }
                     Sentinel::Omp(mode) => {
                         super::openmp::parse(&line.text, mode, &mut self.grammar, self.errors)
                     }

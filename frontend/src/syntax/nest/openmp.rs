@@ -44,7 +44,9 @@ impl Nester<'_> {
         } else if parts.has(Section) {
             self.misplaced(directive.span, "`section` must stand directly inside `sections`");
             return None;
-        } else if parts.has_any(&[Barrier, Flush, Taskwait, Taskyield, EnterData, ExitData, Update]) {
+        } else if parts.has_any(&[Barrier, Flush, Taskwait, Taskyield, EnterData, ExitData, Update])
+            || parts.has(Ordered) && directive.has(ClauseKind::Depend)
+        {
             (Some(Block::new()), None)
         } else {
             self.enter(Open::OpenMp(parts), opener.span);
@@ -78,13 +80,16 @@ impl Nester<'_> {
             span: directive.span,
             kind: StatementKind::OpenMp { directive, body },
         };
-        let first = Directive { parts: Parts::of([Part::Section]), clauses: Vec::new(), ..directive.clone() };
+        let first = Directive::new(Parts::of([Part::Section]), directive.span);
         let unmarked = Some(self.block(hoisted)).filter(|body| !body.is_empty());
         let mut sections: Block = unmarked.map(|body| section(first, body)).into_iter().collect();
         while let Some(Scanned { form: Form::OpenMp(divider), .. }) =
             self.take_if(|form| Open::OpenMp(directive.parts).is_divided_by(form))
         {
-            sections.push(section(divider, self.block(hoisted)));
+            // An empty one would be the last for `lastprivate`.
+            sections.extend(
+                Some(self.block(hoisted)).filter(|it| !it.is_empty()).map(|body| section(divider, body)),
+            );
         }
         sections
     }

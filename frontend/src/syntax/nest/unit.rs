@@ -125,7 +125,7 @@ impl Nester<'_> {
         body.extend(end.as_ref().and_then(labelled_continue).filter(|_| has_body));
         let end = end.map_or(opener.span, |end| end.span);
         let Some(kind) = kind else { return Vec::new() };
-        let unit = Unit {
+        let mut unit = Unit {
             kind,
             name: opener.name.clone(),
             declarations,
@@ -134,6 +134,7 @@ impl Nester<'_> {
             span: opener.span,
             end,
         };
+        super::reduction::adopt(&mut unit);
         super::entry::ways_in(unit, entries)
     }
 

@@ -7,6 +7,10 @@ pub use plan::*;
 use super::{Block, Do, ExprId, ProcId, ReduceOp, Stmt, StmtKind, VarId, Variable};
 use crate::source::Span;
 
+/// The link names of the functions that tell a compute region which gang runs it, and how many there are.
+pub const GANG: &str = "accc.gang";
+pub const GANGS: &str = "accc.gangs";
+
 /// An executable directive, with the statements that it governs.
 #[derive(Clone, Debug)]
 pub struct Construct {
@@ -67,7 +71,8 @@ pub struct Clauses {
     pub num_workers: Option<ExprId>,
     pub vector_length: Option<ExprId>,
     pub default: Option<DefaultData>,
-    /// It is a `target` region, so a data construct around it has no say about its scalars.
+    /// It is a `target` region, so a data construct around it has no say about its scalars. Or it is a loop that
+    /// OpenMP's threads were to share.
     pub is_openmp: bool,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,

@@ -96,8 +96,20 @@ pub fn use_module<'a>(cx: &mut Context<'a>, statement: &'a ast::Use) {
     let amended = cx.scopes.at(module).amended.clone();
     cx.scopes.here_mut().amended.extend(amended);
     cx.scopes.here_mut().incomplete |= cx.scopes.at(module).incomplete;
+    // Nothing can list the declared reductions of intrinsic operators without an interface for them.
+    let generics = cx.scopes.at(module).generics.keys();
+    let is_intrinsic = |it: &&String| {
+        ast::omp::reduction_identifier(it).and_then(ast::ReductionOperator::from_name).is_some()
+    };
+    for generic in generics.filter(is_intrinsic).cloned().collect::<Vec<_>>() {
+        associate(cx, module, &generic, &generic);
+    }
     for item in &statement.items {
-        if !associate(cx, module, &item.remote.text, &item.local.text) && !cx.scopes.at(module).incomplete {
+        let is_reduction = associate_reduction(cx, module, item);
+        if !associate(cx, module, &item.remote.text, &item.local.text)
+            && !is_reduction
+            && !cx.scopes.at(module).incomplete
+        {
             let scope = cx.scopes.at(module);
             let known = scope.names.keys().chain(scope.generics.keys()).map(String::as_str);
             let remote = &item.remote.text;
@@ -121,6 +133,13 @@ pub fn use_module<'a>(cx: &mut Context<'a>, statement: &'a ast::Use) {
             associate(cx, module, &name, &name);
         }
     }
+}
+
+/// Whether the module has a `declare reduction` of that name.
+fn associate_reduction(cx: &mut Context, module: ScopeId, item: &ast::UseItem) -> bool {
+    let [remote, local] = [&item.remote, &item.local].map(|it| ast::omp::reduction_generics(&it.text));
+    cx.scopes.at(module).generics.contains_key(&remote[0])
+        && remote.iter().zip(&local).all(|(remote, local)| associate(cx, module, remote, local))
 }
 
 /// Whether the module has such a name.
