@@ -92,7 +92,7 @@ impl Unit {
         let is_whole_scope = |(index, scope): (usize, &Scope)| {
             is_place(scope.position)
                 && match &scope.kind {
-                    ScopeKind::Block { parent } => *parent < index,
+                    ScopeKind::Block { parent } | ScopeKind::Region { parent } => *parent < index,
                     ScopeKind::Procedure(it) => {
                         it.host.is_none_or(|host| host < index)
                             && it.result.iter().all(is_type)
@@ -133,7 +133,13 @@ pub struct Scope {
 #[derive(Serialize, Deserialize)]
 pub enum ScopeKind {
     Procedure(Procedure),
-    Block { parent: usize },
+    Block {
+        parent: usize,
+    },
+    /// The block of a compute region. What the host does for it counts as its directive.
+    Region {
+        parent: usize,
+    },
 }
 
 #[derive(Default, Serialize, Deserialize)]

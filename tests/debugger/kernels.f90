@@ -63,6 +63,7 @@ contains
         v(i) = v(i) + 0*turn ! @turning
       end do
     end do
+    v(:) = v(:) + 1 ! @whole
     !$acc end kernels
   end subroutine
 end program

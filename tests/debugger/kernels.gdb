@@ -41,6 +41,14 @@ continue
 print v(i)
 # 0
 
+tbreak @whole
+continue
+# ... split_line...
+print largest
+# 3
+print lbound(v)
+# (-2)
+
 tbreak @component if i == 1
 continue
 print c%values(1, 1)
@@ -49,7 +57,7 @@ print c%values(1, 1)
 tbreak @shifting if k == 2
 continue
 print twice
-# 12
+# 14
 print shift
 # 200
 up

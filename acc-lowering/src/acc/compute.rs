@@ -363,7 +363,7 @@ impl<'l, 'a> Region<'l, 'a> {
             this.frame.shared = self.variables.iter().map(|it| it.facts.variable).collect();
         }
         self.layer.region.set(Some(self.reallocating));
-        let lowered = this.inside_with_stack(block, |this| {
+        let body = |this: &mut Lowering<'a>| {
             let inner =
                 self.variables.iter().zip(shapes).map(|(it, shape)| self.rebind(this, it, shape, &entries));
             let mut rebindings: Vec<_> = inner.chain(descriptors).collect();
@@ -376,19 +376,15 @@ impl<'l, 'a> Region<'l, 'a> {
                     .iter()
                     .map(|(outcome, _)| this.variable(outcome.variable))
                     .collect::<Lowered<Vec<_>>>()?;
-                debug::block(this, |this| {
-                    this.statements(&self.construct.body)?;
-                    block
-                        .parent()
-                        .inspect(|&it| debug::declare_device_statics(this, it, &self.construct.body));
-                    Ok(())
-                })?;
+                this.statements(&self.construct.body)?;
+                block.parent().inspect(|&it| debug::declare_device_statics(this, it, &self.construct.body));
                 slots
                     .iter()
                     .zip(&before)
                     .try_for_each(|((outcome, slot), before)| outcome.record(this, *slot, before))
             })
-        });
+        };
+        let lowered = debug::region(this, |this| this.inside_with_stack(block, body));
         (this.frame.on_device, this.frame.paths) = outer;
         this.frame.shared.clear();
         self.layer.region.set(None);

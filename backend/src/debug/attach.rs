@@ -111,6 +111,8 @@ impl<'a> Function<'a> {
         });
         let is_own = |scope: &Id| self.units.procedure(*scope).is_some_and(|it| it.0 == self.procedure);
         let scope = outermost.scope().filter(is_own).unwrap_or(self.procedure);
+        let directive = self.op.has(mark::STEERS_KERNELS).then(|| self.units.directive(scope)).flatten();
+        let (outermost, scope) = directive.unwrap_or((outermost, scope));
         inlined.chain([(outermost, symbols::name(self.op), scope)]).collect()
     }
 

@@ -20,8 +20,7 @@ pub(crate) fn keep_in_slots(module: &Module, units: &Units) -> bool {
         let is_outermost = |note: Op| {
             let scope =
                 notes::variable(note).and_then(|id| Some(Id { index: units.variable(id)?.scope, ..id }));
-            note.location().frames().count() == 1
-                && scope.is_some_and(|it| units.procedure(it).is_some_and(|(own, _)| own == it))
+            note.location().frames().count() == 1 && scope.is_some_and(|it| units.starts_function(it))
         };
         let early = prologue(function, is_outermost);
         give_lines_a_start(function, &early);
@@ -42,11 +41,15 @@ pub(crate) fn keep_in_slots(module: &Module, units: &Units) -> bool {
                 Type::array(Type::i64(), contents.len() as u64)
             };
             let inlined_at: Vec<Location> = note.location().frames().skip(1).collect();
+            let is_first = !slots.contains_key(&(id, inlined_at.clone()));
             let slot = *slots.entry((id, inlined_at)).or_insert_with(|| new_slot(function, note, ty));
             contents
                 .iter()
                 .enumerate()
                 .for_each(|(index, &word)| b.store(word, word_address(b, slot, index)));
+            if !is_first {
+                continue;
+            }
             // A debugger stops after the prologue, and must not yet believe a slot that is filled later.
             if is_outermost(note) && !early.contains(&note) {
                 let filled = b.op(Kind::STORE).operands(&[contents[0], slot]).build();
@@ -63,9 +66,15 @@ pub(crate) fn keep_in_slots(module: &Module, units: &Units) -> bool {
 /// Takes the lines from the straight code that sets up the function's variables, so that a breakpoint on the function
 /// comes after it. Gives the notes there.
 fn prologue(function: Op, is_outermost: impl Fn(Op) -> bool) -> HashSet<Op> {
-    let is_straight = |op: &Op| op.regions().is_empty() && !op.is(Kind::CALL);
+    let is_emu = |call: &Op| call.text("callee").is_some_and(|name| name.starts_with("accc_emu_"));
+    let is_straight = |op: &Op| op.regions().is_empty() && (!op.is(Kind::CALL) || is_emu(op));
     let mut ops: Vec<Op> = function.body().ops().into_iter().take_while(is_straight).collect();
-    ops.truncate(ops.iter().rposition(|&op| is_outermost(op)).map_or(0, |last| last + 1));
+    let first = ops.iter().rposition(|&op| is_outermost(op)).map_or(0, |last| last + 1);
+    // A piece of `kernels` may go on with the indices of the host's loops.
+    let is_name = |op: &Op| notes::variable(*op).is_some();
+    let goes_on = |op: &&Op| is_name(op) || op.location().position() == function.location().position();
+    let more: Vec<Op> = ops[first..].iter().take_while(goes_on).copied().collect();
+    ops.truncate(first + more.iter().rposition(is_name).map_or(0, |last| last + 1));
     let (early, code): (HashSet<Op>, HashSet<Op>) = ops.into_iter().partition(|&op| notes::is_note(op));
     code.into_iter().filter(|op| op.labels().is_empty()).for_each(|op| op.set_location(Location::unknown()));
     early

@@ -2,7 +2,7 @@
 
 use crate::names::mark;
 use accc_ir::debug::{Id, Procedure, Scope, ScopeKind, UNIT, Unit, Variable};
-use accc_ir::{Attribute, Module};
+use accc_ir::{Attribute, Location, Module};
 use std::collections::{BTreeMap, HashSet};
 
 pub(crate) struct Units {
@@ -64,7 +64,35 @@ impl Units {
     pub(super) fn procedure(&self, scope: Id) -> Option<(Id, &Procedure)> {
         match &self.scope(scope)?.kind {
             ScopeKind::Procedure(procedure) => Some((scope, procedure)),
-            &ScopeKind::Block { parent } => self.procedure(Id { index: parent, ..scope }),
+            &(ScopeKind::Block { parent } | ScopeKind::Region { parent }) => {
+                self.procedure(Id { index: parent, ..scope })
+            }
+        }
+    }
+
+    /// Whether a function is in the scope from its start: that of a procedure, a compute region, or the region's variables.
+    pub(super) fn starts_function(&self, id: Id) -> bool {
+        match self.scope(id).map(|it| &it.kind) {
+            Some(&ScopeKind::Block { parent }) => {
+                matches!(
+                    self.scope(Id { index: parent, ..id }),
+                    Some(Scope { kind: ScopeKind::Region { .. }, .. })
+                )
+            }
+            kind => kind.is_some(),
+        }
+    }
+
+    /// If the scope lies in a compute region: the place of its directive, and the scope around that.
+    pub(super) fn directive(&self, id: Id) -> Option<(Location, Id)> {
+        let Scope { position, kind } = self.scope(id)?;
+        match *kind {
+            ScopeKind::Procedure(_) => None,
+            ScopeKind::Block { parent } => self.directive(Id { index: parent, ..id }),
+            ScopeKind::Region { parent } => {
+                let file = &self.unit(id.unit).files[position.file];
+                Some((Location::new(file, position.line, 0), Id { index: parent, ..id }))
+            }
         }
     }
 

@@ -174,7 +174,7 @@ impl<'a> Writer<'a> {
         let position = self.position(id.unit, scope.position);
         let node = match &scope.kind {
             ScopeKind::Procedure(procedure) => self.subprogram(instance, procedure, &position),
-            &ScopeKind::Block { parent } => {
+            &(ScopeKind::Block { parent } | ScopeKind::Region { parent }) => {
                 // The column only tells blocks of one line apart.
                 let parent = self.scope((symbol, Id { index: parent, ..id }));
                 self.text

@@ -6,7 +6,7 @@ use super::{Nest, split_notes};
 use crate::data::Scratch;
 use crate::names::{Callee, heap, mark};
 use crate::rewrite::effects::{Effect, effect, is_load, is_pure, is_terminator, root};
-use crate::rewrite::motion::{enclose, export, remove_dead_code, sink};
+use crate::rewrite::motion::{enclose, export, function_of, remove_dead_code, sink};
 use crate::rewrite::symbols;
 use accc_abi::entry::Function;
 use accc_ir::{Block, Builder, Kind, Module, Op, Type, Value};
@@ -19,6 +19,7 @@ pub(crate) fn split(module: &Module, launch: Launch) -> Vec<Launch> {
     let Launch { region, request, .. } = launch;
     region.remove_attribute(mark::TO_SPLIT);
     region.remove_attribute(mark::LAUNCH);
+    function_of(region).mark(mark::STEERS_KERNELS);
     let mut scratch = Scratch::new(module, request.placement);
     let mut splitter =
         Splitter { region, scratch: &mut scratch, pieces: Vec::new(), temporaries: HashSet::new() };

@@ -69,12 +69,12 @@ fn show_scalar(region: Op, piece: Op, memory: Value) -> Option<()> {
     let b = Builder::at_start(piece.body(), piece.location());
     let value = known_to_host(region, piece, b, &[store.operand(0)])?[0];
     let own = b.alloca(value.ty());
-    for name in names.into_iter().filter(|it| it.operands() == [memory]) {
-        b.insert(name.duplicate()).set_operand(0, own);
-    }
     let first = b.insert(store.duplicate());
     first.set_operands(&[value, own]);
     first.set_location(piece.location());
+    for name in names.into_iter().filter(|it| it.operands() == [memory]) {
+        b.insert(name.duplicate()).set_operand(0, own);
+    }
     memory.replace_uses_if(own, |user| piece.contains(user));
     Some(())
 }

@@ -120,6 +120,8 @@ pub(crate) const UNCHECKED: Mark = Mark("accc.unchecked");
 
 /// On a module that has code of other modules: the identity and the text of each one's `accc.debug`, in turn.
 pub(crate) const CARRIED_UNITS: Mark = Mark("accc.carried_units");
+/// On a function that runs the control flow of a `kernels` region.
+pub(crate) const STEERS_KERNELS: Mark = Mark("accc.steers_kernels");
 /// On a note that stands for the store of its first operand at its second.
 pub(crate) const SHOWN_STORE: Mark = Mark("accc.shown_store");
 /// On an `llvm.alloca` that holds the operands of a note.

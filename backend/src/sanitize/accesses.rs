@@ -4,6 +4,7 @@ use crate::kernel::atomics::{self, Native};
 use crate::names::{Callee, mark};
 use crate::rewrite::effects::{is_load, is_store, root};
 use crate::rewrite::motion::function_start;
+use crate::rewrite::motion::idle_code;
 use crate::rewrite::notes::real_uses;
 use crate::rewrite::records::site;
 use crate::rewrite::symbols;
@@ -65,7 +66,13 @@ fn is_only_copied(value: Value, scalars: usize) -> bool {
 /// The accesses of `function`, in order.
 pub(super) fn all_in(function: Op) -> Vec<Access> {
     let mut found = Vec::new();
-    for op in function.walk() {
+    // Without `-g` a load that only a debugger needs would be gone.
+    let idle = idle_code(function);
+    for op in function
+        .walk()
+        .into_iter()
+        .filter(|op| !idle.contains(op) || op.results().into_iter().all(Value::is_unused))
+    {
         let is_locked = || op.ancestors().any(|it| it.has(mark::LOCK_LOOP));
         let mut add = |position, flags, value: Option<Value>, new| {
             let is_atomic = atomics::is_ordered(op) || is_locked();

@@ -48,6 +48,17 @@ fn new_scope(this: &mut Lowering) -> Option<Id> {
     Some(this.description.as_mut()?.add_scope(this.span, ScopeKind::Block { parent }))
 }
 
+/// Runs `body` in the scope of a compute region.
+pub fn region<'a, T>(
+    this: &mut Lowering<'a>,
+    body: impl FnOnce(&mut Lowering<'a>) -> Lowered<T>,
+) -> Lowered<T> {
+    let (kind, span) = (open_scope(this).map(|it| ScopeKind::Region { parent: it.index }), this.span);
+    let scope =
+        this.description.as_mut().zip(kind).map(|(description, kind)| description.add_scope(span, kind));
+    within(this, scope, body)
+}
+
 fn within<'a, T>(
     this: &mut Lowering<'a>,
     scope: Option<Id>,
