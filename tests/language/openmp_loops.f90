@@ -19,6 +19,18 @@ program loops
     if (count /= 200) error stop 2
   end do
 
+  ! Small loops run on one thread, and large ones on the team, with one result.
+  do round = 0, 5
+    count = 0; n = 0
+    !$omp parallel do collapse(2) reduction(+:count) lastprivate(n)
+    do j = 1, 10**round
+      do i = 1, 2
+        n = i*j; count = count + i
+      end do
+    end do
+    if (count /= 3*10**round .or. n /= 2*10**round) error stop 8
+  end do
+
   grid = 1; expected = 1
   !$omp parallel do ordered(2) schedule(dynamic) num_threads(2)
   do j = 1, 30

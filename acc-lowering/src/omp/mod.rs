@@ -3,6 +3,7 @@
 mod doacross;
 mod loops;
 mod private;
+mod small;
 mod task;
 pub(crate) mod workshare;
 
@@ -20,6 +21,9 @@ pub(crate) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         Ok(())
     };
     match &construct.kind {
+        Kind::Parallel if let Some(plain) = small::plain_loop(this.program, construct) => {
+            small::alone_if_small(this, construct, plain, |this| parallel(this, construct))
+        }
         Kind::Parallel => parallel(this, construct),
         Kind::Do => loops::shared(this, construct),
         Kind::Simd => loops::simd(this, construct),
