@@ -117,7 +117,7 @@ impl Plan<'_> {
             let text = source::read(path).map_err(Failure::cannot("read", path))?;
             let file = source::preprocess(&path.to_string_lossy(), &text, &self.settings.source);
             self.report(&file.diagnostics, &file.sources)?;
-            self.note_inputs(path, &file.sources, &[])?;
+            self.note_inputs(path, &file.sources, &[], &[])?;
             let text =
                 if self.settings.lists_macros { file.macros } else { file.text(self.settings.line_markers) };
             output::write(&self.destination(path), &source::bytes_of(&text))?;
@@ -126,7 +126,13 @@ impl Plan<'_> {
     }
 
     /// Protects the files that compiling `path` read, and lists them for make if that is asked for.
-    fn note_inputs(&self, path: &Path, sources: &SourceMap, modules: &[PathBuf]) -> Result<()> {
+    fn note_inputs(
+        &self,
+        path: &Path,
+        sources: &SourceMap,
+        modules: &[PathBuf],
+        written: &[PathBuf],
+    ) -> Result<()> {
         let included = sources.files().iter().map(|file| Path::new(&file.name));
         let inputs: Vec<_> = included.chain(modules.iter().map(PathBuf::as_path)).collect();
         let destination = self.destination(path);
@@ -139,7 +145,9 @@ impl Plan<'_> {
             _ if destination == Path::new("-") => (usual_object.clone(), usual_object.with_extension("d")),
             _ => (destination.clone(), destination.with_extension("d")),
         };
-        dependencies::write(options, &object, options.file.as_ref().unwrap_or(&file), &inputs)
+        // Ninja refuses a rule from `-MD` that has targets which it does not know.
+        let modules = if self.settings.goal == Goal::Dependencies { written } else { &[] };
+        dependencies::write(options, &object, modules, options.file.as_ref().unwrap_or(&file), &inputs)
     }
 
     /// Runs the front end, and writes module files. A file is not analysed if one that it needs has errors.
@@ -184,7 +192,8 @@ impl Plan<'_> {
             sema::analyse(parsed, &sema::Options { module_paths, ..self.settings.language.clone() });
         self.report(&analysis.diagnostics, &analysis.sources)?;
         let program = analysis.program.ok_or(Failure::Reported)?;
-        self.note_inputs(path, &analysis.sources, &analysis.used)?;
+        let written: Vec<_> = analysis.modules.iter().map(|it| module_folder.join(&it.file_name)).collect();
+        self.note_inputs(path, &analysis.sources, &analysis.used, &written)?;
         for module in &analysis.modules {
             output::uninterrupted(|| module.write(module_folder))
                 .map_err(Failure::cannot("write a module file in", module_folder))?;

@@ -286,6 +286,7 @@ fn make_is_told_of_includes_and_modules() {
     folder.run("accc -c -MD user.F90").expect_success();
     assert_eq!(folder.read("user.d"), "user.o: user.F90 \\\n  a\\ b.h \\\n  ./grid.mod\n");
     assert_eq!(folder.run("accc -M user.F90").expect_success(), folder.read("user.d"));
+    assert_eq!(folder.run("accc -M grid.f90").expect_success(), "./grid.mod grid.o: grid.f90\n");
 }
 
 fn parallel_make_builds_and_then_rebuilds_only_what_changed() {

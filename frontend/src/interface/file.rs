@@ -17,7 +17,7 @@ const DAMAGED: &str = "it is damaged";
 
 #[derive(Clone, Debug)]
 pub struct ModuleFile {
-    file_name: String,
+    pub file_name: String,
     contents: Vec<u8>,
 }
 
