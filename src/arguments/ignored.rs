@@ -12,7 +12,7 @@ const WITHOUT_EFFECT: &str = "\
     -fno-short-enums -fno-module-private -fno-dec* -fno-trapping-math \
     -fno-rounding-math -fno-signaling-nans -fno-trapv -fno-sanitize* -fcoarray=none -fcoarray=single \
     -static-libgfortran -static-libquadmath -shared-libgcc \
-    -traceback -notraceback -silent -noswitcherror -nollvm -Kpic -KPIC -pc=64 -nvmalloc -nonvmalloc \
+    -traceback -notraceback -silent -noswitcherror -nollvm -Kpic -KPIC -pc=64 -nvmalloc -nonvmalloc -alias=ansi \
     --diag_* --display_error_number -static-nvidia -Bstatic_pgi -fortranlibs -pgf90libs -acclibs \
     -Mcray=pointer -Munixlogical -Mnoupcase -Mnor8intrinsics -Mnodefaultunit -Mnoonetrip \
     -Mnosecond_underscore -Mnomain -Mnostdinc -Mnorpath -Mdalign";
