@@ -67,7 +67,19 @@ fn any_object_may_deallocate() {
     let folder = Folder::with(&[("plain.f90", plain), ("main.f90", main)]);
     folder.run("accc -shared -noacc plain.f90 -o libplain.so").expect_success();
     folder.run("accc -c -acc=emu -gpu=managed main.f90").expect_success();
-    folder.run("accc main.o ./libplain.so").expect_success();
+    folder.run("accc -c -noacc plain.f90").expect_success();
+    for others in ["./libplain.so", "plain.o -static"] {
+        folder.run(&format!("accc main.o {others}")).expect_success();
+        folder.run("./a.out").expect_ok();
+    }
+
+    let library = format!("subroutine work() bind(c)\n{main}");
+    let opener = "#include <dlfcn.h>
+        int main(void) { ((void (*)(void))dlsym(dlopen(\"./libwork.so\", RTLD_NOW), \"work\"))(); }";
+    let folder = Folder::with(&[("plain.f90", plain), ("work.f90", &library), ("opener.c", opener)]);
+    folder.run("accc -c -noacc plain.f90").expect_success();
+    folder.run("accc -shared -acc=emu -gpu=managed work.f90 plain.o -o libwork.so").expect_success();
+    folder.run("cc opener.c").expect_success();
     folder.run("./a.out").expect_ok();
 }
 

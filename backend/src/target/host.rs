@@ -85,9 +85,7 @@ pub(crate) fn optimised<'a>(
         llvm.keep_described_globals(false);
     }
     versions::fix_order(&llvm);
-    if options.targets.manages_heap() {
-        super::managed_heap::redirect(&llvm)?;
-    }
+    super::managed_heap::redirect(&llvm, options.targets.manages_heap())?;
     Ok(llvm)
 }
 

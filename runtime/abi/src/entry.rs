@@ -117,8 +117,10 @@ functions! {
 /// An object for managed memory calls each of these functions of the C library with this before its name.
 pub const MANAGED_PREFIX: &str = "accc_managed_";
 pub const ALLOCATING: [&str; 3] = ["malloc", "calloc", "aligned_alloc"];
-/// These take the C library's blocks too, and its place. Each has the number of its parameters.
+/// These take the C library's blocks too, and all objects call them. Each has the number of its parameters.
 pub const RELEASING: [(&str, usize); 2] = [("free", 1), ("realloc", 2)];
+/// With this before their names they stand in for the C library's own, for the code of other compilers.
+pub const PROCESS_PREFIX: &str = "accc_process_";
 
 // Kernels built for the emulated GPU call these.
 functions! {

@@ -1,23 +1,10 @@
-//! What objects for managed memory call in place of the C library. `accc_abi::entry::MANAGED_PREFIX` describes them.
+//! What objects call in place of the C library. `accc_abi::entry::MANAGED_PREFIX` describes them.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::pool::ALIGNMENT;
-
-/// The name itself leads back here, so the function is looked for in the library that has `malloc`.
-fn of_allocator(name: &CStr, known: &AtomicPtr<c_void>) -> *mut c_void {
-    if known.load(Ordering::Relaxed).is_null() {
-        let function = unsafe {
-            let mut owner: libc::Dl_info = std::mem::zeroed();
-            libc::dladdr(libc::malloc as *const c_void, &mut owner);
-            let library = libc::dlopen(owner.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-            libc::dlsym(if library.is_null() { libc::RTLD_NEXT } else { library }, name.as_ptr())
-        };
-        known.store(function, Ordering::Relaxed);
-    }
-    known.load(Ordering::Relaxed)
-}
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_managed_malloc(bytes: usize) -> usize {
@@ -44,28 +31,66 @@ extern "C" fn accc_managed_calloc(count: usize, size: usize) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_managed_free(address: usize) {
-    static FREE: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
-    static HAS_LOOKED: AtomicBool = AtomicBool::new(false);
-    // What the search itself frees is lost.
-    let is_searching = FREE.load(Ordering::Relaxed).is_null() && HAS_LOOKED.swap(true, Ordering::Relaxed);
-    if !super::free(address) && !is_searching {
-        let free: extern "C" fn(usize) = unsafe { std::mem::transmute(of_allocator(c"free", &FREE)) };
-        free(address)
+    if !super::free(address) {
+        unsafe { libc::free(address as *mut c_void) }
     }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_managed_realloc(address: usize, bytes: usize) -> usize {
-    static REALLOC: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
-    let Some(old) = super::block_at(address) else {
-        let realloc: extern "C" fn(usize, usize) -> usize =
-            unsafe { std::mem::transmute(of_allocator(c"realloc", &REALLOC)) };
-        return realloc(address, bytes);
-    };
+    resize(address, bytes).unwrap_or_else(|| unsafe { libc::realloc(address as *mut c_void, bytes) } as usize)
+}
+
+/// `None` if the block is the C library's.
+fn resize(address: usize, bytes: usize) -> Option<usize> {
+    let old = super::block_at(address)?;
     let new = accc_managed_malloc(bytes);
     if new != 0 {
         unsafe { (new as *mut u8).copy_from(address as *const u8, bytes.min(old.len())) };
         super::free(address);
     }
-    new
+    Some(new)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_process_free(address: usize) {
+    // What the search itself frees is lost.
+    if !super::free(address)
+        && let Some([free, _]) = allocator()
+    {
+        unsafe { std::mem::transmute::<usize, extern "C" fn(usize)>(free)(address) }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_process_realloc(address: usize, bytes: usize) -> usize {
+    let of_allocator = |[_, realloc]: [usize; 2]| unsafe {
+        std::mem::transmute::<usize, extern "C" fn(usize, usize) -> usize>(realloc)(address, bytes)
+    };
+    resize(address, bytes).or_else(|| allocator().map(of_allocator)).unwrap_or(0)
+}
+
+/// The addresses of `free` and `realloc` in the library that has `malloc`, since their names lead back here. Both are
+/// found at once: the loader uses `realloc` while it opens a library, and cannot be asked then.
+fn allocator() -> Option<[usize; 2]> {
+    static FREE: AtomicUsize = AtomicUsize::new(0);
+    static REALLOC: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static IS_SEARCHING: Cell<bool> = const { Cell::new(false) });
+    if FREE.load(Ordering::Acquire) == 0 {
+        if IS_SEARCHING.replace(true) {
+            return None;
+        }
+        REALLOC.store(beside_malloc(c"realloc"), Ordering::Relaxed);
+        FREE.store(beside_malloc(c"free"), Ordering::Release);
+    }
+    Some([&FREE, &REALLOC].map(|function| function.load(Ordering::Relaxed)))
+}
+
+fn beside_malloc(name: &CStr) -> usize {
+    unsafe {
+        let mut owner: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(libc::malloc as *const c_void, &mut owner);
+        let library = libc::dlopen(owner.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        libc::dlsym(if library.is_null() { libc::RTLD_NEXT } else { library }, name.as_ptr()) as usize
+    }
 }
