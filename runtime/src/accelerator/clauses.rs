@@ -21,6 +21,7 @@ use crate::device::Direction;
 use crate::error::{Error, Result, error};
 use crate::program::Declaration;
 use crate::readable::accc_if_readable;
+use crate::records::Place;
 use crate::section::{Plane, Section};
 use crate::{managed, program, sanitizer};
 
@@ -51,7 +52,7 @@ impl Clause {
         Self { action, flags, device: section.base, section, pointer, entered: Entered::default() }
     }
 
-    fn has(&self, flag: i64) -> bool {
+    pub(super) fn has(&self, flag: i64) -> bool {
         self.flags & flag != 0
     }
 
@@ -64,13 +65,14 @@ impl Clause {
         self.has(CAPTURE) || self.has(ZERO) && program::is_built_for(IMPLIED)
     }
 
-    fn copies_in(&self) -> bool {
+    pub(super) fn copies_in(&self) -> bool {
         matches!(self.action, Action::Copy | Action::CopyIn)
     }
 }
 
 impl Context {
     pub(crate) fn enter(&mut self, queue: Queue, clauses: &mut [Clause]) -> Result {
+        self.follow_host()?;
         self.on_queue(queue, |context| {
             clauses.iter_mut().for_each(|clause| context.spare_dangling(clause));
             let created = context.map_absent(queue, clauses)?;
@@ -141,6 +143,9 @@ impl Context {
             }
             let first_use = if is_ordered { Use::Queue(queue) } else { Use::Anyone };
             let device = self.map(span.clone(), sections, first_use, Lifetime::Counted)?;
+            if let ([only], Place::Source(_)) = (&members[..], self.place) {
+                self.followed.offer(only);
+            }
             if is_zeroed {
                 self.tell_sanitizer(|it| it.define(device..device + span.len()));
                 self.zero(queue, device, span.len())?;
@@ -268,6 +273,7 @@ impl Context {
             released.retain(|(start, _)| is_unused(context, *start));
             for (start, _) in released {
                 if let Some(mapping) = context.table.remove(start) {
+                    context.followed.forget(start);
                     context.tell_sanitizer(|it| it.delete(queue, mapping.device));
                     mapping.details.first_values.map_or(Ok(()), |kept| context.free(kept, queue))?;
                     match mapping.is_pinned {
@@ -319,6 +325,7 @@ impl Context {
         start: usize,
     ) -> Result {
         let planes = self.planes_within(section, start);
+        self.followed.note_copy(start, direction, &planes);
         let (shift, is_pinned) =
             self.table.containing(start).map_or((0, false), |it| (it.shift(), it.is_pinned));
         if is_pinned {

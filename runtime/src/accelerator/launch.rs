@@ -159,6 +159,7 @@ impl Context {
         loaded: Loaded,
         launch: &Launch,
     ) -> Result<Option<PinnedLog>> {
+        self.follow_host()?;
         let mut globals = self.absent_globals(&loaded.description);
         if globals.is_empty() && !self.sharing.has_detours() {
             return self.launch(queue, loaded, launch);

@@ -7,6 +7,7 @@
 mod attach;
 mod clauses;
 mod dangling;
+mod following;
 mod geometry;
 mod launch;
 mod logs;
@@ -57,6 +58,7 @@ pub(crate) struct Context {
     pools: pool::Pools,
     table: present::Table,
     sharing: sharing::Sharing,
+    followed: following::Followed,
     code: launch::Code,
     logs: logs::Logs,
     timing: timing::Timing,
@@ -84,6 +86,7 @@ impl Accelerator {
                 pools: Default::default(),
                 table: Default::default(),
                 sharing: Default::default(),
+                followed: Default::default(),
                 code: Default::default(),
                 logs: Default::default(),
                 timing: Default::default(),
