@@ -19,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         a_program_shares_its_device_data_with_a_library_that_it_opens,
         objects_from_gccs_link_time_optimisation_are_linked,
         a_link_generates_only_what_has_changed,
+        the_host_works_out_bounds_that_need_another_file,
         programs_link_statically_and_with_debians_flags,
     ]
 }
@@ -188,4 +189,39 @@ fn programs_link_statically_and_with_debians_flags() {
     });
     folder.run(&format!("accc run hello.f90 {}", flags.concat())).expect_ok();
     assert_eq!(folder.run("accc -dumpmachine").stdout, folder.run("cc -dumpmachine").expect_success());
+}
+
+fn the_host_works_out_bounds_that_need_another_file() {
+    let library = "module trays
+        type tray
+        integer, allocatable :: slots(:, :)
+        contains
+        procedure :: extent
+        end type
+        contains
+        pure integer function extent(t, dimension)
+        class(tray), intent(in) :: t
+        integer, intent(in) :: dimension
+        extent = size(t%slots, dimension)
+        end
+        end";
+    let main = "use trays
+        type(tray) :: t
+        allocate (t%slots(3, 4))
+        !$acc parallel loop collapse(2) copyout(t%slots)
+        do j = 1, t%extent(2)
+        do i = 1, t%extent(1)
+        t%slots(i, j) = i*j
+        end do
+        end do
+        print *, sum(t%slots)
+        end";
+    let varying = main.replace("extent(1)", "extent(j)");
+    let folder = Folder::with(&[("trays.f90", library), ("main.f90", main), ("varying.f90", &varying)]);
+    folder.add_simulator();
+    folder.run(&format!("accc {DEVICES} -c trays.f90")).expect_success();
+    let built = folder.run(&format!("accc {DEVICES} main.f90 trays.o"));
+    assert!(built.succeeded() && built.stderr.contains("without `routine`"), "{built}");
+    run_on_every_device(&folder, "./a.out", "60");
+    assert!(!folder.run("accc -c varying.f90").succeeded());
 }

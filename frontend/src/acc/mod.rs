@@ -14,6 +14,7 @@ mod declare;
 mod dependence;
 mod exits;
 mod hoist;
+mod host_bounds;
 mod legality;
 mod mistakes;
 mod observed;
@@ -143,6 +144,7 @@ impl Analysis<'_> {
         let mut body = scope.statements.clone();
         self.current = Current { procedure: Some(id), ..Current::default() };
         self.end_regions_at_jumps(&mut body);
+        self.take_bounds_to_host(&mut body);
         self.apply_declares(id, &mut body);
         if self.stdpar && self.program[id].routine.is_none() && !self.program[id].pure {
             self.offload_concurrent_loops(&mut body);
