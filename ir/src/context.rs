@@ -1,7 +1,6 @@
 //! The thread's MLIR context, and text across the C boundary.
 
 use melior::Context;
-use melior::dialect::DialectRegistry;
 use mlir_sys::{MlirContext, MlirStringRef};
 use std::ffi::c_void;
 
@@ -14,10 +13,7 @@ thread_local! {
 
 fn create() -> Context {
     crate::llvm::prepare();
-    let registry = DialectRegistry::new();
-    melior::utility::register_all_dialects(&registry);
-    let context = Context::new_with_registry(&registry, false);
-    melior::utility::register_all_llvm_translations(&context);
+    let context = Context::new_with_registry(&crate::registry::dialects(), false);
     for dialect in HOST_DIALECTS {
         context.get_or_load_dialect(dialect);
     }

@@ -19,6 +19,7 @@ mod location;
 mod memory;
 mod module;
 mod operation;
+mod registry;
 mod segments;
 mod types;
 

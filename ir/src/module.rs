@@ -9,7 +9,6 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
-use std::sync::Once;
 
 /// What MLIR or LLVM refused, and where.
 #[derive(Clone, Debug)]
@@ -251,10 +250,9 @@ impl Module {
         self.op.verify()
     }
 
-    /// Runs passes such as `canonicalize,cse`. Handles into the module are stale afterwards.
+    /// Runs passes that `registry.rs` names. Handles into the module are stale afterwards.
     pub fn run_passes(&self, pipeline: &str) -> Result<(), Error> {
-        static REGISTERED: Once = Once::new();
-        REGISTERED.call_once(melior::utility::register_all_passes);
+        crate::registry::register_passes();
         let manager = PassManager::new(context());
         manager.enable_verifier(false);
         melior::utility::parse_pass_pipeline(
