@@ -18,12 +18,12 @@ fn folder() -> Option<PathBuf> {
     Some(all.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("accc"))
 }
 
-/// What shapes code besides its input: this accc, the vendors' libraries, and the processor that `native` means.
+/// What shapes code besides its input: this accc, the vendors' libraries, glibc, and the processor that `native` means.
 static TOOLS: LazyLock<String> = LazyLock::new(|| {
     let amd = toolkit::amd_device_libraries().map(|folder| folder.join("ocml.bc"));
     let files = [std::env::current_exe().ok(), toolkit::libdevice().ok(), amd.ok()];
     let stamps = files.map(|file| fs::metadata(file?).ok().map(|it| (it.len(), it.modified().ok())));
-    format!("{stamps:?} {}", accc_ir::Machine::native())
+    format!("{stamps:?} {:?} {}", accc_ir::glibc_version(), accc_ir::Machine::native())
 });
 
 pub(crate) fn or_make(

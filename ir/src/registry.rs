@@ -43,6 +43,5 @@ pub(crate) fn register_passes() {
         mlirRegisterConversionReconcileUnrealizedCastsPass();
         mlirRegisterConversionSCFToControlFlowPass();
         mlirRegisterGPUGpuModuleToBinaryPass();
-        mlirRegisterLLVMDIScopeForLLVMFuncOpPass();
     });
 }

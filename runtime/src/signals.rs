@@ -126,7 +126,7 @@ pub(crate) fn obey_request() {
 extern "C" fn on_alarm(_: c_int, _: &libc::siginfo_t, _: &mut libc::ucontext_t) {
     match libgfortran::ender() {
         0 => obey_request(),
-        ender if ender == unsafe { libc::gettid() } => die(),
+        ender if ender == libgfortran::this_thread() => die(),
         ender => _ = unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), ender, libc::SIGALRM) },
     }
 }

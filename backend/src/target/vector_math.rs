@@ -12,6 +12,9 @@ const OF_TWO: [&str; 2] = ["pow", "atan2"];
 /// Operations of the math dialect that LLVM has no instruction for, or only one that loses accuracy.
 pub(super) const FROM_LIBM: [&str; 8] = ["erf", "erfc", "cbrt", "asinh", "acosh", "atanh", "expm1", "log1p"];
 
+/// glibc added the vector versions of all others in 2.35.
+const IN_OLD_GLIBC: [&str; 5] = ["exp", "log", "sin", "cos", "pow"];
+
 /// Whether all code may use AVX2 with fused products, and AVX-512.
 fn wide_vectors(options: &Options) -> (bool, bool) {
     let (narrow, wide) = match options.cpu.as_deref() {
@@ -60,7 +63,10 @@ fn from_glibc(sets: [(char, u32, Option<&'static str>); 3]) -> Vec<VectorVariant
     let functions = families.into_iter().flat_map(|(names, parameters, is_intrinsic)| {
         names.iter().map(move |name| (name, parameters, is_intrinsic))
     });
-    for (name, parameters, is_intrinsic) in functions {
+    let has_all = accc_ir::glibc_version() >= (2, 35);
+    for (name, parameters, is_intrinsic) in
+        functions.filter(|(name, ..)| has_all || IN_OLD_GLIBC.contains(name))
+    {
         for (bits, suffix) in [(32, "f"), (64, "")] {
             for (letter, bytes, needs) in sets {
                 let lanes = 8 * bytes / bits;

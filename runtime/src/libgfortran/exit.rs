@@ -10,13 +10,18 @@ use super::fnum_i4;
 /// The thread that is ending the program, or 0.
 static ENDER: AtomicI32 = AtomicI32::new(0);
 
+/// glibc has `gettid` only from 2.30.
+pub(crate) fn this_thread() -> i32 {
+    unsafe { libc::syscall(libc::SYS_gettid) as i32 }
+}
+
 pub(crate) fn ender() -> i32 {
     ENDER.load(Ordering::Relaxed)
 }
 
 /// Whether this is the first thread that wants to end the program.
 pub(crate) fn claim_ending() -> bool {
-    let this = unsafe { libc::gettid() };
+    let this = this_thread();
     ENDER
         .compare_exchange(0, this, Ordering::SeqCst, Ordering::SeqCst)
         .err()
