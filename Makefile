@@ -11,10 +11,11 @@ NVIDIA_WHEEL := nvidia-cuda-nvcc-cu12==12.9.86
 GPU ?= sm_80,sm_90
 PREFIX ?= /usr/local
 ACCC ?= target/release/accc
-ZSH_FOLDER ?= site-functions
 SAMPLE ?= samples/jacobi.f90
+VERSION := $(shell packaging/version)
+TARBALL := target/accc-$(VERSION)-x86_64-linux.tar.xz
 
-.PHONY: build run test install dist table simulator gpu-kit setup test-setup clean
+.PHONY: build run test install tarball test-tarball dist conda table simulator gpu-kit setup test-setup clean
 
 build: setup
 	cargo build --release --locked
@@ -25,18 +26,33 @@ run: build
 test: test-setup
 	cargo test --workspace --locked
 
-# Installs what `make build` built, with its runtime and completions.
+# Installs what `make build` built, with its runtime, completions, manual and environment module.
 install:
 	install -D "$(ACCC)" "$(DESTDIR)$(PREFIX)/bin/accc"
-	@set -e; for pair in bash:bash-completion/completions/accc zsh:zsh/$(ZSH_FOLDER)/_accc fish:fish/vendor_completions.d/accc.fish; do \
+	@set -e; for pair in bash:bash-completion/completions/accc zsh:zsh/site-functions/_accc fish:fish/vendor_completions.d/accc.fish; do \
 	  file="$(DESTDIR)$(PREFIX)/share/$${pair#*:}"; mkdir -p "$${file%/*}"; "$(ACCC)" completion "$${pair%%:*}" > "$$file"; \
 	done
 	"$(ACCC)" install-runtime "$(DESTDIR)$(PREFIX)/lib/accc"
+	install -D -m 644 packaging/modulefile "$(DESTDIR)$(PREFIX)/share/modulefiles/accc/$(VERSION)"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/accc" README.md CHANGELOG.md LICENSE
+	cp -r docs samples "$(DESTDIR)$(PREFIX)/share/doc/accc"
+
+# Leaves $(TARBALL), which runs on any glibc from 2.28. It needs micromamba, as do the three below.
+tarball: setup
+	$(call install_packages,liblld-22-dev xz-utils)
+	packaging/make-tarball
+
+test-tarball: tarball
+	$(call install_packages,bubblewrap)
+	packaging/check-tarball $(TARBALL)
 
 # Leaves target/accc_VERSION_amd64.deb.
-dist: build
-	$(call install_packages,dpkg-dev)
-	packaging/make-deb target/release/accc target
+dist: tarball
+	packaging/make-deb $(TARBALL) target
+
+# Leaves a channel in target/conda.
+conda: tarball
+	packaging/make-conda $(TARBALL) target/conda
 
 # Runs each program of FOLDER on every device that needs no GPU: make table FOLDER=programs FLAGS=-O3
 table: setup

@@ -37,9 +37,14 @@ fn is_static(operands: &[OsString]) -> bool {
 /// `operands` are the objects, libraries and linker options, in the user's order. The result is in `scratch`.
 pub fn link(mut operands: Vec<OsString>, settings: &Settings, scratch: &Path) -> Result<PathBuf> {
     let (linked, is_library) = (scratch.join("linked"), has(&operands, &["-shared"]));
-    let first_choice =
-        if has(&operands, &["-shared", "-laccc"]) && !is_static(&operands) { SHARED } else { STATIC };
-    operands.retain(|operand| operand != "-laccc");
+    let first_choice = match () {
+        _ if is_static(&operands) => STATIC,
+        _ if has(&operands, &["-shared", "-laccc"]) => SHARED,
+        _ if has(&operands, &["-lgfortran"]) => (Linking::Own, Linking::Shared),
+        _ => STATIC,
+    };
+    // accc names these itself: the system's libgfortran may be missing or too old.
+    operands.retain(|it| it != "-laccc" && it != "-lgfortran" && !it.as_bytes().starts_with(b"-fuse-ld="));
     if settings.verbose {
         tell(&probes::link_report(&operands, is_static(&operands))?);
     }
@@ -151,12 +156,17 @@ fn link_command(
     let mut command = Command::new(tools::c_compiler()?);
     command.arg("-Wl,--gc-sections").args(operands).args(linker).arg("-Wl,--as-needed,--trace-symbol=dlopen");
     if own == Linking::Own {
+        let installed = match io {
+            Linking::Shared => runtime::folder_with(runtime::IO_LIBRARY),
+            Linking::Own => runtime::folder_with("libomp.so").filter(|_| has(operands, &["-lomp"])),
+        };
+        command.args(installed.iter().flat_map(|folder| runtime::search_path(folder)));
         runtime::write_archives(&scratch)?;
         command.args(runtime::libraries(&scratch, own, io)?);
     } else {
         // Stored acc IR may call more of LLVM's library than the shared runtime has.
         command.args(runtime::libraries(&runtime::folder()?, own, io)?).arg(tools::intrinsics_library()?);
-        command.arg("-Wl,--exclude-libs,libflang_rt.runtime.a");
+        command.args(["-lpthread", "-Wl,--exclude-libs,libflang_rt.runtime.a"]);
     }
     command.args(["-Xlinker", "--dependency-file", "-Xlinker"]).arg(scratch.join(INPUTS_FILE));
     // The C compiler's own temporary files go where ours do, and so are removed with them.

@@ -4,9 +4,9 @@
 //! unpacked once for each user.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use accc_backend::toolkit;
 
@@ -34,6 +34,8 @@ const HEADERS: &[File] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 /// It has no soname. A program that reaches it through a linker script, and so gets no run path, then records its
 /// whole path; one that names it with `-l:` records only this.
 pub const SHARED_LIBRARY: &str = "libaccc.so.1";
+/// An installation may have it beside the runtime.
+pub const IO_LIBRARY: &str = "libgfortran.so.5";
 /// Meson, and makefiles, link a GNU compiler's objects with the `-lgfortran` that it points them to.
 pub const GFORTRAN_FOLDER: &str = "gfortran";
 
@@ -44,10 +46,13 @@ pub enum Linking {
     Shared,
 }
 
+/// The installation's folder, if it has this library.
+pub fn folder_with(library: &str) -> Option<PathBuf> {
+    Some(toolkit::installed(library)?.parent()?.to_owned())
+}
+
 pub fn folder() -> Result<PathBuf> {
-    let program = env::current_exe().map_err(Failure::cannot("find", Path::new("accc")))?;
-    let installed = program.ancestors().nth(2).map(|prefix| prefix.join("lib/accc"));
-    if let Some(installed) = installed.filter(|folder| folder.join(SHARED_LIBRARY).is_file()) {
+    if let Some(installed) = folder_with(SHARED_LIBRARY) {
         return Ok(installed);
     }
     let data =
@@ -76,7 +81,10 @@ pub fn write_archives(folder: &Path) -> Result<()> {
 }
 
 pub fn install(folder: &Path) -> Result<()> {
-    let script = |way: &str| format!("INPUT({way}{SHARED_LIBRARY} AS_NEEDED(libgfortran.so.5 -lm))\n");
+    let script = |way: &str| {
+        let way_to_io = if folder.join(IO_LIBRARY).is_file() { way } else { "" };
+        format!("INPUT({way}{SHARED_LIBRARY} AS_NEEDED({way_to_io}{IO_LIBRARY} -lm))\n")
+    };
     write_archives(folder)?;
     write(folder, &[("libaccc.so", script("").as_bytes())])?;
     write(&folder.join(GFORTRAN_FOLDER), &[("libgfortran.so", script("../").as_bytes())])?;
@@ -91,25 +99,40 @@ pub fn install(folder: &Path) -> Result<()> {
     command.args(["-Wl,--gc-sections,-Bsymbolic,-z,nodelete,-z,defs,--as-needed", "-u", "accc_launch"]);
     command.args(intrinsics.iter().map(|name| format!("-Wl,--undefined-glob={name}")));
     command.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(&exports);
+    command.args(["-Wl,-rpath,$ORIGIN", "-L"]).arg(folder);
     let linked = tools::run(command.args(libraries(folder, Linking::Own, Linking::Shared)?));
     fs::remove_file(&exports).map_err(Failure::cannot("remove", &exports))?;
     linked.map(drop)
 }
 
+/// The words that lead the linker, and later the loader, to the shared libraries in `folder`.
+pub fn search_path(folder: &Path) -> Vec<OsString> {
+    let joined = |option: &str| [option.as_ref(), folder.as_os_str()].join("".as_ref() as &std::ffi::OsStr);
+    // `-Wl,` would split the name.
+    match folder.to_string_lossy().contains(',') {
+        true => vec![joined("-L"), "-Xlinker".into(), joined("-rpath=")],
+        false => vec![joined("-L"), joined("-Wl,-rpath,")],
+    }
+}
+
 /// What follows the objects in a link.
 pub fn libraries(folder: &Path, runtime: Linking, io: Linking) -> Result<Vec<OsString>> {
-    let joined = |option: &str| [option.as_ref(), folder.as_os_str()].join("".as_ref() as &std::ffi::OsStr);
     let mut words: Vec<OsString> = match runtime {
-        Linking::Shared => vec![joined("-L"), joined("-Wl,-rpath,"), format!("-l:{SHARED_LIBRARY}").into()],
+        Linking::Shared => [search_path(folder), vec![format!("-l:{SHARED_LIBRARY}").into()]].concat(),
         // Rust's library has routines for reals of kind 16 and some of libm's too, but they know nothing of rounding
         // modes and flags.
         Linking::Own => {
-            vec!["-lgcc".into(), "-lm".into(), folder.join(ARCHIVE.0).into(), "-l:libbacktrace.a".into()]
+            vec![
+                "-lgcc".into(),
+                "-lm".into(),
+                folder.join(ARCHIVE.0).into(),
+                tools::gcc_archive("libbacktrace.a"),
+            ]
         }
     };
     match io {
-        Linking::Own => words.extend(["-l:libgfortran.a".into(), folder.join(QUAD.0).into()]),
-        Linking::Shared => words.push("-l:libgfortran.so.5".into()),
+        Linking::Own => words.extend([tools::gcc_archive("libgfortran.a"), folder.join(QUAD.0).into()]),
+        Linking::Shared => words.push(format!("-l:{IO_LIBRARY}").into()),
     }
     // Both libraries define `CFI_section` and its like. C is compiled with the header of libgfortran's.
     if runtime == Linking::Own {

@@ -1,4 +1,4 @@
-//! The system's C compiler and the libraries that come with it, and LLVM's.
+//! The system's C compiler, and GCC's and LLVM's libraries: those that come with accc, or else the system's.
 
 use std::ffi::OsString;
 use std::fs;
@@ -12,15 +12,31 @@ use crate::failure::{Failure, Result};
 pub const NO_IO_LIBRARY: &str = "libgfortran.a was not found: run `apt-get install libgfortran-12-dev`";
 
 pub fn c_compiler() -> std::result::Result<PathBuf, Error> {
-    which::which("cc").map_err(|_| Error::new("`cc` was not found: run `apt-get install gcc`"))
+    which::which("cc").map_err(|_| Error::new("`cc` was not found: install gcc, or load its module"))
 }
 
 /// The words that make the C compiler link with LLVM's linker.
-pub fn linker_choice() -> Result<[OsString; 3]> {
-    Ok(["-fuse-ld=lld".into(), "-B".into(), toolkit::lld()?.with_file_name("").into()])
+pub fn linker_choice() -> Result<Vec<OsString>> {
+    let mut words = vec!["-B".into(), toolkit::lld()?.with_file_name("").into()];
+    // GCC 8 lacks the option, so the archive's linker is called `ld` too.
+    words.extend(toolkit::installed("bin/ld").is_none().then(|| "-fuse-ld=lld".into()));
+    Ok(words)
+}
+
+/// They lie apart from the shared libraries, where no `-l` finds them.
+fn installed_archive(name: &str) -> Option<PathBuf> {
+    toolkit::installed(&format!("archives/{name}"))
+}
+
+/// The word that links one of GCC's static libraries.
+pub fn gcc_archive(name: &str) -> OsString {
+    installed_archive(name).map_or_else(|| format!("-l:{name}").into(), PathBuf::into_os_string)
 }
 
 pub fn io_library() -> std::result::Result<PathBuf, Error> {
+    if let Some(library) = installed_archive("libgfortran.a") {
+        return Ok(library);
+    }
     let answer = Command::new(c_compiler()?).arg("-print-file-name=libgfortran.a").output();
     let path = answer.map(|answer| PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim_end()));
     path.ok().filter(|path| path.is_absolute()).ok_or_else(|| Error::new(NO_IO_LIBRARY))
@@ -28,12 +44,13 @@ pub fn io_library() -> std::result::Result<PathBuf, Error> {
 
 /// LLVM's library, for the heavy intrinsics.
 pub fn intrinsics_library() -> std::result::Result<PathBuf, Error> {
+    const NAME: &str = "libflang_rt.runtime.a";
     let systems = fs::read_dir(Path::new(toolkit::LLVM_PREFIX).join("lib/clang/22/lib"))
         .into_iter()
         .flatten()
         .flatten();
-    let library =
-        systems.map(|system| system.path().join("libflang_rt.runtime.a")).find(|library| library.is_file());
+    let library = installed_archive(NAME)
+        .or_else(|| systems.map(|system| system.path().join(NAME)).find(|library| library.is_file()));
     library.ok_or_else(|| {
         Error::new("libflang_rt.runtime.a was not found: run `apt-get install libflang-22-dev`")
     })

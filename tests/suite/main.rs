@@ -29,6 +29,7 @@ mod files;
 mod generated;
 mod gfortran;
 mod gpu;
+mod installation;
 mod launches;
 mod libraries;
 mod linking;
@@ -83,6 +84,7 @@ fn main() -> ExitCode {
         snapshots::trials(),
         command_line::trials(),
         builds::trials(),
+        installation::trials(),
         linking::trials(),
         modules::trials(),
         gfortran::trials(),
