@@ -86,7 +86,7 @@ impl Place {
 
 /// The keys of what is named at `start`, and of all that shares a word with one of them.
 fn linked(places: &[Place], start: &Location) -> BTreeSet<String> {
-    let place_of = |location: &Location| (location.uri.clone(), location.range.start);
+    let place_of = |location: &Location| (location.uri.to_string(), location.range.start);
     let (mut keys, mut locations) = (BTreeSet::new(), BTreeSet::from([place_of(start)]));
     loop {
         let known = (keys.len(), locations.len());

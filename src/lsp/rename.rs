@@ -1,8 +1,8 @@
 //! Renames a thing everywhere, or says why the program would no longer be the same.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use lsp_types::{Location, Position, TextEdit, Uri};
+use lsp_types::{Location, Position, TextEdit};
 use serde_json::{Value, json};
 
 use super::document::Document;
@@ -29,10 +29,12 @@ pub fn rename(
     if let Some(why) = obstacle(&found, new_name) {
         return Err(format!("`{}` cannot be renamed to `{new_name}`: {why}", found.name));
     }
-    let mut changes = BTreeMap::<Uri, Vec<TextEdit>>::new();
+    let mut changes = BTreeMap::<String, Vec<TextEdit>>::new();
     for Place { location, .. } in found.places {
-        let (edits, edit) =
-            (changes.entry(location.uri).or_default(), TextEdit::new(location.range, new_name.into()));
+        let (edits, edit) = (
+            changes.entry(location.uri.to_string()).or_default(),
+            TextEdit::new(location.range, new_name.into()),
+        );
         edits.extend((!edits.contains(&edit)).then_some(edit));
     }
     Ok(json!({ "changes": changes }))
@@ -52,8 +54,7 @@ fn obstacle(Found { name, keys, places, others }: &Found, new_name: &str) -> Opt
     let overflows = |place: &&Place| {
         let starts =
             places.iter().filter(|it| on_line(it) == on_line(place)).map(|it| it.location.range.start);
-        let growth = new_name.len().saturating_sub(name.len())
-            * starts.collect::<std::collections::BTreeSet<_>>().len();
+        let growth = new_name.len().saturating_sub(name.len()) * starts.collect::<BTreeSet<_>>().len();
         // What stands beyond the last column must not move before it, either.
         place.room.is_some_and(|room| growth > room || room == 0 && new_name.len() != name.len())
     };

@@ -78,7 +78,7 @@ impl<'a> Flow<'a> {
         };
         let (_, live) = Flow::run(survey, body, &variables.filter(outlives).collect(), Some(Live::default()));
         let (mut live, shared) = (live.unwrap_or_default(), read_by_other_threads(survey, body));
-        live.loops.values_mut().chain(live.regions.values_mut()).for_each(|set| _ = set.include(&shared));
+        live.loops.values_mut().chain(live.regions.values_mut()).for_each(|set| set.include(&shared));
         live
     }
 

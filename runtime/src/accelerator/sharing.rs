@@ -86,7 +86,8 @@ impl Context {
         match clause.action {
             // The host looks for a scalar that `kernels` reads, and will then take its value itself.
             Action::UseDevice if clause.flags & IF_PRESENT != 0 && clause.section.dimensions.is_empty() => {
-                if writes.range(..span.end).any(|(_, &end)| end > span.start) {
+                let is_being_written = writes.range(..span.end).any(|(_, &end)| end > span.start);
+                if is_being_written {
                     self.tell_sanitizer(|it| it.wait(Queue::Sync, &self.title, Some(&[queue])));
                     self.drain(queue)?;
                 }

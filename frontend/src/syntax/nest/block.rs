@@ -303,7 +303,7 @@ impl Nester<'_> {
                 }
                 if matches!(
                     (directive, self.peek()),
-                    (Open::Region(_), Some(Form::OpenMp(_))) | (Open::OpenMp(_), Some(Form::Directive(_)))
+                    (Open::Region(_), Some(Form::OpenMp(_))) | (Open::Omp(_), Some(Form::Directive(_)))
                 ) {
                     error = error.with_help(
                         "a statement takes the directives of one model; `-noacc` makes comments of OpenACC's",

@@ -62,7 +62,7 @@ enum Open {
     Fortran(Construct),
     Select(Opens),
     Region(DirectiveKind),
-    OpenMp(Parts),
+    Omp(Parts),
 }
 
 impl Open {
@@ -71,7 +71,7 @@ impl Open {
             (Open::Fortran(open), Form::End(ended)) => ended.map_or(open.is_unit(), |ended| ended == open),
             (Open::Select(_), Form::End(ended)) => *ended == Some(Construct::Select),
             (Open::Region(open), Form::EndDirective(ended)) => open == *ended,
-            (Open::OpenMp(open), Form::EndOpenMp(end)) => open == end.parts,
+            (Open::Omp(open), Form::EndOpenMp(end)) => open == end.parts,
             _ => false,
         }
     }
@@ -87,7 +87,7 @@ impl Open {
             | (Open::Select(Opens::SelectType), Form::TypeIs | Form::ClassIs)
             | (Open::Select(Opens::SelectRank), Form::Rank) => true,
             (Open::Select(open), Form::Default(of)) => open == *of,
-            (Open::OpenMp(open), Form::OpenMp(next)) => {
+            (Open::Omp(open), Form::OpenMp(next)) => {
                 open.has(Part::Sections) && next.parts.has(Part::Section)
             }
             _ => false,
@@ -99,7 +99,7 @@ impl Open {
             Open::Fortran(construct) => construct.to_string(),
             Open::Select(_) => Construct::Select.to_string(),
             Open::Region(kind) => kind.to_string(),
-            Open::OpenMp(parts) => parts.to_string(),
+            Open::Omp(parts) => parts.to_string(),
         }
     }
 }
@@ -136,7 +136,7 @@ impl Nester<'_> {
             if let Some(sentinel) = line.sentinel {
                 self.executable.push(line.text.whole_span());
                 return match sentinel {
-                    Sentinel::Acc => Some(directive::parse(&line.text, &mut self.grammar, self.errors)),
+                    Sentinel::Acc => Some(directive::parse(&line.text, self.grammar, self.errors)),
                     Sentinel::Omp(source::OpenMp::On)
                         if let Some(declared) = reduction::declare(&line.text, |lines| {
                             file(lines, Vec::new(), source::Form::Free, &mut Grammar::new(None), self.errors)
@@ -148,9 +148,7 @@ impl Nester<'_> {
                         let form = declared.map(Form::OpenMp).map_err(|fault| self.errors.push(fault));
                         Some(Scanned::new(form.unwrap_or(Form::Unknown), line.text.whole_span()))
                     }
-                    Sentinel::Omp(mode) => {
-                        super::openmp::parse(&line.text, mode, &mut self.grammar, self.errors)
-                    }
+                    Sentinel::Omp(mode) => super::openmp::parse(&line.text, mode, self.grammar, self.errors),
                 };
             }
             let scanned = scan::statement(&line.text, self.fixed_form, self.last_form.as_ref());
@@ -238,7 +236,7 @@ impl Nester<'_> {
         if scanned.fault.is_some() {
             return None;
         }
-        convert(&mut self.grammar, scanned).map_err(|fault| self.errors.push(fault)).ok()
+        convert(self.grammar, scanned).map_err(|fault| self.errors.push(fault)).ok()
     }
 
     fn enter(&mut self, open: Open, span: Span) {
@@ -272,7 +270,7 @@ impl Nester<'_> {
         }
         let sentinel = match open {
             Open::Region(_) => "!$acc ",
-            Open::OpenMp(_) => "!$omp ",
+            Open::Omp(_) => "!$omp ",
             _ => "",
         };
         self.report_unended(open, opener, format!("this `{0}` has no `{sentinel}end {0}`", open.name()));

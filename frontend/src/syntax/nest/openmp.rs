@@ -49,7 +49,7 @@ impl Nester<'_> {
         {
             (Some(Block::new()), None)
         } else {
-            self.enter(Open::OpenMp(parts), opener.span);
+            self.enter(Open::Omp(parts), opener.span);
             let body =
                 if parts.has(Sections) { self.sections(&directive, hoisted) } else { self.block(hoisted) };
             (Some(body), self.leave(opener))
@@ -84,7 +84,7 @@ impl Nester<'_> {
         let unmarked = Some(self.block(hoisted)).filter(|body| !body.is_empty());
         let mut sections: Block = unmarked.map(|body| section(first, body)).into_iter().collect();
         while let Some(Scanned { form: Form::OpenMp(divider), .. }) =
-            self.take_if(|form| Open::OpenMp(directive.parts).is_divided_by(form))
+            self.take_if(|form| Open::Omp(directive.parts).is_divided_by(form))
         {
             // An empty one would be the last for `lastprivate`.
             sections.extend(
@@ -102,13 +102,13 @@ impl Nester<'_> {
         fits: fn(&Form) -> bool,
         hoisted: &mut Vec<Declaration>,
     ) -> Option<Block> {
-        self.governed(Open::OpenMp(directive.parts), directive.span, count, what, fits, hoisted)
+        self.governed(Open::Omp(directive.parts), directive.span, count, what, fits, hoisted)
     }
 
     fn optional_openmp_end(&mut self, parts: Parts) -> Option<Scanned> {
         // The label of the governed statement may still have to end an enclosing loop.
         let label = self.last_label;
-        let end = self.take_if(|form| Open::OpenMp(parts).is_ended_by(form));
+        let end = self.take_if(|form| Open::Omp(parts).is_ended_by(form));
         self.last_label = label;
         end
     }
