@@ -1,9 +1,10 @@
-//! Compiles the little that MLIR's C interface lacks.
+//! Compiles the little that the C interfaces of MLIR and LLVM lack.
 
 use std::process::Command;
 
 fn main() {
-    println!("cargo::rerun-if-changed=src/registry.cpp");
+    let sources = ["src/registry.cpp", "src/fast_math.cpp"];
+    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
     let tool = std::env::var("MLIR_SYS_220_PREFIX").map(|prefix| prefix + "/bin/").unwrap_or_default();
     let headers = Command::new(tool + "llvm-config").arg("--includedir").output().expect("llvm-config runs");
@@ -11,6 +12,6 @@ fn main() {
         .cpp(true)
         .std("c++17")
         .flags(["-isystem", String::from_utf8_lossy(&headers.stdout).trim()])
-        .file("src/registry.cpp")
+        .files(sources)
         .compile("accc_registry");
 }

@@ -3,9 +3,13 @@
 use std::iter::successors;
 use std::marker::PhantomData;
 
+use llvm_sys::LLVMAttributeFunctionIndex;
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMFastMathAllowReassoc, LLVMFastMathNoSignedZeros};
+
+unsafe extern "C" {
+    fn acccForbidRearranging(instruction: LLVMValueRef, keeps_reassociation: bool);
+}
 
 #[derive(Clone, Copy)]
 pub struct LlvmFunction<'m>(LLVMValueRef, PhantomData<&'m ()>);
@@ -62,12 +66,7 @@ impl LlvmFunction<'_> {
             });
             for instruction in instructions.filter(|&it| LLVMCanValueUseFastMathFlags(it) != 0) {
                 // Rearranging takes both flags.
-                let lost = if LLVMIsACallInst(instruction).is_null() {
-                    LLVMFastMathAllowReassoc
-                } else {
-                    LLVMFastMathNoSignedZeros
-                };
-                LLVMSetFastMathFlags(instruction, LLVMGetFastMathFlags(instruction) & !lost);
+                acccForbidRearranging(instruction, !LLVMIsACallInst(instruction).is_null());
             }
         }
     }

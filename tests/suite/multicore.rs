@@ -9,6 +9,7 @@ pub fn trials() -> Vec<Trial> {
         remarks_say_what_is_fused,
         fused_rows_are_interleaved,
         kernels_have_versions_that_agree,
+        sums_keep_their_order_in_every_version,
         strips_are_made_where_they_pay,
         functions_are_vectorised_and_keep_their_results,
         twins_share_their_code,
@@ -86,6 +87,16 @@ fn kernels_have_versions_that_agree() {
     let [narrow, middle, wide] = [128, 256, 512]
         .map(|bits| folder.run(&format!("env ACCC_VECTOR_BITS={bits} ./a.out")).expect_success());
     assert_eq!([&middle, &wide], [&narrow; 2]);
+}
+
+/// Terms that cancel show any change of order, and each length leaves another remainder.
+fn sums_keep_their_order_in_every_version() {
+    let source = "real(8) :: v(99), s\nv = [(cos(3d0*i), i = 1, 99)]\ndo n = 1, 99\ns = 0\n\
+        !$acc parallel loop reduction(+:s)\ndo i = 1, n\ns = s + v(i)\nend do\nprint '(z16)', s\nend do\nend";
+    let folder = Folder::with(&[("p.f90", source)]);
+    folder.run("accc -O2 -acc=multicore p.f90").expect_success();
+    let sums = |bits| folder.run(&format!("env ACCC_VECTOR_BITS={bits} ./a.out")).expect_success();
+    assert_eq!(sums(128), sums(256));
 }
 
 fn is_vectorised(source: &str) -> bool {

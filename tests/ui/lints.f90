@@ -1,4 +1,4 @@
-! flags: -Wall
+! flags: -Wall -fopenmp
 subroutine careless(a, n, spare, total, count) ! <- `spare` is never used ! <- `count` has `intent(out)`
   implicit none
   integer, intent(in) :: n
@@ -70,3 +70,13 @@ contains
     inner = 1
   end subroutine
 end
+
+subroutine set_by_others
+  integer :: i, j, last, table(2)
+  data (table(j), j = 1, 2) /1, 2/
+  !$omp parallel do lastprivate(last)
+  do i = 1, 9
+    last = i
+  end do
+  print *, last, table
+end subroutine

@@ -124,7 +124,7 @@ impl<'a> Walk<'a> {
                 {
                     uses.sets.push(access.variable)
                 }
-                StmtKind::Allocate(_) | StmtKind::Intrinsic(..) | StmtKind::Acc(_) => {}
+                StmtKind::Allocate(_) | StmtKind::Intrinsic(..) | StmtKind::Acc(_) | StmtKind::Omp(_) => {}
                 _ if is_plain_read && !ignores_argument => uses.reads.push(access),
                 _ => {}
             }

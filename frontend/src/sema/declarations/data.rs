@@ -132,6 +132,8 @@ fn add_slots(cx: &mut Context, objects: &[ast::Expr], slots: &mut Vec<Slot>) -> 
         let step = control.step.as_ref().map_or(Ok(1), |step| constant_integer(cx, step))?;
         let trips = trip_count(start, end, step).unwrap_or(i64::MAX);
         cx.tree.check_constant_size(trips as u64, object.span)?;
+        // A declaration of that name is there for this index, and so is not unused.
+        cx.scopes.find(&control.variable.text);
         cx.in_construct(|cx| {
             let symbol = cx.scopes.define(&control.variable, State::Failed);
             (0..trips).try_for_each(|turn| {
