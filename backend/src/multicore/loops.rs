@@ -34,7 +34,8 @@ pub(super) fn lower(function: Op, gangs: Gangs, rows: Option<share::Rows>, tunin
         let (b, after, counts) = (Builder::before(nest.0), Builder::after(nest.0), nest.counts());
         let in_turns = || b.max(b.div(product(b, &counts), b.mul(gangs.sizes[0], b.i64(TURNS))), b.i64(1));
         let chunk = nest.take_clause("static").or_else(|| (Some(nest) == uneven).then(in_turns));
-        let tuning = tuning.filter(|_| nest.levels().divides_gang());
+        let tuning =
+            tuning.filter(|it| nest.levels().divides_gang() && !reduces_into_shared_array(nest, it.shared));
         let is_gang_loop = nest.levels().gang.is_some();
         let is_movable = tuning.is_some_and(|tuning| keeps_to_itself(nest, tuning.shared));
         lower_reductions(nest);
@@ -71,6 +72,18 @@ pub(super) fn is_uneven(nest: Nest) -> bool {
         kind => kind == Kind::WHILE || op.regions().iter().any(|region| region.blocks().len() > 1),
     };
     nest.0.walk().into_iter().skip(1).any(varies)
+}
+
+/// One thread adds into such an array as it is, so the iterations depend on each other through shared data.
+fn reduces_into_shared_array(nest: Nest, shared: &[Value]) -> bool {
+    let around: Vec<_> = Nest::around(nest.0).flat_map(Nest::reductions).collect();
+    nest.reductions().into_iter().filter(|it| !it.is_scalar()).any(|reduction| {
+        let mut memory = root(reduction.target());
+        while let Some(outer) = around.iter().find(|outer| outer.private() == memory) {
+            memory = root(outer.target());
+        }
+        shared.contains(&memory) || memory.definition().is_some_and(|op| !op.is(Kind::ALLOCA))
+    })
 }
 
 fn tune(tuning: &Tuning, row: Op, iterations: Value, before: Builder, after: Builder) {
