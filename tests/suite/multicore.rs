@@ -9,7 +9,7 @@ pub fn trials() -> Vec<Trial> {
         remarks_say_what_is_fused,
         fused_rows_are_interleaved,
         kernels_have_versions_that_agree,
-        a_reduction_into_shared_data_is_not_scattered,
+        a_reduction_into_shared_data_is_not_called_independent,
         sums_keep_their_order_in_every_version,
         strips_are_made_where_they_pay,
         functions_are_vectorised_and_keep_their_results,
@@ -100,12 +100,17 @@ fn sums_keep_their_order_in_every_version() {
     assert_eq!(sums(128), sums(256));
 }
 
-/// Lanes that scattered into the row would overwrite each other's sums. Only a processor with AVX-512 could show it by running.
-fn a_reduction_into_shared_data_is_not_scattered() {
+/// Lanes would overwrite each other's sums, which running shows only with AVX-512.
+fn a_reduction_into_shared_data_is_not_called_independent() {
     let source = "integer :: rows(40, 3)\nrows = 0\n!$acc parallel loop gang\ndo j = 1, 40\n\
         !$acc loop vector reduction(+:rows(j, :))\ndo i = 1, 99\n\
         rows(j, mod(i, 3) + 1) = rows(j, mod(i, 3) + 1) + 1\nend do\nend do\nprint *, rows\nend";
-    assert!(!output(source, "-O3 -S -o -").contains("scatter"));
+    let is_promised = |source: &str| output(source, "-O3 --emit=llvm -o -").contains("llvm.access.group");
+    let independent = source
+        .replace(" reduction(+:rows(j, :))", "")
+        .replace("mod(i, 3) + 1", "i")
+        .replace("(40, 3)", "(40, 99)");
+    assert_eq!([source, &independent].map(is_promised), [false, true]);
 }
 
 fn is_vectorised(source: &str) -> bool {
