@@ -36,7 +36,4 @@ subroutine waits(a, n)
   !$omp do ordered(2) ! <- needs a rectangular nest
   do i = 1, n
   end do
-  !$omp target data map(a)
-  !$omp target exit data map(delete: a) ! <- around it maps
-  !$omp end target data
 end subroutine

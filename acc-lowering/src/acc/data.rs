@@ -93,6 +93,9 @@ impl Entry {
             if part.may_dangle && mapping.action == Action::Copy {
                 op.mark("accc.may_dangle");
             }
+            if mapping.finalize {
+                op.mark("accc.finalize");
+            }
         }
         Ok(entry)
     }
@@ -201,6 +204,7 @@ pub(super) fn directive(
     let entries = entries(this, name, plan, &parts)?;
     if !entries.is_empty() {
         let op = timing.op(this.b, name).group("data", results(&entries));
+        let op = op.flag("accc.one_count", clauses.is_openmp && name != "acc.update");
         op.flag("finalize", clauses.finalize).flag("ifPresent", clauses.if_present).build();
     }
     entries.iter().for_each(|entry| entry.exit(this.b));
@@ -222,6 +226,7 @@ pub(super) fn construct<'a>(
     let entries = entries(this, "acc.data", plan, &parts)?;
     let op = timing
         .op(this.b, "acc.data")
+        .flag("accc.one_count", clauses.is_openmp)
         .optional_attribute("defaultAttr", default_attribute(clauses).filter(|_| !entries.is_empty()));
     let sized = known_sizes(this.b, &parts);
     let body =

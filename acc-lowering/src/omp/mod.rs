@@ -29,6 +29,9 @@ pub(crate) fn construct<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -
         Kind::Simd => loops::simd(this, construct),
         Kind::Sections => loops::sections(this, construct),
         Kind::Section => body(this),
+        Kind::Scope => {
+            this.scoped(|this| Copies::new(this, &construct.clauses, Memory::Scope)?.bind(this, body))
+        }
         Kind::Single | Kind::Workshare => single(this, construct),
         Kind::Task => task::task(this, construct),
         Kind::Taskloop => task::taskloop(this, construct),

@@ -137,9 +137,9 @@ impl Analysis<'_> {
                 wrap(inner, Kind::Loop, Plan { depth: missing, order: Some(order), ..Plan::default() });
             }
         }
-        let observed =
-            |it: VarId| self.is_read_after(construct, it) || (construct.plan.unmarked && self.escapes(it));
-        let may_keep = construct.plan.unmarked || order == Order::Seq;
+        let ends_indices = construct.plan.unmarked || construct.clauses.ends_indices;
+        let observed = |it: VarId| self.is_read_after(construct, it) || (ends_indices && self.escapes(it));
+        let may_keep = ends_indices || order == Order::Seq;
         let real = |it: &VarId| self.program[*it].storage != Storage::Index;
         construct.plan.keeps_index |= may_keep && construct.indices().into_iter().filter(real).any(observed);
         let nest = construct.nest();

@@ -2,6 +2,7 @@
 
 mod nesting;
 mod references;
+mod routines;
 
 use std::collections::HashMap;
 
@@ -11,6 +12,7 @@ use crate::source::Span;
 use crate::tree::omp::{Construct, Kind, Private, Sharing};
 use crate::tree::*;
 pub(crate) use references::References;
+pub(crate) use routines::replace_routines;
 
 pub(crate) fn analyse(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
     for id in program.procedures.keys() {

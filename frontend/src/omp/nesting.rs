@@ -51,7 +51,11 @@ fn block(
                 );
                 errors.push(error.with_label(span, "the construct starts here"));
             }
-            inside = if construct.kind == Kind::Taskgroup { around } else { Some((construct, span)) };
+            inside = if matches!(construct.kind, Kind::Taskgroup | Kind::Scope) {
+                around
+            } else {
+                Some((construct, span))
+            };
         }
         statement.kind.blocks().into_iter().for_each(|inner| block(procedure, inner, inside, errors));
     }

@@ -67,7 +67,7 @@ pub struct Analysis {
 }
 
 pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
-    let Parsed { file, sources, mut diagnostics, names_are_intact, .. } = parsed;
+    let Parsed { file, sources, mut diagnostics, names_are_intact, has_openmp, .. } = parsed;
     let failed = |diagnostics: &[Diagnostic]| diagnostics.iter().any(Diagnostic::is_error);
     crate::source::progress::start(&sources);
     let store = Store::default();
@@ -102,6 +102,9 @@ pub fn analyse(parsed: Parsed, options: &Options) -> Analysis {
     }
     let drafts = if failed(&diagnostics) { Vec::new() } else { outcome.modules };
     let files = export::files(drafts, &modules, &program).map_err(|error| diagnostics.push(*error));
+    if has_openmp {
+        crate::omp::replace_routines(&mut program);
+    }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.before());
     diagnostics.dedup();
     // A file may be included many times.

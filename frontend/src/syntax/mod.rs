@@ -36,6 +36,7 @@ pub struct Parsed {
     pub mentions: Mentions,
     /// No error has cost a declaration or a scope, so names still mean what they should.
     pub(crate) names_are_intact: bool,
+    pub(crate) has_openmp: bool,
 }
 
 pub fn parse_file(path: &Path, options: &Options) -> std::io::Result<Parsed> {
@@ -78,7 +79,8 @@ fn parse(
     let mut grammar = grammar::Grammar::new(mentions);
     let (file, names_are_intact) = nest::file(lines, hints, form, &mut grammar, &mut diagnostics);
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    Parsed { file, sources, diagnostics, mentions: grammar.mentions.unwrap_or_default(), names_are_intact }
+    let (mentions, has_openmp) = (grammar.mentions.unwrap_or_default(), options.openmp == source::OpenMp::On);
+    Parsed { file, sources, diagnostics, mentions, names_are_intact, has_openmp }
 }
 
 fn error(span: Span, message: impl Into<String>) -> Diagnostic {

@@ -30,6 +30,8 @@ pub enum Kind {
     Doacross {
         waits: bool,
     },
+    /// The thread that meets it runs it, with the private copies.
+    Scope,
     Task,
     Taskgroup,
     Barrier,

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use accc_abi::Action;
 use accc_abi::clause_flags::{
-    ALWAYS_IN, ALWAYS_OUT, CAPTURE, FINALIZE, IF_PRESENT, IMPLICIT, MAY_DANGLE, SELDOM_TOUCHED, STRUCTURED,
-    ZERO,
+    ALWAYS_IN, ALWAYS_OUT, CAPTURE, FINALIZE, IF_PRESENT, IMPLICIT, MAY_DANGLE, ONE_COUNT, SELDOM_TOUCHED,
+    STRUCTURED, ZERO,
 };
 use accc_abi::targets::IMPLIED;
 use smallvec::SmallVec;
@@ -56,6 +56,14 @@ impl Clause {
         self.flags & flag != 0
     }
 
+    fn counter<'a>(&self, mapping: &'a mut Mapping) -> &'a mut u64 {
+        if self.has(STRUCTURED) && !self.has(ONE_COUNT) {
+            &mut mapping.structured
+        } else {
+            &mut mapping.dynamic
+        }
+    }
+
     fn allocates(&self) -> bool {
         matches!(self.action, Action::Copy | Action::CopyIn | Action::CopyOut | Action::Create)
     }
@@ -70,6 +78,18 @@ impl Clause {
     }
 }
 
+/// The starts of the mappings that one of OpenMP's directives has counted.
+#[derive(Default)]
+struct Counted(SmallVec<[usize; 16]>);
+
+impl Counted {
+    fn is_due(&mut self, clause: &Clause, start: usize) -> bool {
+        let is_due = !self.0.contains(&start);
+        self.0.extend((is_due && clause.has(ONE_COUNT)).then_some(start));
+        is_due
+    }
+}
+
 impl Context {
     pub(crate) fn enter(&mut self, queue: Queue, clauses: &mut [Clause]) -> Result {
         self.follow_host()?;
@@ -77,8 +97,13 @@ impl Context {
             clauses.iter_mut().for_each(|clause| context.spare_dangling(clause));
             let created = context.map_absent(queue, clauses)?;
             let mut shifts = SmallVec::<[Option<usize>; 16]>::new();
+            let mut counted = Counted::default();
             for clause in clauses.iter_mut() {
                 shifts.push(context.enter_one(queue, clause, &created)?);
+                let start = clause.entered.mapping.filter(|&start| counted.is_due(clause, start));
+                if let Some(mapping) = start.and_then(|start| context.table.containing_mut(start)) {
+                    *clause.counter(mapping) += 1;
+                }
             }
             for (clause, shift) in clauses.iter_mut().zip(shifts) {
                 let Some(shift) = shift else { continue };
@@ -204,9 +229,6 @@ impl Context {
         if is_new && clause.has(MAY_DANGLE) {
             self.keep_first_values(queue, start)?;
         }
-        if let Some(mapping) = self.table.containing_mut(start) {
-            *if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic } += 1;
-        }
         clause.entered.mapping = Some(start);
         Ok(Some(shift))
     }
@@ -247,6 +269,7 @@ impl Context {
     pub(crate) fn exit(&mut self, queue: Queue, clauses: &[Clause]) -> Result {
         self.on_queue(queue, |context| {
             let mut released = SmallVec::<[(usize, &Clause); 16]>::new();
+            let mut counted = Counted::default();
             for clause in clauses {
                 if let Some(pointer) =
                     clause.pointer.filter(|_| clause.entered.attached || !clause.has(STRUCTURED))
@@ -257,7 +280,7 @@ impl Context {
                     released
                         .extend(context.abandon(&clause.section).into_iter().map(|start| (start, clause)));
                 } else {
-                    released.extend(context.count_down(clause)?.map(|start| (start, clause)));
+                    released.extend(context.count_down(clause, &mut counted)?.map(|start| (start, clause)));
                 }
             }
             let is_unused =
@@ -301,8 +324,13 @@ impl Context {
     }
 
     /// Returns the start of the clause's mapping.
-    fn count_down(&mut self, clause: &Clause) -> Result<Option<usize>> {
+    fn count_down(&mut self, clause: &Clause, counted: &mut Counted) -> Result<Option<usize>> {
         let start = match clause.section.span() {
+            // An `exit data` in the construct may have taken the data away, and an `enter data` brought it back.
+            Some(span) if clause.has(STRUCTURED) && clause.has(ONE_COUNT) => {
+                let holder = self.table.containing(span.start).filter(|mapping| mapping.covers(&span));
+                holder.map(|mapping| mapping.host.start)
+            }
             _ if clause.has(STRUCTURED) => clause.entered.mapping,
             Some(span) if !matches!(clause.action, Action::Detach | Action::UseDevice) => {
                 // Deleting a whole array of which a part was mapped is common, and loses nothing.
@@ -312,8 +340,8 @@ impl Context {
             _ => None,
         };
         let Some(mapping) = start.and_then(|start| self.table.containing_mut(start)) else { return Ok(None) };
-        let count = if clause.has(STRUCTURED) { &mut mapping.structured } else { &mut mapping.dynamic };
-        *count = if clause.has(FINALIZE) { 0 } else { count.saturating_sub(1) };
+        let (step, count) = (counted.is_due(clause, mapping.host.start), clause.counter(mapping));
+        *count = if clause.has(FINALIZE) { 0 } else { count.saturating_sub(step.into()) };
         Ok(Some(mapping.host.start))
     }
 

@@ -48,6 +48,23 @@ extern "C" fn accc_omp_set_default_device(number: c_int) {
     or_exit(Place::Routine("omp_set_default_device"), || device(number.into())).select();
 }
 
+// For callers that have no interface.
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_get_num_devices_() -> c_int {
+    accc_omp_get_num_devices()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_get_default_device_() -> c_int {
+    accc_omp_get_default_device()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_omp_set_default_device_(number: &c_int) {
+    accc_omp_set_default_device(*number)
+}
+
 thread_local! {
     /// The devices that `device` clauses have set aside.
     static OUTER: RefCell<Vec<Choice>> = const { RefCell::new(Vec::new()) };

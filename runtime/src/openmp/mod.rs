@@ -2,6 +2,7 @@
 
 mod devices;
 mod memory;
+mod nest_locks;
 mod one_thread;
 
 use std::ffi::{c_int, c_uint, c_void};

@@ -50,6 +50,16 @@
       integer(c_size_t), value :: length, dst_offset, src_offset
       integer(c_int), value :: dst_device_num, src_device_num
     end function
+    function omp_target_memcpy_rect(dst, src, element_size, num_dims, volume, dst_offsets, src_offsets, &
+        dst_dimensions, src_dimensions, dst_device_num, src_device_num) &
+        bind(c, name='accc_omp_target_memcpy_rect')
+      use, intrinsic :: iso_c_binding
+      integer(c_int) :: omp_target_memcpy_rect
+      type(c_ptr), value :: dst, src
+      integer(c_size_t), value :: element_size
+      integer(c_int), value :: num_dims, dst_device_num, src_device_num
+      integer(c_size_t), intent(in) :: volume(*), dst_offsets(*), src_offsets(*), dst_dimensions(*), src_dimensions(*)
+    end function
   end interface
 contains
   pure logical(4) function omp_is_initial_device()

@@ -71,6 +71,7 @@ pub fn add_mappings(
                     always_in: action.copies_in() && is_always(Modifier::AlwaysIn),
                     always_out: action.copies_out() && is_always(Modifier::AlwaysOut),
                     capture: argument.has(Modifier::Capture),
+                    finalize: action == Action::Delete && argument.has(Modifier::Always),
                     ..Mapping::new(action, object)
                 };
                 add_mapping(&mut cx.tree, mapping, to);

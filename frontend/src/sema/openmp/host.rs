@@ -234,7 +234,7 @@ fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Constr
         );
     }
     for control in &controls {
-        let is_simd = directive.parts.has(Part::Simd) && is_rectangular;
+        let last = directive.parts.has_any(&[Part::Simd, Part::Loop]) && is_rectangular;
         match construct.clauses.copies.iter_mut().find(|it| it.variable == control.variable) {
             Some(copy) if copy.reduction.is_some() => {
                 return Err(clause_error(tree, copy.span, "a loop's index cannot be reduced"));
@@ -243,7 +243,7 @@ fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Constr
             None => construct
                 .clauses
                 .copies
-                .push(Private { last: is_simd, ..Private::new(control.variable, directive.span) }),
+                .push(Private { last, ..Private::new(control.variable, directive.span) }),
         }
     }
     // Only copies whose memory the back end can see are kept apart in a vector's lanes.

@@ -1,7 +1,7 @@
 //! Spells `target` regions, the constructs inside them and `atomic` as OpenACC's directives.
 
 use super::host::add_clause;
-use super::target_data::data_clauses;
+use super::target_data::{c_pointers, data_clauses};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives;
@@ -109,8 +109,12 @@ pub fn open(
 ) -> Checked<Opened> {
     use ClauseKind::*;
     let (parts, span) = (directive.parts, directive.span);
-    let is_known = |part| {
-        matches!(part, Part::Teams | Part::Distribute | Part::Parallel | Part::Do | Part::Loop | Part::Simd)
+    let is_known = |part| match part {
+        Part::Teams | Part::Distribute | Part::Parallel | Part::Do | Part::Loop | Part::Simd => true,
+        // They stand only outside shared loops, where a team has one thread.
+        Part::Master | Part::Single | Part::Barrier => true,
+        Part::Masked => !directive.has(Filter),
+        _ => false,
     };
     if let Some(part) =
         parts.iter().find(|&part| !is_known(part) && (part != Part::Target || around.is_some()))
@@ -157,9 +161,11 @@ pub fn open(
     let region = parts.has_any(&[Part::Target, Part::Teams]).then(|| {
         let mut clauses = renamed(directive, &[(NumTeams, Acc::NumGangs), (ThreadLimit, Acc::VectorLength)]);
         clauses.extend(renamed(directive, if parts.governs_loop() { &copies[1..2] } else { &copies }));
-        clauses.extend(renamed(directive, &[(IsDevicePtr, Acc::DevicePtr), (HasDeviceAddr, Acc::DevicePtr)]));
+        let (values, addresses) = c_pointers(cx, directive, IsDevicePtr, Acc::DevicePtr)?;
+        clauses.extend(values.into_iter().map(|it| respelt_clause(Acc::Firstprivate, &[it.1], span)));
+        clauses.extend(renamed(directive, &[(HasDeviceAddr, Acc::DevicePtr)]).into_iter().chain(addresses));
         clauses.extend(condition(directive, Part::Target).filter(|_| parts.has(Part::Target)));
-        clauses.extend(data_clauses(cx, directive)?.0);
+        clauses.extend(data_clauses(cx, directive)?);
         open_one(cx, &respelt(DirectiveKind::Parallel, clauses, span))
     });
     let region = region.transpose()?;
@@ -201,7 +207,9 @@ fn open_loop(
 ) -> Checked<(ast::Directive, Construct)> {
     use ClauseKind::*;
     let (parts, span) = (directive.parts, directive.span);
-    let is_for_teams = parts.has(Part::Distribute) || parts.has(Part::Loop) && !parts.has(Part::Parallel);
+    let is_bound_within = directive.all(Bind).any(|it| word(&it.arguments[0]) != Some("teams"));
+    let is_for_teams = parts.has(Part::Distribute)
+        || parts.has(Part::Loop) && !parts.has(Part::Parallel) && !is_bound_within;
     let takes_teams = here == Offload::Alone || here == Offload::Teams && is_for_teams;
     if parts.has(Part::Distribute) && here != Offload::Teams {
         return cx.tree.refuse(span, "`distribute` other than directly inside `teams`");
@@ -235,6 +243,7 @@ fn open_loop(
     let mut construct = open_one(cx, &respelling)?;
     construct.clauses.is_openmp =
         parts.has_any(&[Part::Do, Part::Loop]) && !directive.all(NumThreads).any(is_one);
+    construct.clauses.ends_indices = parts.has_any(&[Part::Simd, Part::Loop]);
     if has_threads || !has_region {
         let first =
             respelt(DirectiveKind::Serial, renamed(directive, &[(Firstprivate, Acc::Firstprivate)]), span);

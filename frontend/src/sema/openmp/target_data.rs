@@ -3,27 +3,23 @@
 use super::host::add_clause;
 use super::one_of;
 use super::target::{condition, renamed, respelt, respelt_clause};
-use crate::analysis::same;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
-use crate::sema::directives::value::{clause_error, clause_integer};
+use crate::sema::directives::value::{clause_condition, clause_error, clause_integer};
 use crate::sema::procedures::implicit_procedure;
 use crate::source::Span;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
 use crate::syntax::ast::{self, ClauseKind as Acc, DirectiveKind, Modifier};
 use crate::tree::*;
 
-/// OpenACC's clauses for the `map` clauses, and apart those that need `finalize`.
-pub fn data_clauses(
-    cx: &mut Context,
-    directive: &Directive,
-) -> Checked<(Vec<ast::Clause>, Vec<ast::Clause>)> {
+/// OpenACC's clauses for the `map` clauses.
+pub fn data_clauses(cx: &mut Context, directive: &Directive) -> Checked<Vec<ast::Clause>> {
     let types: &[&str] = match directive.parts {
         parts if parts.has(Part::EnterData) => &["to", "alloc"],
         parts if parts.has(Part::ExitData) => &["from", "release", "delete"],
         _ => &["tofrom", "to", "from", "alloc"],
     };
-    let (mut counted, mut final_ones) = (Vec::new(), Vec::new());
+    let mut clauses = Vec::new();
     for clause in directive.all(ClauseKind::Map) {
         let mut words: Vec<_> = clause.words.iter().flat_map(|it| it.text.split(' ')).collect();
         let map_type = one_of(cx, Some(words.pop().unwrap_or(types[0])), types, clause.span)?;
@@ -41,22 +37,23 @@ pub fn data_clauses(
             _ => Acc::Delete,
         };
         let mut respelling = respelt_clause(kind, &clause.arguments, clause.span);
-        respelling.arguments.iter_mut().for_each(|it| it.modifier = is_always.then_some(Modifier::Always));
-        if map_type == "delete" { &mut final_ones } else { &mut counted }.push(respelling);
+        let ignores_count = map_type == "delete" || is_always && map_type != "release";
+        respelling
+            .arguments
+            .iter_mut()
+            .for_each(|it| it.modifier = ignores_count.then_some(Modifier::Always));
+        clauses.push(respelling);
     }
-    Ok((counted, final_ones))
+    Ok(clauses)
 }
 
-/// OpenACC's directives for one that only moves data. Those of `target data` nest, and the others follow one another.
+/// OpenACC's directives for one that only moves data. There are several only for `target data`, and they nest.
 pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> Checked<Vec<ast::Directive>> {
     use ClauseKind::*;
-    let (maps, deleted) = data_clauses(cx, directive)?;
+    let maps = data_clauses(cx, directive)?;
     let lists = match part {
         Part::EnterData => vec![(DirectiveKind::EnterData, maps, None)],
-        Part::ExitData => vec![
-            (DirectiveKind::ExitData, maps, None),
-            (DirectiveKind::ExitData, deleted, Some(Acc::Finalize)),
-        ],
+        Part::ExitData => vec![(DirectiveKind::ExitData, maps, None)],
         Part::Update => {
             vec![(
                 DirectiveKind::Update,
@@ -65,17 +62,11 @@ pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> C
             )]
         }
         _ => {
-            let used = renamed(directive, &[(UseDevicePtr, Acc::UseDevice), (UseDeviceAddr, Acc::UseDevice)]);
+            let mut used = renamed(directive, &[(UseDeviceAddr, Acc::UseDevice)]);
+            used.extend(c_pointers(cx, directive, UseDevicePtr, Acc::UseDevice)?.1);
             vec![(DirectiveKind::Data, maps, None), (DirectiveKind::HostData, used, Some(Acc::IfPresent))]
         }
     };
-    for clause in directive.all(UseDevicePtr) {
-        for (variable, span) in super::variables(cx, &clause.arguments)? {
-            if cx.tree[variable].ty.derived().is_some_and(|it| cx.tree[it].name == "c_ptr") {
-                return cx.tree.refuse(span, "`use_device_ptr` of a `c_ptr`");
-            }
-        }
-    }
     let complete = |(kind, mut clauses, flag): (_, Vec<_>, Option<Acc>)| {
         clauses.extend(
             flag.map(|flag| respelt_clause(flag, &[], directive.span))
@@ -85,7 +76,7 @@ pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> C
         respelt(kind, clauses, directive.span)
     };
     let directives: Vec<_> = lists.into_iter().filter(|it| !it.1.is_empty()).map(complete).collect();
-    if directives.is_empty() {
+    if directives.is_empty() && !directive.has(UseDevicePtr) {
         return Err(clause_error(
             &mut cx.tree,
             directive.span,
@@ -95,27 +86,43 @@ pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> C
     Ok(directives)
 }
 
-/// OpenMP counts all references to data as one, so there an `exit data` can take away what a `target data` holds.
-pub fn check_exits(cx: &mut Context, region: &acc::Construct, body: &Block) -> Checked<()> {
-    let (mut entered, mut left) = (Vec::new(), Vec::new());
-    walk_statements(body, &mut |statement| {
-        let StmtKind::Acc(construct) = &statement.kind else { return };
-        let objects = construct.clauses.data.iter().map(|it| it.object.expr);
-        match construct.kind {
-            acc::Kind::EnterData => entered.extend(objects),
-            acc::Kind::ExitData => left.extend(objects.map(|it| (it, construct.clauses.finalize))),
-            _ => {}
+/// In `use_device_ptr` and `is_device_ptr`, a `c_ptr` stands for its value. Gives those, and the other items as `rest`.
+pub fn c_pointers(
+    cx: &mut Context,
+    directive: &Directive,
+    kind: ClauseKind,
+    rest: Acc,
+) -> Checked<(Vec<(VarId, ast::ClauseArgument)>, Option<ast::Clause>)> {
+    let (mut pointers, mut others) = (Vec::new(), Vec::new());
+    for argument in directive.all(kind).flat_map(|it| &it.arguments) {
+        let listed = super::variables(cx, std::slice::from_ref(argument))?;
+        let is_c_pointer =
+            |it: &Variable| it.rank() == 0 && it.ty.derived().is_some_and(|it| cx.tree[it].name == "c_ptr");
+        match listed[..] {
+            [(only, _)] if is_c_pointer(&cx.tree[only]) => pointers.push((only, argument.clone())),
+            _ => others.push(argument.clone()),
         }
-    });
-    let program = &cx.tree.program;
-    let is_held = |object| region.clauses.data.iter().any(|it| same(program, it.object.expr, object));
-    let is_balanced = |object| entered.iter().any(|&it| same(program, it, object));
-    match left.into_iter().find(|&(object, is_final)| is_held(object) && (is_final || !is_balanced(object))) {
-        Some((object, _)) => {
-            cx.tree.refuse(cx.tree.span(object), "`exit data` of what the `target data` around it maps")
-        }
-        None => Ok(()),
     }
+    Ok((pointers, (!others.is_empty()).then(|| respelt_clause(rest, &others, directive.span))))
+}
+
+/// Gives the body of a `target data` its own copies of the `c_ptr`s in `use_device_ptr`, which hold the device's addresses.
+pub fn with_device_pointers(cx: &mut Context, directive: &Directive, body: Block) -> Checked<Block> {
+    let (span, mut clauses, mut statements) = (directive.span, omp::Clauses::default(), Block::new());
+    for (variable, argument) in c_pointers(cx, directive, ClauseKind::UseDevicePtr, Acc::UseDevice)?.0 {
+        clauses.copies.push(omp::Private { first: true, ..omp::Private::new(variable, argument.span) });
+        let pointer = cx.tree.variable_expr(variable, argument.span);
+        statements.push(runtime_call(cx, "accc_omp_use_device_ptr", vec![Some(pointer)], span));
+    }
+    if statements.is_empty() {
+        return Ok(body);
+    }
+    if let Some(clause) = directive.condition(Part::TargetData) {
+        let branch = Branch { condition: clause_condition(cx, &clause.arguments[0])?, body: statements };
+        statements =
+            vec![Stmt { kind: StmtKind::If { branches: vec![branch], otherwise: Block::new() }, span }];
+    }
+    Ok(vec![omp::Construct { kind: omp::Kind::Scope, clauses, body: [statements, body].concat() }.at(span)])
 }
 
 /// The statements before and after the directive's own work. It never waits in a queue, so no later task need wait for it.

@@ -79,11 +79,10 @@ impl Statements<'_, '_> {
         let respellings = target_data::data_directives(self.cx, directive, part)?;
         let opened = each(self.cx, &respellings, directives::open)?;
         let (before, after) = target_data::surroundings(self.cx, directive)?;
-        let mut statements = [after, self.block(body)].concat();
-        if let Some(region) = opened.first().and_then(|it| it.first()).filter(|_| part == Part::TargetData) {
-            target_data::check_exits(self.cx, region, &statements)?;
-        }
-        for (respelling, constructs) in respellings.iter().zip(opened).rev() {
+        let statements = [after, self.block(body)].concat();
+        let mut statements = target_data::with_device_pointers(self.cx, directive, statements)?;
+        for (respelling, mut constructs) in respellings.iter().zip(opened).rev() {
+            constructs[0].clauses.is_openmp = true;
             let inside =
                 if part == Part::TargetData { std::mem::take(&mut statements) } else { Block::new() };
             let kind = directives::close(&mut self.cx.tree, respelling, constructs, inside)?;

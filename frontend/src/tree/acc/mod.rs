@@ -71,9 +71,11 @@ pub struct Clauses {
     pub num_workers: Option<ExprId>,
     pub vector_length: Option<ExprId>,
     pub default: Option<DefaultData>,
-    /// It is a `target` region, so a data construct around it has no say about its scalars. Or it is a loop that
-    /// OpenMP's threads were to share.
+    /// It is a `target` region, so a data construct around it has no say about its scalars. Or it is a data directive
+    /// that counts references as OpenMP does. Or it is a loop that OpenMP's threads were to share.
     pub is_openmp: bool,
+    /// The loop's indices have their final values after it, as those of OpenMP's `simd` and `loop` do.
+    pub ends_indices: bool,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,
     pub private: Vec<Object>,
@@ -130,6 +132,8 @@ pub struct Mapping {
     pub always_out: bool,
     /// The device gets a copy even of memory that it shares.
     pub capture: bool,
+    /// It is deleted even if other references keep it present.
+    pub finalize: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -368,6 +372,7 @@ impl Mapping {
             always_in: false,
             always_out: false,
             capture: false,
+            finalize: false,
         }
     }
 }
