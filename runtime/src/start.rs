@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 use crate::error::Error;
 use crate::records::Place;
-use crate::{libgfortran, signals};
+use crate::{libgfortran, openmp, signals};
 
 type Words = *const *const c_char;
 
@@ -45,6 +45,7 @@ extern "C" fn start(count: c_int, arguments: Words, environment: Words, defaults
         libgfortran::set_options(OPTIONS.len() as c_int, OPTIONS.as_ptr());
     }
     signals::install();
+    openmp::make_room_for_threadprivate();
 }
 
 /// The intrinsics of LLVM's library refer, in code that never runs, to its input and output. Its own definition of this

@@ -27,9 +27,10 @@ fn word_at(
 
 pub fn hover(document: &Document, position: Position, workspace: &Workspace) -> Option<Hover> {
     let lines = Lines::of(&document.text);
-    let (_, named) = word_at(document, &document.parse(workspace), lines.offset(position), workspace);
-    let declaration = named.map(|named| format!("```fortran\n{}\n```", named.declaration));
-    let comment = definition(document, position, workspace).and_then(|Location { uri, range }| {
+    let parsed = document.parse(workspace);
+    let (word, named) = word_at(document, &parsed, lines.offset(position), workspace);
+    let declaration = named.as_ref().map(|named| format!("```fortran\n{}\n```", named.declaration));
+    let comment = home_of(document, &parsed, (word, named), workspace).and_then(|Location { uri, range }| {
         let source =
             if uri == document.uri { document.text.clone() } else { workspace.text(&text::path_of(&uri)?) };
         Some(comments::of_line(&source, range.start.line as usize)? + "\n")
@@ -43,8 +44,17 @@ pub fn hover(document: &Document, position: Position, workspace: &Workspace) -> 
 }
 
 pub fn definition(document: &Document, position: Position, workspace: &Workspace) -> Option<Location> {
-    let (parsed, lines) = (document.parse(workspace), Lines::of(&document.text));
-    let (word, named) = word_at(document, &parsed, lines.offset(position), workspace);
+    let (parsed, offset) = (document.parse(workspace), Lines::of(&document.text).offset(position));
+    home_of(document, &parsed, word_at(document, &parsed, offset, workspace), workspace)
+}
+
+fn home_of(
+    document: &Document,
+    parsed: &Parsed,
+    (word, named): (String, Option<Named>),
+    workspace: &Workspace,
+) -> Option<Location> {
+    let lines = Lines::of(&document.text);
     let here = |span| document.location(&parsed.sources, &lines, span);
     let program_unit = || {
         let name = |file: &File| Some(unit_named(file, &word)?.name.as_ref()?.span);

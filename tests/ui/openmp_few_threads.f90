@@ -20,10 +20,12 @@ subroutine few(a, b, order, n)
   do i = 1, n
     a(i) = omp_get_thread_num()
   end do
-  !$omp target parallel do if(parallel: n > 9) ! <- stays sequential
+  !$omp target
+  !$omp parallel do if(n > 9) ! <- stays sequential
   do i = 1, n
     a(order(i)) = i
   end do
+  !$omp end target
 end subroutine
 
 subroutine twice(a, n)

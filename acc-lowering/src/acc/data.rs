@@ -201,6 +201,9 @@ pub(super) fn directive(
     plan: &Plan,
 ) -> Lowered<()> {
     let (timing, parts) = (Timing::of(this, clauses)?, parts(this, plan)?);
+    if clauses.is_openmp && name == "acc.update" {
+        deep::update_components(this, plan, &parts, timing.condition)?;
+    }
     let entries = entries(this, name, plan, &parts)?;
     if !entries.is_empty() {
         let op = timing.op(this.b, name).group("data", results(&entries));

@@ -68,8 +68,8 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
     let variable = this.program.designator(mapping.object.expr).map_or("", |it| &this.program[it.base].name);
     at_start(this, &format!("declare.{variable}"), |this| {
         let (mut part, mut mapping) = (Part::of(this, &mapping.object)?, mapping.clone());
-        // The data of a pointer or allocatable follows when it is allocated.
-        if let Some(descriptor) = part.whole.descriptor.filter(|_| mapping.action != Action::Link) {
+        // The data of a pointer or allocatable follows when it is allocated, or under `link` when a clause names it.
+        if let Some(descriptor) = part.whole.descriptor {
             let bytes = this.b.i64(descriptor_size(part.whole.dims.len() as u8) as i64);
             part =
                 Part { whole: Place::scalar(Type::Assumed, descriptor, bytes), ranges: Vec::new(), ..part };

@@ -1,11 +1,15 @@
-//! Private copies of data that has allocatable components. Each starts from a model, and has components of its own.
+//! Data that has allocatable components. A private copy starts from a model, and has components of its own.
 
 use accc_abi::{DEFAULT_QUEUE, SYNC, entry};
+use accc_frontend::analysis::holds_allocatables;
 
 use super::private::Listed;
 use super::*;
+use crate::fortran::Holder;
+use crate::fortran::arrays::array::place;
 use crate::fortran::calls::argument::made_contiguous;
 use crate::fortran::values::derived::{duplicate_components, initialize};
+use crate::fortran::values::descriptor::descriptor_for;
 
 /// Runs a region with models that it can read: if it runs `apart`, snapshots of the host's data.
 pub(super) fn with_models<'a>(
@@ -43,4 +47,30 @@ pub(super) fn start_as(this: &mut Lowering, private: &Place, model: &Place) -> L
         duplicate_components(this, private)
     };
     this.either(this.b.is_not_zero(model.address), copy, |this| initialize(this, private))
+}
+
+/// OpenMP's `update` of a structure covers them.
+pub(super) fn update_components(
+    this: &mut Lowering,
+    plan: &Plan,
+    parts: &[Part],
+    condition: Option<Value>,
+) -> Lowered<()> {
+    let program = this.program;
+    for (Mapping { object, action, .. }, part) in plan.data.iter().zip(parts) {
+        if !holds_allocatables(program, program[object.expr].ty) {
+            continue;
+        }
+        let is_there = this.b.is_not_zero(part.whole.address);
+        this.when(condition.map_or(is_there, |it| this.b.and(it, is_there)), |this| {
+            let data = place(this, object.expr)?;
+            let ([file, line], (holders, rows)) = (this.source_position(), watch::holders(this, data.ty));
+            let (name, data) =
+                (this.module.c_string(this.b, part.name), descriptor_for(this, &data, Holder::Other));
+            let to_host = this.b.i64((*action == Action::UpdateHost).into());
+            this.run(entry::UPDATE_COMPONENTS.name, &[file, line, name, data, holders, rows, to_host]);
+            Ok(())
+        })?;
+    }
+    Ok(())
 }

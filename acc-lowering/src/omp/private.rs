@@ -5,6 +5,7 @@ use accc_frontend::tree::omp::{Private, Reducer};
 use super::*;
 use crate::fortran::arrays::array::Array;
 use crate::fortran::arrays::assign::{allocate_for, assign_allocatable, assign_element, each_pair};
+use crate::fortran::arrays::assign_components::{assign_part, needs_defined_assignment};
 use crate::fortran::calls::call::procedure_call;
 use crate::fortran::region::Cleanup;
 use crate::fortran::values::derived::{
@@ -274,6 +275,9 @@ fn start<'a>(this: &mut Lowering<'a>, clause: &'a Private, own: &Place, original
     }
     if clause.first && own.dims.is_empty() && is_value_type(own.ty) {
         own.store(this.b, original.load(this.b));
+    } else if clause.first && needs_defined_assignment(this, own) {
+        initialize(this, own)?;
+        assign_part(this, own, original.clone())?;
     } else if clause.first {
         this.copy_bits(own, original)?;
         duplicate_components(this, own)?;

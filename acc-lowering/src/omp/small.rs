@@ -23,7 +23,17 @@ pub(super) fn plain_loop<'a>(program: &Program, parallel: &'a Construct) -> Opti
     let body = &inner.nest().last()?.body;
     // The bounds are evaluated twice.
     is_fit &= program.block_calls(&inner.body).is_empty();
+    let is_reduced =
+        |id| [parallel, inner].iter().any(|it| it.copy_of(id).is_some_and(|it| it.reduction.is_some()));
     walk_statements(body, &mut |it| {
+        // A thread's partial result must go nowhere but into itself.
+        let own = match it.kind {
+            StmtKind::Assign { target, .. } => program.designator(target).map(|it| it.base),
+            _ => None,
+        };
+        let shows_partial =
+            |part| program.designator(part).is_some_and(|it| is_reduced(it.base) && Some(it.base) != own);
+        it.kind.for_each_expr(&mut |expr| is_fit &= !program.any_part(expr, shows_partial));
         is_fit &= matches!(it.kind, StmtKind::Assign { .. } | StmtKind::If { .. })
     });
     let mut operations = 0;

@@ -35,7 +35,8 @@ impl Versions {
     /// `function` is a kernel whose loops have been lowered.
     pub(super) fn of(module: &Module, function: Op, options: &Options) -> Versions {
         let has_loops = function.find_all(Kind::FOR).into_iter().any(|op| op.has(mark::INDEPENDENT));
-        let keeps_order = !options.fast_math && reorders_sums(module, function, &mut HashSet::new());
+        let keeps_order =
+            has_loops && !options.fast_math && reorders_sums(module, function, &mut HashSet::new());
         if !has_loops
             || keeps_order && (has_troublesome_calls(module, function) || has_masked_loads(function))
         {

@@ -14,6 +14,8 @@ enum Treatment {
     Map(Action),
     /// Read once, from the device if it is there.
     Value,
+    /// One copy for all gangs, which the host does not get back.
+    Shared,
     Private,
     Firstprivate,
 }
@@ -201,6 +203,10 @@ impl Analysis<'_> {
             Some(action @ (Action::DevicePtr | Action::NoCreate)) => {
                 return Some((Treatment::Map(action), "an enclosing clause says so"));
             }
+            // The region's own clause says what is copied.
+            Some(_) if self.naming(id, clauses).is_some_and(|it| !it.capture) => {
+                return Some((Treatment::Map(Action::NoCreate), ""));
+            }
             Some(_) if scalar && !written && region.kind == Compute::Kernels => {
                 return Some((Treatment::Value, ""));
             }
@@ -210,6 +216,7 @@ impl Analysis<'_> {
         }
         let default = clauses.default.or_else(|| around().find_map(|it| it.default));
         let temporary = written && !region.read_first.contains(&id);
+        let is_changed_by_call = || region.accesses.of(id).any(|it| it.changes() && (it.passed || it.called));
         let treatment = match region.kind {
             _ if variable.is_descriptor() && facts.reassociated && temporary => {
                 // What it holds before may be undefined, so that is not mapped either.
@@ -238,6 +245,9 @@ impl Analysis<'_> {
             // Only a `firstprivate` copy is absent with its original.
             _ if temporary && !variable.optional => {
                 (Treatment::Private, "the region sets this scalar before using it")
+            }
+            Compute::Parallel if clauses.is_openmp && is_changed_by_call() => {
+                (Treatment::Shared, "the teams share this scalar, and a call may change it atomically")
             }
             _ => (Treatment::Firstprivate, "it is a scalar"),
         };
@@ -309,7 +319,7 @@ impl Analysis<'_> {
     ) {
         let object = self.implied(variable, region.span);
         let clause = match treatment {
-            Treatment::Map(Action::Copyin) | Treatment::Value => "copyin",
+            Treatment::Map(Action::Copyin) | Treatment::Value | Treatment::Shared => "copyin",
             Treatment::Map(Action::Present) => "present",
             Treatment::Map(Action::NoCreate) => "no_create",
             Treatment::Map(Action::DevicePtr) => "deviceptr",
@@ -321,6 +331,9 @@ impl Analysis<'_> {
             Treatment::Map(action) => plan.data.push(Mapping::new(action, object)),
             Treatment::Value => {
                 plan.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) })
+            }
+            Treatment::Shared => {
+                plan.data.push(Mapping { capture: true, ..Mapping::new(Action::Copyin, object) })
             }
             Treatment::Private => plan.private.push(Private { object, keeps_last: false }),
             Treatment::Firstprivate => plan.firstprivate.push(object),

@@ -53,9 +53,14 @@ impl Analysis<'_> {
         let uses = accesses.list.iter().filter(|it| !it.descriptor).filter_map(|access| access.expr);
         let (mut plan, mut in_place) = (Vec::new(), Vec::new());
         let changes: Vec<_> = accesses.list.iter().filter(|it| it.changes()).collect();
+        let apart = self.taken_apart(region, &accesses, &varying, &private_roots);
         for expr in uses.chain(privatised.iter().copied()) {
             let Some(designator) = self.program.designator(expr) else { continue };
             let key = |length: usize| path_key(self.program, designator.base, &designator.steps[..length]);
+            if let Some(&length) = apart.get(&expr) {
+                plan.push((expr, length, key(length)));
+                continue;
+            }
             let is_required = |&length: &usize| !required.is_empty() && required.contains(&key(length));
             let is_worthwhile = |&length: &usize| {
                 // What stands before the region is a statement function's text, which other statements share.
@@ -101,6 +106,38 @@ impl Analysis<'_> {
                 designator.steps.drain(..length);
             }
         }
+    }
+
+    /// Where a program maps a structure's components one by one, they lie apart on the device, and the structure is not there.
+    /// Gives the references to each such variable that the region needs only in pieces, with the steps that lead to the piece.
+    fn taken_apart(
+        &self,
+        region: &Construct,
+        accesses: &Accesses,
+        varying: &HashSet<VarId>,
+        private: &HashSet<VarId>,
+    ) -> HashMap<ExprId, usize> {
+        let changes: Vec<_> = accesses.list.iter().filter(|it| it.changes()).collect();
+        let start = region.body.first().map(|statement| statement.span.before());
+        let piece = |access: &Access| {
+            let expr =
+                access.expr.filter(|&it| !access.descriptor && Some(self.program[it].span) >= start)?;
+            let designator = self.program.designator(expr)?;
+            let fixed = &designator.steps[..self.fixed_steps(designator, varying)];
+            let length = fixed.iter().rposition(|it| matches!(it, Step::Component { .. }))? + 1;
+            let is_steady = !self.is_disturbed(designator, length, &changes, accesses)
+                && !self.program[expr].ty.is_polymorphic()
+                && self.descriptor_at(designator, length).is_none_or(|it| !it.ty.is_polymorphic());
+            let is_mapped_alone = |step: &Step| matches!(step, Step::Component { of, .. } if self.mapped_in_pieces.contains(of));
+            is_steady.then(|| (expr, length, fixed.iter().any(is_mapped_alone)))
+        };
+        let is_whole =
+            |id| region.plan.data.iter().any(|it| self.program.whole_variable(it.object.expr) == Some(id));
+        let variables = accesses.firsts().map(|it| it.variable).filter(|_| !self.mapped_in_pieces.is_empty());
+        let outer =
+            variables.filter(|&it| !private.contains(&it) && !accesses.local.contains(&it) && !is_whole(it));
+        let lists = outer.filter_map(|it| accesses.of(it).map(piece).collect::<Option<Vec<_>>>());
+        lists.filter(|pieces| pieces.iter().any(|it| it.2)).flatten().map(|it| (it.0, it.1)).collect()
     }
 
     /// How many steps at the start lead to the same place throughout the region.
@@ -299,4 +336,21 @@ impl Analysis<'_> {
         self.hoisted.insert(alias);
         alias
     }
+}
+
+/// The types of which a clause maps a component that lies within the structure's own bytes.
+pub(super) fn mapped_in_pieces(program: &Program) -> HashSet<TypeId> {
+    let bodies = program.procedures.values().filter_map(|it| it.body.as_ref());
+    let mappings = bodies.flat_map(|it| constructs(&it.statements)).flat_map(|it| &it.plan.data);
+    let parent = |mapping: &Mapping| {
+        let steps = &program.designator(mapping.object.expr)?.steps;
+        let (of, index) = steps.iter().rev().find_map(|step| match *step {
+            Step::Component { of, index } => Some((of, index)),
+            _ => None,
+        })?;
+        let allocates =
+            matches!(mapping.action, Action::Copy | Action::Copyin | Action::Copyout | Action::Create);
+        (allocates && !program[of].components[index].is_descriptor()).then_some(of)
+    };
+    mappings.filter_map(parent).collect()
 }

@@ -46,6 +46,7 @@ struct Analysis<'a> {
     /// What each associate name and each hoisted component stands for.
     selectors: HashMap<VarId, ExprId>,
     hoisted: HashSet<VarId>,
+    mapped_in_pieces: HashSet<TypeId>,
     /// Procedures whose bodies were checked as device code.
     checked: HashSet<ProcId>,
     current: Current,
@@ -85,6 +86,7 @@ pub(crate) fn analyse(
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
     let procedures: Vec<_> = bodies.map(|(id, _)| id).collect();
     let mut analysis = Analysis {
+        mapped_in_pieces: hoist::mapped_in_pieces(program),
         program,
         sources,
         diagnostics,

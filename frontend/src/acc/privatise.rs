@@ -168,7 +168,7 @@ impl Analysis<'_> {
                 Role::Kept => {
                     plan.private.push(Private { object, keeps_last: proved || (wanted && !is_index) })
                 }
-                Role::SometimesKept if self.current.is_openmp && !is_index => {}
+                Role::SometimesKept | Role::Carried if self.current.is_openmp && !is_index => {}
                 Role::SometimesKept if is_index || (is_read && !self.is_shared_by_clause(variable)) => {
                     plan.private.push(Private { object, keeps_last: false });
                 }

@@ -334,7 +334,11 @@ impl Analysis<'_> {
         }
         construct.plan.depth = 0;
         let escape = jump_out(&construct.body, None).map(|it| it.span);
-        if construct.plan.private.is_empty() && (escape.is_some() || construct.plan.reductions.is_empty()) {
+        let has_copies = !construct.plan.private.is_empty() || !construct.plan.firstprivate.is_empty();
+        if !has_copies
+            && construct.body.len() == 1
+            && (escape.is_some() || construct.plan.reductions.is_empty())
+        {
             *statement = construct.body.remove(0);
         } else if let Some(escape) = escape {
             let error = Diagnostic::unsupported(escape, "a jump out of a loop that has a `private` clause");

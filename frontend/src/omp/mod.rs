@@ -18,8 +18,7 @@ pub(crate) fn analyse(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) 
     for id in program.procedures.keys() {
         let Some(mut scope) = program[id].body.take() else { continue };
         nesting::check(&program[id], &scope.statements, diagnostics);
-        let mut analysis =
-            Analysis { program, diagnostics, is_main: program.main == Some(id), around: Vec::new() };
+        let mut analysis = Analysis { program, diagnostics, procedure: id, around: Vec::new() };
         analysis.block(&mut scope.statements);
         program[id].body = Some(scope);
     }
@@ -34,7 +33,7 @@ struct Around {
 struct Analysis<'a> {
     program: &'a Program,
     diagnostics: &'a mut Vec<Diagnostic>,
-    is_main: bool,
+    procedure: ProcId,
     /// Outermost first.
     around: Vec<Around>,
 }
@@ -116,7 +115,7 @@ impl Analysis<'_> {
         let decisive = self.around.iter().rev().find(|it| it.is_parallel || it.own.contains(&id));
         let variable = &self.program[id];
         let is_saved = matches!(variable.storage, Storage::Static { .. } | Storage::Block { .. })
-            || self.is_main
+            || variable.owner != Some(self.procedure)
             || variable.owner == self.program.main;
         decisive.map_or(is_saved, |it| !it.own.contains(&id))
     }

@@ -1,9 +1,14 @@
-//! The routines of `omp_lib` for which libomp's answer would be wrong. A program may call them without the module, too.
+//! The routines of `omp_lib` that the runtime takes over from libomp. A program may call them without the module, too.
 
 use crate::tree::Program;
 
 /// Each with the runtime's name for it.
-const REPLACED: [(&str, &str); 7] = [
+const REPLACED: [(&str, &str); 11] = [
+    ("omp_init_lock_", "accc_omp_init_lock_"),
+    ("omp_set_nested_", "accc_omp_set_nested_"),
+    // The low half of a logical is enough.
+    ("omp_set_nested_8_", "accc_omp_set_nested_"),
+    ("omp_get_nested_", "accc_omp_get_nested_"),
     ("omp_set_nest_lock_", "accc_omp_set_nest_lock_"),
     ("omp_test_nest_lock_", "accc_omp_test_nest_lock_"),
     ("omp_unset_nest_lock_", "accc_omp_unset_nest_lock_"),

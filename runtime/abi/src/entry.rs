@@ -95,6 +95,10 @@ functions! {
     SNAPSHOT = "accc_snapshot"(
         file: *const c_char, line: i32, objects: *const u8, bytes_of_each: i64, count: i64, holders: *const Holder, rows: i64, queue: i64
     ) -> *mut u8;
+    /// Updates the allocatable components of the descriptor `data`'s elements, as far as they are present.
+    UPDATE_COMPONENTS = "accc_update_components"(
+        file: *const c_char, line: i32, name: *const c_char, data: *const u8, holders: *const Holder, rows: i64, to_host: i64
+    );
     /// Waits for `queue`, then reads device memory (host memory when `offload` is 0).
     FETCH = "accc_fetch"(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64);
     /// `address`, or null if reading there would fault.

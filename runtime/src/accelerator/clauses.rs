@@ -367,7 +367,7 @@ impl Context {
             for clause in clauses {
                 let section = &clause.section;
                 let Some(span) = section.span().filter(|span| !context.is_in_place(span)) else { continue };
-                let start = match context.find(section, &span, false)? {
+                let start = match context.find(section, &span, clause.has(IMPLICIT))? {
                     Some(mapping) => mapping.host.start,
                     None if clause.has(IF_PRESENT) => continue,
                     None => return Err(context.not_present(section)),

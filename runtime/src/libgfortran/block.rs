@@ -9,7 +9,7 @@ use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 use super::layout::{Field, Slot, transfer};
-use super::{st_read, st_read_done, st_write, st_write_done};
+use super::{Gate, st_read, st_read_done, st_write, st_write_done};
 
 const SECOND_FLAGS: usize = 41;
 const HAS_SECOND_FLAGS: u32 = 1 << 31;
@@ -46,6 +46,8 @@ pub(crate) struct Block {
     is_writing: bool,
     /// The transfer that this thread was in when this one began.
     outer: *mut Block,
+    /// Of an external unit, during a transfer.
+    gate: Option<&'static Gate>,
 }
 
 thread_local! {
@@ -82,6 +84,7 @@ impl Block {
             has_child: false,
             is_writing: false,
             outer: null_mut(),
+            gate: None,
         }
     }
 
@@ -174,6 +177,7 @@ impl Block {
     #[inline]
     pub(crate) fn begin(&mut self, is_writing: bool) -> Result<(), Failure> {
         self.is_writing = is_writing;
+        self.gate = (!self.has(transfer::INTERNAL)).then(|| Gate::enter(self.unit));
         self.outer = INNERMOST.replace(self);
         self.call(|block| unsafe { if is_writing { st_write(block) } else { st_read(block) } })
     }
@@ -183,6 +187,7 @@ impl Block {
         let done = if self.is_writing { st_write_done } else { st_read_done };
         let outcome = self.call(|block| unsafe { done(block) });
         INNERMOST.set(self.outer);
+        self.gate.inspect(|gate| gate.leave());
         outcome
     }
 }
@@ -238,5 +243,6 @@ pub(super) fn abandon_transfers() {
             block.give_up();
             unsafe { if block.is_writing { st_write_done(block) } else { st_read_done(block) } }
         }
+        block.gate.inspect(|gate| gate.leave());
     }
 }

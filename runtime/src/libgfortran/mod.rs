@@ -2,12 +2,14 @@
 
 mod block;
 mod exit;
+mod gate;
 mod layout;
 
 use std::ffi::{c_char, c_int};
 
 pub(crate) use block::*;
 pub(crate) use exit::*;
+pub(crate) use gate::Gate;
 pub(crate) use layout::*;
 
 macro_rules! library {

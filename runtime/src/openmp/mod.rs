@@ -1,13 +1,16 @@
 //! Living beside an OpenMP runtime, if the program has one.
 
+mod components;
 mod devices;
 mod memory;
 mod nest_locks;
 mod one_thread;
+mod settings;
 
 use std::ffi::{c_int, c_uint, c_void};
 
 pub(crate) use devices::{in_region, is_initial_device};
+pub(crate) use settings::make_room_for_threadprivate;
 
 /// A function that the program may lack.
 macro_rules! weak {

@@ -40,7 +40,6 @@ routines! {
     // For default integers and logicals of kind 8.
     omp_set_num_threads_8_ = omp_set_num_threads(count: i64) -> (): ();
     omp_set_dynamic_8_ = omp_set_dynamic(is_dynamic: i64) -> (): ();
-    omp_set_nested_8_ = omp_set_nested(is_nested: i64) -> (): ();
     omp_set_max_active_levels_8_ = omp_set_max_active_levels(count: i64) -> (): ();
     omp_get_team_size_8_ = omp_get_team_size(level: i64) -> c_int: 1;
     omp_get_ancestor_thread_num_8_ = omp_get_ancestor_thread_num(level: i64) -> c_int: 0;

@@ -98,7 +98,13 @@ fn defined_assignment(this: &Lowering, object: &Place) -> Option<(usize, bool)> 
     fitting.min_by_key(|&(_, elemental)| elemental)
 }
 
-fn assign_part(this: &mut Lowering, to: &Place, from: Place) -> Lowered<()> {
+/// Whether a copy of it has to be made by calling the program's own assignments.
+pub fn needs_defined_assignment(this: &Lowering, object: &Place) -> bool {
+    defined_assignment(this, object).is_some() || has_assigned_components(this, object.ty)
+}
+
+/// By the assignment that is bound to its type, if there is one.
+pub fn assign_part(this: &mut Lowering, to: &Place, from: Place) -> Lowered<()> {
     match defined_assignment(this, to) {
         Some((slot, true)) => this.ordered_loops(&to.extents(), &mut |this, at| {
             call_assignment(this, slot, [to.element(this.b, at), from.element(this.b, at)])

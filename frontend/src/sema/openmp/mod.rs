@@ -7,8 +7,9 @@ pub mod host;
 pub mod table;
 pub mod target;
 pub mod target_data;
+pub mod target_guard;
 pub mod target_region;
-mod target_teams;
+pub mod target_teams;
 
 use crate::analysis::mentions;
 use crate::sema::checked::{Checked, each};

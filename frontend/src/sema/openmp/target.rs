@@ -2,10 +2,11 @@
 
 use super::host::add_clause;
 use super::target_data::{c_pointers, data_clauses};
+use super::target_guard::{is_cut_anywhere, literal};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives;
-use crate::sema::directives::value::word;
+use crate::sema::directives::value::{positive, word};
 use crate::source::Span;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part, Parts};
 use crate::syntax::ast::{self, ClauseArgument, ClauseKind as Acc, DirectiveKind, StatementKind};
@@ -214,20 +215,22 @@ fn open_loop(
     if parts.has(Part::Distribute) && here != Offload::Teams {
         return cx.tree.refuse(span, "`distribute` other than directly inside `teams`");
     }
-    let is_one = |it: &ast::omp::Clause| {
-        matches!(
-            &it.arguments[0].value,
-            ast::ClauseValue::Expr(ast::Expr { kind: ast::ExprKind::Integer { value: 1, .. }, .. })
-        )
-    };
+    let has_one_thread =
+        directive.all(NumThreads).chain(directive.all(ThreadLimit)).any(|it| literal(it) == Some(1));
     let is_for_threads = |it: &ast::omp::Clause| !it.words.is_empty() || !parts.has(Part::Target);
-    let may_be_serial = directive.condition(Part::Parallel).is_some_and(is_for_threads)
-        || directive.all(NumThreads).any(is_one);
+    let may_be_serial = directive.condition(Part::Parallel).is_some_and(is_for_threads) || has_one_thread;
     // A `simd` loop, or the `do` of one thread, may carry values from one iteration to the next.
     let has_threads = parts.has(Part::Loop) || parts.has(Part::Parallel) && !may_be_serial;
     let schedule: &[Acc] =
         match (has_threads, parts.has(Part::Distribute), takes_teams || here == Offload::InLoop) {
             _ if here == Offload::OnOneLane => &[Acc::Seq],
+            (false, true, _)
+                if is_cut_anywhere(directive)
+                    && parts.has_any(&[Part::Do, Part::Simd])
+                    && !has_one_thread =>
+            {
+                &[Acc::Independent]
+            }
             (false, true, _) => &[Acc::Gang],
             (true, _, true) => &[Acc::Independent],
             (true, _, false) => &[Acc::Independent, Acc::Vector],
@@ -241,8 +244,11 @@ fn open_loop(
     clauses.extend(schedule.iter().map(|&kind| respelt_clause(kind, &[], span)));
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
-    construct.clauses.is_openmp =
-        parts.has_any(&[Part::Do, Part::Loop]) && !directive.all(NumThreads).any(is_one);
+    construct.clauses.is_openmp = parts.has_any(&[Part::Do, Part::Loop]) && !has_one_thread;
+    if let Some(clause) = directive.all(DistSchedule).next() {
+        let chunk = clause.arguments.get(1).map(|it| positive(cx, it)).transpose()?;
+        construct.clauses.gang.chunk = Some(chunk.map_or(acc::Size::Any, acc::Size::Given));
+    }
     construct.clauses.ends_indices = parts.has_any(&[Part::Simd, Part::Loop]);
     if has_threads || !has_region {
         let first =

@@ -21,6 +21,11 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     let span = directive.span;
     let listed =
         each(cx, directive.all(ClauseKind::Lastprivate), |cx, it| variables(cx, &it.arguments))?.concat();
+    let first =
+        each(cx, directive.all(ClauseKind::Firstprivate), |cx, it| variables(cx, &it.arguments))?.concat();
+    if let Some(&(_, at)) = listed.iter().find(|last| first.iter().any(|it| it.0 == last.0)) {
+        return cx.tree.refuse(at, "`lastprivate` of what is also `firstprivate` in a `target` region");
+    }
     if let Some((respelling, mut inner)) = opened.inner {
         let accesses = Survey { program: &cx.tree, selectors: &HashMap::new() }.accesses(&body);
         let is_written =

@@ -60,6 +60,12 @@ pub fn choose_teams(
         takes_gangs |= is_parallel && !it.clauses.levels.vector;
     });
     let Some(first) = questions.first() else {
+        // No other loop can tell which team had an iteration.
+        if let [Stmt { kind: StmtKind::Acc(only), .. }] = region.body.as_mut_slice()
+            && only.clauses.order == Some(Order::Independent)
+        {
+            only.clauses.gang.chunk = None;
+        }
         if !has_loops {
             keep_copies(&cx.tree, region);
             make_serial(region);
@@ -118,6 +124,10 @@ pub fn choose_teams(
         None => make_serial(region),
     }
     Ok(())
+}
+
+pub fn asks_about_teams(program: &Program, body: &Block) -> bool {
+    !questions(program, body).is_empty()
 }
 
 fn questions(program: &Program, body: &Block) -> Vec<Question> {

@@ -14,7 +14,7 @@ use super::long_records::{self, LongRecord};
 use super::{connection, decimal_comma, format};
 use crate::descriptor::Descriptor;
 use crate::error::Error;
-use crate::libgfortran::{self, Block, Failure, Layout, Vector, inquire, open, status, transfer};
+use crate::libgfortran::{self, Block, Failure, Gate, Layout, Vector, inquire, open, status, transfer};
 use crate::records::Place;
 use crate::{lock, signals};
 
@@ -271,7 +271,9 @@ impl Statement {
             match self.check_unit() {
                 Ok(is_child) if self.is_transfer() => self.begin_transfer(is_child),
                 outcome => {
+                    let gate = Gate::enter(self.block.unit);
                     let outcome = outcome.and_then(|_| self.carry_out());
+                    gate.leave();
                     self.note(outcome);
                 }
             }
