@@ -37,3 +37,21 @@ subroutine waits(a, n)
   do i = 1, n
   end do
 end subroutine
+
+subroutine astray(a, n, j)
+  integer :: n, a(n), i, j, total
+  !$omp parallel private(total)
+  !$omp do reduction(+: total) ! <- only its own part
+  do i = 1, n
+    total = total + a(i)
+  end do
+  !$omp end parallel
+  !$omp do ordered(1)
+  do i = 2, n
+    !$omp ordered depend(sink: j - 1) ! <- plus or minus
+  end do
+  !$omp target parallel do firstprivate(j) lastprivate(j) ! <- also `firstprivate`
+  do i = 1, n
+    j = i
+  end do
+end subroutine

@@ -164,7 +164,8 @@ fn shared_nest<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered
     let chunk = integer(this, clauses.chunk, IrType::i64())?;
     // libomp's other schedules would end the dependences themselves, but only on threads that get an iteration.
     let (schedule, chunk) = match clauses.schedule {
-        Some("dynamic" | "guided" | "runtime") if clauses.ordered_depth > 0 => {
+        Some("runtime") if clauses.ordered_depth > 0 => (Some("static"), Some(runtime_chunk(this, &nest))),
+        Some("dynamic" | "guided") if clauses.ordered_depth > 0 => {
             (Some("static"), chunk.or(Some(this.b.i64(1))))
         }
         schedule => (schedule, chunk),
@@ -192,6 +193,16 @@ fn shared_nest<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered
             None => region(this, this.b.op("omp.master"), finish),
         }
     })
+}
+
+/// The chunk of the schedule that the program has set. A `static` one without it has even shares.
+fn runtime_chunk(this: &mut Lowering, nest: &Nest) -> Value {
+    let [kind, chunk] = [(); 2].map(|()| this.slot(IrType::i32()));
+    this.run("omp_get_schedule", &[kind, chunk]);
+    let (b, threads) = (this.b, team_size(this));
+    let chunk = b.to_i64(b.load(IrType::i32(), chunk));
+    let share = b.div(b.add(nest.total(b), b.sub(threads, b.i64(1))), threads);
+    b.select(b.compare(IntTest::Gt, chunk, b.i64(0)), chunk, share)
 }
 
 pub(super) fn simd<'a>(this: &mut Lowering<'a>, construct: &'a Construct) -> Lowered<()> {

@@ -11,7 +11,7 @@ use crate::fortran::region::Cleanup;
 use crate::fortran::values::derived::{
     Finalize, duplicate_components, initialize, needs_destruction, release,
 };
-use crate::fortran::values::descriptor::empty_descriptor;
+use crate::fortran::values::descriptor::{empty_descriptor, set_described_size};
 use crate::fortran::values::numeric::{combine, identity};
 use crate::fortran::{Access, Binding, Place, is_value_type, stored_type};
 
@@ -121,7 +121,9 @@ impl<'a> Copies<'a> {
         let (ty, rank) = (variable.ty, variable.rank());
         let (held, size) = (this.variable(clause.variable)?, this.b.i64(descriptor_size(rank) as i64));
         let mut descriptor = empty_descriptor(this, rank);
-        this.fix_length(descriptor, ty)?;
+        if matches!(ty, Type::Character(_, Length::Expr(_))) {
+            set_described_size(this.b, descriptor, held.size);
+        }
         if memory == Memory::Task {
             let empty = std::mem::replace(&mut descriptor, self.heap(this, size)?);
             this.b.copy_bytes(descriptor, empty, size);

@@ -18,6 +18,7 @@ mod host_bounds;
 mod legality;
 mod mistakes;
 mod observed;
+mod one_thread;
 mod prepare;
 mod privatise;
 mod reallocation;
@@ -151,6 +152,7 @@ impl Analysis<'_> {
         if self.stdpar && self.program[id].routine.is_none() && !self.program[id].pure {
             self.offload_concurrent_loops(&mut body);
         }
+        self.keep_to_own_thread(&mut body);
         walk_statements(&body, &mut |statement| match &statement.kind {
             StmtKind::Associate { names, .. } => self.selectors.extend(names.iter().copied()),
             StmtKind::Select { selector, arms } => {

@@ -116,6 +116,7 @@ pub(super) fn effects_of<'a>(program: &'a Program, call: &Call) -> Cow<'a, Effec
     let mut effects = Effects {
         beyond: [(Reach::Everything, Mode::Read)].into(),
         is_ordered: !interface.pure,
+        uses_threadprivate: false,
         ..Effects::default()
     };
     let may_hold_pointers = |&dummy: &VarId| {

@@ -8,6 +8,7 @@ use petgraph::graphmap::DiGraphMap;
 use super::access::{Survey, effects_of};
 use super::descriptors::holds_descriptors;
 use super::storage::{Path, link_name};
+use crate::source::Span;
 use crate::tree::*;
 
 /// Fills in [`Procedure::effects`] wherever something may ask for them.
@@ -45,6 +46,7 @@ fn improve(program: &mut Program, group: &[ProcId]) -> bool {
         common.variables.extend(effects.variables.iter().filter(|it| link_name(program, it.0).is_some()));
         common.beyond.extend(effects.beyond.iter().cloned());
         common.is_ordered |= effects.is_ordered;
+        common.uses_threadprivate |= effects.uses_threadprivate;
         if let Some(known) = &mut program[id].effects {
             has_changed |= known.include(&effects);
         }
@@ -63,12 +65,14 @@ impl Effects {
                 + it.beyond.len()
                 + it.dummies.as_ref().map_or(0, BTreeSet::len)
                 + usize::from(it.is_ordered)
+                + usize::from(it.uses_threadprivate)
         };
         let before = size(self);
         self.variables.extend(&other.variables);
         self.beyond.extend(other.beyond.iter().cloned());
         self.dummies.get_or_insert_default().extend(other.dummies.iter().flatten());
         self.is_ordered |= other.is_ordered;
+        self.uses_threadprivate |= other.uses_threadprivate;
         size(self) > before
     }
 }
@@ -103,6 +107,8 @@ fn of_body(program: &Program, id: ProcId) -> Effects {
     let (procedure, survey) = (&program[id], Survey { program, selectors: &HashMap::new() });
     let accesses = survey.whole_procedure(procedure);
     let mut effects = Effects { is_ordered: accesses.ordered.is_some(), ..Effects::default() };
+    effects.uses_threadprivate = accesses.list.iter().any(|it| program[it.variable].threadprivate)
+        || procedure.body.iter().any(|it| call_on_threadprivate(program, &it.statements).is_some());
     effects.beyond.extend(accesses.beyond.iter().map(|it| (it.reach.clone(), it.mode)));
     let dummies = effects.dummies.insert(BTreeSet::new());
     // The call itself deallocates these, or gives them their default values.
@@ -155,4 +161,10 @@ pub fn may_reach(program: &Program, call: &Call, data: &Path) -> bool {
     };
     effects.variables.iter().any(is_named)
         || effects.beyond.iter().any(|(reach, _)| data.may_be_in(reach, program))
+}
+
+/// The place of the first call that is known to use a `threadprivate` variable.
+pub(crate) fn call_on_threadprivate(program: &Program, block: &[Stmt]) -> Option<Span> {
+    let mut calls = program.block_calls(block).into_iter();
+    calls.find(|(call, _)| effects_of(program, call).uses_threadprivate).map(|it| it.1)
 }

@@ -18,7 +18,7 @@ pub use descriptors::{holds_allocatables, holds_descriptors};
 pub(crate) use descriptors::{holds_polymorphic, may_reallocate, shaping_operands};
 pub(crate) use dominance::Dominance;
 pub use effects::may_reach;
-pub(crate) use effects::{exported, summarise};
+pub(crate) use effects::{call_on_threadprivate, exported, summarise};
 pub(crate) use liveness::{Flow, Live};
 pub(crate) use polynomial::{Meaning, Polynomial};
 pub(crate) use set::Set;

@@ -45,6 +45,7 @@ impl Analysis<'_> {
             match &mut statement.kind {
                 StmtKind::Omp(construct) => {
                     self.complete(construct, statement.span);
+                    self.warn_of_partial_results(construct);
                     if construct.kind == Kind::Simd || construct.clauses.is_vector {
                         construct.clauses.unchanged = unchanged_arguments(self.program, construct);
                     }
@@ -108,6 +109,17 @@ impl Analysis<'_> {
                 None => true,
             };
             construct.clauses.copies.push(Private { first, ..Private::new(variable, at) });
+        }
+    }
+
+    fn warn_of_partial_results(&mut self, construct: &Construct) {
+        let Some(team) = self.around.iter().rev().find(|it| it.is_parallel) else { return };
+        let reduced = construct.clauses.copies.iter().filter(|it| it.reduction.is_some());
+        for copy in reduced.filter(|it| construct.kind.shares_work() && team.own.contains(&it.variable)) {
+            let name = &self.program[copy.variable].name;
+            let message =
+                format!("`{name}` is private in the `parallel`, so each thread gets only its own part");
+            self.diagnostics.push(Diagnostic::warning(Code::Clause, copy.span, message));
         }
     }
 

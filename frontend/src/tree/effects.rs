@@ -33,6 +33,9 @@ pub struct Effects {
     pub beyond: BTreeSet<(Reach, Mode)>,
     /// It does something that must happen in order, such as output.
     pub is_ordered: bool,
+    /// What it does depends on the thread that calls it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uses_threadprivate: bool,
 }
 
 /// Storage that no variable here names.

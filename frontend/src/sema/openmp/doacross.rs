@@ -1,5 +1,6 @@
 //! Loops with `ordered(n)`, whose iterations wait for one another at `ordered depend`.
 
+use crate::analysis::mentions;
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, each};
@@ -68,6 +69,13 @@ fn tell_points(tree: &mut Builder, block: &mut Block, loops: &[LoopControl]) -> 
                         span,
                         format!("this needs {} indices, as `ordered` says", loops.len()),
                     ));
+                }
+                let is_astray =
+                    |&(&index, it): &(_, &LoopControl)| !mentions(tree, index, &|id| id == it.variable);
+                if let Some((&index, control)) = point.clauses.iteration.iter().zip(loops).find(is_astray) {
+                    let message =
+                        format!("this must be `{}`, plus or minus a constant", tree[control.variable].name);
+                    return Err(clause_error(tree, tree.span(index), message));
                 }
                 point.clauses.ordered_loops = loops.to_vec();
             }
