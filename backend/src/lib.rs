@@ -102,6 +102,9 @@ fn generate(
         let frame = carry::frame(bytecode, options, kernels);
         target::late::register_unit(&module, &frame, carry::identity(bytecode), is_open, names);
     }
+    if options.optimisation >= 2 {
+        rewrite::owners::tell_apart(&module);
+    }
     module.free_erased();
     let machine = host::machine(options)?;
     let llvm = host::optimised(&module, options, &machine)?;

@@ -30,11 +30,13 @@ pub(crate) const FINALIZE: Mark = Mark("accc.finalize");
 pub(crate) const FORMAT: Mark = Mark("accc.format");
 pub(crate) const KEEPS_NAN: Mark = Mark("accc.keeps_nan");
 pub(crate) const MAY_DANGLE: Mark = Mark("accc.may_dangle");
+pub(crate) const MOVES_ALLOCATIONS: Mark = Mark("accc.moves_allocations");
 pub(crate) const NAME: Mark = Mark("accc.name");
 pub(crate) const ONE_COUNT: Mark = Mark("accc.one_count");
 pub(crate) const PARENTHESISED: Mark = Mark("accc.parenthesised");
 pub(crate) const PRECONDITION: Mark = Mark("accc.precondition");
 pub(crate) const SAVED: Mark = Mark("accc.saved");
+pub(crate) const SOLE_OWNER: Mark = Mark("accc.sole_owner");
 pub(crate) const TYPE: Mark = Mark("accc.type");
 pub(crate) const TYPE_FIELD: Mark = Mark("accc.type_field");
 

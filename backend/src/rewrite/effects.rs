@@ -1,5 +1,6 @@
 //! What operations do to memory.
 
+use super::alias_class::{class, tag};
 use crate::names::{Callee, marker};
 use accc_ir::{Attribute, Dialect, Kind, Module, Op, Value};
 
@@ -46,10 +47,7 @@ pub(crate) fn is_store(op: Op) -> bool {
 
 /// Whether a load or store is of a descriptor's field, which shares no memory with data.
 pub(crate) fn is_of_descriptor(op: Op) -> bool {
-    let ty = r#"#llvm.tbaa_type_desc<id = "descriptor", members = {<#llvm.tbaa_root<id = "accc">, 0>}>"#;
-    let class =
-        || Attribute::parse(&format!("[#llvm.tbaa_tag<base_type = {ty}, access_type = {ty}, offset = 0>]"));
-    op.attribute("tbaa").is_some_and(|tag| tag == class())
+    op.attribute("tbaa").is_some_and(|it| it == tag(&class("descriptor")))
 }
 
 pub(crate) fn is_terminator(op: Op) -> bool {

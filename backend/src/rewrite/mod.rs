@@ -1,5 +1,6 @@
 //! Analyses and small transformations that know nothing of OpenACC.
 
+mod alias_class;
 pub(crate) mod common;
 pub(crate) mod effects;
 pub(crate) mod elements;
@@ -9,6 +10,7 @@ pub(crate) mod forward;
 pub(crate) mod inline;
 pub(crate) mod motion;
 pub(crate) mod notes;
+pub(crate) mod owners;
 pub(crate) mod polynomial;
 pub(crate) mod records;
 pub(crate) mod shape;

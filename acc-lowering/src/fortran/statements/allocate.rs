@@ -173,6 +173,7 @@ pub fn deallocate_statement(this: &mut Lowering, objects: &[ExprId], status: Sta
 }
 
 pub fn move_alloc(this: &mut Lowering, from: ExprId, to: ExprId) -> Lowered<()> {
+    this.module.op().mark("accc.moves_allocations");
     let (source, moved) = changed_holder(this, from)?;
     let (destination, entity) = changed_holder(this, to)?;
     [from, to].into_iter().try_for_each(|it| this.directives.releasing(this, it))?;

@@ -141,6 +141,9 @@ fn define_variable(this: &mut Lowering, variable: &Variable, link_name: &str) ->
         global.set_attribute("constant", Attribute::unit());
     } else {
         global.set_attribute("accc.name", Attribute::string(&variable.name));
+        if variable.allocatable && !variable.target && variable.mirrors.is_none() {
+            global.mark("accc.sole_owner");
+        }
         if variable.owner.is_some_and(|owner| Some(owner) != this.program.main) {
             global.set_attribute("accc.saved", Attribute::unit());
         }
