@@ -265,3 +265,27 @@ extern "C" fn accc_fetch(site: *const Site, offload: i64, to: *mut u8, from: *co
     let to = if size == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(to, size) } };
     or_exit(place, || accelerator()?.fetch(place, queue(on)?, to, from as usize));
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn accc_read_if_present(
+    file: *const std::ffi::c_char,
+    line: i32,
+    to: *mut u8,
+    host: *const u8,
+    bytes: i64,
+) {
+    let (nowhere, to) =
+        (Place::of(std::ptr::null()), unsafe { std::slice::from_raw_parts_mut(to, bytes as usize) });
+    let read = |accelerator: &Accelerator| {
+        let Some(from) = accelerator.with(nowhere, |context| Ok(context.device_address(host as usize)))?
+        else {
+            return Ok(());
+        };
+        accelerator
+            .wait(None)
+            .and_then(|()| accelerator.fetch(nowhere, crate::accelerator::Queue::Sync, to, from))
+    };
+    if let Some(Err(error)) = current().accelerator.map(read) {
+        error.at(Place::line(file, line)).exit()
+    }
+}

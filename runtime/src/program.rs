@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
+use accc_abi::clause_flags::ALWAYS_IN;
 use accc_abi::{Action, DataClause, Image, ImageKind};
 
 use crate::lock;
@@ -22,6 +23,8 @@ pub(crate) struct Declaration {
     pub(crate) place: Place,
     pub(crate) section: Section,
     pub(crate) copy_in: bool,
+    /// It is a descriptor, which each launch that needs it attaches anew.
+    pub(crate) is_link: bool,
     pub(crate) initial_value: Option<Vec<u8>>,
 }
 
@@ -70,7 +73,13 @@ pub(crate) fn declare(place: Place, clause: &DataClause) {
     let initial_value = (!copy_in && span.len() <= INITIAL_VALUE_LIMIT)
         .then(|| list(span.start as *const u8, span.len() as i64).to_vec());
     let mut declarations = lock(&DECLARATIONS);
-    declarations.push(Box::leak(Box::new(Declaration { place, section, copy_in, initial_value })));
+    declarations.push(Box::leak(Box::new(Declaration {
+        place,
+        section,
+        copy_in,
+        is_link: clause.flags & ALWAYS_IN != 0,
+        initial_value,
+    })));
     DECLARATION_COUNT.store(declarations.len(), Ordering::Release);
 }
 

@@ -49,6 +49,16 @@ program reference_counts
   b = 7
   !$omp end target data
   if (any(a /= 5) .or. any(b /= merge(6, 7, is_apart)) .or. (is_present(b(1)) .eqv. is_apart)) error stop 7
+
+  ! OpenACC's `finalize` takes only the dynamic references.
+  !$omp target data map(from: a)
+  !$acc enter data create(a)
+  !$omp target
+  a = 8
+  !$omp end target
+  !$acc exit data delete(a) finalize
+  !$omp end target data
+  if (any(a /= 8)) error stop 8
   print '(a)', 'ok'
 contains
   logical function is_present(x)

@@ -28,6 +28,11 @@ contains
     end do
   end subroutine
 
+  subroutine enter(values)
+    real, intent(in) :: values(:)
+    !$omp target enter data map(to: values)
+  end subroutine
+
   subroutine double(u)
     real, intent(inout) :: u(4)
     !$omp target
@@ -49,6 +54,13 @@ program structures
   !$omp end target data
   if (any(g%b /= 3*g%a)) error stop 1
 
+  !$omp target data map(to: g%a(0:3))
+  !$omp target map(from: g%a(6:9))
+  g%a(6:9) = -1
+  !$omp end target
+  !$omp end target data
+  if (any(g%a(5:6) /= [5, -1])) error stop 5
+
   allocate(g%fields(2)%u(4), source=1.0)
   !$omp target enter data map(to: g)
   !$omp target enter data map(to: g%fields(2)%u)
@@ -63,7 +75,7 @@ program structures
   if (any(g%fields(2)%u /= 10)) error stop 3
 
   weights = [1, 2, 3, 4]
-  !$omp target enter data map(to: weights)
+  call enter(weights)
   !$omp target teams distribute parallel do map(from: sums)
   do i = 1, 4
     sums(i) = i + weight(i)

@@ -6,6 +6,7 @@ use super::association::Outcome;
 use super::data::{Entry, around, default_attribute, entries, parts, results};
 use super::part::Pointers;
 use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
+use super::subscripts::subscripts_on_device;
 use super::*;
 use crate::fortran::values::descriptor::descriptor_for;
 use crate::fortran::{Access, Datum, Holder};
@@ -19,6 +20,8 @@ struct Region<'l, 'a> {
     construct: &'a Construct,
     timing: Timing,
     on_host: Option<Value>,
+    /// Whether `if` and `self` let it.
+    is_on_device: Value,
     sizes: [Vec<Value>; 3],
     parts: Vec<Part<'a>>,
     listed: Vec<Listed<'a>>,
@@ -45,14 +48,23 @@ pub(super) fn construct<'a>(
 ) -> Lowered<()> {
     let mut aliases = Vec::new();
     let pointers = Pointers::MayDangle(construct.plan.guards.as_deref());
-    for (alias, object) in &construct.plan.hoisted {
-        this.frame.selectors.insert(*alias, object.expr);
-        aliases.push((*alias, Binding::Data(Part::past(this, object, pointers)?.whole)));
-    }
+    let Construct { clauses, plan, .. } = construct;
+    let timing = Timing::of(this, clauses)?;
+    let on_host = clauses.on_host.flatten().map(|it| this.condition(it)).transpose()?;
+    let conditions = timing.condition.into_iter().chain(on_host.map(|on_host| this.b.not(on_host)));
+    let is_on_device =
+        conditions.fold(this.b.bool(clauses.on_host != Some(None)), |all, next| this.b.and(all, next));
+    let subscripts =
+        if kind == Compute::Kernels { subscripts_on_device(this, plan, is_on_device)? } else { Vec::new() };
+    this.with_bindings(subscripts, |this| {
+        for (alias, object) in &construct.plan.hoisted {
+            this.frame.selectors.insert(*alias, object.expr);
+            aliases.push((*alias, Binding::Data(Part::past(this, object, pointers)?.whole)));
+        }
+        Ok(())
+    })?;
     this.with_bindings(aliases, |this| {
-        let region = Region::evaluate(layer, this, kind, construct)?;
-
-        let (plan, is_on_device) = (&construct.plan, region.runs_on_device(this.b));
+        let region = Region::evaluate(layer, this, (kind, construct), timing, (on_host, is_on_device))?;
         capture::around(layer, this, (plan, &region.parts), Some(is_on_device), |this| {
             capture::on_device_values(layer, this, plan, is_on_device, |this| {
                 let answers = presences(this, &construct.body)?;
@@ -128,12 +140,11 @@ impl<'l, 'a> Region<'l, 'a> {
     fn evaluate(
         layer: &'l OpenAcc,
         this: &mut Lowering<'a>,
-        kind: Compute,
-        construct: &'a Construct,
+        (kind, construct): (Compute, &'a Construct),
+        timing: Timing,
+        (on_host, is_on_device): (Option<Value>, Value),
     ) -> Lowered<Self> {
         let Construct { clauses, plan, .. } = construct;
-        let timing = Timing::of(this, clauses)?;
-        let on_host = clauses.on_host.flatten().map(|it| this.condition(it)).transpose()?;
         let sizes =
             [&clauses.num_gangs[..], clauses.num_workers.as_slice(), clauses.vector_length.as_slice()];
         let [gangs, workers, lanes] = sizes.map(|list| integers(this, list.iter().copied()));
@@ -168,6 +179,7 @@ impl<'l, 'a> Region<'l, 'a> {
             construct,
             timing,
             on_host,
+            is_on_device,
             sizes: [gangs?, workers?, lanes?],
             parts,
             listed,
@@ -175,17 +187,10 @@ impl<'l, 'a> Region<'l, 'a> {
         })
     }
 
-    /// Whether `if` and `self` let it.
-    fn runs_on_device(&self, b: Builder) -> Value {
-        let is_always_on_host = self.construct.clauses.on_host == Some(None);
-        let conditions = self.timing.condition.into_iter().chain(self.on_host.map(|on_host| b.not(on_host)));
-        conditions.fold(b.bool(!is_always_on_host), |all, next| b.and(all, next))
-    }
-
     /// Whether it runs on a device with memory of its own.
     fn runs_apart(&self, this: &Lowering) -> Value {
         let is_offloading = this.b.is_not_zero(this.ask(entry::OFFLOADING.name, &[], IrType::i64()));
-        this.b.and(is_offloading, self.runs_on_device(this.b))
+        this.b.and(is_offloading, self.is_on_device)
     }
 
     fn emit_versions(&self, this: &mut Lowering<'a>) -> Lowered<()> {

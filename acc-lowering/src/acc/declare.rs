@@ -68,12 +68,13 @@ fn lasting_data(this: &mut Lowering, mapping: &Mapping) -> Lowered<()> {
     let variable = this.program.designator(mapping.object.expr).map_or("", |it| &this.program[it.base].name);
     at_start(this, &format!("declare.{variable}"), |this| {
         let (mut part, mut mapping) = (Part::of(this, &mapping.object)?, mapping.clone());
+        mapping.always_in = false;
         // The data of a pointer or allocatable follows when it is allocated, or under `link` when a clause names it.
         if let Some(descriptor) = part.whole.descriptor {
             let bytes = this.b.i64(descriptor_size(part.whole.dims.len() as u8) as i64);
             part =
                 Part { whole: Place::scalar(Type::Assumed, descriptor, bytes), ranges: Vec::new(), ..part };
-            mapping.action = Action::Copyin;
+            (mapping.always_in, mapping.action) = (mapping.action == Action::Link, Action::Copyin);
         }
         // Other procedures may divide a common block differently, and device code looks it up as a whole.
         if let Storage::Block { block, offset } = this.program[part.base].storage {

@@ -14,6 +14,7 @@ mod part;
 mod private;
 mod reallocation;
 mod recipe;
+mod subscripts;
 mod timing;
 mod watch;
 

@@ -22,7 +22,9 @@ pub(crate) fn tell_apart(module: &Module) {
     for op in module.op().walk().into_iter().filter(|&op| is_load(op) || is_store(op)) {
         let Some(&(ty, _)) = types.iter().find(|it| op.attribute("tbaa") == Some(it.1)) else { continue };
         if let Some(owner) = owner(root(op.operand(usize::from(is_store(op)))), &owners) {
-            let own = tags.entry((ty, owner)).or_insert_with(|| tag(&subclass(&class(ty), &format!("{ty} of {owner}"))));
+            let own = tags
+                .entry((ty, owner))
+                .or_insert_with(|| tag(&subclass(&class(ty), &format!("{ty} of {owner}"))));
             op.set_attribute("tbaa", *own);
         }
     }

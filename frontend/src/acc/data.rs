@@ -318,6 +318,19 @@ impl Analysis<'_> {
         plan: &mut Plan,
     ) {
         let object = self.implied(variable, region.span);
+        // Other parts of the component may lie elsewhere on the device.
+        let own =
+            self.naming(variable, &region.construct.clauses).map(|it| self.program[it.object.expr].clone());
+        if let (
+            Treatment::Map(Action::NoCreate),
+            Some(Expr { kind: ExprKind::Designator(mut named), rank, .. }),
+        ) = (&treatment, own)
+            && let Some(subscripts @ (Step::Section(_) | Step::Element(_))) = named.steps.pop()
+        {
+            let part = &mut self.program[object.expr];
+            (part.kind, part.rank) =
+                (ExprKind::Designator(Designator { base: variable, steps: vec![subscripts] }), rank);
+        }
         let clause = match treatment {
             Treatment::Map(Action::Copyin) | Treatment::Value | Treatment::Shared => "copyin",
             Treatment::Map(Action::Present) => "present",

@@ -17,6 +17,7 @@ impl Analysis<'_> {
         let inner = constructs(&region.body).into_iter().flat_map(|it| it.plan.privatised());
         let privatised: Vec<_> = region.plan.privatised().chain(inner).map(|object| object.expr).collect();
         let mut varying = accesses.varying();
+        varying.extend(self.changed_under_other_names(&accesses));
         varying.extend(
             privatised
                 .iter()
@@ -108,7 +109,23 @@ impl Analysis<'_> {
         }
     }
 
-    /// Where a program maps a structure's components one by one, they lie apart on the device, and the structure is not there.
+    /// The integers, which may be subscripts, that the region may change without naming them.
+    fn changed_under_other_names(&self, accesses: &Accesses) -> Vec<VarId> {
+        let program = &*self.program;
+        let written: HashSet<Path> =
+            accesses.list.iter().filter(|it| it.changes()).map(|it| self.survey().path(it)).collect();
+        let is_changed = |it: &&Access| {
+            let path = self.survey().path(it);
+            written.iter().any(|other| path.may_overlap(other, program))
+                || accesses.beyond.iter().any(|it| it.mode.changes() && path.may_be_in(&it.reach, program))
+        };
+        let is_integer = |it: &&Access| {
+            program[it.variable].rank() == 0 && matches!(program[it.variable].ty, Type::Integer(_))
+        };
+        accesses.firsts().filter(is_integer).filter(is_changed).map(|it| it.variable).collect()
+    }
+
+    /// Where an OpenMP program maps a structure's components one by one, they lie apart on the device, and the structure is not there.
     /// Gives the references to each such variable that the region needs only in pieces, with the steps that lead to the piece.
     fn taken_apart(
         &self,
@@ -119,12 +136,18 @@ impl Analysis<'_> {
     ) -> HashMap<ExprId, usize> {
         let changes: Vec<_> = accesses.list.iter().filter(|it| it.changes()).collect();
         let start = region.body.first().map(|statement| statement.span.before());
+        let named = self.named_by(region);
         let piece = |access: &Access| {
             let expr =
                 access.expr.filter(|&it| !access.descriptor && Some(self.program[it].span) >= start)?;
             let designator = self.program.designator(expr)?;
             let fixed = &designator.steps[..self.fixed_steps(designator, varying)];
-            let length = fixed.iter().rposition(|it| matches!(it, Step::Component { .. }))? + 1;
+            let ends = || (1..=fixed.len()).filter(|&it| matches!(fixed[it - 1], Step::Component { .. }));
+            let held = ends().rfind(|&it| self.descriptor_at(designator, it).is_some()).unwrap_or(0);
+            let is_named = |&it: &usize| {
+                it >= held && named.contains(&path_key(self.program, designator.base, &fixed[..it]))
+            };
+            let length = ends().find(is_named).or(ends().next_back())?;
             let is_steady = !self.is_disturbed(designator, length, &changes, accesses)
                 && !self.program[expr].ty.is_polymorphic()
                 && self.descriptor_at(designator, length).is_none_or(|it| !it.ty.is_polymorphic());
@@ -133,7 +156,10 @@ impl Analysis<'_> {
         };
         let is_whole =
             |id| region.plan.data.iter().any(|it| self.program.whole_variable(it.object.expr) == Some(id));
-        let variables = accesses.firsts().map(|it| it.variable).filter(|_| !self.mapped_in_pieces.is_empty());
+        let variables = accesses
+            .firsts()
+            .map(|it| it.variable)
+            .filter(|_| region.clauses.is_openmp && !self.mapped_in_pieces.is_empty());
         let outer =
             variables.filter(|&it| !private.contains(&it) && !accesses.local.contains(&it) && !is_whole(it));
         let lists = outer.filter_map(|it| accesses.of(it).map(piece).collect::<Option<Vec<_>>>());
@@ -142,6 +168,9 @@ impl Analysis<'_> {
 
     /// How many steps at the start lead to the same place throughout the region.
     fn fixed_steps(&self, designator: &Designator, varying: &HashSet<VarId>) -> usize {
+        if matches!(self.program[designator.base].storage, Storage::Pointee(it) if varying.contains(&it)) {
+            return 0;
+        }
         let fixed = designator.steps.iter().enumerate().take_while(|(position, step)| match step {
             Step::Element(indices) => indices.iter().all(|&it| self.is_fixed(it, varying)),
             Step::Component { .. } => {
@@ -272,14 +301,24 @@ impl Analysis<'_> {
             || accesses.beyond.iter().any(|it| it.may_associate() && holder.may_be_in(&it.reach, program))
     }
 
-    /// Components that cannot have a variable are reached through their parents, so they are attached to those.
-    fn map_in_place(&mut self, region: &mut Construct, components: Vec<(ExprId, usize, String)>) {
-        let named = region.plan.data.iter().filter_map(|it| self.program.designator(it.object.expr));
+    /// The paths in the region's data clauses, without their last subscripts.
+    fn named_by(&self, region: &Construct) -> HashSet<String> {
         let unsubscripted = |it: &Designator| {
             let subscripted = matches!(it.steps.last(), Some(Step::Element(_) | Step::Section(_)));
             path_key(self.program, it.base, &it.steps[..it.steps.len() - usize::from(subscripted)])
         };
-        let mut seen: HashSet<_> = named.map(unsubscripted).collect();
+        region
+            .plan
+            .data
+            .iter()
+            .filter_map(|it| self.program.designator(it.object.expr))
+            .map(unsubscripted)
+            .collect()
+    }
+
+    /// Components that cannot have a variable are reached through their parents, so they are attached to those.
+    fn map_in_place(&mut self, region: &mut Construct, components: Vec<(ExprId, usize, String)>) {
+        let mut seen = self.named_by(region);
         for (expr, length, _) in components.into_iter().filter(|it| seen.insert(it.2.clone())) {
             let Expr { kind: ExprKind::Designator(mut prefix), span, .. } = self.program[expr].clone() else {
                 continue;

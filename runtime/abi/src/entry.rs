@@ -101,6 +101,8 @@ functions! {
     );
     /// Waits for `queue`, then reads device memory (host memory when `offload` is 0).
     FETCH = "accc_fetch"(site: *const Site, offload: i64, to: *mut u8, from: *const u8, bytes: i64, queue: i64);
+    /// If the host's bytes at `host` are present, waits for all queues and reads the device's.
+    READ_IF_PRESENT = "accc_read_if_present"(file: *const c_char, line: i32, to: *mut u8, host: *const u8, bytes: i64);
     /// `address`, or null if reading there would fault.
     IF_READABLE = "accc_if_readable"(address: *mut u8, bytes: i64) -> *mut u8;
     /// Lists objects whose descriptors the next region may change. Each element of the descriptor `data` has these holders.

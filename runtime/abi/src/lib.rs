@@ -124,7 +124,7 @@ pub mod clause_flags {
     pub const CAPTURE: i64 = 256;
     /// It lies behind a pointer that the region may never follow, so its memory may have been freed.
     pub const MAY_DANGLE: i64 = 512;
-    /// OpenMP's rule: structured or not, it counts on the dynamic counter, and one directive counts each mapping once.
+    /// OpenMP's rule: structured and dynamic references are one count, which a directive changes once for each mapping.
     pub const ONE_COUNT: i64 = 1024;
 }
 

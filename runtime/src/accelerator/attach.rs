@@ -117,6 +117,17 @@ impl Context {
         Ok(true)
     }
 
+    /// If a `declare link` descriptor lies at `address`, leads it to its data, however that came to the device.
+    pub(super) fn follow_link(&mut self, queue: Queue, address: usize) -> Result {
+        if !self.table.containing(address).is_some_and(|it| it.is_link) {
+            return Ok(());
+        }
+        let pointer = Pointer::Fortran(Descriptor(address as *const _));
+        let data = pointer.target(Text::new(std::ptr::null())).span();
+        let shift = data.and_then(|span| self.table.overlapping(&span).next()).map_or(0, Mapping::shift);
+        self.attach(queue, pointer, shift).map(drop)
+    }
+
     /// When the count runs out, the device's copy gets the host's value, which a copy back then leaves as it is.
     pub(super) fn detach(&mut self, queue: Queue, pointer: Pointer, finalize: bool) -> Result {
         let address = pointer.address();

@@ -56,11 +56,21 @@ impl Clause {
         self.flags & flag != 0
     }
 
-    fn counter<'a>(&self, mapping: &'a mut Mapping) -> &'a mut u64 {
-        if self.has(STRUCTURED) && !self.has(ONE_COUNT) {
-            &mut mapping.structured
-        } else {
-            &mut mapping.dynamic
+    fn count_up(&self, mapping: &mut Mapping) {
+        match (self.has(STRUCTURED), self.has(ONE_COUNT)) {
+            (true, true) => mapping.regions += 1,
+            (true, false) => mapping.structured += 1,
+            (false, _) => mapping.dynamic += 1,
+        }
+    }
+
+    fn count_down(&self, mapping: &mut Mapping) {
+        // To OpenMP, its regions and the dynamic references are one count.
+        let takes_region = mapping.regions > 0 && (self.has(STRUCTURED) || mapping.dynamic == 0);
+        match (self.has(STRUCTURED), self.has(ONE_COUNT)) {
+            (_, true) if takes_region => mapping.regions -= 1,
+            (true, false) => mapping.structured = mapping.structured.saturating_sub(1),
+            _ => mapping.dynamic = mapping.dynamic.saturating_sub(1),
         }
     }
 
@@ -102,7 +112,7 @@ impl Context {
                 shifts.push(context.enter_one(queue, clause, &created)?);
                 let start = clause.entered.mapping.filter(|&start| counted.is_due(clause, start));
                 if let Some(mapping) = start.and_then(|start| context.table.containing_mut(start)) {
-                    *clause.counter(mapping) += 1;
+                    clause.count_up(mapping);
                 }
             }
             for (clause, shift) in clauses.iter_mut().zip(shifts) {
@@ -340,8 +350,11 @@ impl Context {
             _ => None,
         };
         let Some(mapping) = start.and_then(|start| self.table.containing_mut(start)) else { return Ok(None) };
-        let (step, count) = (counted.is_due(clause, mapping.host.start), clause.counter(mapping));
-        *count = if clause.has(FINALIZE) { 0 } else { count.saturating_sub(step.into()) };
+        if clause.has(FINALIZE) {
+            (mapping.dynamic, mapping.regions) = (0, if clause.has(ONE_COUNT) { 0 } else { mapping.regions });
+        } else if counted.is_due(clause, mapping.host.start) {
+            clause.count_down(mapping);
+        }
         Ok(Some(mapping.host.start))
     }
 
@@ -367,14 +380,19 @@ impl Context {
             for clause in clauses {
                 let section = &clause.section;
                 let Some(span) = section.span().filter(|span| !context.is_in_place(span)) else { continue };
-                let start = match context.find(section, &span, clause.has(IMPLICIT))? {
-                    Some(mapping) => mapping.host.start,
-                    None if clause.has(IF_PRESENT) => continue,
-                    None => return Err(context.not_present(section)),
+                let starts: SmallVec<[usize; 1]> = if clause.has(IMPLICIT) {
+                    context.table.overlapping(&span).map(|it| it.host.start).collect()
+                } else {
+                    context.find(section, &span, false)?.map(|it| it.host.start).into_iter().collect()
                 };
+                if starts.is_empty() && !clause.has(IF_PRESENT) {
+                    return Err(context.not_present(section));
+                }
                 let direction =
                     if clause.action == Action::UpdateHost { Direction::ToHost } else { Direction::ToDevice };
-                context.copy_section(queue, direction, section, start)?;
+                starts
+                    .into_iter()
+                    .try_for_each(|start| context.copy_section(queue, direction, section, start))?;
             }
             Ok(())
         })
@@ -391,6 +409,9 @@ impl Context {
             return Ok(());
         }
         let device = self.map(span.clone(), vec![section.clone()], Use::Anyone, Lifetime::Permanent)?;
+        if let Some(mapping) = self.table.containing_mut(span.start) {
+            mapping.is_link = declaration.is_link;
+        }
         self.on_queue(Queue::Sync, |context| match &declaration.initial_value {
             Some(bytes) => {
                 context.tell_sanitizer(|it| it.initialise(device..device + bytes.len()));
@@ -454,7 +475,7 @@ impl Context {
             .filter(|it| it.host.start == host && it.lifetime == Lifetime::Borrowed)
         {
             None => return Err(error!("the address was not mapped by acc_map_data")),
-            Some(mapping) if mapping.structured > 0 => {
+            Some(mapping) if mapping.structured > 0 || mapping.regions > 0 => {
                 return Err(error!("a data region still uses the data").note(format!("present: {mapping}")));
             }
             Some(mapping) => self.tell_sanitizer(|it| it.delete(Queue::Sync, mapping.device)),

@@ -110,12 +110,19 @@ impl Code {
 }
 
 impl Context {
-    fn global_address(&mut self, global: &Global) -> Result<usize> {
+    fn global_address(&mut self, queue: Queue, global: &Global) -> Result<usize> {
         let section = Section::bytes(Text::new(global.name), global.host as usize, global.bytes as usize);
         if global.copy_if_absent != 0 && !self.is_present(&section) {
             let (place, section) = (self.place, section.clone());
-            self.declare(&Declaration { place, section, copy_in: true, initial_value: None })?;
+            self.declare(&Declaration {
+                place,
+                section,
+                copy_in: true,
+                is_link: false,
+                initial_value: None,
+            })?;
         }
+        self.follow_link(queue, section.base)?;
         self.locate(&section).map_err(|error| {
             error.note(
                 "a routine that this region calls uses it: name it in a `declare` directive or a data clause",
@@ -194,7 +201,7 @@ impl Context {
             });
         }
         for global in list(description.globals, description.global_count) {
-            parameters.push(self.global_address(global)? as u64);
+            parameters.push(self.global_address(queue, global)? as u64);
         }
         parameters.push(plan.grid.gangs as u64);
         let log =

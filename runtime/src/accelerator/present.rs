@@ -26,6 +26,10 @@ pub(super) struct Mapping {
     pub(super) has_gaps: bool,
     /// The device's copy is in pinned memory.
     pub(super) is_pinned: bool,
+    /// See [`crate::program::Declaration::is_link`].
+    pub(super) is_link: bool,
+    /// Of OpenMP's `target data`. OpenMP's `exit data` may take them away, but OpenACC's may not.
+    pub(super) regions: u32,
     pub(super) structured: u64,
     pub(super) dynamic: u64,
     pub(super) details: Box<Details>,
@@ -51,6 +55,8 @@ impl Mapping {
             lifetime: Lifetime::Counted,
             has_gaps,
             is_pinned: false,
+            is_link: false,
+            regions: 0,
             structured: 0,
             dynamic: 0,
             details: Box::new(Details { place, sections, attachments: BTreeMap::new(), first_values: None }),
@@ -63,7 +69,7 @@ impl Mapping {
     }
 
     pub(super) fn is_unused(&self) -> bool {
-        self.lifetime == Lifetime::Counted && self.structured == 0 && self.dynamic == 0
+        self.lifetime == Lifetime::Counted && self.regions == 0 && self.structured == 0 && self.dynamic == 0
     }
 
     /// False between the elements of a strided subarray, where the device has room but no data.
