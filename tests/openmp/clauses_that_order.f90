@@ -33,5 +33,31 @@ program clauses_that_order
   end do
   !$omp end target teams
   if (any(a /= [(i + 1, i = 1, n)])) error stop 2
+
+  a = 1
+  !$omp target parallel do schedule(static, 10)
+  do i = 1, n
+    if (mod(i, 10) /= 1) a(i) = a(i - 1) + 1
+  end do
+  if (sum(a) /= 55*n/10) error stop 3
+
+  !$omp target teams distribute thread_limit(1)
+  do distance = 0, n/2, n/2
+    !$omp parallel do
+    do i = distance + 2, distance + n/2
+      a(i) = a(i - 1) + 1
+    end do
+  end do
+  if (a(n) /= n/2) error stop 4
+
+  !$omp target teams num_teams(1)
+  distance = 0
+  !$omp distribute parallel do reduction(+: distance)
+  do i = 1, n
+    distance = distance + i
+  end do
+  a(1) = distance
+  !$omp end target teams
+  if (a(1) /= n*(n + 1)/2) error stop 5
   print '(a)', 'ok'
 end program

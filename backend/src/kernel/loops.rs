@@ -2,6 +2,7 @@
 
 use super::privates::Private;
 use super::{Levels, Nest, Operator, Reduction, divide_up, for_each_index, launch};
+use crate::names::mark;
 use crate::rewrite::motion::inline_body;
 use accc_ir::{Attribute, Builder, Error, IntTest, Kind, Module, Op, Type, Value};
 
@@ -131,6 +132,9 @@ fn normalise_loop(module: &Module, op: Op) -> Result<(), Error> {
 
     // Private data of a sequential loop lasts from one iteration to the next.
     let lasting = levels.is_sequential().then(|| bind_privates(op, b)).transpose()?;
+    if op.has(mark::REDUCES_APART) && levels.is_sequential() {
+        reductions.iter_mut().for_each(|carried| set_apart(op, carried));
+    }
     let outer_levels = match tiles.is_empty() {
         true => levels,
         false => Levels { worker: levels.worker && levels.vector, vector: false, ..levels },
@@ -181,6 +185,21 @@ fn normalise_loop(module: &Module, op: Op) -> Result<(), Error> {
     inline_body(op, &variables, inside);
     op.erase();
     Ok(())
+}
+
+/// Gives a sequential loop a copy, which it folds into the original afterwards. Otherwise it accumulates in place.
+fn set_apart(op: Op, carried: &mut Carried) {
+    let Carried { private, operator, count, address: original } = *carried;
+    let (before, ty) = (Builder::before(op), private.element);
+    let own = private.allocate(before);
+    before.for_each(before.i64(0), count, before.i64(1), |b, at| {
+        _ = b.store(operator.identity(b, ty), b.element(ty, own, at))
+    });
+    let after = Builder::after(op);
+    after.for_each(after.i64(0), count, after.i64(1), |b, at| {
+        operator.accumulate(b, b.element(ty, original, at), b.load(ty, b.element(ty, own, at)))
+    });
+    carried.address = own;
 }
 
 fn bind_privates(op: Op, b: Builder) -> Result<(), Error> {

@@ -35,6 +35,7 @@ pub(crate) const NAME: Mark = Mark("accc.name");
 pub(crate) const ONE_COUNT: Mark = Mark("accc.one_count");
 pub(crate) const PARENTHESISED: Mark = Mark("accc.parenthesised");
 pub(crate) const PRECONDITION: Mark = Mark("accc.precondition");
+pub(crate) const REDUCES_APART: Mark = Mark("accc.reduces_apart");
 pub(crate) const SAVED: Mark = Mark("accc.saved");
 pub(crate) const SOLE_OWNER: Mark = Mark("accc.sole_owner");
 pub(crate) const TYPE: Mark = Mark("accc.type");

@@ -218,6 +218,7 @@ impl Analysis<'_> {
     }
 
     fn region(&mut self, kind: Compute, construct: &mut Construct, span: Span) {
+        self.return_indices(construct, span);
         self.current.region = Some(kind);
         self.current.is_openmp = construct.clauses.is_openmp;
         let copied = construct.plan.privatised().chain(&construct.plan.firstprivate);

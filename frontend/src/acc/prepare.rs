@@ -82,6 +82,24 @@ impl Analysis<'_> {
         }
     }
 
+    /// A combined OpenMP construct may hand the final values of its indices to the host.
+    pub(super) fn return_indices(&mut self, region: &mut Construct, span: Span) {
+        let [Stmt { kind: StmtKind::Acc(only), span: same }] = region.body.as_mut_slice() else { return };
+        if *same != span || !only.clauses.ends_indices {
+            return;
+        }
+        for index in only.indices() {
+            if self.is_read_after_region(span, index)
+                && region.plan.objects().all(|it| self.base(it) != Some(index))
+            {
+                only.plan.keeps_index = true;
+                let mapping = Mapping::new(Action::Copy, self.implied(index, span));
+                region.clauses.data.push(mapping.clone());
+                region.plan.data.push(mapping);
+            }
+        }
+    }
+
     /// Makes every counted loop a `Loop` with an order. `indices` are those of the loops around the block.
     pub(super) fn prepare(&mut self, block: &mut Block, indices: &mut Vec<VarId>) {
         for statement in block {

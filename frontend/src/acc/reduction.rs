@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use crate::analysis::{Accesses, is_scalar, mentions, same};
+use crate::tree::acc::{Object, Plan};
 use crate::tree::*;
 
 impl Analysis<'_> {
@@ -28,6 +29,9 @@ impl Analysis<'_> {
         uses: &mut usize,
     ) {
         let program = &*self.program;
+        let is_it = |object: &Object| program.whole_variable(object.expr) == Some(variable);
+        let has_copy =
+            |plan: &Plan| plan.private.iter().map(|it| &it.object).chain(&plan.firstprivate).any(is_it);
         for statement in block {
             let found = match &statement.kind {
                 &StmtKind::Assign { target, value } if program.whole_variable(target) == Some(variable) => {
@@ -36,6 +40,7 @@ impl Analysis<'_> {
                 StmtKind::If { branches, otherwise } if branches.len() == 1 && otherwise.is_empty() => {
                     extremum(program, variable, &branches[0])
                 }
+                StmtKind::Acc(construct) if has_copy(&construct.plan) => continue,
                 StmtKind::Acc(construct) => {
                     let mut listed = construct.plan.reductions.iter();
                     listed.find(|it| program.whole_variable(it.1.expr) == Some(variable)).map(|it| it.0)

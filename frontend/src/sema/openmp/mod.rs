@@ -6,6 +6,7 @@ pub mod doacross;
 pub mod host;
 pub mod table;
 pub mod target;
+mod target_copies;
 pub mod target_data;
 pub mod target_guard;
 pub mod target_region;

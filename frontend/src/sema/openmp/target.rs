@@ -11,7 +11,7 @@ use crate::source::Span;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part, Parts};
 use crate::syntax::ast::{self, ClauseArgument, ClauseKind as Acc, DirectiveKind, StatementKind};
 use crate::tree::acc::{Construct, Kind};
-use crate::tree::{acc, omp};
+use crate::tree::{Block, acc, omp};
 
 /// Where a statement stands in a `target` region.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +20,8 @@ pub enum Offload {
     Alone,
     /// Each team runs it.
     Teams,
+    /// The one team of a `teams` runs it.
+    OnlyTeam,
     /// The region's one thread runs it.
     OneTeam,
     /// Inside a loop, so the scheduler knows which levels are left.
@@ -96,8 +98,8 @@ pub fn combined<'a>(
 /// What a directive stands for, outermost first.
 pub struct Opened {
     pub region: Option<Construct>,
-    /// The loop, or the scope of the private variables of a `teams` or `parallel`.
-    pub inner: Option<(ast::Directive, Construct)>,
+    /// The loop with its respelling, or else the [`scope`] of a `parallel` or `single`.
+    pub inner: Option<(Option<ast::Directive>, Construct)>,
     /// Where its body stands.
     pub inside: Offload,
 }
@@ -155,6 +157,7 @@ pub fn open(
         add_clause(cx, it, &mut omp::Clauses::default())
     })?;
     let here = match around.unwrap_or(Offload::Alone) {
+        Offload::Alone if directive.all(NumTeams).any(|it| literal(it) == Some(1)) => Offload::OnlyTeam,
         Offload::Alone if parts.has(Part::Teams) => Offload::Teams,
         here => here,
     };
@@ -175,25 +178,29 @@ pub fn open(
         let inside = match &inner.1.clauses {
             it if it.levels.vector || here == Offload::OnOneLane => Offload::OnOneLane,
             // If it stays sequential, a loop inside must not take the gangs.
+            _ if here == Offload::OnlyTeam => Offload::OneTeam,
             it if it.order == Some(acc::Order::Auto) && here != Offload::InLoop => Offload::OneTeam,
             _ => Offload::InLoop,
         };
-        return Ok(Opened { region, inner: Some(inner), inside });
+        return Ok(Opened { region, inner: Some((Some(inner.0), inner.1)), inside });
     }
-    // A `parallel` has one thread, to which a reduction's variable is as good as private.
-    let own = renamed(directive, &copies[..2]);
     let mut inner = None;
-    if region.is_none() && !own.is_empty() {
-        let mut scope = open_one(cx, &respelt(DirectiveKind::Serial, own, span))?;
-        (scope.kind, scope.clauses.depth, scope.clauses.order) = (Kind::Loop, 0, Some(acc::Order::Seq));
-        inner = Some((respelt(DirectiveKind::Loop, Vec::new(), span), scope));
+    if region.is_none() {
+        let listed = open_one(cx, &respelt(DirectiveKind::Serial, renamed(directive, &copies), span))?;
+        inner = Some((None, scope(listed.clauses, Block::new())));
     }
-    let is_sole =
-        matches!(body, [ast::Statement { kind: StatementKind::OpenMp { .. }, .. }]) && inner.is_none();
-    let is_narrowed =
-        here == Offload::Alone && !is_sole || here == Offload::Teams && parts.has(Part::Parallel);
+    let has_copies = [Private, Firstprivate, Reduction, Default].into_iter().any(|it| directive.has(it));
+    let is_sole = matches!(body, [ast::Statement { kind: StatementKind::OpenMp { .. }, .. }])
+        && (region.is_some() || !has_copies);
+    let is_narrowed = here == Offload::Alone && !is_sole
+        || matches!(here, Offload::Teams | Offload::OnlyTeam) && parts.has(Part::Parallel);
     let inside = if is_narrowed { Offload::OneTeam } else { here };
     Ok(Opened { region, inner, inside })
+}
+
+/// Code that one thread runs with its own copies: a sequential `Loop` that governs no loop.
+pub fn scope(clauses: acc::Clauses, body: Block) -> Construct {
+    Construct::new(Kind::Loop, acc::Clauses { depth: 0, order: Some(acc::Order::Seq), ..clauses }, body)
 }
 
 fn open_one(cx: &mut Context, directive: &ast::Directive) -> Checked<Construct> {
@@ -212,18 +219,31 @@ fn open_loop(
     let is_for_teams = parts.has(Part::Distribute)
         || parts.has(Part::Loop) && !parts.has(Part::Parallel) && !is_bound_within;
     let takes_teams = here == Offload::Alone || here == Offload::Teams && is_for_teams;
-    if parts.has(Part::Distribute) && here != Offload::Teams {
+    if parts.has(Part::Distribute) && !matches!(here, Offload::Teams | Offload::OnlyTeam) {
         return cx.tree.refuse(span, "`distribute` other than directly inside `teams`");
     }
     let has_one_thread =
         directive.all(NumThreads).chain(directive.all(ThreadLimit)).any(|it| literal(it) == Some(1));
     let is_for_threads = |it: &ast::omp::Clause| !it.words.is_empty() || !parts.has(Part::Target);
     let may_be_serial = directive.condition(Part::Parallel).is_some_and(is_for_threads) || has_one_thread;
+    // One thread runs a chunk's iterations in order, unless teams may cut it.
+    let is_whole =
+        |it: &&ast::omp::Clause| word(&it.arguments[0]) != Some("guided") && !is_cut_anywhere(directive);
+    let chunk = directive.all(Schedule).filter(is_whole).find_map(|it| it.arguments.get(1));
+    let chunk = chunk.map(|it| positive(cx, it)).transpose()?.filter(|&it| cx.tree.integer(it) != Some(1));
+    let deals_chunks =
+        chunk.is_some() && here == Offload::Alone && parts.has(Part::Parallel) && !may_be_serial;
+    let may_be_serial = may_be_serial || chunk.is_some();
     // A `simd` loop, or the `do` of one thread, may carry values from one iteration to the next.
     let has_threads = parts.has(Part::Loop) || parts.has(Part::Parallel) && !may_be_serial;
     let schedule: &[Acc] =
         match (has_threads, parts.has(Part::Distribute), takes_teams || here == Offload::InLoop) {
             _ if here == Offload::OnOneLane => &[Acc::Seq],
+            _ if deals_chunks => &[Acc::Independent, Acc::Gang],
+            (false, true, _) if here == Offload::OnlyTeam && !parts.has_any(&[Part::Do, Part::Simd]) => {
+                &[Acc::Seq]
+            }
+            (false, true, _) if here == Offload::OnlyTeam => &[Acc::Auto, Acc::Vector],
             (false, true, _)
                 if is_cut_anywhere(directive)
                     && parts.has_any(&[Part::Do, Part::Simd])
@@ -245,6 +265,7 @@ fn open_loop(
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
     construct.clauses.is_openmp = parts.has_any(&[Part::Do, Part::Loop]) && !has_one_thread;
+    construct.clauses.gang.chunk = chunk.filter(|_| deals_chunks).map(acc::Size::Given);
     if let Some(clause) = directive.all(DistSchedule).next() {
         let chunk = clause.arguments.get(1).map(|it| positive(cx, it)).transpose()?;
         construct.clauses.gang.chunk = Some(chunk.map_or(acc::Size::Any, acc::Size::Given));

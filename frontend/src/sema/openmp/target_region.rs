@@ -1,12 +1,11 @@
 //! Completes a respelt `target` region, once its body is known, with OpenMP's defaults.
 
-use std::collections::HashMap;
-
-use super::target::Opened;
+use super::joined;
+use super::target::{Opened, scope};
+use super::target_copies::{Implied, accesses, copy_for_teams, implied, is_changed, listed};
 use super::target_teams::{choose_teams, constructs};
-use super::{joined, variables};
 use crate::acc::reference;
-use crate::analysis::{Survey, is_scalar};
+use crate::analysis::is_scalar;
 use crate::omp::References;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
@@ -18,72 +17,100 @@ use crate::tree::acc::*;
 use crate::tree::*;
 
 pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: Block) -> Checked<StmtKind> {
-    let span = directive.span;
-    let listed =
-        each(cx, directive.all(ClauseKind::Lastprivate), |cx, it| variables(cx, &it.arguments))?.concat();
-    let first =
-        each(cx, directive.all(ClauseKind::Firstprivate), |cx, it| variables(cx, &it.arguments))?.concat();
-    if let Some(&(_, at)) = listed.iter().find(|last| first.iter().any(|it| it.0 == last.0)) {
+    let (span, Opened { region, inner, .. }) = (directive.span, opened);
+    let (first, last) =
+        (listed(cx, directive, ClauseKind::Firstprivate)?, listed(cx, directive, ClauseKind::Lastprivate)?);
+    if let Some(&(_, at)) = last.iter().find(|last| first.iter().any(|it| it.0 == last.0)) {
         return cx.tree.refuse(at, "`lastprivate` of what is also `firstprivate` in a `target` region");
     }
-    if let Some((respelling, mut inner)) = opened.inner {
-        let accesses = Survey { program: &cx.tree, selectors: &HashMap::new() }.accesses(&body);
-        let is_written =
-            |it: &Object| cx.tree.designator(it.expr).is_some_and(|it| accesses.varying().contains(&it.base));
-        inner.clauses.firstprivate.retain(is_written);
-        inner.plan = Plan::of(&inner.clauses);
-        let indices = References::of(&cx.tree, &body).indices;
-        let governed = Construct { body: body.clone(), ..inner.clone() }.indices();
-        for &(variable, at) in &listed {
-            let entity = &cx.tree[variable];
-            if governed.contains(&variable) {
-                inner.plan.keeps_index = true;
-                continue;
-            }
-            if entity.is_descriptor()
-                || entity.ty.derived().is_some()
-                || indices.iter().any(|it| it.0 == variable)
-            {
-                return cx.tree.refuse(
-                    at,
-                    "`lastprivate` of a pointer, an allocatable, a structure or an inner loop's index in a `target` region",
-                );
-            }
-            let object = Object { expr: reference(&mut cx.tree, variable, at), implicit: false };
-            inner.plan.private.push(Private { object, keeps_last: true });
-        }
-        let kind = match directive.parts.governs_loop() {
-            true => directives::close(&mut cx.tree, &respelling, vec![inner], body)?,
-            false => Construct { body, ..inner }.at(span).kind,
+    let has_inner = inner.is_some();
+    if let Some((respelling, mut inner)) = inner {
+        inner.body = body;
+        complete_inner(cx, directive, &mut inner, &last)?;
+        let statements = std::mem::take(&mut inner.body);
+        body = match respelling {
+            Some(respelling) => vec![Stmt {
+                kind: directives::close(&mut cx.tree, &respelling, vec![inner], statements)?,
+                span,
+            }],
+            None if inner.plan.privatised().next().is_none() => statements,
+            None => vec![scope(inner.clauses, statements).at(span)],
         };
-        body = vec![Stmt { kind, span }];
     }
-    let Some(mut region) = opened.region else { return Ok(joined(body)) };
+    let Some(mut region) = region else { return Ok(joined(body)) };
     region.body = body;
+    let used = accesses(&cx.tree, &region.body);
+    let is_pointer = |it: &Object| cx.tree.whole_variable(it.expr).is_some_and(|it| cx.tree[it].pointer);
+    region.clauses.firstprivate.retain(|it| !is_pointer(it) || is_changed(&cx.tree, &used, it));
+    let Implied { private, firstprivate: mut of_teams } =
+        if has_inner { Implied::default() } else { implied(cx, directive, &mut region)? };
+    region.clauses.private.extend(private);
     if !directive.parts.has(Part::Target) {
         // The `target` around it takes this for its own.
+        region.clauses.firstprivate.extend(of_teams);
         return Ok(region.at(span).kind);
     }
-    let has_teams = take_in_teams(&mut region) || directive.parts.has(Part::Teams);
-    apply_defaults(cx, directive, &mut region, &listed)?;
+    let taken = take_in_teams(&mut region);
+    let has_teams = taken.is_some() || directive.parts.has(Part::Teams);
+    of_teams.extend(taken.into_iter().flatten());
+    copy_for_teams(cx, &mut region, of_teams, span);
+    let copies = apply_defaults(cx, directive, &mut region, &last)?;
     choose_teams(cx, directive, &mut region, has_teams)?;
     region.plan = Plan::of(&region.clauses);
-    Ok(region.at(span).kind)
+    let mut statement = region.at(span);
+    if !copies.is_empty() {
+        let clauses = omp::Clauses { copies, ..omp::Clauses::default() };
+        statement = omp::Construct { kind: omp::Kind::Scope, clauses, body: vec![statement] }.at(span);
+    }
+    Ok(statement.kind)
 }
 
-/// Whether it has a `teams` of its own.
-fn take_in_teams(region: &mut Construct) -> bool {
-    let [Stmt { kind: StmtKind::Acc(teams), .. }] = region.body.as_mut_slice() else { return false };
+fn complete_inner(
+    cx: &mut Context,
+    directive: &Directive,
+    inner: &mut Construct,
+    last: &[(VarId, Span)],
+) -> Checked<()> {
+    let Implied { private, firstprivate } = implied(cx, directive, inner)?;
+    inner.clauses.private.extend(private);
+    inner.clauses.firstprivate.extend(firstprivate);
+    let used = accesses(&cx.tree, &inner.body);
+    inner.clauses.firstprivate.retain(|it| is_changed(&cx.tree, &used, it));
+    inner.plan = Plan::of(&inner.clauses);
+    let (indices, governed) = (References::of(&cx.tree, &inner.body).indices, inner.indices());
+    for &(variable, at) in last {
+        let entity = &cx.tree[variable];
+        if governed.contains(&variable) {
+            inner.plan.keeps_index = true;
+            continue;
+        }
+        if entity.is_descriptor()
+            || entity.ty.derived().is_some()
+            || indices.iter().any(|it| it.0 == variable)
+        {
+            return cx.tree.refuse(
+                at,
+                "`lastprivate` of a pointer, an allocatable, a structure or an inner loop's index in a `target` region",
+            );
+        }
+        let object = Object { expr: reference(&mut cx.tree, variable, at), implicit: false };
+        inner.plan.private.push(Private { object, keeps_last: true });
+    }
+    Ok(())
+}
+
+/// If it has a `teams` of its own, gives what is `firstprivate` there.
+fn take_in_teams(region: &mut Construct) -> Option<Vec<Object>> {
+    let [Stmt { kind: StmtKind::Acc(teams), .. }] = region.body.as_mut_slice() else { return None };
     if !matches!(teams.kind, Kind::Compute(_)) {
-        return false;
+        return None;
     }
     let (ours, theirs) = (&mut region.clauses, std::mem::take(&mut teams.clauses));
     (ours.num_gangs, ours.vector_length, ours.reductions) =
         (theirs.num_gangs, theirs.vector_length.or(ours.vector_length), theirs.reductions);
     ours.private.extend(theirs.private);
-    ours.firstprivate.extend(theirs.firstprivate);
     region.body = std::mem::take(&mut teams.body);
-    true
+    Some(theirs.firstprivate)
 }
 
 /// Every other `defaultmap` that accc takes restates a default.
@@ -99,72 +126,78 @@ fn maps_scalars(cx: &mut Context, clause: &Clause) -> Checked<bool> {
     }
 }
 
-/// Adds the clauses for what OpenACC would treat otherwise.
+/// Adds the clauses for what OpenACC would treat otherwise. Gives the variables of which all teams share one private copy:
+/// the host makes that, and the region maps it.
 fn apply_defaults(
     cx: &mut Context,
     directive: &Directive,
     region: &mut Construct,
     last: &[(VarId, Span)],
-) -> Checked<()> {
+) -> Checked<Vec<omp::Private>> {
     let maps_scalars = each(cx, directive.all(ClauseKind::Defaultmap), maps_scalars)?.contains(&true);
-    let default = directive.all(ClauseKind::Default).find_map(|it| word(&it.arguments[0]));
-    let mut assigned = Vec::new();
-    walk_statements(&region.body, &mut |statement| {
-        if let StmtKind::Assign { target, .. } = statement.kind {
-            assigned.extend(cx.tree.whole_variable(target))
-        }
-    });
-    let (mut atomic, mut inner) = (Vec::new(), Vec::new());
+    let base = |program: &Program, expr| program.designator(expr).map(|it| it.base);
+    let mut reduced: Vec<_> =
+        region.clauses.reductions.iter().filter_map(|it| base(&cx.tree, it.1.expr)).collect();
+    let mut atomic = Vec::new();
     constructs(&mut region.body, &mut |construct| {
         if let Kind::Atomic(steps) = &construct.kind {
             atomic.extend(steps.iter().filter_map(|step| match *step {
                 AtomicStep::Write { location, .. } | AtomicStep::Update { location, .. } => {
-                    cx.tree.whole_variable(location)
+                    base(&cx.tree, location)
                 }
                 AtomicStep::Read { .. } => None,
             }));
         }
-        inner.extend(construct.clauses.private.iter().filter_map(|it| cx.tree.whole_variable(it.expr)));
+        reduced.extend(construct.clauses.reductions.iter().filter_map(|it| base(&cx.tree, it.1.expr)));
     });
-    let shared = each(cx, directive.all(ClauseKind::Shared), |cx, it| variables(cx, &it.arguments))?.concat();
-    let reduced = directive
-        .all(ClauseKind::Reduction)
-        .flat_map(|it| &it.arguments)
-        .filter_map(word)
-        .collect::<Vec<_>>();
-    let References { variables: used, indices } = References::of(&cx.tree, &region.body);
-    let plain = used.into_iter().filter(|it| indices.iter().all(|index| index.0 != it.0));
-    for (variable, _) in
-        plain.chain(indices.iter().copied().filter(|it| last.iter().any(|last| last.0 == it.0)))
-    {
-        let names_it = |it: &Object| cx.tree.designator(it.expr).is_some_and(|it| it.base == variable);
-        if region.clauses.privatised().any(names_it) || inner.contains(&variable) {
+    let is_alone = directive.parts.iter().eq([Part::Target]);
+    let is_joint = |it: &mut Object| {
+        base(&cx.tree, it.expr).is_some_and(|it| {
+            is_alone && !cx.tree[it].pointer && (atomic.contains(&it) || reduced.contains(&it))
+        })
+    };
+    let mut joint: Vec<_> = region.clauses.firstprivate.extract_if(.., is_joint).collect();
+    let References { variables, indices } = References::of(&cx.tree, &region.body);
+    let used = accesses(&cx.tree, &region.body);
+    let is_last = |id| last.iter().any(|it| it.0 == id);
+    let plain = variables.into_iter().filter(|it| indices.iter().all(|index| index.0 != it.0));
+    for (variable, _) in plain.chain(indices.iter().copied().filter(|it| is_last(it.0))) {
+        let mut named =
+            region.clauses.privatised().chain(region.clauses.data.iter().map(|it| &it.object)).chain(&joint);
+        let is_named = named.any(|it| base(&cx.tree, it.expr) == Some(variable));
+        drop(named);
+        if is_named || used.of(variable).next().is_none() && !is_last(variable) {
             continue;
         }
-        let (is_mapped, entity) =
-            (region.clauses.data.iter().any(|it| names_it(&it.object)), &cx.tree[variable]);
-        let is_result = last.iter().any(|it| it.0 == variable) || reduced.contains(&entity.name.as_str());
+        let entity = &cx.tree[variable];
         let (is_number, is_constant) = (is_scalar(entity), entity.intent == Some(Intent::In));
+        let is_result = is_last(variable)
+            || !is_alone && reduced.contains(&variable) && directive.has(ClauseKind::Reduction);
         // OpenACC would take such a string or structure for a temporary.
-        let is_set_whole =
-            !is_number && entity.rank() == 0 && !entity.is_descriptor() && assigned.contains(&variable);
-        let is_listed = is_result || shared.iter().any(|it| it.0 == variable);
+        let is_set_whole = !is_number
+            && entity.rank() == 0
+            && !entity.is_descriptor()
+            && used.of(variable).any(|it| it.changes() && it.is_whole(&cx.tree));
+        let is_mapped = is_number && (maps_scalars || entity.target) || is_result || is_set_whole;
+        let is_joint = is_number
+            && atomic.contains(&variable)
+            && entity.declare.is_none()
+            && !reduced.contains(&variable);
         let object = Object { expr: reference(&mut cx.tree, variable, directive.span), implicit: true };
-        match default {
-            Some("private") if !is_listed && !is_number => region.clauses.private.push(object),
-            Some("private" | "firstprivate") if !is_listed => region.clauses.firstprivate.push(object),
-            _ if is_mapped => {}
-            _ if is_number && maps_scalars || is_result || is_set_whole => region
+        if is_mapped {
+            region
                 .clauses
                 .data
-                .push(Mapping::new(if is_constant { Action::Copyin } else { Action::Copy }, object)),
-            // All the teams share the region's one copy.
-            _ if is_number && atomic.contains(&variable) && cx.tree[variable].declare.is_none() => {
-                region.clauses.data.push(Mapping { capture: true, ..Mapping::new(Action::Copyin, object) })
-            }
-            _ => {}
+                .push(Mapping::new(if is_constant { Action::Copyin } else { Action::Copy }, object));
+        } else if is_joint {
+            joint.push(object);
         }
     }
     region.clauses.is_openmp = true;
-    Ok(())
+    let copy = |it: &Object| {
+        Some(omp::Private { first: true, ..omp::Private::new(base(&cx.tree, it.expr)?, directive.span) })
+    };
+    let copies = joint.iter().filter_map(copy).collect();
+    region.clauses.data.extend(joint.into_iter().map(|it| Mapping::new(Action::Copyin, it)));
+    Ok(copies)
 }

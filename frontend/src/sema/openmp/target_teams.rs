@@ -63,15 +63,21 @@ pub fn choose_teams(
         // No other loop can tell which team had an iteration.
         if let [Stmt { kind: StmtKind::Acc(only), .. }] = region.body.as_mut_slice()
             && only.clauses.order == Some(Order::Independent)
+            && only.clauses.levels.is_empty()
         {
             only.clauses.gang.chunk = None;
+        }
+        let is_one = |size: Option<&ExprId>| size.is_some_and(|&it| cx.tree.integer(it) == Some(1));
+        let has_one_team = is_one(region.clauses.num_gangs.first());
+        if is_one(region.clauses.vector_length.as_ref()) {
+            keep_only_gangs(&mut region.body, has_teams);
         }
         if !has_loops {
             keep_copies(&cx.tree, region);
             make_serial(region);
         } else if !takes_gangs {
             region.clauses.num_gangs = vec![cx.tree.integer_constant(1, span)];
-            if has_threads {
+            if has_threads && !has_one_team {
                 let warning = Diagnostic::warning(
                     Code::DeviceCode,
                     span,
