@@ -97,5 +97,33 @@ program copies_on_each_level
     a(i) = i
   end do
   if (i /= n + 1) error stop 7
+
+  i = 9; s = 500
+  !$omp target teams num_teams(1) map(totals, s)
+  !$omp distribute parallel do reduction(max: s) num_threads(1)
+  do i = 1, n
+    s = i
+  end do
+  totals = i
+  !$omp end target teams
+  if (any(totals /= 9) .or. s /= 500) error stop 8
+
+  call fill()
+  if (any(a /= 1)) error stop 9
+  call fill(k, work)
+  if (a(n) /= 2*n) error stop 10
   print '(a)', 'ok'
+contains
+  subroutine fill(one, some)
+    integer, optional :: one, some(:)
+    integer :: i
+    !$omp target teams distribute parallel do private(one, some)
+    do i = 1, n
+      a(i) = 1
+      if (present(one) .and. present(some)) then
+        one = i; some = i
+        a(i) = one + some(2)
+      end if
+    end do
+  end subroutine
 end program

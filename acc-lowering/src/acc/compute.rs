@@ -79,14 +79,12 @@ pub(super) fn construct<'a>(
     })
 }
 
-/// The region gets no descriptors, and only they tell an absent pointer or allocatable from an empty one.
+/// Only the host knows what is absent: the region gets no descriptors, and a private copy is always there.
 fn presences(this: &mut Lowering, body: &Block) -> Lowered<Vec<(ExprId, Datum)>> {
     let (program, mut questions) = (this.program, Vec::new());
     program.walk_block_exprs(body, &mut |expr| {
         if let ExprKind::Intrinsic(Intrinsic::Present, arguments) = &program[expr].kind
-            && arguments[0]
-                .and_then(|it| program.whole_variable(it))
-                .is_some_and(|it| program[it].is_descriptor())
+            && arguments[0].and_then(|it| program.whole_variable(it)).is_some()
         {
             questions.push(expr);
         }

@@ -112,8 +112,8 @@ pub(super) fn construct<'a>(
     let listed = listed(this, construct)?;
     let copies = copies(this, listed, layer.region.get().is_none_or(|it| it.private))?;
     let op = with_operands(scheduled(this, &controls, construct)?, &copies);
-    let op = op
-        .flag("accc.reduces_apart", construct.clauses.depth == 0 && !construct.clauses.reductions.is_empty());
+    let op =
+        op.flag("accc.reduces_apart", construct.clauses.is_apart && !construct.clauses.reductions.is_empty());
     finish(this, op, &controls, |this, indices| {
         let mut rebindings = copies.iter().map(|copy| copy.begin(this)).collect::<Lowered<Vec<_>>>()?;
         let bind = |(counted, &index): (&&Do, &Value)| {

@@ -157,7 +157,7 @@ impl Analysis<'_> {
         }
         let ends_indices = construct.plan.unmarked || construct.clauses.ends_indices;
         let observed = |it: VarId| self.is_read_after(construct, it) || (ends_indices && self.escapes(it));
-        let may_keep = ends_indices || order == Order::Seq;
+        let may_keep = ends_indices || order == Order::Seq && !construct.clauses.is_apart;
         let real = |it: &VarId| self.program[*it].storage != Storage::Index;
         construct.plan.keeps_index |= may_keep && construct.indices().into_iter().filter(real).any(observed);
         let nest = construct.nest();

@@ -200,7 +200,11 @@ pub fn open(
 
 /// Code that one thread runs with its own copies: a sequential `Loop` that governs no loop.
 pub fn scope(clauses: acc::Clauses, body: Block) -> Construct {
-    Construct::new(Kind::Loop, acc::Clauses { depth: 0, order: Some(acc::Order::Seq), ..clauses }, body)
+    Construct::new(
+        Kind::Loop,
+        acc::Clauses { depth: 0, is_apart: true, order: Some(acc::Order::Seq), ..clauses },
+        body,
+    )
 }
 
 fn open_one(cx: &mut Context, directive: &ast::Directive) -> Checked<Construct> {
@@ -230,16 +234,16 @@ fn open_loop(
     let is_whole =
         |it: &&ast::omp::Clause| word(&it.arguments[0]) != Some("guided") && !is_cut_anywhere(directive);
     let chunk = directive.all(Schedule).filter(is_whole).find_map(|it| it.arguments.get(1));
-    let chunk = chunk.map(|it| positive(cx, it)).transpose()?.filter(|&it| cx.tree.integer(it) != Some(1));
-    let deals_chunks =
-        chunk.is_some() && here == Offload::Alone && parts.has(Part::Parallel) && !may_be_serial;
-    let may_be_serial = may_be_serial || chunk.is_some();
+    let chunk = chunk.map(|it| positive(cx, it)).transpose()?;
+    let orders_iterations = chunk.is_some_and(|it| cx.tree.integer(it) != Some(1));
+    let gang_chunk = chunk.filter(|_| here == Offload::Alone && parts.has(Part::Parallel) && !may_be_serial);
+    let may_be_serial = may_be_serial || orders_iterations;
     // A `simd` loop, or the `do` of one thread, may carry values from one iteration to the next.
     let has_threads = parts.has(Part::Loop) || parts.has(Part::Parallel) && !may_be_serial;
     let schedule: &[Acc] =
         match (has_threads, parts.has(Part::Distribute), takes_teams || here == Offload::InLoop) {
             _ if here == Offload::OnOneLane => &[Acc::Seq],
-            _ if deals_chunks => &[Acc::Independent, Acc::Gang],
+            _ if orders_iterations && gang_chunk.is_some() => &[Acc::Independent, Acc::Gang],
             (false, true, _) if here == Offload::OnlyTeam && !parts.has_any(&[Part::Do, Part::Simd]) => {
                 &[Acc::Seq]
             }
@@ -265,11 +269,12 @@ fn open_loop(
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
     construct.clauses.is_openmp = parts.has_any(&[Part::Do, Part::Loop]) && !has_one_thread;
-    construct.clauses.gang.chunk = chunk.filter(|_| deals_chunks).map(acc::Size::Given);
+    construct.clauses.gang.chunk = gang_chunk.map(acc::Size::Given);
     if let Some(clause) = directive.all(DistSchedule).next() {
         let chunk = clause.arguments.get(1).map(|it| positive(cx, it)).transpose()?;
         construct.clauses.gang.chunk = Some(chunk.map_or(acc::Size::Any, acc::Size::Given));
     }
+    construct.clauses.is_apart = true;
     construct.clauses.ends_indices = parts.has_any(&[Part::Simd, Part::Loop]);
     if has_threads || !has_region {
         let first =

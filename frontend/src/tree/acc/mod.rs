@@ -76,6 +76,8 @@ pub struct Clauses {
     pub is_openmp: bool,
     /// The loop's indices have their final values after it, as those of OpenMP's `simd` and `loop` do.
     pub ends_indices: bool,
+    /// Even as a sequential loop it has its own indices, and its own copies to reduce into, as all of OpenMP's do.
+    pub is_apart: bool,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,
     pub private: Vec<Object>,
