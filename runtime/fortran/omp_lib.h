@@ -68,6 +68,18 @@
         pure function omp_get_team_num()
           integer(4) :: omp_get_team_num
         end function
+        pure function omp_get_max_teams()
+          integer(4) :: omp_get_max_teams
+        end function
+        pure function omp_get_teams_thread_limit()
+          integer(4) :: omp_get_teams_thread_limit
+        end function
+        pure function omp_get_supported_active_levels()
+          integer(4) :: omp_get_supported_active_levels
+        end function
+        pure function omp_get_device_num()
+          integer(4) :: omp_get_device_num
+        end function
         pure function omp_in_parallel()
           logical(4) :: omp_in_parallel
         end function

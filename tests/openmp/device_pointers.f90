@@ -32,5 +32,12 @@ program device_pointers
     [integer(c_size_t) :: 2, 2, 2], [integer(c_size_t) :: 2, 3, 4], host, device)
   !$omp end target data
   if (i /= 0 .or. any(part(:, 2, :) /= box(2:3, 3, :)) .or. any(part(:, 1, :) /= 0)) error stop 5
+
+  pointer = omp_target_alloc(24_c_size_t, device)
+  do i = 1, 2
+    if (omp_target_associate_ptr(c_loc(a), pointer, 24_c_size_t, 0_c_size_t, device) /= 0) error stop 6
+  end do
+  if (omp_target_disassociate_ptr(c_loc(a), device) /= 0 .or. omp_get_device_num() /= host) error stop 7
+  call omp_target_free(pointer, device)
   print '(a)', 'ok'
 end program

@@ -19,6 +19,7 @@ mod legality;
 mod mistakes;
 mod observed;
 mod one_thread;
+mod pieces;
 mod prepare;
 mod privatise;
 mod reallocation;
@@ -87,7 +88,7 @@ pub(crate) fn analyse(
     let bodies = program.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
     let procedures: Vec<_> = bodies.map(|(id, _)| id).collect();
     let mut analysis = Analysis {
-        mapped_in_pieces: hoist::mapped_in_pieces(program),
+        mapped_in_pieces: pieces::mapped_in_pieces(program),
         program,
         sources,
         diagnostics,

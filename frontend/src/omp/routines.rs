@@ -3,7 +3,7 @@
 use crate::tree::Program;
 
 /// Each with the runtime's name for it.
-const REPLACED: [(&str, &str); 11] = [
+const REPLACED: [(&str, &str); 12] = [
     ("omp_init_lock_", "accc_omp_init_lock_"),
     ("omp_set_nested_", "accc_omp_set_nested_"),
     // The low half of a logical is enough.
@@ -14,6 +14,7 @@ const REPLACED: [(&str, &str); 11] = [
     ("omp_unset_nest_lock_", "accc_omp_unset_nest_lock_"),
     ("omp_get_num_devices_", "accc_omp_get_num_devices_"),
     ("omp_get_initial_device_", "accc_omp_get_num_devices_"),
+    ("omp_get_device_num_", "accc_omp_get_num_devices_"),
     ("omp_get_default_device_", "accc_omp_get_default_device_"),
     ("omp_set_default_device_", "accc_omp_set_default_device_"),
 ];

@@ -8,6 +8,7 @@ use super::devices::on_device;
 use crate::api::memory::{acc_deviceptr, acc_free, acc_malloc, acc_map_data, acc_unmap_data, copy};
 use crate::device::Direction;
 use crate::records::list;
+use crate::selection::current;
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_omp_target_alloc(bytes: usize, device: c_int) -> usize {
@@ -45,14 +46,25 @@ extern "C" fn accc_omp_target_associate_ptr(
     offset: usize,
     device: c_int,
 ) -> c_int {
-    on_device("omp_target_associate_ptr", device, || acc_map_data(host, address + offset, bytes));
-    0
+    on_device("omp_target_associate_ptr", device, || match acc_deviceptr(host) {
+        present if present == address + offset => 0,
+        1.. if current().accelerator.is_some() => libc::EINVAL,
+        _ => {
+            acc_map_data(host, address + offset, bytes);
+            0
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn accc_omp_target_disassociate_ptr(host: usize, device: c_int) -> c_int {
-    on_device("omp_target_disassociate_ptr", device, || acc_unmap_data(host));
-    0
+    on_device("omp_target_disassociate_ptr", device, || {
+        if acc_deviceptr(host) == 0 {
+            return libc::EINVAL;
+        }
+        acc_unmap_data(host);
+        0
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -69,7 +81,7 @@ extern "C" fn accc_omp_target_memcpy(
     let transfer = |device, direction, to, from| {
         on_device(NAME, device, || copy(NAME, direction, to, from, bytes as i64, SYNC))
     };
-    let is_apart = |device| on_device(NAME, device, || crate::selection::current().accelerator.is_some());
+    let is_apart = |device| on_device(NAME, device, || current().accelerator.is_some());
     let (to, from) = (to + to_offset, from + from_offset);
     if to_device == from_device {
         transfer(to_device, Direction::WithinDevice, to, from);

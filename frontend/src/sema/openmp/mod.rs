@@ -10,6 +10,7 @@ mod target_copies;
 pub mod target_data;
 pub mod target_guard;
 pub mod target_region;
+pub mod target_schedule;
 pub mod target_teams;
 
 use crate::analysis::mentions;

@@ -2,33 +2,16 @@
 
 use super::host::add_clause;
 use super::target_data::{c_pointers, data_clauses};
-use super::target_guard::{is_cut_anywhere, literal};
+use super::target_schedule::{Offload, literal, schedule};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives;
-use crate::sema::directives::value::{positive, word};
+use crate::sema::directives::value::word;
 use crate::source::Span;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part, Parts};
 use crate::syntax::ast::{self, ClauseArgument, ClauseKind as Acc, DirectiveKind, StatementKind};
 use crate::tree::acc::{Construct, Kind};
 use crate::tree::{Block, acc, omp};
-
-/// Where a statement stands in a `target` region.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Offload {
-    /// It is all that the region does, so its loop may take the whole device.
-    Alone,
-    /// Each team runs it.
-    Teams,
-    /// The one team of a `teams` runs it.
-    OnlyTeam,
-    /// The region's one thread runs it.
-    OneTeam,
-    /// Inside a loop, so the scheduler knows which levels are left.
-    InLoop,
-    /// Inside a loop that has been offered the lanes.
-    OnOneLane,
-}
 
 pub fn respelt(kind: DirectiveKind, clauses: Vec<ast::Clause>, span: Span) -> ast::Directive {
     ast::Directive { kind, arguments: Vec::new(), clauses, span }
@@ -219,64 +202,18 @@ fn open_loop(
 ) -> Checked<(ast::Directive, Construct)> {
     use ClauseKind::*;
     let (parts, span) = (directive.parts, directive.span);
-    let is_bound_within = directive.all(Bind).any(|it| word(&it.arguments[0]) != Some("teams"));
-    let is_for_teams = parts.has(Part::Distribute)
-        || parts.has(Part::Loop) && !parts.has(Part::Parallel) && !is_bound_within;
-    let takes_teams = here == Offload::Alone || here == Offload::Teams && is_for_teams;
-    if parts.has(Part::Distribute) && !matches!(here, Offload::Teams | Offload::OnlyTeam) {
-        return cx.tree.refuse(span, "`distribute` other than directly inside `teams`");
-    }
-    let has_one_thread =
-        directive.all(NumThreads).chain(directive.all(ThreadLimit)).any(|it| literal(it) == Some(1));
-    let is_for_threads = |it: &ast::omp::Clause| !it.words.is_empty() || !parts.has(Part::Target);
-    let may_be_serial = directive.condition(Part::Parallel).is_some_and(is_for_threads) || has_one_thread;
-    // One thread runs a chunk's iterations in order, unless teams may cut it.
-    let is_whole =
-        |it: &&ast::omp::Clause| word(&it.arguments[0]) != Some("guided") && !is_cut_anywhere(directive);
-    let chunk = directive.all(Schedule).filter(is_whole).find_map(|it| it.arguments.get(1));
-    let chunk = chunk.map(|it| positive(cx, it)).transpose()?;
-    let orders_iterations = chunk.is_some_and(|it| cx.tree.integer(it) != Some(1));
-    let gang_chunk = chunk.filter(|_| here == Offload::Alone && parts.has(Part::Parallel) && !may_be_serial);
-    let may_be_serial = may_be_serial || orders_iterations;
-    // A `simd` loop, or the `do` of one thread, may carry values from one iteration to the next.
-    let has_threads = parts.has(Part::Loop) || parts.has(Part::Parallel) && !may_be_serial;
-    let schedule: &[Acc] =
-        match (has_threads, parts.has(Part::Distribute), takes_teams || here == Offload::InLoop) {
-            _ if here == Offload::OnOneLane => &[Acc::Seq],
-            _ if orders_iterations && gang_chunk.is_some() => &[Acc::Independent, Acc::Gang],
-            (false, true, _) if here == Offload::OnlyTeam && !parts.has_any(&[Part::Do, Part::Simd]) => {
-                &[Acc::Seq]
-            }
-            (false, true, _) if here == Offload::OnlyTeam => &[Acc::Auto, Acc::Vector],
-            (false, true, _)
-                if is_cut_anywhere(directive)
-                    && parts.has_any(&[Part::Do, Part::Simd])
-                    && !has_one_thread =>
-            {
-                &[Acc::Independent]
-            }
-            (false, true, _) => &[Acc::Gang],
-            (true, _, true) => &[Acc::Independent],
-            (true, _, false) => &[Acc::Independent, Acc::Vector],
-            (false, _, true) => &[Acc::Auto],
-            (false, _, false) => &[Acc::Auto, Acc::Vector],
-        };
+    let schedule = schedule(cx, directive, here)?;
     let mut clauses = renamed(
         directive,
         &[(Collapse, Acc::Collapse), (Private, Acc::Private), (Reduction, Acc::Reduction)],
     );
-    clauses.extend(schedule.iter().map(|&kind| respelt_clause(kind, &[], span)));
+    clauses.extend(schedule.clauses.iter().map(|&kind| respelt_clause(kind, &[], span)));
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
-    construct.clauses.is_openmp = parts.has_any(&[Part::Do, Part::Loop]) && !has_one_thread;
-    construct.clauses.gang.chunk = gang_chunk.map(acc::Size::Given);
-    if let Some(clause) = directive.all(DistSchedule).next() {
-        let chunk = clause.arguments.get(1).map(|it| positive(cx, it)).transpose()?;
-        construct.clauses.gang.chunk = Some(chunk.map_or(acc::Size::Any, acc::Size::Given));
-    }
+    (construct.clauses.is_openmp, construct.clauses.gang.chunk) = (schedule.wants_threads, schedule.chunk);
     construct.clauses.is_apart = true;
     construct.clauses.ends_indices = parts.has_any(&[Part::Simd, Part::Loop]);
-    if has_threads || !has_region {
+    if schedule.has_threads || !has_region {
         let first =
             respelt(DirectiveKind::Serial, renamed(directive, &[(Firstprivate, Acc::Firstprivate)]), span);
         construct.clauses.firstprivate = open_one(cx, &first)?.clauses.firstprivate;

@@ -1,5 +1,6 @@
 //! A `parallel do` promises that its iterations are independent only if it has threads, and clauses may decide that at run time.
 
+use super::target_schedule::{is_cut_anywhere, literal};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::value::{clause_condition, positive};
@@ -44,22 +45,6 @@ pub fn guard(cx: &mut Context, directive: &Directive) -> Checked<Option<Guard>> 
     without.clauses.retain(|it| it.kind != NumThreads);
     without.clauses.push(one(NumThreads, span));
     Ok(Some(Guard { condition, with_threads, without }))
-}
-
-/// Whether any two iterations may go to different teams, so that they are independent however many threads a team has.
-pub fn is_cut_anywhere(directive: &Directive) -> bool {
-    use ClauseKind::*;
-    directive.parts.has(Part::Teams)
-        && directive.parts.has(Part::Distribute)
-        && ![NumTeams, DistSchedule, Firstprivate].into_iter().any(|it| directive.has(it))
-}
-
-/// The argument of a clause, if it is written as a number.
-pub fn literal(clause: &Clause) -> Option<u128> {
-    match clause.arguments[0].value {
-        ClauseValue::Expr(ast::Expr { kind: ast::ExprKind::Integer { value, .. }, .. }) => Some(value),
-        _ => None,
-    }
 }
 
 fn one(kind: ClauseKind, span: Span) -> Clause {

@@ -15,7 +15,7 @@ use self::allocation::{allocate, deallocate};
 use self::assignment::{assignment, nullify, pointer_assignment};
 use self::call::{alternate_return, choose_way_out};
 use crate::sema::io::on_device::without_library;
-use crate::sema::openmp::target::Offload;
+use crate::sema::openmp::target_schedule::Offload;
 
 use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::context::Context;

@@ -5,7 +5,8 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::directives;
 use crate::sema::openmp::{
-    doacross, host, joined, table, target, target_data, target_guard, target_region, target_teams,
+    doacross, host, joined, table, target, target_data, target_guard, target_region, target_schedule,
+    target_teams,
 };
 use crate::syntax::ast;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
@@ -35,7 +36,7 @@ impl Statements<'_, '_> {
         } else if parts.has(Part::Parallel) && self.is_in_routine() {
             let message = "this procedure is also device code, so its `parallel` has one thread everywhere";
             self.cx.tree.report(Diagnostic::warning(Code::DeviceCode, span, message));
-            self.offload = Some(target::Offload::OnOneLane);
+            self.offload = Some(target_schedule::Offload::OnOneLane);
             let kind = self.offloaded(directive, body);
             self.offload = None;
             kind
