@@ -3,7 +3,7 @@
 program clauses_that_order
   implicit none
   integer, parameter :: n = 500
-  integer :: a(n), i, distance
+  integer :: a(n), i, distance, running
 
   do distance = 1, n/2, n/2 - 1
     a = 1
@@ -59,5 +59,25 @@ program clauses_that_order
   a(1) = distance
   !$omp end target teams
   if (a(1) /= n*(n + 1)/2) error stop 5
+
+  ! One thread keeps its copies from one iteration to the next.
+  do distance = 1, 2
+    a = 0; running = 0
+    !$omp target
+    !$omp parallel do num_threads(distance) firstprivate(running)
+    do i = 1, n
+      running = merge(running + 1, i, distance == 1)
+      a(i) = running
+    end do
+    !$omp end target
+    if (sum(a) /= n*(n + 1)/2) error stop 6
+  end do
+  !$omp target parallel do schedule(static, 10) private(running)
+  do i = 1, n
+    if (mod(i, 10) == 1) running = 0
+    running = running + 1
+    a(i) = running
+  end do
+  if (sum(a) /= 55*n/10) error stop 7
   print '(a)', 'ok'
 end program

@@ -9,7 +9,12 @@ program copies_on_each_level
   integer, target :: table(n, 3), shown
   integer, pointer :: column(:)
   integer :: a(n), work(2), totals(3), s, k, i, j
+  type :: holder
+    integer :: k = 0
+    integer, allocatable :: v(:)
+  end type
   type(pair) :: z
+  type(holder) :: deep
 
   table = 0
   !$omp target teams distribute private(column)
@@ -108,12 +113,42 @@ program copies_on_each_level
   !$omp end target teams
   if (any(totals /= 9) .or. s /= 500) error stop 8
 
+  k = -1
+  !$omp target parallel map(k) num_threads(1)
+  do k = 1, 2
+    a(k) = k
+  end do
+  !$omp end target parallel
+  if (k /= -1) error stop 13
+
+  deep%v = [(2, i = 1, n)]
+  !$omp target teams distribute parallel do default(firstprivate) shared(a)
+  do i = 1, n
+    deep%k = i
+    a(i) = deep%k + deep%v(i)
+  end do
+  if (a(n) /= n + 2 .or. deep%k /= 0) error stop 11
+
   call fill()
   if (any(a /= 1)) error stop 9
   call fill(k, work)
   if (a(n) /= 2*n) error stop 10
+  call add_up()
+  s = 1
+  call add_up(s, k)
+  if (s /= 1 + n .or. k /= n) error stop 12
   print '(a)', 'ok'
 contains
+  subroutine add_up(total, last)
+    integer, optional :: total, last
+    integer :: i
+    !$omp target teams distribute parallel do reduction(+: total) lastprivate(last)
+    do i = 1, n
+      if (present(total)) total = total + 1
+      if (present(last)) last = i
+    end do
+  end subroutine
+
   subroutine fill(one, some)
     integer, optional :: one, some(:)
     integer :: i

@@ -20,12 +20,13 @@ subroutine few(a, b, order, n)
   do i = 1, n
     a(i) = omp_get_thread_num()
   end do
-  !$omp target
-  !$omp parallel do if(n > 9) ! <- stays sequential
+  !$omp target parallel ! <- one team
+  !$omp barrier
+  !$omp do ! <- stays sequential
   do i = 1, n
     a(order(i)) = i
   end do
-  !$omp end target
+  !$omp end target parallel
 end subroutine
 
 subroutine twice(a, n)

@@ -9,7 +9,7 @@ use super::private::{Listed, Sharing, copies, is_number, listed, with_operands};
 use super::subscripts::subscripts_on_device;
 use super::*;
 use crate::fortran::values::descriptor::descriptor_for;
-use crate::fortran::{Access, Datum, Holder};
+use crate::fortran::{Access, Holder};
 
 /// A construct, with all that the host evaluates for it.
 #[derive(Clone)]
@@ -46,7 +46,6 @@ pub(super) fn construct<'a>(
     kind: Compute,
     construct: &'a Construct,
 ) -> Lowered<()> {
-    let mut aliases = Vec::new();
     let pointers = Pointers::MayDangle(construct.plan.guards.as_deref());
     let Construct { clauses, plan, .. } = construct;
     let timing = Timing::of(this, clauses)?;
@@ -54,6 +53,8 @@ pub(super) fn construct<'a>(
     let conditions = timing.condition.into_iter().chain(on_host.map(|on_host| this.b.not(on_host)));
     let is_on_device =
         conditions.fold(this.b.bool(clauses.on_host != Some(None)), |all, next| this.b.and(all, next));
+    let (answers, mut aliases) =
+        (absent::presences(this, &construct.body)?, absent::stand_ins(this, construct)?);
     let subscripts =
         if kind == Compute::Kernels { subscripts_on_device(this, plan, is_on_device)? } else { Vec::new() };
     this.with_bindings(subscripts, |this| {
@@ -67,7 +68,6 @@ pub(super) fn construct<'a>(
         let region = Region::evaluate(layer, this, (kind, construct), timing, (on_host, is_on_device))?;
         capture::around(layer, this, (plan, &region.parts), Some(is_on_device), |this| {
             capture::on_device_values(layer, this, plan, is_on_device, |this| {
-                let answers = presences(this, &construct.body)?;
                 this.with_overrides(answers, |this| region.emit_versions(this))
             })
         })?;
@@ -77,19 +77,6 @@ pub(super) fn construct<'a>(
         let mut reduced = region.variables.iter().filter(|it| it.facts.reduced && !it.facts.reassociated);
         reduced.try_for_each(|it| association::require_unmoved(this, it.facts.variable, &it.place))
     })
-}
-
-/// Only the host knows what is absent: the region gets no descriptors, and a private copy is always there.
-fn presences(this: &mut Lowering, body: &Block) -> Lowered<Vec<(ExprId, Datum)>> {
-    let (program, mut questions) = (this.program, Vec::new());
-    program.walk_block_exprs(body, &mut |expr| {
-        if let ExprKind::Intrinsic(Intrinsic::Present, arguments) = &program[expr].kind
-            && arguments[0].and_then(|it| program.whole_variable(it)).is_some()
-        {
-            questions.push(expr);
-        }
-    });
-    questions.into_iter().map(|it| Ok((it, this.evaluate(it)?))).collect()
 }
 
 impl Outer {

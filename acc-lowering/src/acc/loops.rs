@@ -153,13 +153,18 @@ fn keep_last_values(
     });
     this.when(is_last, |this| {
         for (private, shared) in kept {
-            if shared.dims.is_empty() && is_value_type(shared.ty) {
-                let value = this.value(*private)?;
-                shared.store(this.b, value);
-            } else {
+            let is_optional =
+                this.program.whole_variable(*private).is_some_and(|it| this.program[it].optional);
+            let is_there = if is_optional { this.b.is_not_zero(shared.address) } else { this.b.bool(true) };
+            this.when(is_there, |this| {
+                if shared.dims.is_empty() && is_value_type(shared.ty) {
+                    let value = this.value(*private)?;
+                    shared.store(this.b, value);
+                    return Ok(());
+                }
                 let own = place(this, *private)?;
-                this.copy_bits(shared, &own)?;
-            }
+                this.copy_bits(shared, &own)
+            })?;
         }
         Ok(())
     })

@@ -1,5 +1,6 @@
 //! Directives become acc operations. The front end has made every decision; this only spells them out.
 
+mod absent;
 mod any_rank;
 mod association;
 mod atomic;

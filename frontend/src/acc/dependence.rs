@@ -8,7 +8,7 @@ use super::structure::{as_loop_mut, jump_out, rewrite};
 use crate::analysis::{Access, Accesses, Subscripts, is_scalar};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
-use crate::tree::acc::{Compute, Construct, Order};
+use crate::tree::acc::{Compute, Construct, Object, Order};
 use crate::tree::*;
 
 impl Analysis<'_> {
@@ -23,7 +23,7 @@ impl Analysis<'_> {
             let obstacle = self.obstacle(construct, span);
             construct.plan.order = Some(if obstacle.is_some() { Order::Seq } else { Order::Independent });
             if let Some(obstacle) = obstacle.as_ref().filter(|_| construct.clauses.is_openmp) {
-                let help = "accc needs no proof for a `parallel do` without an `if` for its threads";
+                let help = "accc needs no proof for a `parallel do` that has no chunk size";
                 self.diagnostics
                     .push(Diagnostic::warning(Code::DeviceCode, span, &*obstacle.message).with_help(help));
             }
@@ -42,6 +42,12 @@ impl Analysis<'_> {
         let accesses = self.survey().iteration_accesses(construct);
         if let Some((at, what)) = accesses.ordered {
             return Some(remark(format!("it contains {what}")).with_label(at, "here"));
+        }
+        if let Some(object) = self.carrying_copy(construct) {
+            let name = self.text(object.expr);
+            return Some(remark(format!(
+                "the thread's `{name}` may carry a value from one iteration to the next"
+            )));
         }
         let roles = self.roles(construct, &accesses);
         let carried = roles.iter().find(|(_, role)| matches!(role, Role::Carried | Role::SometimesKept));
@@ -84,6 +90,17 @@ impl Analysis<'_> {
             false => remark.with_label(other.span, if other.changes() { "and here" } else { "read here" }),
         };
         Some(remark.with_help("if the iterations are independent, say so with `!$acc loop independent`"))
+    }
+
+    fn carrying_copy<'c>(&self, construct: &'c Construct) -> Option<&'c Object> {
+        let body = construct.clauses.keeps_copies.then(|| construct.iteration())?;
+        let (accesses, read_first) = (self.survey().accesses(body), self.read_first(body));
+        construct.plan.privatised().find(|object| {
+            let Some(id) = self.base(object) else { return false };
+            let only_accumulates = construct.plan.reductions.iter().any(|it| it.1.expr == object.expr)
+                && self.reduction(body, id, &accesses).is_some();
+            read_first.contains(&id) && accesses.of(id).any(Access::changes) && !only_accumulates
+        })
     }
 
     /// What stands in the way without being a subscript: calls, other names for private variables, and the bounds.

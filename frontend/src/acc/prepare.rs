@@ -122,6 +122,11 @@ impl Analysis<'_> {
 
     fn prepare_loop(&mut self, construct: &mut Construct, span: Span) {
         self.expand_concurrent(construct, span);
+        // Only now is it known what calls change.
+        if !construct.clauses.firstprivate.is_empty() {
+            let changed = self.survey().accesses(&construct.body).varying();
+            construct.plan.firstprivate.retain(|it| self.base(it).is_none_or(|it| changed.contains(&it)));
+        }
         let wanted = construct.plan.depth;
         construct.plan.depth = construct.nest().len();
         let default = match self.current.region {

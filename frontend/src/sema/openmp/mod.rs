@@ -11,7 +11,7 @@ pub mod target_data;
 pub mod target_guard;
 pub mod target_region;
 pub mod target_schedule;
-pub mod target_teams;
+mod target_teams;
 
 use crate::analysis::mentions;
 use crate::sema::checked::{Checked, each};

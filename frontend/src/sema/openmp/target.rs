@@ -155,9 +155,14 @@ pub fn open(
         clauses.extend(data_clauses(cx, directive)?);
         open_one(cx, &respelt(DirectiveKind::Parallel, clauses, span))
     });
-    let region = region.transpose()?;
+    let mut region = region.transpose()?;
     if parts.governs_loop() {
-        let inner = open_loop(cx, directive, here, region.is_some())?;
+        let mut inner = open_loop(cx, directive, here, region.is_some())?;
+        // A gang that takes whole chunks keeps its copies through each.
+        let loop_ = &mut inner.1.clauses;
+        if let Some(region) = region.as_mut().filter(|_| loop_.levels.gang && loop_.gang.chunk.is_some()) {
+            region.clauses.private.append(&mut loop_.private);
+        }
         let inside = match &inner.1.clauses {
             it if it.levels.vector || here == Offload::OnOneLane => Offload::OnOneLane,
             // If it stays sequential, a loop inside must not take the gangs.
@@ -211,7 +216,7 @@ fn open_loop(
     let respelling = respelt(DirectiveKind::Loop, clauses, span);
     let mut construct = open_one(cx, &respelling)?;
     (construct.clauses.is_openmp, construct.clauses.gang.chunk) = (schedule.wants_threads, schedule.chunk);
-    construct.clauses.is_apart = true;
+    (construct.clauses.is_apart, construct.clauses.keeps_copies) = (true, schedule.keeps_copies);
     construct.clauses.ends_indices = parts.has_any(&[Part::Simd, Part::Loop]);
     if schedule.has_threads || !has_region {
         let first =

@@ -6,7 +6,7 @@ use super::target::scope;
 use super::target_teams::constructs;
 use super::variables;
 use crate::acc::reference;
-use crate::analysis::{Accesses, Survey};
+use crate::analysis::{Accesses, Survey, holds_allocatables};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::omp::References;
 use crate::sema::checked::{Checked, each};
@@ -81,9 +81,20 @@ pub fn is_changed(program: &Program, accesses: &Accesses, object: &Object) -> bo
     })
 }
 
+/// Whether it has allocatable components. Only the region's own `firstprivate` brings those along.
+pub fn is_deep(program: &Program, object: &Object) -> bool {
+    program
+        .whole_variable(object.expr)
+        .is_some_and(|it| !program[it].pointer && holds_allocatables(program, program[it].ty))
+}
+
 /// Gives each team copies that start from the device's values. Those of the region itself start from the host's.
 pub fn copy_for_teams(cx: &mut Context, region: &mut Construct, mut objects: Vec<Object>, span: Span) {
     let used = accesses(&cx.tree, &region.body);
+    let named: Vec<_> = region.clauses.privatised().map(|it| cx.tree.whole_variable(it.expr)).collect();
+    let is_from_host =
+        |it: &mut Object| is_deep(&cx.tree, it) && !named.contains(&cx.tree.whole_variable(it.expr));
+    region.clauses.firstprivate.extend(objects.extract_if(.., is_from_host));
     objects.retain(|it| is_changed(&cx.tree, &used, it));
     if !objects.is_empty() {
         let clauses = Clauses { firstprivate: objects, ..Clauses::default() };

@@ -86,13 +86,16 @@ pub fn data_directives(cx: &mut Context, directive: &Directive, part: Part) -> C
     Ok(directives)
 }
 
+/// A variable, and where a clause names it.
+type CPointer = (VarId, ast::ClauseArgument);
+
 /// In `use_device_ptr` and `is_device_ptr`, a `c_ptr` stands for its value. Gives those, and the other items as `rest`.
 pub fn c_pointers(
     cx: &mut Context,
     directive: &Directive,
     kind: ClauseKind,
     rest: Acc,
-) -> Checked<(Vec<(VarId, ast::ClauseArgument)>, Option<ast::Clause>)> {
+) -> Checked<(Vec<CPointer>, Option<ast::Clause>)> {
     let (mut pointers, mut others) = (Vec::new(), Vec::new());
     for argument in directive.all(kind).flat_map(|it| &it.arguments) {
         let listed = super::variables(cx, std::slice::from_ref(argument))?;

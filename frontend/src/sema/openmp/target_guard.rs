@@ -1,25 +1,32 @@
 //! A `parallel do` promises that its iterations are independent only if it has threads, and clauses may decide that at run time.
 
-use super::target_schedule::{is_cut_anywhere, literal};
+use super::target::{self, Opened};
+use super::target_region;
+use super::target_schedule::{Offload, is_cut_anywhere, literal};
+use super::target_teams::asks_about_teams;
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::value::{clause_condition, positive};
 use crate::source::Span;
 use crate::syntax::ast::omp::{Clause, ClauseKind, Directive, Part};
 use crate::syntax::ast::{self, ClauseArgument, ClauseValue};
-use crate::tree::{BinaryOp, Comparison, ExprId, ExprKind, Type, Value};
+use crate::tree::*;
 
-/// The two forms of a combined `target` directive, of which `condition` chooses the first.
+/// The two forms of a directive, of which `condition` chooses the first.
 pub struct Guard {
-    pub condition: ExprId,
+    condition: ExprId,
     pub with_threads: Directive,
-    pub without: Directive,
+    without: Directive,
 }
 
 pub fn guard(cx: &mut Context, directive: &Directive) -> Checked<Option<Guard>> {
     use ClauseKind::*;
     let (parts, span) = (directive.parts, directive.span);
-    if !(parts.has(Part::Target) && parts.has(Part::Parallel) && parts.has(Part::Do)) {
+    // A `teams` of its own has to be all that its `target` holds.
+    if !parts.has(Part::Parallel)
+        || !parts.has(Part::Do)
+        || parts.has(Part::Teams) && !parts.has(Part::Target)
+    {
         return Ok(None);
     }
     let is_guard = |clause: &&Clause| match clause.kind {
@@ -45,6 +52,27 @@ pub fn guard(cx: &mut Context, directive: &Directive) -> Checked<Option<Guard>> 
     without.clauses.retain(|it| it.kind != NumThreads);
     without.clauses.push(one(NumThreads, span));
     Ok(Some(Guard { condition, with_threads, without }))
+}
+
+/// `opened` is the form with threads. Where the body cannot stand twice, the directive takes the cautious way by itself.
+pub fn close(
+    cx: &mut Context,
+    directive: &Directive,
+    guard: Guard,
+    (opened, around): (Opened, Option<Offload>),
+    body: Block,
+) -> Checked<StmtKind> {
+    let mut has_labels = false;
+    walk_statements(&body, &mut |it| has_labels |= matches!(it.kind, StmtKind::Label(_)));
+    if asks_about_teams(&cx.tree, &body) || has_labels && opened.region.is_none() {
+        let opened = target::open(cx, directive, &[], around)?;
+        return target_region::close(cx, directive, opened, body);
+    }
+    let first = target_region::close(cx, &guard.with_threads, opened, body.clone())?;
+    let opened = target::open(cx, &guard.without, &[], around)?;
+    let second = target_region::close(cx, &guard.without, opened, body)?;
+    let [body, otherwise] = [first, second].map(|kind| vec![Stmt { kind, span: directive.span }]);
+    Ok(StmtKind::If { branches: vec![Branch { condition: guard.condition, body }], otherwise })
 }
 
 fn one(kind: ClauseKind, span: Span) -> Clause {

@@ -2,7 +2,7 @@
 
 use super::joined;
 use super::target::{Opened, scope};
-use super::target_copies::{Implied, accesses, copy_for_teams, implied, is_changed, listed};
+use super::target_copies::{Implied, accesses, copy_for_teams, implied, is_changed, is_deep, listed};
 use super::target_teams::{choose_teams, constructs};
 use crate::acc::reference;
 use crate::analysis::is_scalar;
@@ -23,10 +23,14 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     if let Some(&(_, at)) = last.iter().find(|last| first.iter().any(|it| it.0 == last.0)) {
         return cx.tree.refuse(at, "`lastprivate` of what is also `firstprivate` in a `target` region");
     }
-    let has_inner = inner.is_some();
+    let (has_inner, mut of_teams) = (inner.is_some(), Vec::new());
     if let Some((respelling, mut inner)) = inner {
         inner.body = body;
-        complete_inner(cx, directive, &mut inner, &last)?;
+        let Implied { private, firstprivate } = implied(cx, directive, &mut inner)?;
+        of_teams.extend(firstprivate.iter().filter(|it| is_deep(&cx.tree, it)).cloned());
+        inner.clauses.private.extend(private);
+        inner.clauses.firstprivate.extend(firstprivate);
+        complete_inner(cx, &mut inner, &last)?;
         let statements = std::mem::take(&mut inner.body);
         body = match respelling {
             Some(respelling) => vec![Stmt {
@@ -39,12 +43,15 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     }
     let Some(mut region) = region else { return Ok(joined(body)) };
     region.body = body;
-    let used = accesses(&cx.tree, &region.body);
-    let is_pointer = |it: &Object| cx.tree.whole_variable(it.expr).is_some_and(|it| cx.tree[it].pointer);
-    region.clauses.firstprivate.retain(|it| !is_pointer(it) || is_changed(&cx.tree, &used, it));
-    let Implied { private, firstprivate: mut of_teams } =
-        if has_inner { Implied::default() } else { implied(cx, directive, &mut region)? };
-    region.clauses.private.extend(private);
+    let is_pointer = |it: &mut Object| cx.tree.whole_variable(it.expr).is_some_and(|it| cx.tree[it].pointer);
+    of_teams.extend(region.clauses.firstprivate.extract_if(.., is_pointer));
+    if !has_inner {
+        // A loop that is all of its body is still a sequential one.
+        region.plan.depth = 0;
+        let Implied { private, firstprivate } = implied(cx, directive, &mut region)?;
+        region.clauses.private.extend(private);
+        of_teams.extend(firstprivate);
+    }
     if !directive.parts.has(Part::Target) {
         // The `target` around it takes this for its own.
         region.clauses.firstprivate.extend(of_teams);
@@ -65,15 +72,7 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     Ok(statement.kind)
 }
 
-fn complete_inner(
-    cx: &mut Context,
-    directive: &Directive,
-    inner: &mut Construct,
-    last: &[(VarId, Span)],
-) -> Checked<()> {
-    let Implied { private, firstprivate } = implied(cx, directive, inner)?;
-    inner.clauses.private.extend(private);
-    inner.clauses.firstprivate.extend(firstprivate);
+fn complete_inner(cx: &mut Context, inner: &mut Construct, last: &[(VarId, Span)]) -> Checked<()> {
     let used = accesses(&cx.tree, &inner.body);
     inner.clauses.firstprivate.retain(|it| is_changed(&cx.tree, &used, it));
     inner.plan = Plan::of(&inner.clauses);
@@ -161,7 +160,7 @@ fn apply_defaults(
     let used = accesses(&cx.tree, &region.body);
     let is_last = |id| last.iter().any(|it| it.0 == id);
     let plain = variables.into_iter().filter(|it| indices.iter().all(|index| index.0 != it.0));
-    for (variable, _) in plain.chain(indices.iter().copied().filter(|it| is_last(it.0))) {
+    for (variable, _) in plain.chain(indices.iter().copied().filter(|it| maps_scalars || is_last(it.0))) {
         let mut named =
             region.clauses.privatised().chain(region.clauses.data.iter().map(|it| &it.object)).chain(&joint);
         let is_named = named.any(|it| base(&cx.tree, it.expr) == Some(variable));

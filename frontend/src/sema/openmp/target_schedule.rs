@@ -33,6 +33,7 @@ pub struct Choice {
     pub has_threads: bool,
     /// The program has asked for that.
     pub wants_threads: bool,
+    pub keeps_copies: bool,
 }
 
 pub fn schedule(cx: &mut Context, directive: &Directive, here: Offload) -> Checked<Choice> {
@@ -84,7 +85,13 @@ pub fn schedule(cx: &mut Context, directive: &Directive, here: Offload) -> Check
             "a team's iterations of this loop may depend on one another, so each team has one thread";
         cx.tree.report(Diagnostic::warning(Code::DeviceCode, span, message));
     }
-    Ok(Choice { clauses, chunk, has_threads, wants_threads })
+    Ok(Choice {
+        clauses,
+        chunk,
+        has_threads,
+        wants_threads,
+        keeps_copies: may_be_serial || orders_iterations,
+    })
 }
 
 /// Whether any two iterations may go to different teams, so that they are independent however many threads a team has.

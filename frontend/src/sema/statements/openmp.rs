@@ -6,11 +6,10 @@ use crate::sema::checked::{Checked, Reported, each};
 use crate::sema::directives;
 use crate::sema::openmp::{
     doacross, host, joined, table, target, target_data, target_guard, target_region, target_schedule,
-    target_teams,
 };
 use crate::syntax::ast;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
-use crate::tree::{Block, Branch, Stmt, StmtKind, omp};
+use crate::tree::{Block, Stmt, StmtKind, omp};
 
 impl Statements<'_, '_> {
     pub fn openmp(&mut self, directive: &Directive, body: &[ast::Statement]) -> Checked<StmtKind> {
@@ -64,23 +63,16 @@ impl Statements<'_, '_> {
         if let Some((combined, body)) = target::combined(directive, body) {
             return self.openmp(&combined, body);
         }
-        let opened = target::open(self.cx, directive, body, self.offload)?;
+        let (guard, around) = (target_guard::guard(self.cx, directive)?, self.offload);
+        let opened =
+            target::open(self.cx, guard.as_ref().map_or(directive, |it| &it.with_threads), body, around)?;
         let (before, after) = target_data::surroundings(self.cx, directive)?;
-        let around = self.offload.replace(opened.inside);
+        self.offload = Some(opened.inside);
         let body = self.whole_block(body);
         self.offload = around;
-        let body = body?;
-        let kind = match target_guard::guard(self.cx, directive)? {
-            Some(guard) if !target_teams::asks_about_teams(&self.cx.tree, &body) => {
-                let [first, otherwise] = [guard.with_threads, guard.without].map(|form| {
-                    let opened = target::open(self.cx, &form, &[], around)?;
-                    let kind = target_region::close(self.cx, &form, opened, body.clone())?;
-                    Ok(vec![Stmt { kind, span: directive.span }])
-                });
-                let branches = vec![Branch { condition: guard.condition, body: first? }];
-                StmtKind::If { branches, otherwise: otherwise? }
-            }
-            _ => target_region::close(self.cx, directive, opened, body)?,
+        let kind = match guard {
+            Some(guard) => target_guard::close(self.cx, directive, guard, (opened, around), body?)?,
+            None => target_region::close(self.cx, directive, opened, body?)?,
         };
         Ok(joined([before, vec![Stmt { kind, span: directive.span }], after].concat()))
     }

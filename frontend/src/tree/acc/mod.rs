@@ -78,6 +78,8 @@ pub struct Clauses {
     pub ends_indices: bool,
     /// Even as a sequential loop it has its own indices, and its own copies to reduce into, as all of OpenMP's do.
     pub is_apart: bool,
+    /// One thread may run successive iterations, and count on its copies keeping their values.
+    pub keeps_copies: bool,
     /// A derived type comes before its components.
     pub data: Vec<Mapping>,
     pub private: Vec<Object>,
