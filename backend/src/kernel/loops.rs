@@ -193,7 +193,7 @@ fn set_apart(op: Op, carried: &mut Carried) {
     let (before, ty) = (Builder::before(op), private.element);
     let own = private.allocate(before);
     before.for_each(before.i64(0), count, before.i64(1), |b, at| {
-        _ = b.store(operator.identity(b, ty), b.element(ty, own, at))
+        b.store(operator.identity(b, ty), b.element(ty, own, at))
     });
     let after = Builder::after(op);
     after.for_each(after.i64(0), count, after.i64(1), |b, at| {
