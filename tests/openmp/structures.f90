@@ -9,6 +9,7 @@ module structures_state
     integer :: n
     real :: step, a(0:9), b(0:9)
     type(field) :: fields(2)
+    class(field), allocatable :: any
   end type
   real, allocatable :: weights(:)
   !$omp declare target(weights)
@@ -73,6 +74,14 @@ program structures
   !$omp target exit data map(from: g%fields(2)%u)
   !$omp target exit data map(delete: g)
   if (any(g%fields(2)%u /= 10)) error stop 3
+
+  allocate(g%any)
+  allocate(g%any%u(4), source=3.0)
+  !$omp target data map(to: g, g%any%u)
+  call double(g%any%u)
+  !$omp target update from(g)
+  !$omp end target data
+  if (any(g%any%u /= 6)) error stop 6
 
   weights = [1, 2, 3, 4]
   call enter(weights)

@@ -64,7 +64,8 @@ pub(super) fn update_components(
         let is_there = this.b.is_not_zero(part.whole.address);
         this.when(condition.map_or(is_there, |it| this.b.and(it, is_there)), |this| {
             let data = place(this, object.expr)?;
-            let ([file, line], (holders, rows)) = (this.source_position(), watch::holders(this, data.ty));
+            let ([file, line], (holders, rows)) =
+                (this.source_position(), watch::plain_holders(this, data.ty));
             let (name, data) =
                 (this.module.c_string(this.b, part.name), descriptor_for(this, &data, Holder::Other));
             let to_host = this.b.i64((*action == Action::UpdateHost).into());

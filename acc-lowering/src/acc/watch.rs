@@ -17,6 +17,8 @@ struct Table<'a> {
     program: &'a Program,
     rows: Vec<Row>,
     starts: HashMap<TypeId, usize>,
+    /// A polymorphic component counts as any other pointer or allocatable.
+    ignores_classes: bool,
 }
 
 impl Table<'_> {
@@ -31,7 +33,7 @@ impl Table<'_> {
         for (row, &&(entity, offset)) in (start..).zip(&held) {
             let kind = match entity {
                 _ if !entity.is_descriptor() => HolderKind::Objects,
-                _ if entity.ty.is_polymorphic() => HolderKind::Polymorphic,
+                _ if entity.ty.is_polymorphic() && !self.ignores_classes => HolderKind::Polymorphic,
                 Entity { pointer: true, .. } => HolderKind::Pointer,
                 _ => HolderKind::Allocatable,
             };
@@ -63,7 +65,8 @@ impl Table<'_> {
 
 /// The address of a table, and the number of its rows.
 fn written(this: &Lowering, fill: &dyn Fn(&mut Table)) -> (Value, Value) {
-    let mut table = Table { program: this.program, rows: Vec::new(), starts: HashMap::new() };
+    let mut table =
+        Table { program: this.program, rows: Vec::new(), starts: HashMap::new(), ignores_classes: false };
     fill(&mut table);
     let bytes: Vec<u8> = table.rows.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
     (this.module.constant(this.b, &bytes), this.b.i64(table.rows.len() as i64))
@@ -72,6 +75,14 @@ fn written(this: &Lowering, fill: &dyn Fn(&mut Table)) -> (Value, Value) {
 /// The table of a derived type.
 pub(super) fn holders(this: &Lowering, ty: Type) -> (Value, Value) {
     written(this, &|table| _ = ty.derived().map(|id| table.of_type(id)))
+}
+
+/// The same for a reader that only follows allocatables, whatever their dynamic type.
+pub(super) fn plain_holders(this: &Lowering, ty: Type) -> (Value, Value) {
+    written(this, &|table| {
+        table.ignores_classes = true;
+        _ = ty.derived().map(|id| table.of_type(id));
+    })
 }
 
 /// Calls `entry_point` for the descriptors in a variable's data and, if it is given, for its own `descriptor`.

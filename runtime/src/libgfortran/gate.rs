@@ -4,6 +4,7 @@
 
 use std::cell::UnsafeCell;
 
+#[repr(transparent)]
 pub(crate) struct Gate(UnsafeCell<libc::pthread_mutex_t>);
 
 // SAFETY: a mutex is made to be shared.
