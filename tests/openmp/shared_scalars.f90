@@ -34,12 +34,16 @@ program shared_scalars
   end do
   if (any(totals /= 2*n + [1, 2, 3, 4])) error stop 1
 
+  ! The region's copy starts from the host's value, whatever the device has.
+  counter = 1000
+  !$omp target data map(to: counter)
   counter = 0
   !$omp target teams distribute parallel do private(number) map(from: a)
   do i = 1, n
     call take(counter, number)
     a(i) = number
   end do
+  !$omp end target data
   if (sum(a) /= n*(n + 1)/2 .or. counter /= 0) error stop 2
 
   number = 2

@@ -14,7 +14,7 @@ enum Treatment {
     Map(Action),
     /// Read once, from the device if it is there.
     Value,
-    /// One copy for all gangs, which the host does not get back.
+    /// One copy for all gangs. The host makes it, since the variable itself may be present with another value.
     Shared,
     Private,
     Firstprivate,
@@ -216,7 +216,7 @@ impl Analysis<'_> {
         }
         let default = clauses.default.or_else(|| around().find_map(|it| it.default));
         let temporary = written && !region.read_first.contains(&id);
-        let is_changed_by_call = || region.accesses.of(id).any(|it| it.changes() && (it.passed || it.called));
+        let is_changed_by_call = || region.accesses.of(id).any(|it| it.changes() && it.passed);
         let treatment = match region.kind {
             _ if variable.is_descriptor() && facts.reassociated && temporary => {
                 // What it holds before may be undefined, so that is not mapped either.
@@ -346,7 +346,8 @@ impl Analysis<'_> {
                 plan.data.push(Mapping { readonly: true, ..Mapping::new(Action::Copyin, object) })
             }
             Treatment::Shared => {
-                plan.data.push(Mapping { capture: true, ..Mapping::new(Action::Copyin, object) })
+                self.current.joint.push(variable);
+                plan.data.push(Mapping::new(Action::Copyin, object))
             }
             Treatment::Private => plan.private.push(Private { object, keeps_last: false }),
             Treatment::Firstprivate => plan.firstprivate.push(object),

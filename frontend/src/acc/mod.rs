@@ -73,6 +73,8 @@ struct Current {
     region: Option<Compute>,
     /// The region is a `target`, whose threads share what no clause makes private.
     is_openmp: bool,
+    /// The region's scalars of which all its gangs share one private copy.
+    joint: Vec<VarId>,
     /// How many the analysis has added.
     labels: u32,
 }
@@ -192,7 +194,10 @@ impl Analysis<'_> {
             return;
         };
         match construct.kind {
-            Kind::Compute(kind) => self.region(kind, construct, span),
+            Kind::Compute(kind) => {
+                self.region(kind, construct, span);
+                omp::copy_around(statement, &std::mem::take(&mut self.current.joint));
+            }
             Kind::Loop => {
                 let routine = self.current.procedure.and_then(|id| self.program[id].routine.as_ref());
                 let free = schedule::Free::in_routine(routine);

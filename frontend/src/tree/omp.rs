@@ -173,3 +173,13 @@ impl Construct {
         single.chain(steps).flatten().chain(lists).for_each(visit);
     }
 }
+
+/// Makes the statement run with `firstprivate` copies of these variables.
+pub(crate) fn copy_around(statement: &mut Stmt, variables: &[VarId]) {
+    let (span, first) = (statement.span, |&it| Private { first: true, ..Private::new(it, statement.span) });
+    if !variables.is_empty() {
+        let clauses = Clauses { copies: variables.iter().map(first).collect(), ..Clauses::default() };
+        let inner = Stmt { kind: std::mem::replace(&mut statement.kind, StmtKind::Return), span };
+        *statement = Construct { kind: Kind::Scope, clauses, body: vec![inner] }.at(span);
+    }
+}

@@ -61,14 +61,11 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     let has_teams = taken.is_some() || directive.parts.has(Part::Teams);
     of_teams.extend(taken.into_iter().flatten());
     copy_for_teams(cx, &mut region, of_teams, span);
-    let copies = apply_defaults(cx, directive, &mut region, &last)?;
+    let joint = apply_defaults(cx, directive, &mut region, &last)?;
     choose_teams(cx, directive, &mut region, has_teams)?;
     region.plan = Plan::of(&region.clauses);
     let mut statement = region.at(span);
-    if !copies.is_empty() {
-        let clauses = omp::Clauses { copies, ..omp::Clauses::default() };
-        statement = omp::Construct { kind: omp::Kind::Scope, clauses, body: vec![statement] }.at(span);
-    }
+    omp::copy_around(&mut statement, &joint);
     Ok(statement.kind)
 }
 
@@ -132,7 +129,7 @@ fn apply_defaults(
     directive: &Directive,
     region: &mut Construct,
     last: &[(VarId, Span)],
-) -> Checked<Vec<omp::Private>> {
+) -> Checked<Vec<VarId>> {
     let maps_scalars = each(cx, directive.all(ClauseKind::Defaultmap), maps_scalars)?.contains(&true);
     let base = |program: &Program, expr| program.designator(expr).map(|it| it.base);
     let mut reduced: Vec<_> =
@@ -193,10 +190,7 @@ fn apply_defaults(
         }
     }
     region.clauses.is_openmp = true;
-    let copy = |it: &Object| {
-        Some(omp::Private { first: true, ..omp::Private::new(base(&cx.tree, it.expr)?, directive.span) })
-    };
-    let copies = joint.iter().filter_map(copy).collect();
+    let copies = joint.iter().filter_map(|it| base(&cx.tree, it.expr)).collect();
     region.clauses.data.extend(joint.into_iter().map(|it| Mapping::new(Action::Copyin, it)));
     Ok(copies)
 }
