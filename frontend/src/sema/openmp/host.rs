@@ -1,10 +1,8 @@
 //! The constructs that the host's threads run.
 
-use std::collections::HashMap;
-
 use super::copies::{add_copies, listed_twice};
-use super::{doacross, joined, one_of, rectangular_depth, table, variables};
-use crate::analysis::{Survey, mentions};
+use super::{accesses, doacross, joined, one_of, rectangular_depth, table, variables};
+use crate::analysis::mentions;
 use crate::diagnostic::Code;
 use crate::sema::builder::Builder;
 use crate::sema::checked::{Checked, each};
@@ -259,7 +257,7 @@ fn add_indices(tree: &mut Builder, directive: &Directive, construct: &mut Constr
 
 /// Programs leave a temporary out of `private`, since other compilers keep it in a register.
 fn reuses_storage(program: &Program, construct: &Construct) -> bool {
-    let accesses = Survey { program, selectors: &HashMap::new() }.accesses(&construct.body);
+    let accesses = accesses(program, &construct.body);
     let varying = accesses.varying();
     accesses.list.iter().filter(|it| it.changes() && construct.copy_of(it.variable).is_none()).any(|it| {
         let mut moves = false;

@@ -13,14 +13,16 @@ pub mod target_region;
 pub mod target_schedule;
 mod target_teams;
 
-use crate::analysis::mentions;
+use std::collections::HashMap;
+
+use crate::analysis::{Accesses, Survey, mentions};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::object::common_members;
 use crate::sema::directives::value::{clause_error, word};
 use crate::source::Span;
 use crate::syntax::ast::{self, ClauseArgument, ClauseValue};
-use crate::tree::{Block, LoopControl, Program, Scope, StmtKind, VarId};
+use crate::tree::{Block, LoopControl, Program, Scope, Stmt, StmtKind, VarId};
 
 /// The whole variables of a list, with the members of its common blocks. Named constants are left out.
 fn variables(cx: &mut Context, list: &[ClauseArgument]) -> Checked<Vec<(VarId, Span)>> {
@@ -39,6 +41,10 @@ fn variables(cx: &mut Context, list: &[ClauseArgument]) -> Checked<Vec<(VarId, S
         Ok(found.into_iter().map(|id| (id, span)).collect::<Vec<_>>())
     })?;
     Ok(lists.concat())
+}
+
+fn accesses(program: &Program, block: &[Stmt]) -> Accesses {
+    Survey { program, selectors: &HashMap::new() }.accesses(block)
 }
 
 /// The one of `choices` that `text` is.

@@ -1,12 +1,10 @@
 //! The private copies of the constructs in a `target` region, where OpenACC's clauses would mean something else.
 
-use std::collections::HashMap;
-
 use super::target::scope;
 use super::target_teams::constructs;
-use super::variables;
+use super::{accesses, variables};
 use crate::acc::reference;
-use crate::analysis::{Accesses, Survey, holds_allocatables};
+use crate::analysis::{Accesses, holds_allocatables};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::omp::References;
 use crate::sema::checked::{Checked, each};
@@ -16,10 +14,6 @@ use crate::source::Span;
 use crate::syntax::ast::omp::{ClauseKind, Directive, Part};
 use crate::tree::acc::*;
 use crate::tree::*;
-
-pub fn accesses(program: &Program, block: &[Stmt]) -> Accesses {
-    Survey { program, selectors: &HashMap::new() }.accesses(block)
-}
 
 pub fn listed(cx: &mut Context, directive: &Directive, kind: ClauseKind) -> Checked<Vec<(VarId, Span)>> {
     Ok(each(cx, directive.all(kind), |cx, it| variables(cx, &it.arguments))?.concat())

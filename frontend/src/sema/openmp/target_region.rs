@@ -1,9 +1,9 @@
 //! Completes a respelt `target` region, once its body is known, with OpenMP's defaults.
 
-use super::joined;
 use super::target::{Opened, scope};
-use super::target_copies::{Implied, accesses, copy_for_teams, implied, is_changed, is_deep, listed};
+use super::target_copies::{Implied, copy_for_teams, implied, is_changed, is_deep, listed};
 use super::target_teams::{choose_teams, constructs};
+use super::{accesses, joined};
 use crate::acc::reference;
 use crate::analysis::is_scalar;
 use crate::omp::References;
