@@ -79,5 +79,35 @@ program clauses_that_order
     a(i) = running
   end do
   if (sum(a) /= 55*n/10) error stop 7
+
+  distance = 1 + command_argument_count()
+  a = 1
+  !$omp target
+  !$omp parallel do num_threads(distance)
+  do i = 2, n
+    if (i > n) go to 5
+    a(i) = a(i - distance) + 1
+5   continue
+  end do
+  !$omp end target
+  if (a(n) /= n) error stop 8
+  a = 1
+  !$omp target teams distribute thread_limit(distance)
+  do running = 1, 1
+    !$omp parallel do
+    do i = 2, n
+      a(i) = a(i - distance) + 1
+    end do
+  end do
+  if (a(n) /= n) error stop 9
+  !$omp target teams num_teams(distance)
+  running = 0
+  !$omp distribute parallel do reduction(+: running)
+  do i = 1, n
+    running = running + i
+  end do
+  a(1) = running
+  !$omp end target teams
+  if (a(1) /= n*(n + 1)/2) error stop 10
   print '(a)', 'ok'
 end program

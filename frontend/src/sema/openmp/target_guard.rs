@@ -3,7 +3,7 @@
 use super::target::{self, Opened};
 use super::target_region;
 use super::target_schedule::{Offload, is_cut_anywhere, literal};
-use super::target_teams::asks_about_teams;
+use super::target_teams::{asks_about_teams, exceeds_one};
 use crate::sema::checked::{Checked, each};
 use crate::sema::context::Context;
 use crate::sema::directives::value::{clause_condition, positive};
@@ -41,8 +41,7 @@ pub fn guard(cx: &mut Context, directive: &Directive) -> Checked<Option<Guard>> 
             return clause_condition(cx, &clause.arguments[0]);
         }
         let count = positive(cx, &clause.arguments[0])?;
-        let one = cx.tree.make_constant(Value::Integer(1), cx.tree.ty(count), span);
-        Ok(cx.tree.add_expr(ExprKind::Compare(Comparison::Gt, count, one), Type::Logical(4), 0, span))
+        Ok(exceeds_one(&mut cx.tree, count))
     })?;
     let terms = each(cx, terms, |cx, it| cx.tree.convert(it, Type::Logical(4)))?;
     let both = |a, b| cx.tree.add_expr(ExprKind::Binary(BinaryOp::And, a, b), Type::Logical(4), 0, span);
@@ -64,9 +63,13 @@ pub fn close(
 ) -> Checked<StmtKind> {
     let mut has_labels = false;
     walk_statements(&body, &mut |it| has_labels |= matches!(it.kind, StmtKind::Label(_)));
-    if asks_about_teams(&cx.tree, &body) || has_labels && opened.region.is_none() {
-        let opened = target::open(cx, directive, &[], around)?;
-        return target_region::close(cx, directive, opened, body);
+    let asks = asks_about_teams(&cx.tree, &body);
+    if asks || has_labels && opened.region.is_none() {
+        // An `if` withdraws the promise of independence. A region that asks makes none to its lanes anyway.
+        let mut cautious = directive.clone();
+        cautious.clauses.extend((!asks).then(|| one(ClauseKind::If, directive.span)));
+        let opened = target::open(cx, &cautious, &[], around)?;
+        return target_region::close(cx, &cautious, opened, body);
     }
     let first = target_region::close(cx, &guard.with_threads, opened, body.clone())?;
     let opened = target::open(cx, &guard.without, &[], around)?;

@@ -2,7 +2,7 @@
 
 use super::target::{Opened, scope};
 use super::target_copies::{Implied, copy_for_teams, implied, is_changed, is_deep, listed};
-use super::target_teams::{choose_teams, constructs};
+use super::target_teams::{choose_teams, constructs, for_any_team_count};
 use super::{accesses, joined};
 use crate::acc::reference;
 use crate::analysis::is_scalar;
@@ -64,7 +64,11 @@ pub fn close(cx: &mut Context, directive: &Directive, opened: Opened, mut body: 
     let joint = apply_defaults(cx, directive, &mut region, &last)?;
     choose_teams(cx, directive, &mut region, has_teams)?;
     region.plan = Plan::of(&region.clauses);
-    let mut statement = region.at(span);
+    // A combined `parallel do` has its own two forms.
+    let mut statement = match directive.parts.has(Part::Do) {
+        true => region.at(span),
+        false => for_any_team_count(&mut cx.tree, region, has_teams, span),
+    };
     omp::copy_around(&mut statement, &joint);
     Ok(statement.kind)
 }

@@ -132,6 +132,50 @@ pub fn choose_teams(
     Ok(())
 }
 
+pub fn exceeds_one(tree: &mut Builder, count: ExprId) -> ExprId {
+    let (ty, span) = (tree.ty(count), tree.span(count));
+    let one = tree.make_constant(Value::Integer(1), ty, span);
+    tree.add_expr(ExprKind::Compare(Comparison::Gt, count, one), Type::Logical(4), 0, span)
+}
+
+/// The region, with a second form for teams of one thread if only the run time knows its `thread_limit`.
+fn for_any_thread_limit(tree: &mut Builder, region: Construct, has_teams: bool, span: Span) -> Stmt {
+    let Some(limit) = region.clauses.vector_length.filter(|&it| tree.integer(it).is_none()) else {
+        return region.at(span);
+    };
+    let mut narrow = region.clone();
+    keep_only_gangs(&mut narrow.body, has_teams);
+    by_count(tree, limit, region.at(span), narrow.at(span))
+}
+
+/// Gangs reduce only at the region's end. So where other code may read the result, one team needs a form of its own.
+pub fn for_any_team_count(tree: &mut Builder, mut region: Construct, has_teams: bool, span: Span) -> Stmt {
+    let of_teams: Vec<_> =
+        region.clauses.reductions.iter().map(|it| tree.whole_variable(it.1.expr)).collect();
+    let is_one_loop = matches!(&region.body[..], [Stmt { kind: StmtKind::Acc(it), .. }] if it.plan.depth > 0);
+    let mut reduces_shared = false;
+    constructs(&mut region.body, &mut |it| {
+        let mut reduced = it.clauses.reductions.iter().map(|it| tree.whole_variable(it.1.expr));
+        reduces_shared |= !it.clauses.levels.vector && reduced.any(|it| !of_teams.contains(&it));
+    });
+    let count = region.clauses.num_gangs.first().copied().filter(|&it| tree.integer(it).is_none());
+    let Some(count) = count.filter(|_| reduces_shared && !is_one_loop) else {
+        return for_any_thread_limit(tree, region, has_teams, span);
+    };
+    let message =
+        "if `num_teams` is 1, this region runs on one thread, so that its reductions can be read in it";
+    tree.report(Diagnostic::warning(Code::DeviceCode, span, message));
+    let mut alone = region.clone();
+    make_serial(&mut alone);
+    let many = for_any_thread_limit(tree, region, has_teams, span);
+    by_count(tree, count, many, alone.at(span))
+}
+
+fn by_count(tree: &mut Builder, count: ExprId, many: Stmt, one: Stmt) -> Stmt {
+    let (span, branch) = (many.span, Branch { condition: exceeds_one(tree, count), body: vec![many] });
+    Stmt { kind: StmtKind::If { branches: vec![branch], otherwise: vec![one] }, span }
+}
+
 pub fn asks_about_teams(program: &Program, body: &Block) -> bool {
     !questions(program, body).is_empty()
 }
